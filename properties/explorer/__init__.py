@@ -1,0 +1,1 @@
+"""The explorer: fires the machines in every order and checks the graph."""

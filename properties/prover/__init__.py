@@ -1,0 +1,1 @@
+"""The prover: fires the machines on z3 values and proves their relation safe."""

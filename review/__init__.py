@@ -1,0 +1,1 @@
+"""What people read: diagrams, reports and the audit of logs."""
