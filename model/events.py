@@ -1,0 +1,48 @@
+"""What can happen to a turn."""
+
+from dataclasses import dataclass, field
+
+INTERRUPTIONS = ("crash", "stall", "out_of_memory", "transient_error")
+FATAL_ERRORS = ("permanent_error", "reply_too_long")
+VERDICTS = ("allow", "veto")  # the application's answer to "may this turn be recovered?"
+
+FENCED = ("open", "chunk", "finish", *INTERRUPTIONS, *FATAL_ERRORS, "handover", *VERDICTS)
+EVENTS = ("wake", *FENCED, "cancel", "supersede", "outcome_delivered")
+
+DUTY_ANSWERED_BY = {
+    "wake": "start",
+    "allow": "review",
+    "veto": "review",
+    "outcome_delivered": "announce",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """An event with all that `step` cannot work out: what is random, and what lies elsewhere."""
+
+    name: str
+    lease: int = field(default=0, kw_only=True)
+    """For a fenced event: `turn.lease` as its sender knew it."""
+    text: str = field(default="", kw_only=True)
+    """For `chunk`: the new text."""
+    delay_ms: int = field(default=0, kw_only=True)
+    """For `allow`: the backoff."""
+    by: str = field(default="", kw_only=True)
+    """For `supersede`: the id of the stored turn that takes the message over."""
+    blocked: bool = field(default=False, kw_only=True)
+    """For `wake`: an earlier turn of the conversation has not ended."""
+    crowded: bool = field(default=False, kw_only=True)
+    """For `wake`: this process already runs a turn that has crashed twice."""
+    newer_message: bool = field(default=False, kw_only=True)
+    """The conversation holds a later user message. The default design does not care."""
+
+    def __post_init__(self) -> None:
+        if self.name not in EVENTS:
+            raise ValueError(f"unknown event {self.name!r}; the events are {', '.join(EVENTS)}")
+        if self.name == "chunk" and not self.text:
+            raise ValueError("a chunk needs text")
+        if self.name == "supersede" and not self.by:
+            raise ValueError("supersede needs `by`, the id of the newer turn")
+        if self.delay_ms < 0:
+            raise ValueError(f"delay_ms must not be negative, got {self.delay_ms}")

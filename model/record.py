@@ -1,0 +1,104 @@
+"""What is stored about a turn. Its text is not here: that is the fold of its frames."""
+
+import json
+from dataclasses import dataclass, fields
+from functools import cache
+from operator import attrgetter
+from typing import Any, Self
+
+FORMAT_VERSION = 1
+
+RUNNING = ("starting", "open", "streaming")
+UNENDED = ("queued", *RUNNING, "recovering")
+ENDINGS = ("completed", "failed", "cancelled", "superseded")
+
+
+@dataclass(slots=True, kw_only=True)
+class Turn:
+    """One user message and its reply. `Turn(accepted_at_ms=now_ms)` is a newly accepted one.
+
+    Every field is a bool, an int or a str, and none is optional, so that z3 can follow them all.
+    A name that ends in `_at_ms` is a clock reading, and any other `_ms` is a duration.
+    """
+
+    state: str = "queued"
+    incident: str = "none"
+    reason: str = ""
+    superseded_by: str = ""
+    accepted_at_ms: int = 0
+
+    # What drives the turn: a worker that holds its lease, or a duty that any worker may take.
+    leased: bool = False
+    lease: int = 0
+    duty: str = "start"  # start, review (ask the application), announce (call on_outcome) or none
+    due_at_ms: int = 0
+
+    # The reply.
+    kind: str = "first"  # first, retry or continue
+    has_text: bool = False
+    added_text: bool = False  # and the budget has not seen it yet
+    progress: int = 0
+    started_at_ms: int = 0
+
+    # The budget.
+    attempt: int = 0
+    recoveries: int = 0
+    oom_attempts: int = 0
+    crashes: int = 0
+    progress_seen: int = 0
+    work_baseline: int = 0
+    idle_ms: int = 0
+    first_seen_at_ms: int = 0
+    last_attempt_at_ms: int = 0
+
+    @property
+    def status(self) -> str:
+        """The state as a client knows it."""
+        return "running" if self.state in RUNNING else self.state
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ENDINGS
+
+    def copy(self) -> Self:
+        names, values_of = _layout(type(self))
+        twin = object.__new__(type(self))
+        for name, value in zip(names, values_of(self), strict=True):
+            setattr(twin, name, value)
+        return twin
+
+    def to_json(self) -> str:
+        names, values_of = _layout(type(self))
+        values = dict(zip(names, values_of(self), strict=True))
+        return json.dumps({"version": FORMAT_VERSION, **values}, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Read a record back. A field that a subclass added since takes its default."""
+        values = json.loads(text)
+        if not isinstance(values, dict) or "version" not in values:
+            raise ValueError("not a turn record: expected a JSON object with a version")
+        if (version := values.pop("version")) != FORMAT_VERSION:
+            raise ValueError(
+                f"the turn record has version {version!r}; this release reads {FORMAT_VERSION}"
+            )
+        types = _types(cls)
+        for name, value in values.items():
+            if name not in types:
+                raise ValueError(f"the turn record has a field {name!r} that {cls.__name__} lacks")
+            if type(value) is not types[name]:
+                raise ValueError(f"{name} must be {types[name].__name__}, not {value!r}")
+        if missing := _types(Turn).keys() - values.keys():
+            raise ValueError(f"the turn record lacks {', '.join(sorted(missing))}")
+        return cls(**values)
+
+
+@cache
+def _types(record: type[Turn]) -> dict[str, type]:
+    return {field.name: type(field.default) for field in fields(record)}
+
+
+@cache
+def _layout(record: type[Turn]) -> tuple[tuple[str, ...], "attrgetter[Any]"]:
+    names = tuple(_types(record))
+    return names, attrgetter(*names)

@@ -1,0 +1,37 @@
+"""Guards and updates about the reply's text, which both machines use."""
+
+from .effects import Frame
+from .table import Step
+
+
+def has_answer(s: Step) -> bool:
+    """A continuation may have nothing to add. Any other reply without text is no answer."""
+    attempt = s.before  # by the time the turn machine asks, the incident may have a new plan
+    return attempt.state == "streaming" or (attempt.state == "open" and attempt.kind == "continue")
+
+
+def can_continue(s: Step) -> bool:
+    """This looks at what is stored, never at the cause or at whether a stream exists."""
+    return s.policy.continue_partial and s.turn.has_text
+
+
+def old_text_shown(s: Step) -> bool:
+    return s.turn.has_text and s.turn.kind != "continue"
+
+
+def choose_continue(s: Step) -> None:
+    s.turn.kind = "continue"
+
+
+def choose_retry(s: Step) -> None:
+    s.turn.kind = "retry"
+    s.turn.added_text = False
+
+
+def reset_text(s: Step) -> None:
+    s.effects.append(Frame("reset"))
+
+
+def append_text(s: Step) -> None:
+    s.turn.has_text = s.turn.added_text = True
+    s.effects.append(Frame("text", text=s.event.text))

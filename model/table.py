@@ -1,0 +1,162 @@
+"""What the machines are written in, and how `transitions` fires them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from transitions import Machine
+
+from .effects import Effect, Fired
+from .events import Event
+from .policy import Policy
+from .record import Turn
+
+T = TypeVar("T")
+if TYPE_CHECKING:  # defaults for type variables arrive in Python 3.13
+    import typing_extensions
+
+    TurnT = typing_extensions.TypeVar("TurnT", bound=Turn, default=Turn)
+    PolicyT = typing_extensions.TypeVar("PolicyT", bound=Policy, default=Policy)
+else:
+    TurnT, PolicyT = TypeVar("TurnT"), TypeVar("PolicyT")
+
+
+class DesignError(ValueError):
+    """The design itself is at fault. The message names the transition, guard or field."""
+
+
+class Refused(Exception):
+    """The event is not allowed now, and nothing has changed."""
+
+    def __init__(self, message: str, transition: str | None = None) -> None:
+        super().__init__(message)
+        self.transition = transition
+        """The transition that refused it, or None if no transition took it at all."""
+
+
+@dataclass(slots=True)
+class Step(Generic[TurnT, PolicyT]):
+    """The one argument of every guard and update. Updates change `turn` and add to `effects`."""
+
+    before: TurnT
+    turn: TurnT
+    event: Event
+    policy: PolicyT
+    now_ms: int
+    effects: list[Effect] = field(default_factory=list)
+
+
+Guard = Callable[[Step[Any, Any]], bool]
+Update = Callable[[Step[Any, Any]], None]
+
+
+@dataclass(frozen=True, init=False)
+class Transition:
+    """A row of a table. It fires if every `when` guard is true and every `unless` guard is false.
+
+    Firing moves to `dest` (or stays, without one), sets `reason` if there is one, then runs `do`.
+    """
+
+    name: str
+    on: tuple[str, ...]
+    source: tuple[str, ...]
+    dest: str | None
+    when: tuple[Guard, ...]
+    unless: tuple[Guard, ...]
+    reason: str
+    do: tuple[Update, ...]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        on: str | Iterable[str],
+        source: str | Iterable[str],
+        dest: str | None = None,
+        when: Guard | Iterable[Guard] = (),
+        unless: Guard | Iterable[Guard] = (),
+        reason: str = "",
+        do: Update | Iterable[Update] = (),
+    ) -> None:
+        vars(self).update(name=name, on=_many(on), source=_many(source), dest=dest, reason=reason)
+        vars(self).update(when=_many(when), unless=_many(unless), do=_many(do))
+
+    def but(self, **changes: Any) -> "Transition":
+        """A copy with some columns changed."""
+        return Transition(**{f.name: getattr(self, f.name) for f in fields(self)} | changes)
+
+    @property
+    def refuses(self) -> bool:
+        return refuse in self.do
+
+
+def refuse(s: Step) -> None:
+    name = next(e.transition for e in reversed(s.effects) if isinstance(e, Fired))
+    raise Refused(f"{s.event.name} is refused in state {s.before.state} by {name}", name)
+
+
+@dataclass(frozen=True)
+class Table:
+    """One machine. Of the rows for a state and an event, the first whose guards pass is taken."""
+
+    name: str
+    attribute: str  # the field of the record that holds this machine's state
+    states: tuple[str, ...]  # the first is the initial one
+    endings: tuple[str, ...]
+    main_path: tuple[str, ...]  # what diagrams draw straight and bold
+    transitions: tuple[Transition, ...]
+
+    def listens(self, turn: Turn, event: str) -> bool:
+        return (getattr(turn, self.attribute), event) in self._heard
+
+    def fire(self, s: Step[Any, Any]) -> None:
+        # `transitions` returns False when every guard fails, which is how messages get lost.
+        if not self._machine.events[s.event.name].trigger(s.turn, s):
+            state = getattr(s.turn, self.attribute)
+            raise Refused(f"no guard lets the {self.name} take {s.event.name} in state {state}")
+
+    @cached_property
+    def _heard(self) -> set[tuple[str, str]]:
+        return {(state, on) for row in self.transitions for state in row.source for on in row.on}
+
+    @cached_property
+    def _machine(self) -> Machine:
+        # One machine without a model serves every record: `trigger` takes the record to fire on.
+        machine = Machine(
+            model=None,
+            states=list(self.states),
+            initial=self.states[0],
+            auto_transitions=False,
+            model_attribute=self.attribute,
+        )
+        for row in self.transitions:
+            for event in row.on:
+                machine.add_transition(
+                    event,
+                    list(row.source),
+                    row.dest,
+                    conditions=[partial(_ask, guard) for guard in row.when],
+                    unless=[partial(_ask, guard) for guard in row.unless],
+                    after=[partial(_enter, row), *row.do],
+                )
+        return machine
+
+
+def _ask(guard: Guard, s: Step) -> bool:
+    answer = guard(s)
+    if answer is None:
+        raise DesignError(f"the guard {guard.__name__} returned None; it must return True or False")
+    return bool(answer)  # `transitions` compares with ==, so that 2 would be neither
+
+
+def _enter(row: Transition, s: Step) -> None:
+    s.effects.append(Fired(row.name))
+    if row.reason:
+        s.turn.reason = row.reason
+
+
+def _many(items: T | Iterable[T]) -> tuple[Any, ...]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        return (items,)
+    return tuple(items)

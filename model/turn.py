@@ -1,0 +1,157 @@
+"""The turn machine: a user message's way to an answer or a visible ending.
+
+`open` is a stream on which this attempt has stored nothing yet. It is a state of its own because
+that is where other runtimes lose messages.
+"""
+
+from .budget import SUSPECT_AFTER_CRASHES
+from .effects import CallModel, Frame, StopModel
+from .events import DUTY_ANSWERED_BY, FENCED, VERDICTS
+from .incident import CAUSES
+from .record import ENDINGS, RUNNING, UNENDED
+from .reply import (
+    append_text,
+    can_continue,
+    choose_continue,
+    choose_retry,
+    has_answer,
+    old_text_shown,
+    reset_text,
+)
+from .table import Step, Table, Transition, refuse
+
+IDLE = ("queued", "recovering")
+
+
+def lease_is_stale(s: Step) -> bool:
+    return s.event.lease != s.turn.lease
+
+
+def not_due(s: Step) -> bool:
+    return s.turn.duty != DUTY_ANSWERED_BY[s.event.name] or s.now_ms < s.turn.due_at_ms
+
+
+def turn_ahead(s: Step) -> bool:
+    return s.event.blocked
+
+
+def suspects_would_meet(s: Step) -> bool:
+    """Kept apart, a turn that kills its process cannot spend its neighbours' budgets."""
+    return s.turn.crashes >= SUSPECT_AFTER_CRASHES and s.event.crowded
+
+
+def budget_exhausted(s: Step) -> bool:
+    return s.turn.incident == "exhausted"
+
+
+def retry_scheduled(s: Step) -> bool:
+    return s.turn.incident == "scheduled"
+
+
+def take_lease(s: Step) -> None:
+    s.turn.leased = True
+    s.turn.lease += 1
+    s.turn.started_at_ms = s.now_ms
+    _owe(s, "none")
+
+
+def release_lease(s: Step) -> None:
+    if s.turn.leased:
+        s.effects.append(StopModel())
+    s.turn.leased = False
+    s.turn.started_at_ms = 0
+
+
+def call_model(s: Step) -> None:
+    s.effects.append(CallModel(s.turn.kind, s.turn.lease))
+
+
+def show_status(s: Step) -> None:
+    s.effects.append(Frame("status", status=s.turn.status))
+
+
+def owe_review(s: Step) -> None:
+    _owe(s, "review")
+
+
+def owe_start(s: Step) -> None:
+    _owe(s, "start")
+
+
+def set_timer(s: Step) -> None:
+    _owe(s, "start", at_ms=s.now_ms + s.event.delay_ms)
+
+
+def note_successor(s: Step) -> None:
+    s.turn.superseded_by = s.event.by
+
+
+def announce(s: Step) -> None:
+    """The ending, its frame and the duty to call `on_outcome` are one commit."""
+    s.effects.append(Frame("end", status=s.turn.status, reason=s.turn.reason))
+    _owe(s, "announce")
+
+
+def owe_nothing(s: Step) -> None:
+    _owe(s, "none")
+
+
+def _owe(s: Step, duty: str, at_ms: int = 0) -> None:
+    s.turn.duty, s.turn.due_at_ms = duty, at_ms
+
+
+BEGIN = (take_lease, call_model, show_status)
+END = (release_lease, announce)
+
+# fmt: off
+TURN = Table(
+    name="turn",
+    attribute="state",
+    states=(*UNENDED, *ENDINGS),
+    endings=ENDINGS,
+    main_path=("queued", "starting", "open", "streaming", "completed"),
+    transitions=(
+        # These come first, so that they also protect every row that a design adds.
+        Transition("refuse_stale_write", on=FENCED, source=(*RUNNING, "recovering"),
+                   when=lease_is_stale, do=refuse),
+        Transition("refuse_undue", on=DUTY_ANSWERED_BY, source=(*IDLE, *ENDINGS),
+                   when=not_due, do=refuse),
+        Transition("refuse_overtaking", on="wake", source=IDLE, when=turn_ahead, do=refuse),
+        Transition("refuse_crowding", on="wake", source="recovering",
+                   when=suspects_would_meet, do=refuse),
+
+        Transition("start", on="wake", source="queued", dest="starting", do=BEGIN),
+        Transition("open_stream", on="open", source="starting", dest="open"),
+        Transition("replace_text", on="chunk", source="open", dest="streaming",
+                   when=old_text_shown, do=(reset_text, append_text)),
+        Transition("add_text", on="chunk", source=("open", "streaming"), dest="streaming",
+                   do=append_text),
+        Transition("complete", on="finish", source=("open", "streaming"), dest="completed",
+                   when=has_answer, do=END),
+
+        Transition("interrupt", on=CAUSES, source=RUNNING, dest="recovering",
+                   do=(release_lease, owe_review, show_status)),
+        Transition("hand_over", on="handover", source=RUNNING, dest="recovering",
+                   do=(release_lease, owe_start, show_status)),
+        Transition("back_off", on="allow", source="recovering",
+                   when=retry_scheduled, do=set_timer),
+        Transition("give_up", on=VERDICTS, source="recovering", dest="failed",
+                   when=budget_exhausted, do=announce),
+        # The kind is chosen again here, because a deploy may have changed the policy.
+        Transition("resume_continue", on="wake", source="recovering", dest="starting",
+                   when=can_continue, do=(choose_continue, *BEGIN)),
+        Transition("resume_retry", on="wake", source="recovering", dest="starting",
+                   do=(choose_retry, *BEGIN)),
+
+        Transition("fail", on="permanent_error", source=RUNNING, dest="failed",
+                   reason="model_error", do=END),
+        Transition("overrun", on="reply_too_long", source=("open", "streaming"), dest="failed",
+                   reason="reply_too_long", do=END),
+        Transition("cancel", on="cancel", source=UNENDED, dest="cancelled",
+                   reason="user_cancelled", do=END),
+        Transition("supersede", on="supersede", source=UNENDED, dest="superseded",
+                   reason="conversation_changed", do=(note_successor, *END)),
+        Transition("deliver_outcome", on="outcome_delivered", source=ENDINGS, do=owe_nothing),
+    ),
+)
+# fmt: on
