@@ -1,0 +1,24 @@
+"""What the commands that take a design share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+
+from rich.console import Console
+from rich.text import Text
+
+from ..model import DesignError
+from .exits import FINDING, NO_VERDICT, OK, BadInput
+
+EXIT_STATUS = {"holds": OK, "violated": FINDING, "unknown": NO_VERDICT}
+
+
+@contextmanager
+def working() -> Iterator[Callable[[str], None]]:
+    """Shows progress on a terminal, and turns a faulty design into a message."""
+    with Console(stderr=True).status("starting") as status:
+        try:
+            with redirect_stdout(sys.stderr):  # a print in a design's file must not spoil --json
+                yield lambda doing: status.update(Text(doing))
+        except DesignError as error:
+            raise BadInput(str(error)) from error

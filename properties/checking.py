@@ -1,0 +1,168 @@
+"""Runs both engines on a design and joins what they find."""
+
+import gc
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import networkx as nx
+
+from ..model import Design, DesignError
+from .counterexample import Counterexample, minimal
+from .explorer.graph import Bounds, Exploration, Explorer, Limits, Progress, small_policy
+from .explorer.violations import unhandled, violations
+from .language import Property, Rule
+from .loading import load_design
+from .prover.conformance import verify
+from .prover.proofs import Prover
+from .result import Result, Search, Verdict
+from .spec import PROPERTIES
+
+MAX_STATES = 500_000
+TIMEOUT_MS = 600_000
+
+
+def explore(design: Design | str = "default") -> "nx.MultiDiGraph[int]":
+    """Every reachable state of a two-message conversation.
+
+    Nodes are numbers, and 0 and 1 are the start with `continue_partial` off and on. A node has
+    `turns` and `continue_partial`; an edge has its `action` and the `transitions` that fired.
+    """
+    design = load_design(design)
+    explorer = Explorer(design, rules_of(design), Limits(MAX_STATES))
+    run = explorer.explore(Bounds(2, small_policy(design)))
+    if run.stopped_by:
+        raise DesignError(f"exploring {design.name} was stopped by {run.stopped_by}")
+    return run.graph
+
+
+def check(
+    design: Design | str = "default",
+    *,
+    deep: bool = False,
+    max_states: int = MAX_STATES,
+    timeout_ms: int = TIMEOUT_MS,
+    progress: Progress = lambda _: None,
+) -> Result:
+    """Give each property a verdict. Past a limit, what has not been refuted is `unknown`."""
+    return Check(load_design(design), deep, max_states, timeout_ms, progress).result
+
+
+def assert_holds(design: Design | str = "default", *, deep: bool = False) -> None:
+    """Raise `AssertionError`, with the counterexamples, unless every property holds."""
+    __tracebackhide__ = True  # pytest then shows the caller and the story, not this function
+    result = check(design, deep=deep)
+    if result.outcome != "holds":
+        raise AssertionError(f"{result.headline}\n\n{result.findings}".rstrip())
+
+
+def properties_of(design: Design) -> tuple[Property, ...]:
+    return PROPERTIES
+
+
+def rules_of(design: Design) -> list[Rule]:
+    return [rule for subject in properties_of(design) for rule in subject.rules]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A search makes millions of objects and frees none, so scanning them is time lost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Check:
+    """One check, with its graphs and its relation kept for whoever draws or exports them."""
+
+    @collector_paused()
+    def __init__(
+        self,
+        design: Design,
+        deep: bool = False,
+        max_states: int = MAX_STATES,
+        timeout_ms: int = TIMEOUT_MS,
+        progress: Progress = lambda _: None,
+    ) -> None:
+        self.design = design
+        limits, rules = Limits(max_states, time.monotonic() + timeout_ms / 1000), rules_of(design)
+        progress("taking the relation from the machines")
+        self.prover = Prover(design, rules, limits.deadline)
+
+        small = small_policy(design)
+        bounds = [Bounds(1, small), Bounds(2, small)]
+        bounds += [Bounds(2, small_policy(design, deep=True)), Bounds(3, small)] if deep else []
+        explorer = Explorer(design, rules, limits, progress)
+        self.runs = [explorer.explore(each) for each in bounds]
+        self.one_turn, self.two_messages = self.runs[:2]
+
+        progress("holding the relation against the explored steps")
+        for turns in dict.fromkeys(run.turns for run in self.runs):
+            verify(self.prover.relation, turns.samples)
+        verdicts = []
+        for subject in properties_of(design):
+            progress(f"checking {subject.name}")
+            verdicts.append(self._verdict(subject))
+        searches = tuple(map(_search, self.runs))
+        self.result = Result(
+            design=design.name,
+            states=searches[1].states,
+            edges=searches[1].edges,
+            searches=searches,
+            properties=tuple(verdicts),
+            unhandled=tuple(minimal(story for run in self._telling for story in unhandled(run))),
+            unreached=tuple(_unreached(design, self.runs)),
+        )
+
+    @property
+    def _telling(self) -> list[Exploration]:
+        """Of two equally short stories, the one that shows both messages is the better."""
+        return [*self.runs[1:], self.one_turn]
+
+    def _verdict(self, subject: Property) -> Verdict:
+        stories: list[Counterexample] = []
+        beyond_bounds: list[Counterexample | None] = []
+        proofs = set()
+        certain = not any(run.stopped_by for run in self.runs)
+        for rule in subject.rules:
+            found = [story for run in self._telling for story in violations(run, rule)]
+            confirmed = [story for story in found if story]
+            stories += confirmed
+            certain = certain and found == confirmed
+            if not rule.provable:
+                continue
+            proofs.add(proof := self.prover.prove(rule))
+            if proof == "proved" and confirmed:
+                raise DesignError(
+                    f"z3 and Python disagree on {rule.name}. Look in it for `is`, `isinstance`,"
+                    " a clock, randomness or a variable that changes."
+                )
+            if proof == "refuted" and not confirmed:
+                beyond_bounds.append(self.prover.counterexample(rule))
+        return Verdict(
+            subject,
+            exhaustive="violated" if stories else "holds" if certain else "unknown",
+            z3=next((p for p in ("refuted", "unknown", "proved") if p in proofs), None),
+            counterexamples=tuple(minimal(stories or filter(None, beyond_bounds))),
+        )
+
+
+def _search(run: Exploration) -> Search:
+    return Search(str(run.bounds), len(run.graph), run.graph.number_of_edges(), run.stopped_by)
+
+
+def _unreached(design: Design, runs: Sequence[Exploration]) -> Iterator[str]:
+    if any(run.stopped_by for run in runs):
+        return
+    turns = [s.source.turn for each in {run.turns for run in runs} for s in each.samples]
+    fired = set().union(*(run.turns.fired for run in runs))
+    for table in design.tables:
+        reached = {getattr(turn, table.attribute) for turn in turns}
+        yield from (f"{table.name} state {name}" for name in table.states if name not in reached)
+    yield from (f"transition {row.name}" for row in design.transitions if row.name not in fired)
+    reasons = {row.reason for row in design.transitions} - {"", *(turn.reason for turn in turns)}
+    yield from (f"reason {reason}" for reason in sorted(reasons))

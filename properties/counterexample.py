@@ -1,0 +1,170 @@
+"""A run that breaks a rule, and how it is told."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..model import Event, Fired, Policy, Report
+from .language import FAULTS, Change, State
+
+if TYPE_CHECKING:
+    from .explorer.graph import Action
+
+SENTENCES = {
+    "wake": "A worker picks the turn up.",
+    "open": "The model's stream opens.",
+    "chunk": "The model sends some text.",
+    "finish": "The model finishes.",
+    "crash": "The worker dies.",
+    "stall": "The model stays silent until the watchdog fires.",
+    "out_of_memory": "The worker runs out of memory.",
+    "transient_error": "The model call fails with a passing error.",
+    "permanent_error": "The model call fails for good.",
+    "reply_too_long": "The reply grows past its size limit.",
+    "handover": "A deploy hands the turn over.",
+    "allow": "The application agrees to a recovery.",
+    "veto": "The application refuses a recovery.",
+    "cancel": "The user cancels.",
+    "supersede": "The newer message takes this one over.",
+    "outcome_delivered": "`on_outcome` returns.",
+}
+ELSEWHERE = {
+    "leap": "A long time passes, longer than any limit.",
+    "new_message": "The user sends another message, which queues.",
+    "supersede": "The user sends another message, which supersedes the rest.",
+}
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One line of a story. With an `event`, it is one call of `step` on the turn at `turn`."""
+
+    name: str
+    fault: str
+    policy: Policy
+    now_ms: int
+    turn: int | None = None
+    event: Event | None = None
+    change: Change | None = None  # None with an event: it was refused
+
+    @property
+    def sentence(self) -> str:
+        if self.name == "change_policy":
+            return f"A deploy turns continue_partial {_on_off(not self.policy.continue_partial)}."
+        if self.event is None:
+            return ELSEWHERE[self.name]
+        if self.fault == "stale_write":
+            return f"A worker that has lost its lease sends `{self.name}`."
+        if self.fault == "repeated_wake":
+            return f"A `{self.name}` comes again, early or out of turn."
+        if self.name == "finish" and self.fault:
+            return "The model finishes without any text."
+        if self.name == "wake" and self.change and self.change.before.state != "queued":
+            return "The recovery timer fires."
+        return SENTENCES[self.name]
+
+    @property
+    def fired(self) -> list[str]:
+        effects = self.change.effects if self.change else ()
+        return [effect.transition for effect in effects if isinstance(effect, Fired)]
+
+    @property
+    def state(self) -> str:
+        """What matters of the turn afterwards."""
+        if self.change is None:
+            return "refused, so nothing changes" if self.event else ""
+        turn = self.change.after
+        facts = [f"turn {turn.state}"]
+        if turn.incident != "none":
+            plan = "" if turn.ended else f" ({turn.kind}, attempt {turn.attempt})"
+            facts.append(f"incident {turn.incident}{plan}")
+        if turn.reason or turn.incident == "skipped":
+            facts.append(f"reason {turn.reason}" if turn.reason else "no reason")
+        if turn.state != "queued":
+            facts.append("text stored" if turn.has_text else "nothing stored")
+        seen = self.change.seen.after(self.change.event, self.change.effects)
+        if turn.ended and State(turn, seen, self.policy).unanswered:
+            facts.append("message UNANSWERED")
+        return ", ".join(facts)
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    breaks: str
+    policy: Policy
+    moments: tuple[Moment, ...]
+    repeats: int | None = None
+    """For liveness: how many of the last moments repeat for ever. With 0, the run just stops."""
+    actions: tuple["Action", ...] = ()
+    from_z3: bool = False
+    """Then the policy and the clock are z3's choice, and part of the story."""
+
+    @property
+    def faults(self) -> list[str]:
+        return [fault for fault in FAULTS if any(m.fault == fault for m in self.moments)]
+
+    @property
+    def events(self) -> list[str]:
+        effects = (e for m in self.moments if m.change for e in m.change.effects)
+        return [effect.type for effect in effects if isinstance(effect, Report)]
+
+    @property
+    def sentences(self) -> list[str]:
+        if self.from_z3:
+            return [f"At {m.now_ms:,} ms: {m.sentence}" for m in self.moments]
+        several = any(moment.turn for moment in self.moments)
+        return [
+            f"Message {m.turn + 1}: {m.sentence}" if several and m.turn is not None else m.sentence
+            for m in self.moments
+        ]
+
+    @property
+    def steps(self) -> list[str]:
+        lines = zip(self.sentences, self.moments, strict=True)
+        return [f"{line} Now: {m.state}." if m.state else line for line, m in lines]
+
+    @property
+    def sequel(self) -> str:
+        if self.repeats is None:
+            return ""
+        if self.repeats == 0:
+            return "Nothing more is due, so it stays like this for ever."
+        return f"From step {len(self.moments) - self.repeats + 1} on, this repeats for ever."
+
+    @property
+    def title(self) -> str:
+        faults = " + ".join(self.faults) or "no fault at all"
+        if self.from_z3:
+            return f"Through {faults}, under {self.policy}"
+        return f"Through {faults} (continue_partial {_on_off(self.policy.continue_partial)})"
+
+    def __str__(self) -> str:
+        lines = [f"{self.title}:"]
+        for number, (line, moment) in enumerate(zip(self.sentences, self.moments, strict=True), 1):
+            lines.append(f"{number:4}. {line}")
+            if moment.state:
+                by = f"  [{', '.join(moment.fired)}]" if moment.fired else ""
+                lines.append(f"        {moment.state}{by}")
+        lines += [f"  {line}" for line in (self.sequel, f"This breaks: {self.breaks}") if line]
+        return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "faults": self.faults,
+            "steps": self.steps + ([self.sequel] if self.sequel else []),
+            "events": self.events,
+            "breaks": self.breaks,
+        }
+
+
+def minimal(counterexamples: Iterable[Counterexample]) -> list[Counterexample]:
+    """The shortest for each set of faults, leaving out the sets that contain another."""
+    best: dict[frozenset[str], Counterexample] = {}
+    for candidate in sorted(counterexamples, key=lambda c: len(c.moments)):
+        best.setdefault(frozenset(candidate.faults), candidate)
+    kept = [c for faults, c in best.items() if not any(other < faults for other in best)]
+    return sorted(kept, key=lambda c: (len(c.faults), [FAULTS.index(f) for f in c.faults]))
+
+
+def _on_off(flag: bool) -> str:
+    return "on" if flag else "off"

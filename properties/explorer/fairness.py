@@ -1,0 +1,85 @@
+"""Fair cycles: the runs that go on for ever without putting off any due work.
+
+A node owes whatever its outgoing edges discharge. A run is fair if it does not owe the same thing
+for ever without discharging it. Nothing here assumes that an attempt ever succeeds.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from itertools import combinations, pairwise
+
+import networkx as nx
+
+from .graph import Action
+from .search import Faults, faults_of
+
+Graph = nx.MultiDiGraph
+
+
+def owed(graph: Graph, node: int) -> set[Hashable]:
+    edges = (data for parallel in graph.succ[node].values() for data in parallel.values())
+    return {data["action"].discharges for data in edges} - {None}
+
+
+def edges_within(graph: Graph, nodes: set[int], faults: Faults) -> list[tuple[int, int, Action]]:
+    return [
+        (source, target, action)
+        for source, target, action in graph.edges(sorted(nodes), data="action")
+        if target in nodes and (not action.fault or action.fault in faults)
+    ]
+
+
+def fair_components(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[set[int]]:
+    """The components of `nodes` in which a fair run can stay, given that only `faults` happen.
+
+    A single node that owes nothing is one: there the run simply stops.
+    """
+    edges = edges_within(graph, nodes, faults)
+    plain = nx.DiGraph((source, target) for source, target, _ in edges)
+    plain.add_nodes_from(nodes)
+    components = list(nx.strongly_connected_components(plain))
+    home = {node: at for at, component in enumerate(components) for node in component}
+    discharged = {(home[u], action.discharges) for u, v, action in edges if home[u] == home[v]}
+    for at, component in enumerate(components):
+        unpaid = (debt for debt in owed(graph, min(component)) if (at, debt) not in discharged)
+        if not any(all(debt in owed(graph, node) for node in component) for debt in unpaid):
+            yield component
+
+
+def traps(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[tuple[set[int], Faults]]:
+    """Each fair component, for each set of the faults inside it that keeps a part of it fair."""
+    for component in fair_components(graph, nodes, faults):
+        inside = faults_of(*(action for *_, action in edges_within(graph, component, faults)))
+        for size in range(len(inside) + 1):
+            for fewer in map(Faults, combinations(sorted(inside), size)):
+                for part in fair_components(graph, component, fewer):
+                    yield part, fewer
+
+
+def fair_loop(graph: Graph, component: set[int], faults: Faults, entry: int) -> list[Action]:
+    """A fair cycle through `entry`, which is empty if nothing is owed there."""
+    edges = edges_within(graph, component, faults)
+    inside = nx.DiGraph()
+    inside.add_node(entry)
+    for source, target, action in reversed(edges):
+        inside.add_edge(source, target, action=action)
+    loop: list[Action] = []
+    here = entry
+
+    def walk_to(wanted: Callable[[int], bool]) -> int:
+        paths = nx.single_source_shortest_path(inside, here)
+        path = min((path for node, path in paths.items() if wanted(node)), key=len)
+        loop.extend(inside.edges[edge]["action"] for edge in pairwise(path))
+        return path[-1]
+
+    for debt in sorted(owed(graph, entry), key=str):
+        if any(action.discharges == debt for action in loop):
+            continue
+        paying = {u: (v, action) for u, v, action in reversed(edges) if action.discharges == debt}
+        here = walk_to(
+            lambda n, debt=debt, paying=paying: n in paying or debt not in owed(graph, n)
+        )
+        if here in paying:
+            here, action = paying[here]
+            loop.append(action)
+    walk_to(lambda node: node == entry)
+    return loop

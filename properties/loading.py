@@ -1,0 +1,39 @@
+"""From a name on the command line to a design."""
+
+import runpy
+import traceback
+from pathlib import Path
+
+from ..model import DEFAULT, Design, DesignError
+from .think import THINK_DESIGNS
+
+BUILT_IN = {design.name: design for design in (DEFAULT, *THINK_DESIGNS)}
+
+
+def load_design(name: str | Design) -> Design:
+    """Return a built-in design, or run `FILE.py:NAME` and return its variable `NAME`."""
+    if isinstance(name, Design):
+        return name
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    file, _, variable = name.rpartition(":")
+    if not file.endswith(".py"):
+        raise DesignError(
+            f"unknown design {name!r}: give FILE.py:NAME or one of {', '.join(BUILT_IN)}"
+        )
+    if not Path(file).is_file():
+        raise DesignError(f"{file}: no such file")
+    try:
+        namespace = runpy.run_path(file, run_name=Path(file).stem + "_design")
+    except Exception as error:
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+        where = f"{file}:{lines[-1]}" if lines else file
+        raise DesignError(f"{where}: {type(error).__name__}: {error}") from error
+    designs = {key: value for key, value in namespace.items() if isinstance(value, Design)}
+    if variable not in designs:
+        found = ", ".join(designs) or "none"
+        raise DesignError(f"{file} has no design named {variable!r}; its designs: {found}")
+    design = designs[variable]
+    # An edited design keeps its parent's name until it is given one.
+    borrowed = design.name in BUILT_IN and design != BUILT_IN[design.name]
+    return design.named(variable) if borrowed else design

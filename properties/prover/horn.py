@@ -1,0 +1,58 @@
+"""The relation as Horn clauses, for which z3 finds its own inductive invariant.
+
+There is one predicate for each pair of turn state and incident state. With a single predicate for
+the whole state, z3 gives no answer in a minute.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import z3
+
+from .relation import Place, Relation
+from .terms import TRUE, Term, check_by, to_z3
+
+
+def clauses(
+    relation: Relation, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term] | None = None
+) -> list[Any]:
+    """Satisfiable exactly if no run of any length, under any policy, reaches anything `bad`.
+
+    `lemmas` must hold in every reachable state. They spare z3 from finding them again.
+    """
+    lemmas = lemmas or dict.fromkeys(relation.breaks, TRUE)
+    state = relation.relevant(bad.values())
+    sorts = [to_z3(var).sort() for var in state]
+    reached = {place: z3.Function(name(place), *sorts, z3.BoolSort()) for place in lemmas}
+    here = {p: z3.And(reached[p](*map(to_z3, state)), to_z3(lemmas[p])) for p in lemmas}
+    everything = [to_z3(var) for var in (*relation.state, *relation.inputs)]
+
+    def clause(head: Any, *body: Any) -> Any:
+        return z3.ForAll(everything, z3.Implies(z3.And(*body), head))
+
+    def at(place: Place, values: Iterable[Term]) -> Any:
+        return reached[place](*map(to_z3, values))
+
+    first = [relation.initial.get(var, var) for var in state]
+    return [
+        clause(at(relation.start, first), to_z3(relation.valid_start)),
+        *(
+            clause(at(target, after), here[source], to_z3(condition))
+            for (source, target), steps in relation.steps(state).items()
+            if source in lemmas and target in lemmas
+            for after, condition in steps.items()
+        ),
+        *(clause(z3.BoolVal(False), here[p], to_z3(bad[p])) for p in bad if p in lemmas),
+    ]
+
+
+def name(place: Place) -> str:
+    return "_".join(place)
+
+
+def solve(
+    relation: Relation, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term], deadline: float
+) -> z3.CheckSatResult:
+    solver = z3.SolverFor("HORN")
+    solver.add(clauses(relation, bad, lemmas))
+    return check_by(solver, deadline)

@@ -1,0 +1,193 @@
+"""Runs plain Python on unknown values, once for each way through it.
+
+A `Symbol` builds a term from whatever is done to it. When the code branches on one, the run takes
+the true side and notes the other for a later run. What it cannot follow exactly, it refuses.
+"""
+
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from ...model import DesignError
+from .terms import Term, conjoin, constant, disjoin, negate
+
+T = TypeVar("T")
+Decisions = dict[Term, bool]
+
+MOST_BRANCHES = 200  # on one way through; only a loop over an unknown value comes near it
+MOST_PATHS = 20_000
+
+_decide: ContextVar[Callable[[Term], bool]] = ContextVar("decide")
+
+
+class CannotFollow(BaseException):
+    """Not an `Exception`, so that no guard can swallow it."""
+
+
+def _refusal(what: str) -> Callable[..., NoReturn]:
+    def refuse(*_: object) -> NoReturn:
+        raise CannotFollow(what)
+
+    return refuse
+
+
+class Symbol:
+    __slots__ = ("sort", "term")
+
+    def __init__(self, term: Term, sort: str) -> None:
+        self.term, self.sort = term, sort
+
+    def __bool__(self) -> bool:
+        if self.sort != "bool":
+            return not self == {"int": 0, "str": ""}[self.sort]  # noqa: SIM201
+        if self.term[0] == "not":
+            return not _decide.get()(self.term[1])
+        return self.term[1] if self.term[0] == "bool" else _decide.get()(self.term)
+
+    def __eq__(self, other: object) -> Any:
+        if other is None:
+            return False
+        if (theirs := lift(other)).sort != self.sort:
+            raise CannotFollow(f"a comparison of {self.sort} with {theirs.sort}")
+        return self.term == theirs.term or Symbol(("==", self.term, theirs.term), "bool")
+
+    def __ne__(self, other: object) -> Any:
+        return Symbol(negate(lift(self == other).term), "bool")
+
+    def __lt__(self, other: object) -> "Symbol":
+        return _apply("<", self, other, "bool")
+
+    def __le__(self, other: object) -> "Symbol":
+        return _apply("<=", self, other, "bool")
+
+    def __gt__(self, other: object) -> "Symbol":
+        return _apply("<", other, self, "bool")
+
+    def __ge__(self, other: object) -> "Symbol":
+        return _apply("<=", other, self, "bool")
+
+    def __add__(self, other: object) -> "Symbol":
+        return _apply("+", self, other)
+
+    def __sub__(self, other: object) -> "Symbol":
+        return _apply("-", self, other)
+
+    def __rsub__(self, other: object) -> "Symbol":
+        return _apply("-", other, self)
+
+    def __neg__(self) -> "Symbol":
+        return _apply("-", 0, self)
+
+    def __abs__(self) -> "Symbol":
+        return -self if self < 0 else self
+
+    def __mul__(self, other: object) -> "Symbol":
+        if isinstance(other, Symbol):
+            raise CannotFollow("a product of two unknown numbers")
+        return _apply("*", self, other)
+
+    def __floordiv__(self, other: object) -> "Symbol":
+        return _apply("//", self, _divisor(other))
+
+    def __mod__(self, other: object) -> "Symbol":
+        return _apply("%", self, _divisor(other))
+
+    def __and__(self, other: object) -> "Symbol":
+        return Symbol(conjoin(_terms("bool", self, other)), "bool")
+
+    def __or__(self, other: object) -> "Symbol":
+        return Symbol(disjoin(_terms("bool", self, other)), "bool")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise CannotFollow(f"the method .{name}")
+
+    __radd__, __rmul__, __rand__, __ror__ = __add__, __mul__, __and__, __or__
+    __hash__ = _refusal("a field used as a dict key or in a set (use == or a tuple)")
+    __int__ = __index__ = __float__ = __round__ = _refusal("a conversion to a plain number")
+    __str__ = __repr__ = __format__ = _refusal("a conversion to text")
+    __len__ = __iter__ = __contains__ = __getitem__ = _refusal("a look inside a text")
+    __truediv__ = __rtruediv__ = _refusal("division with / (use // and a constant)")
+    __pow__ = __rpow__ = __lshift__ = __rlshift__ = _refusal("a power")
+
+
+def lift(value: object) -> Symbol:
+    if isinstance(value, Symbol):
+        return value
+    if type(value) is bool or type(value) is int or type(value) is str:
+        return Symbol(constant(value), type(value).__name__)
+    raise CannotFollow(f"a value of type {type(value).__name__} (use int, bool or str)")
+
+
+def _terms(sort: str, *values: object) -> list[Term]:
+    symbols = [_counted(lift(value)) if sort == "int" else lift(value) for value in values]
+    if wrong := [symbol.sort for symbol in symbols if symbol.sort != sort]:
+        raise CannotFollow(f"a {wrong[0]} where it needs {sort}")
+    return [symbol.term for symbol in symbols]
+
+
+def _counted(symbol: Symbol) -> Symbol:
+    """Python counts True as 1."""
+    if symbol.sort != "bool":
+        return symbol
+    return Symbol(("if", symbol.term, constant(1), constant(0)), "int")
+
+
+def _apply(op: str, left: object, right: object, result: str = "int") -> Symbol:
+    return Symbol((op, *_terms("int", left, right)), result)
+
+
+def _divisor(value: object) -> int:
+    if type(value) is not int or value <= 0:
+        raise CannotFollow("division by anything but a positive constant")
+    return value
+
+
+def ways_through(
+    run: Callable[[], T], given: Mapping[Term, bool] | None = None
+) -> Iterator[tuple[Decisions, T]]:
+    """Yield each set of decisions, beyond those `given`, with what `run` returns under it."""
+    given = given or {}
+    pending: list[Decisions] = [{}]
+    for _ in range(MOST_PATHS):
+        decisions = pending.pop()
+
+        def decide(term: Term, decisions: Decisions = decisions) -> bool:
+            if term in given:
+                return given[term]
+            if term not in decisions:
+                if len(decisions) > MOST_BRANCHES:
+                    raise CannotFollow("a loop whose length depends on a field")
+                pending.append(decisions | {term: False})
+                decisions[term] = True
+            return decisions[term]
+
+        token = _decide.set(decide)
+        try:
+            result = run()
+        except CannotFollow as error:
+            raise DesignError(f"z3 cannot follow {_culprit(error)}: {error}") from None
+        except DesignError:
+            raise
+        except Exception as error:
+            raise DesignError(f"{_culprit(error)} raised {error!r}") from error
+        finally:
+            _decide.reset(token)
+        yield decisions, result
+        if not pending:
+            return
+    raise DesignError(f"z3 cannot follow a step with more than {MOST_PATHS:,} ways through it")
+
+
+def condition(decisions: Decisions) -> Term:
+    return conjoin(term if holds else negate(term) for term, holds in decisions.items())
+
+
+def _culprit(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [f for f in frames if f.filename != __file__ and not f.name.startswith("<")]
+    frame = outside[-1]
+    return f"{frame.name} ({Path(frame.filename).name}:{frame.lineno})"

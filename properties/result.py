@@ -1,0 +1,151 @@
+"""What a check found."""
+
+from dataclasses import dataclass
+from textwrap import fill, indent
+from typing import Any, Literal
+
+from .counterexample import Counterexample
+from .explorer.world import ASSUMPTIONS
+from .language import Property
+
+
+@dataclass(frozen=True)
+class Verdict:
+    subject: Property
+    exhaustive: Literal["holds", "violated", "unknown"]
+    z3: Literal["proved", "refuted", "unknown"] | None
+    counterexamples: tuple[Counterexample, ...]
+
+    @property
+    def name(self) -> str:
+        return self.subject.name
+
+    @property
+    def outcome(self) -> Literal["holds", "violated", "unknown"]:
+        if self.exhaustive == "violated" or self.z3 == "refuted":
+            return "violated"
+        return "unknown" if "unknown" in (self.exhaustive, self.z3) else "holds"
+
+    @property
+    def summary(self) -> str:
+        """How far the verdict reaches."""
+        if self.outcome == "violated":
+            ways = "; ".join(" + ".join(c.faults) or "no fault" for c in self.counterexamples)
+            beyond = "" if self.exhaustive == "violated" else " (found by z3 alone)"
+            return (f"VIOLATED through {ways}" if ways else "VIOLATED") + beyond
+        if self.outcome == "unknown":
+            return "no verdict: " + (
+                "z3 gave up" if self.exhaustive == "holds" else "search cut short"
+            )
+        if self.z3 is None:
+            return "holds within the bounds"
+        if all(rule.provable for rule in self.subject.rules):
+            return "proved for all values"
+        return "proved for all values in one turn; across turns, holds within the bounds"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "statement": self.subject.statement,
+            "exhaustive": self.exhaustive,
+            "z3": self.z3,
+            "summary": self.summary,
+            "counterexamples": [c.to_dict() for c in self.counterexamples],
+        }
+
+
+@dataclass(frozen=True)
+class Search:
+    bounds: str
+    states: int
+    edges: int
+    stopped_by: str
+
+    def __str__(self) -> str:
+        stopped = f", stopped by {self.stopped_by}" if self.stopped_by else ""
+        return f"{self.bounds}: {self.states:,} states, {self.edges:,} edges{stopped}"
+
+
+@dataclass(frozen=True)
+class Result:
+    design: str
+    states: int
+    """Of the two-message graph, which is what `explore` returns."""
+    edges: int
+    searches: tuple[Search, ...]
+    properties: tuple[Verdict, ...]
+    unhandled: tuple[Counterexample, ...]
+    """Runs that end in an event which the design had to take and did not."""
+    unreached: tuple[str, ...]
+    """States, transitions and reasons that no run reaches. They fail only the default design."""
+
+    def __getitem__(self, name: str) -> Verdict:
+        return {verdict.name: verdict for verdict in self.properties}[name]
+
+    @property
+    def outcome(self) -> Literal["holds", "violated", "unknown"]:
+        outcomes = {verdict.outcome for verdict in self.properties}
+        if (
+            "violated" in outcomes
+            or self.unhandled
+            or (self.unreached and self.design == "default")
+        ):
+            return "violated"
+        return "unknown" if "unknown" in outcomes else "holds"
+
+    @property
+    def headline(self) -> str:
+        total = len(self.properties)
+        if self.outcome == "holds":
+            return f"{self.design}: all {total} properties hold."
+        if self.outcome == "unknown":
+            return f"{self.design}: no verdict. Raise --timeout-ms or --max-states."
+        if broken := sum(verdict.outcome == "violated" for verdict in self.properties):
+            return f"{self.design}: {broken} of {total} properties violated."
+        fault = "an event goes unhandled" if self.unhandled else "parts of it are never reached"
+        return f"{self.design}: {fault}."
+
+    @property
+    def findings(self) -> str:
+        """Each story once, under the first property that it breaks."""
+        sections: list[str] = []
+        told: dict[tuple[str, ...], str] = {}
+        for verdict in (v for v in self.properties if v.outcome == "violated"):
+            stories = []
+            for story in verdict.counterexamples:
+                first = told.setdefault(tuple(story.steps), verdict.name)
+                again = (
+                    f"{story.title}: the same run as for {first}.\n  This breaks: {story.breaks}"
+                )
+                stories.append(str(story) if first == verdict.name else again)
+            told_here = "\n\n".join(stories) or "z3 refuted it, but found no run in time to show."
+            sections.append(f"{verdict.name}\n\n{indent(told_here, '  ')}")
+        sections += [f"Unhandled event\n\n{indent(str(story), '  ')}" for story in self.unhandled]
+        if self.unreached:
+            sections.append(fill(f"Warning, never reached: {', '.join(self.unreached)}.", 100))
+        return "\n\n".join(sections)
+
+    def __str__(self) -> str:
+        width = max(len(verdict.name) for verdict in self.properties)
+        sections = [
+            self.findings,
+            "Bounds, each with continue_partial off and on:\n"
+            + "\n".join(f"  {search}" for search in self.searches),
+            "Liveness assumes:\n" + "\n".join(f"  {assumption}" for assumption in ASSUMPTIONS),
+            "\n".join(f"{v.name:{width}}  {v.summary}" for v in self.properties),
+            self.headline,
+        ]
+        return "\n\n".join(filter(None, sections))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "design": self.design,
+            "outcome": self.outcome,
+            "states": self.states,
+            "edges": self.edges,
+            "properties": [verdict.to_dict() for verdict in self.properties],
+            "unhandled": [story.to_dict() for story in self.unhandled],
+            "unreached": list(self.unreached),
+            "searches": [vars(search) for search in self.searches],
+            "assumptions": list(ASSUMPTIONS),
+        }

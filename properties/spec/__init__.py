@@ -1,0 +1,19 @@
+"""The specification: what must hold of every design."""
+
+from . import answers, budget, endings, liveness, workers
+
+PROPERTIES = (
+    answers.no_skip_while_unanswered,
+    budget.budget_monotone,
+    budget.budget_bounds_calls,
+    budget.budget_not_wasted,
+    endings.ending_has_reason,
+    endings.ending_is_announced,
+    endings.ending_is_final,
+    answers.plan_fits_content,
+    answers.completed_means_stored,
+    workers.single_writer,
+    workers.always_driven,
+    liveness.eventually_ends,
+    liveness.recovers_when_healed,
+)

@@ -1,0 +1,84 @@
+"""The user's message is answered, and the answer is what the model said."""
+
+from collections.abc import Sequence
+
+from ...model import Frame
+from ..language import Change, State, across_turns, all_of, always, on_each_step
+
+
+@always
+def skips_leave_nobody_waiting(s: State) -> bool:
+    """No incident is skipped while its user message is unanswered."""
+    return not (s.turn.incident == "skipped" and s.unanswered)
+
+
+@across_turns
+def successors_exist(turns: Sequence[State]) -> bool:
+    """`superseded_by` names a stored, later turn, which therefore sees the message."""
+    ids = [str(number) for number in range(1, len(turns) + 1)]
+    return all(s.turn.superseded_by in ("", *ids[at + 1 :]) for at, s in enumerate(turns))
+
+
+no_skip_while_unanswered = all_of(
+    "no_skip_while_unanswered",
+    "No incident is skipped while its user message is unanswered.",
+    skips_leave_nobody_waiting,
+    successors_exist,
+)
+
+
+@on_each_step
+def continues_what_is_stored(c: Change) -> bool:
+    """An attempt continues exactly when text is stored and the policy allows it."""
+    return all(
+        (call.kind == "continue") == (c.seen.text_shown and c.policy.continue_partial)
+        for call in c.calls
+    )
+
+
+@on_each_step
+def later_attempts_say_so(c: Change) -> bool:
+    """Only the call that leaves the queue is `first`; a recovery is a retry or a continue."""
+    return all((call.kind == "first") == (c.before.state == "queued") for call in c.calls) and all(
+        report.kind != "first" for report in c.reports
+    )
+
+
+@on_each_step
+def superseded_never_runs(c: Change) -> bool:
+    """No attempt runs for a superseded message."""
+    return not c.calls or c.after.superseded_by == ""
+
+
+plan_fits_content = all_of(
+    "plan_fits_content",
+    "An attempt continues only what is stored, and never runs for a superseded message.",
+    continues_what_is_stored,
+    later_attempts_say_so,
+    superseded_never_runs,
+)
+
+
+@always
+def completed_is_answered(s: State) -> bool:
+    """A turn is completed exactly when the model finished a reply whose text is stored."""
+    return (s.turn.state == "completed") == (s.seen.answered and s.seen.text_shown)
+
+
+@on_each_step
+def text_is_stored_once(c: Change) -> bool:
+    """Each chunk is stored. An abandoned attempt's text goes when new text comes, not before."""
+    written = [frame for frame in c.frames if frame.kind in ("text", "reset")]
+    if c.event.name != "chunk":
+        return written == []
+    starts_again = c.seen.call == "open" and c.seen.text_shown and not c.seen.continuing
+    chunk = Frame("text", text=c.event.text)
+    return written == ([Frame("reset"), chunk] if starts_again else [chunk])
+
+
+completed_means_stored = all_of(
+    "completed_means_stored",
+    "`completed` implies a real finish and one stored, non-empty answer.",
+    completed_is_answered,
+    text_is_stored_once,
+)

@@ -1,0 +1,136 @@
+"""Recovery is bounded, and only faults pay for it."""
+
+from ...model import Policy, Turn
+from ..language import Change, State, all_of, always, on_each_step
+
+COUNTERS = ("attempt", "recoveries", "oom_attempts", "crashes", "progress_seen", "work_baseline")
+
+
+def work(turn: Turn) -> int:
+    return turn.progress_seen - turn.work_baseline
+
+
+def limits(turn: Turn, policy: Policy) -> dict[str, tuple[int, int]]:
+    """For each reason, what has been used and what is allowed."""
+    return {
+        "out_of_memory": (turn.oom_attempts, policy.max_oom_retries),
+        "work_budget_exceeded": (work(turn), policy.max_recovery_work),
+        "no_progress_timeout": (turn.idle_ms, policy.no_progress_timeout_ms),
+        "max_attempts_exceeded": (turn.attempt, policy.max_attempts),
+        "max_recoveries_exceeded": (turn.recoveries, policy.max_recoveries),
+    }
+
+
+@on_each_step
+def counts_never_fall(c: Change) -> bool:
+    """Recoveries, work and out-of-memory counts never fall, even when the kind changes."""
+    return (
+        c.after.recoveries >= c.before.recoveries
+        and c.after.oom_attempts >= c.before.oom_attempts
+        and work(c.after) >= work(c.before)
+    )
+
+
+@on_each_step
+def attempt_falls_on_progress(c: Change) -> bool:
+    """`attempt` falls only on new progress."""
+    return c.after.attempt >= c.before.attempt or c.after.progress_seen > c.before.progress_seen
+
+
+@on_each_step
+def progress_is_kept_work(c: Change) -> bool:
+    """Text is progress only if the next attempt will build on it."""
+    return c.keeps("progress") or (c.policy.continue_partial and c.seen.text_shown)
+
+
+budget_monotone = all_of(
+    "budget_monotone",
+    "Recoveries, work and out-of-memory counts never fall; `attempt` falls only on new progress;"
+    " a change of kind resets nothing.",
+    counts_never_fall,
+    attempt_falls_on_progress,
+    progress_is_kept_work,
+)
+
+
+@always
+def calls_are_bounded(s: State) -> bool:
+    """Interruptions cause at most `max_recoveries` model calls."""
+    return s.seen.calls_after_faults <= s.policy.max_recoveries
+
+
+@on_each_step
+def no_call_after_exhaustion(c: Change) -> bool:
+    """No model call follows exhaustion."""
+    return not c.calls or c.after.incident != "exhausted"
+
+
+@on_each_step
+def scheduled_within_limits(c: Change) -> bool:
+    """A recovery is scheduled only if the application allows it and no limit is passed.
+    A first interruption answers to `max_recoveries` alone."""
+    if c.after.incident != "scheduled" or c.before.incident == "scheduled":
+        return True
+    within = (used <= allowed for used, allowed in limits(c.before, c.policy).values())
+    return c.event.name != "veto" and (c.after.recoveries == 1 or all(within))
+
+
+@on_each_step
+def backoff_is_served(c: Change) -> bool:
+    """A backoff is stored as a timer and counts as idle time, and no call comes before it ends."""
+    if c.event.name == "allow" and not c.after.ended:
+        return (
+            c.after.due_at_ms >= c.now_ms + c.event.delay_ms
+            and c.after.idle_ms >= c.before.idle_ms + c.event.delay_ms
+        )
+    return not c.calls or c.now_ms >= c.before.due_at_ms
+
+
+budget_bounds_calls = all_of(
+    "budget_bounds_calls",
+    "No model call follows exhaustion, and interruptions cause at most `max_recoveries` calls.",
+    calls_are_bounded,
+    no_call_after_exhaustion,
+    scheduled_within_limits,
+    backoff_is_served,
+)
+
+
+@on_each_step
+def only_interruptions_spend(c: Change) -> bool:
+    """A repeated wake-up, a handover or a wait spends nothing."""
+    return c.interrupts or (c.keeps(*COUNTERS) and (c.event.name == "allow" or c.keeps("idle_ms")))
+
+
+@on_each_step
+def kept_text_renews_attempts(c: Change) -> bool:
+    """An attempt that added text to build on starts `attempt` again."""
+    progressed = c.interrupts and c.seen.call == "writing" and c.policy.continue_partial
+    return not progressed or c.after.ended or c.after.attempt == 1
+
+
+@on_each_step
+def gives_up_for_cause(c: Change) -> bool:
+    """A turn fails for a limit only past that limit, and as aborted only on a veto."""
+    if c.before.ended or c.after.state != "failed":
+        return True
+    if c.after.reason == "recovery_aborted":
+        return c.event.name == "veto"
+    spent = limits(c.after, c.policy).items()
+    return all(c.after.reason != reason or used > allowed for reason, (used, allowed) in spent)
+
+
+@on_each_step
+def suspects_run_apart(c: Change) -> bool:
+    """A turn that crashed twice does not start beside another, whose budget it could spend."""
+    return not c.calls or c.seen.crashes_in_a_row < 2 or not c.event.crowded
+
+
+budget_not_wasted = all_of(
+    "budget_not_wasted",
+    "A repeated wake-up, a handover or a wait spends nothing.",
+    only_interruptions_spend,
+    kept_text_renews_attempts,
+    gives_up_for_cause,
+    suspects_run_apart,
+)

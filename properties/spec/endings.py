@@ -1,0 +1,115 @@
+"""An ending is explained, is told to everyone, and stays."""
+
+from dataclasses import fields
+
+from ...model import Fired, Frame
+from ..language import Change, State, all_of, always, on_each_step
+
+# The incident's possible endings, for each ending of the turn.
+MATCHING = {
+    "completed": ("none", "completed"),
+    "failed": ("none", "exhausted", "failed", "skipped"),
+    "cancelled": ("none", "skipped"),
+    "superseded": ("none", "skipped"),
+}
+INCIDENT_ENDINGS = ("completed", "skipped", "exhausted", "failed")
+
+
+@always
+def reason_is_stored(s: State) -> bool:
+    """Every skip, failure and exhaustion names its reason."""
+    went_well = s.turn.state == "completed" or not s.turn.ended
+    gave_up = s.turn.incident in ("skipped", "exhausted", "failed")
+    return s.turn.reason != "" or (went_well and not gave_up)
+
+
+@on_each_step
+def reason_is_logged(c: Change) -> bool:
+    """The log gives the same reason as the record."""
+    return all(report.reason == c.after.reason for report in c.reports)
+
+
+ending_has_reason = all_of(
+    "ending_has_reason",
+    "Every skip, failure and exhaustion names its reason.",
+    reason_is_stored,
+    reason_is_logged,
+)
+
+
+@always
+def outcome_is_owed(s: State) -> bool:
+    """`on_outcome` is owed from the ending until it is delivered."""
+    return (s.turn.duty == "announce") == (s.turn.ended and not s.seen.outcome_delivered)
+
+
+@on_each_step
+def client_is_told(c: Change) -> bool:
+    """The client gets one frame for each change of status, and for an ending it is `end`."""
+    told = [frame for frame in c.frames if frame.kind in ("status", "end")]
+    if c.keeps("status"):
+        return told == []
+    if c.after.ended:
+        return told == [Frame("end", status=c.after.status, reason=c.after.reason)]
+    return told == [Frame("status", status=c.after.status)]
+
+
+@on_each_step
+def log_is_told(c: Change) -> bool:
+    """The log gets `detected` once, `attempt` at each interruption, `scheduled`, and the ending."""
+    expected = []
+    if c.interrupts:
+        expected += ["detected", "attempt"] if c.before.incident == "none" else ["attempt"]
+    if not c.keeps("incident") and c.after.incident in ("scheduled", *INCIDENT_ENDINGS):
+        expected.append(c.after.incident)
+    return [report.type for report in c.reports] == [f"chat:recovery:{what}" for what in expected]
+
+
+@always
+def both_machines_end_together(s: State) -> bool:
+    """An incident ends when its turn does, and tells the same story."""
+    if s.turn.ended:
+        return s.turn.incident in MATCHING[s.turn.state]
+    return s.turn.incident not in INCIDENT_ENDINGS
+
+
+ending_is_announced = all_of(
+    "ending_is_announced",
+    "Every ending has its client frame and owes `on_outcome` until delivered.",
+    outcome_is_owed,
+    client_is_told,
+    log_is_told,
+    both_machines_end_together,
+)
+
+
+@on_each_step
+def nothing_follows_an_ending(c: Change) -> bool:
+    """After an ending, nothing happens but the delivery of its outcome."""
+    if not c.before.ended:
+        return c.before.incident not in INCIDENT_ENDINGS or c.keeps("incident")
+    settled = (field.name for field in fields(c.before) if field.name not in ("duty", "due_at_ms"))
+    return c.keeps(*settled) and all(isinstance(effect, Fired) for effect in c.effects)
+
+
+@on_each_step
+def only_the_user_cancels(c: Change) -> bool:
+    """A cancel sticks, and nothing else cancels."""
+    return c.before.ended or (c.after.state == "cancelled") == (c.event.name == "cancel")
+
+
+@on_each_step
+def only_a_newer_turn_supersedes(c: Change) -> bool:
+    """A supersede sticks and names the newer turn, and nothing else supersedes."""
+    if c.event.name == "supersede" and not c.before.ended:
+        return c.after.state == "superseded" and c.after.superseded_by == c.event.by
+    return c.keeps("superseded_by") and (c.after.state != "superseded" or c.keeps("state"))
+
+
+ending_is_final = all_of(
+    "ending_is_final",
+    "No event changes an ending; a cancel sticks, and only the user cancels.",
+    nothing_follows_an_ending,
+    only_the_user_cancels,
+    only_a_newer_turn_supersedes,
+)

@@ -1,0 +1,55 @@
+"""Somebody is responsible for every unfinished turn, and only one worker writes to it."""
+
+from collections.abc import Sequence
+
+from ...model.events import FENCED, VERDICTS
+from ..language import Change, State, across_turns, all_of, always, on_each_step
+
+
+@on_each_step
+def old_leases_write_nothing(c: Change) -> bool:
+    """A write under an old or released lease changes nothing."""
+    if c.event.name not in FENCED:
+        return True
+    return c.event.lease == c.before.lease and (c.before.leased or c.event.name in VERDICTS)
+
+
+@on_each_step
+def each_call_has_a_new_lease(c: Change) -> bool:
+    """Each model call gets a lease that no earlier worker holds, and has the turn to itself."""
+    if not c.calls:
+        return c.after.lease >= c.before.lease
+    alone = len(c.calls) == 1 and c.seen.call == "none" and not c.event.blocked
+    return alone and c.calls[0].lease == c.after.lease > c.before.lease
+
+
+@always
+def lease_covers_the_call(s: State) -> bool:
+    """The lease is held exactly while a model call is in flight, and the turn is then running."""
+    in_flight = s.seen.call != "none"
+    return s.turn.leased == in_flight and in_flight == (s.turn.status == "running")
+
+
+@across_turns
+def turns_run_in_order(turns: Sequence[State]) -> bool:
+    """A conversation runs one turn at a time, oldest first."""
+    return all(
+        later.seen.call == "none" or all(earlier.turn.ended for earlier in turns[:at])
+        for at, later in enumerate(turns)
+    )
+
+
+single_writer = all_of(
+    "single_writer",
+    "A write under an old lease changes nothing; a conversation runs one turn at a time.",
+    old_leases_write_nothing,
+    each_call_has_a_new_lease,
+    lease_covers_the_call,
+    turns_run_in_order,
+)
+
+
+@always
+def always_driven(s: State) -> bool:
+    """An unfinished turn has a lease, or a stored timer that fires once no turn is ahead of it."""
+    return s.turn.ended or s.turn.leased or s.turn.duty in ("start", "review")
