@@ -1,0 +1,22 @@
+"""Finds silently dropped messages in event logs.
+
+Reading goes from bytes to `text` to `records` to `events`, and `logs` gathers those into
+incidents. `incidents` judges them and `report` prints them; neither knows where they came from.
+"""
+
+from .incidents import Audit, Flag, Incident, Verdict
+from .logs import LogError, LogReader, LogWarning
+from .report import as_json, as_text, printable
+
+__all__ = [
+    "Audit",
+    "Flag",
+    "Incident",
+    "LogError",
+    "LogReader",
+    "LogWarning",
+    "Verdict",
+    "as_json",
+    "as_text",
+    "printable",
+]

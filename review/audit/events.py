@@ -1,0 +1,106 @@
+"""The events in a record. This is the only file that knows their fields."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from .incidents import VERDICT_OF_SKIP, IncidentKey, Kind, Step
+
+Event = dict[str, Any]
+
+_RECOVERY = "chat:recovery:"
+_KINDS = {_RECOVERY + kind: kind for kind in Kind}
+_YEAR_3000_MS = 32_503_680_000_000
+
+# A reason can be an exception's text, which can quote the user. Only known words are kept.
+_RECOVERY_KINDS = {word: word for word in ("retry", "continue")}
+_REASONS = {word: word for word in VERDICT_OF_SKIP if word}
+_OTHER_REASON = "other reason"
+
+
+class Unusable(Exception):
+    """The message says why, and never quotes the log."""
+
+
+def is_tail_item(record: Any) -> bool:
+    return isinstance(record, dict) and (
+        "diagnosticsChannelEvents" in record or "eventTimestamp" in record
+    )
+
+
+def tail_messages(item: dict[str, Any]) -> Iterator[Any]:
+    """Yield what should be events in a Tail Worker item."""
+    entries = item.get("diagnosticsChannelEvents") or []
+    if not isinstance(entries, list):
+        raise Unusable("diagnosticsChannelEvents is not a list; skipped the item")
+    for entry in entries:
+        if not isinstance(entry, dict):
+            yield entry
+        elif is_event(entry.get("message")) or not _on_foreign_channel(entry):
+            yield entry.get("message")
+    if item.get("truncated") is True:
+        raise Unusable("this Tail item is marked as truncated; events may be missing")
+
+
+def _on_foreign_channel(entry: dict[str, Any]) -> bool:
+    channel = entry.get("channel")
+    return isinstance(channel, str) and not channel.startswith("agents")
+
+
+def is_event(record: Any) -> bool:
+    """Any type is an event, but a `type` alone is not: too much other JSON has one."""
+    return (
+        isinstance(record, dict)
+        and isinstance(record.get("type"), str)
+        and ("payload" in record or "agent" in record or is_recovery(record))
+    )
+
+
+def is_recovery(event: Event) -> bool:
+    return event["type"].startswith(_RECOVERY)
+
+
+def fingerprint(event: Event) -> int:
+    """A hash that two deliveries of one event share, whatever their layout and key order."""
+    payload = event.get("payload")
+    source = event["type"], event.get("agent"), event.get("name"), event.get("timestamp")
+    try:
+        return hash((source, frozenset(payload.items()) if isinstance(payload, dict) else payload))
+    except TypeError:  # Something is nested. That is rare, and the general way is slow.
+        return hash(json.dumps((source, payload), sort_keys=True))
+
+
+def recovery_step(event: Event) -> tuple[IncidentKey, Step]:
+    kind = _KINDS.get(event["type"])
+    if kind is None:
+        raise Unusable(f"skipped a {_RECOVERY}* event of an unknown type")
+
+    def lacking(what: str) -> Unusable:
+        return Unusable(f"skipped a {_RECOVERY}{kind} event: it needs {what}")
+
+    payload, at_ms = event.get("payload"), event.get("timestamp")
+    if not isinstance(payload, dict):
+        raise lacking("an object as payload")
+    if not _is_epoch_ms(at_ms):
+        raise lacking("a number of epoch milliseconds as timestamp")
+    key: list[str] = []
+    for holder, field in (event, "agent"), (event, "name"), (payload, "incidentId"):
+        if not isinstance(holder.get(field), str):
+            raise lacking(f"a string as {field}")
+        key.append(holder[field])
+    recovery_kind = _known(payload.get("recoveryKind"), _RECOVERY_KINDS)
+    return IncidentKey(*key), Step(event["timestamp"], kind, recovery_kind, _reason(payload))
+
+
+def _is_epoch_ms(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value < _YEAR_3000_MS
+
+
+def _reason(payload: dict[str, Any]) -> str | None:
+    reason = payload.get("reason")
+    return None if reason in (None, "") else _known(reason, _REASONS) or _OTHER_REASON
+
+
+def _known(value: Any, words: dict[str, str]) -> str | None:
+    """Our own copy of the word, so that a million steps share one string."""
+    return words.get(value) if isinstance(value, str) else None

@@ -1,0 +1,107 @@
+"""An incident, and the rule that gives it a verdict."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from operator import attrgetter
+from typing import NamedTuple
+
+
+class Verdict(StrEnum):
+    RECOVERED = "recovered"
+    FAILED = "failed"
+    OPEN = "open"
+    DROPPED = "dropped"
+    SUPERSEDED = "superseded"
+    CANCELLED = "cancelled"
+    UNCLEAR = "unclear"
+
+
+class Flag(StrEnum):
+    INCOMPLETE = "incomplete"
+    REOPENED = "reopened"
+
+
+class Kind(StrEnum):
+    DETECTED = "detected"
+    ATTEMPT = "attempt"
+    SCHEDULED = "scheduled"
+    COMPLETED = "completed"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+    EXHAUSTED = "exhausted"
+
+
+ENDINGS = frozenset({Kind.COMPLETED, Kind.SKIPPED, Kind.FAILED, Kind.EXHAUSTED})
+
+VERDICT_OF_SKIP: dict[str | None, Verdict] = {
+    None: Verdict.DROPPED,
+    "continue_disabled": Verdict.FAILED,
+    "conversation_changed": Verdict.SUPERSEDED,
+    "no_unanswered_user_message": Verdict.SUPERSEDED,
+    "user_cancelled": Verdict.CANCELLED,
+}
+
+
+class IncidentKey(NamedTuple):
+    """An incident's id is unique only within one instance of one agent."""
+
+    agent: str
+    name: str
+    incident_id: str
+
+
+class Step(NamedTuple):
+    """One recovery event. It holds no free text, so all of it is safe to print."""
+
+    at_ms: float
+    kind: Kind
+    recovery_kind: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Incident:
+    key: IncidentKey
+    steps: tuple[Step, ...]
+    verdict: Verdict
+    flags: tuple[Flag, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    events: int
+    incidents: Sequence[Incident]
+
+    @property
+    def dropped(self) -> list[Incident]:
+        return [incident for incident in self.incidents if incident.verdict is Verdict.DROPPED]
+
+
+def judge(key: IncidentKey, steps: Iterable[Step]) -> Incident:
+    """Judge an incident from its steps in input order, which settles ties in time."""
+    ordered = tuple(sorted(steps, key=attrgetter("at_ms")))
+    return Incident(key, ordered, _verdict(ordered), _flags(ordered))
+
+
+def _verdict(steps: Sequence[Step]) -> Verdict:
+    # No ending is final: Think follows each of the other three with `completed` at times.
+    endings = [step for step in steps if step.kind in ENDINGS]
+    kinds = {ending.kind for ending in endings}
+    if not endings:
+        return Verdict.OPEN
+    if Kind.COMPLETED in kinds:
+        return Verdict.RECOVERED
+    if Kind.EXHAUSTED in kinds or endings[-1].kind is Kind.FAILED:
+        return Verdict.FAILED
+    return VERDICT_OF_SKIP.get(endings[-1].reason, Verdict.UNCLEAR)
+
+
+def _flags(steps: Sequence[Step]) -> tuple[Flag, ...]:
+    kinds = [step.kind for step in steps]
+    flags: list[Flag] = []
+    if Kind.DETECTED not in kinds:
+        flags.append(Flag.INCOMPLETE)
+    if not ENDINGS.isdisjoint(kinds[:-1]):
+        flags.append(Flag.REOPENED)
+    return tuple(flags)

@@ -1,0 +1,74 @@
+"""An audit as text for people and as JSON for programs."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from .incidents import Audit, Incident, Kind, Step, Verdict
+
+_MEANINGS = {
+    Verdict.RECOVERED: "the recovery completed",
+    Verdict.FAILED: "the recovery gave up or was turned off",
+    Verdict.OPEN: "no ending in the log",
+    Verdict.DROPPED: "skipped without a reason: no answer and no error",
+    Verdict.SUPERSEDED: "the conversation moved on",
+    Verdict.CANCELLED: "the user cancelled",
+    Verdict.UNCLEAR: "the log cannot tell whether the user was answered",
+}
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def as_json(audit: Audit) -> str:
+    incidents = [
+        {**incident.key._asdict(), "verdict": incident.verdict, "flags": incident.flags}
+        for incident in audit.incidents
+    ]
+    return json.dumps({"events": audit.events, "incidents": incidents})
+
+
+def as_text(audit: Audit) -> str:
+    lines = [f"{_count(audit.events, 'event')}, {_count(len(audit.incidents), 'incident')}", ""]
+    lines += _verdict_table(audit)
+    if dropped := audit.dropped:
+        lines += ["", f"{_count(len(dropped), 'dropped incident')}:"]
+        for incident in dropped:
+            lines += ["", *_story(incident)]
+    return "\n".join(lines)
+
+
+def printable(text: str) -> str:
+    """Spell out control and invisible characters, so that a name cannot drive the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _verdict_table(audit: Audit) -> Iterator[str]:
+    counts = Counter(incident.verdict for incident in audit.incidents)
+    width = len(f"{len(audit.incidents):,}")
+    for verdict in Verdict:
+        yield f"  {verdict:<10}  {counts[verdict]:>{width},}  {_MEANINGS[verdict]}"
+
+
+def _story(incident: Incident) -> Iterator[str]:
+    agent, name, incident_id = map(printable, incident.key)
+    flags = f" ({', '.join(incident.flags)})" if incident.flags else ""
+    yield f"  {agent}/{name}, incident {incident_id}{flags}"
+    for step in incident.steps:
+        yield f"    {_time(step.at_ms)}  {_describe(step)}"
+
+
+def _describe(step: Step) -> str:
+    if step.kind is Kind.SKIPPED:
+        return f"{step.kind} ({step.reason or 'no reason'})"
+    if step.kind is Kind.SCHEDULED and step.recovery_kind:
+        return f"{step.kind} ({step.recovery_kind})"
+    return step.kind
+
+
+def _time(at_ms: float) -> str:
+    moment = _EPOCH + timedelta(milliseconds=at_ms)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
