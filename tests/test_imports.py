@@ -1,0 +1,57 @@
+"""The import rules: which folder may lean on which, and what each may load."""
+
+import ast
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+MAY_IMPORT = {
+    "model": set(),
+    "properties": {"model"},
+    "review": {"model", "properties"},
+    "runtime": {"model"},
+    "cli": {"model", "properties", "review", "runtime"},
+}
+PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "typing"}
+
+
+def imports(folder):
+    """Each import in a folder, as a dotted name from the top."""
+    for file in (ROOT / folder).rglob("*.py"):
+        package = ("turnproof", *file.relative_to(ROOT).parts[:-1])
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = package[: len(package) - node.level + 1] if node.level else ()
+                for alias in node.names:
+                    yield ".".join(filter(None, (*base, node.module, alias.name)))
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_imports_point_one_way(folder):
+    ours = {name.split(".")[1] for name in imports(folder) if name.startswith("turnproof.")}
+    assert ours - {folder} <= MAY_IMPORT[folder]
+
+
+def test_the_model_has_no_clock_and_no_io():
+    foreign = {name.split(".")[0] for name in imports("model")}
+    assert foreign - PURE == {"turnproof", "transitions", "typing_extensions"}
+
+
+@pytest.mark.parametrize("module", ["model", "properties", "cli.audit"])
+def test_a_service_loads_no_engine(module):
+    code = f"import sys, turnproof.{module}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert f"turnproof.{module}" in loaded.split()
+    assert not {"z3", "networkx", "graphviz"} & set(loaded.split())
+
+
+def test_every_package_is_in_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {f.parent.relative_to(ROOT) for top in MAY_IMPORT for f in (ROOT / top).rglob("*.py")}
+    assert {".".join(("turnproof", *f.parts)) for f in folders} == set(listed) - {"turnproof"}
