@@ -43,7 +43,7 @@ def test_the_model_has_no_clock_and_no_io():
     assert foreign - PURE == {"turnproof", "transitions", "typing_extensions"}
 
 
-@pytest.mark.parametrize("module", ["model", "properties", "cli.audit"])
+@pytest.mark.parametrize("module", ["model", "runtime", "properties", "cli.audit"])
 def test_a_service_loads_no_engine(module):
     code = f"import sys, turnproof.{module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

@@ -1,0 +1,150 @@
+"""One model call: turns what the responder does into events."""
+
+import asyncio
+import inspect
+import json
+import logging
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Any
+
+from ..model import Turn
+from . import limits
+from .errors import Transient
+from .job import Happening, Job
+from .store.rows import MessageRow, TurnRow
+from .values import Message, Reasoning, Request, Usage
+
+if TYPE_CHECKING:
+    from .worker import Worker
+
+log = logging.getLogger("turnproof")
+
+ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
+NOTE_CHARACTERS = 2_000
+
+
+class Attempt(Job):
+    def __init__(
+        self, worker: "Worker", row: TurnRow, turn: Turn, message: MessageRow | None
+    ) -> None:
+        """`message` is given if it is at hand, which saves a first turn a trip to the store."""
+        super().__init__(worker, row, turn)
+        self._message = message
+        self._loop = asyncio.get_running_loop()
+        self._watchdog: asyncio.TimerHandle | None = None
+        self._last_life = 0.0
+        self._size = 0
+        self._half_character = ""
+        self._tokens = [0, 0]
+
+    async def run(self) -> None:
+        try:
+            request = await self._request()
+            self._size, self._last_life = len(request.partial), self._loop.time()
+            self._watch()
+            await self._consume(request)
+        except asyncio.CancelledError as error:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            self._end("transient_error", error)  # from inside the responder: no free handover
+        except MemoryError as error:
+            self._end("out_of_memory", error)
+        except (Transient, TimeoutError, ConnectionError) as error:
+            self._end("transient_error", error)
+        except Exception as error:
+            self._end("permanent_error", error)
+        except SystemExit as error:
+            self._end("crash", error)  # charged, or a turn that always exits would never end
+            raise
+
+    def leave(self) -> None:
+        self._end("handover")
+
+    def stop(self) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+        super().stop()
+
+    async def _request(self) -> Request:
+        row, message = self.row, self._message
+        if message and row.position == 1:
+            question = [Message("user", message.text)]
+            return Request(row.id, row.conversation, question, json.loads(message.context))
+        return await self.read(lambda tx: self.worker.reader.request(tx, row, self.turn.kind))
+
+    async def _consume(self, request: Request) -> None:
+        stream: Any = self.worker.respond(request)
+        if inspect.isawaitable(stream):
+            stream = await stream
+        if not hasattr(stream, "__aiter__"):
+            raise TypeError(f"the responder must return an async iterator, not {stream!r:.80}")
+        self.send(Happening("open"))
+        try:
+            await self._drain(stream)
+        finally:
+            if close := getattr(stream, "aclose", None):
+                await close()
+
+    async def _drain(self, stream: AsyncIterator[object]) -> None:
+        count = 0
+        async for item in stream:
+            if not self.over:
+                self._take(item)
+            if self.over:
+                return
+            if (count := count + 1) % ITEMS_BETWEEN_PAUSES == 0:
+                await asyncio.sleep(0)
+        if self._half_character and not self.over:
+            self.send_text("\N{REPLACEMENT CHARACTER}")
+        self._end("finish")
+
+    def _take(self, item: object) -> None:
+        if isinstance(item, str):
+            if self._counts(item) and (text := self._well_formed(item)):
+                self.send_text(text)
+        elif isinstance(item, Reasoning):
+            self._counts(item.text)
+        elif isinstance(item, Usage):
+            self._tokens[0] += int(item.input_tokens)
+            self._tokens[1] += int(item.output_tokens)
+        else:
+            raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
+
+    def _counts(self, content: str) -> bool:
+        """Only content shows life: a provider's keep-alives would defeat the watchdog."""
+        if content:
+            self._last_life = self._loop.time()
+            self._size += len(content)
+            if self._size > limits.REPLY_CHARACTERS:
+                self._end("reply_too_long")
+        return not self.over
+
+    def _well_formed(self, text: str) -> str:
+        """Joins a surrogate pair that was split between chunks, and replaces a lone half."""
+        if text.isascii() and not self._half_character:
+            return text
+        text, self._half_character = self._half_character + text, ""
+        if "\ud800" <= text[-1] <= "\udbff":
+            text, self._half_character = text[:-1], text[-1]
+        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+    def _watch(self) -> None:
+        # One timer that moves itself on is far cheaper than a timeout around each chunk.
+        deadline = self._last_life + self.worker.setup.policy.stall_timeout_ms / 1000
+        if self._loop.time() >= deadline:
+            self._end("stall")
+        elif not self.over:
+            self._watchdog = self._loop.call_at(deadline, self._watch)
+
+    def _end(self, event: str, error: BaseException | None = None) -> None:
+        if self.over:
+            return
+        note: dict[str, Any] = {"tokens": self._tokens} if any(self._tokens) else {}
+        if error:
+            note["error"] = f"{type(error).__name__}: {error}"[:NOTE_CHARACTERS]
+            level = logging.ERROR if event == "permanent_error" else logging.WARNING
+            log.log(level, "turn %s: %s", self.row.id, event, exc_info=error)
+        if isinstance(error, Transient) and error.retry_after_ms:
+            note["retry_after_ms"] = min(round(error.retry_after_ms), limits.RETRY_AFTER_MS)
+        self.finish(Happening(event, note=note))

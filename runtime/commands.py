@@ -1,0 +1,85 @@
+"""What a service asks of the store. Each raises before it changes anything, or not at all."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ..model import Event, Refused
+from . import limits
+from .batch import Batch
+from .errors import Busy, Conflict
+from .store.rows import MessageRow, TurnRow
+
+PRUNED_AT_ONCE = 200  # keeps the write short
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    conversation: str
+    text: str
+    key: str | None
+    context: str
+    if_busy: str
+    replaces: str | None
+
+
+def submit(batch: Batch, new: Submission) -> TurnRow:
+    """Store the message, or return the turn that its key already has."""
+    # Ids begin with the time, so that new rows land together at the end of every index.
+    turn_id = f"{batch.now_ms:012x}{secrets.token_hex(10)}"
+    row = TurnRow(turn_id, new.conversation, 1, new.key, record="")
+    latest = batch.latest.get(new.conversation)
+    if latest and new.key is not None:
+        batch.flush()
+        if known := batch.adopt(batch.tx.by_key(new.conversation, new.key)):
+            return known[0]
+    if new.replaces is not None and (latest is None or latest.id != new.replaces):
+        raise Conflict(f"replaces must name the conversation's latest turn, not {new.replaces!r}")
+    if latest:
+        _make_room(batch, new, row, latest)
+    batch.add(row, MessageRow(row.id, new.text, new.context))
+    return row
+
+
+def _make_room(batch: Batch, new: Submission, row: TurnRow, latest: TurnRow) -> None:
+    row.position = latest.position + 1
+    if new.if_busy == "supersede":
+        ahead, displaced = [], batch.unended(new.conversation)
+    else:
+        ahead = [r for r in batch.unended(new.conversation, 1) if r.id != new.replaces]
+        displaced = [latest] if new.replaces and latest.ended_at_ms is None else []
+    if ahead and new.if_busy == "reject":
+        raise Busy(f"the conversation is busy with turn {ahead[0].id}")
+    if ahead and row.position - ahead[0].position > limits.QUEUED_TURNS:
+        raise Busy(f"the conversation's queue is at its limit of {limits.QUEUED_TURNS:,} turns")
+
+    for old in displaced:
+        batch.step(old, Event("supersede", by=row.id, newer_message=True))
+    if new.replaces or latest.ended_at_ms is None:
+        latest.followed, latest.replaced = True, new.replaces is not None
+        batch.save(latest)
+    row.blocked = bool(ahead)
+
+
+def cancel(batch: Batch, turn_id: str) -> None:
+    row = batch.row(turn_id)
+    with suppress(Refused):  # it has ended already
+        batch.step(row, Event("cancel", newer_message=bool(row.followed)))
+
+
+def delete(batch: Batch, conversation: str) -> int:
+    for row in batch.unended(conversation):
+        cancel(batch, row.id)
+    rows = batch.tx.conversation(conversation)
+    batch.delete(rows)
+    return len(rows)
+
+
+def prune(batch: Batch, older_than_ms: int) -> int:
+    batch.flush()
+    rows = batch.adopt(batch.tx.claim_prunable(batch.now_ms - older_than_ms, PRUNED_AT_ONCE))
+    batch.tx.delete_steps([row.id for row in rows])
+    for row in rows:
+        row.pruned = True
+        batch.save(row)
+    return len(rows)

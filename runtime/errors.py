@@ -1,0 +1,33 @@
+"""The exceptions that cross the runtime's boundary."""
+
+import math
+
+
+class Transient(Exception):
+    """Raise this in a responder for an error that another attempt may not meet."""
+
+    def __init__(self, message: str = "", retry_after_ms: int | None = None) -> None:
+        super().__init__(message)
+        if retry_after_ms is not None and not 0 <= retry_after_ms < math.inf:
+            raise ValueError(f"retry_after_ms must be 0 or more, not {retry_after_ms!r}")
+        self.retry_after_ms = retry_after_ms
+
+
+class StoreError(Exception):
+    """The store is locked, full, unreachable or not ours. A write may or may not have happened."""
+
+
+class NotFound(LookupError):
+    """There is no such turn, or no longer."""
+
+
+class Conflict(Exception):
+    """The request does not fit what is stored. Nothing has changed."""
+
+
+class Busy(Conflict):
+    """The conversation has an unfinished turn and `if_busy="reject"`, or its queue is full."""
+
+
+class TooLarge(ValueError):
+    """The input is past one of the stated limits. Nothing was stored."""

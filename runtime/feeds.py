@@ -1,0 +1,106 @@
+"""Brings committed frames to readers. The store is the truth, and this only a short cut to it."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Sequence
+
+from .errors import StoreError
+from .reading import FRAMES_AT_ONCE, Reader
+from .store.base import Store
+from .values import Frame
+
+READ_AGAIN_MS = 100
+
+
+class Feed:
+    """One reader's place. If it falls far behind, its frames are dropped and read again later."""
+
+    def __init__(self) -> None:
+        self.frames: list[Frame] = []
+        self.behind = True
+        self.heard_seq = 0
+        self.news = asyncio.Event()
+
+    def push(self, frames: Sequence[Frame]) -> None:
+        gap = self.frames and frames[0].seq != self.frames[-1].seq + 1
+        if gap or len(self.frames) > FRAMES_AT_ONCE:
+            self.frames, self.behind = [], True
+        else:
+            self.frames += frames
+        self.heard_seq = frames[-1].seq
+        self.news.set()
+
+
+class Feeds:
+    def __init__(self, store: Store, reader: Reader) -> None:
+        self._store, self._reader = store, reader
+        self._feeds: dict[str, set[Feed]] = defaultdict(set)
+        self._closed = False
+
+    def publish(self, turn_id: str, frames: Sequence[Frame]) -> None:
+        for feed in self._feeds.get(turn_id, ()):
+            feed.push(frames)
+
+    def distrust(self, *turn_ids: str) -> None:
+        """Send these turns' readers, or all readers, back to the store."""
+        for turn_id in turn_ids or self._feeds:
+            for feed in self._feeds.get(turn_id, ()):
+                feed.behind = True
+                feed.news.set()
+
+    async def catch_up(self) -> None:
+        """Wake the readers of turns that another process has written to."""
+        if ids := list(self._feeds):
+            try:
+                last_seqs = await self._store.read(lambda tx: tx.last_seqs(ids))
+            except StoreError:
+                last_seqs = {}
+            for turn_id in ids:
+                for feed in self._feeds.get(turn_id, ()):
+                    if turn_id not in last_seqs or last_seqs[turn_id] > feed.heard_seq:
+                        feed.heard_seq, feed.behind = last_seqs.get(turn_id, 0), True
+                        feed.news.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self.distrust()
+
+    async def follow(self, turn_id: str, cursor: int) -> AsyncGenerator[Frame, None]:
+        feed = Feed()
+        self._feeds[turn_id].add(feed)
+        try:
+            while True:
+                frames, feed.frames = feed.frames, []
+                if frames and frames[0].seq > cursor + 1:  # some never passed through here
+                    frames, feed.behind = [], True
+                if feed.behind and not frames:
+                    frames, ended = await self._read(feed, turn_id, cursor)
+                    if ended:
+                        return
+                for frame in frames:
+                    if frame.seq > cursor:
+                        cursor = frame.seq
+                        yield self._reader.explained(frame)
+                    if frame.kind == "end":
+                        return
+                if not feed.behind and not feed.frames:
+                    feed.news.clear()
+                    await feed.news.wait()
+        finally:
+            self._feeds[turn_id].discard(feed)
+            if not self._feeds[turn_id]:
+                del self._feeds[turn_id]
+
+    async def _read(self, feed: Feed, turn_id: str, cursor: int) -> tuple[list[Frame], bool]:
+        while not self._closed:
+            feed.behind = False
+            try:
+                frames, ended = await self._store.read(
+                    lambda tx: self._reader.frames(tx, turn_id, cursor)
+                )
+            except StoreError:
+                await asyncio.sleep(READ_AGAIN_MS / 1000)
+                continue
+            feed.behind = feed.behind or len(frames) == FRAMES_AT_ONCE
+            return frames, ended
+        raise RuntimeError("the runtime was closed before the turn ended; follow it from another")

@@ -1,0 +1,92 @@
+"""Calls into the application. Each runs apart, so one that raises or hangs holds up no other."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from ..model import CallModel, Frame, Policy, Report
+from .batch import Taken
+from .job import Happening, Job
+from .values import Recovery, TurnInfo
+
+log = logging.getLogger("turnproof")
+
+AGENT = "Turnproof"
+ON_RECOVERY_TIMEOUT_MS = 60_000
+OUTCOME_BACKOFF = Policy(retry_delay_ms=100)
+
+
+@dataclass(frozen=True)
+class Hooks:
+    on_outcome: Callable[[TurnInfo], Any] | None
+    on_recovery: Callable[[Recovery], Any] | None
+
+
+class Review(Job):
+    """Asks `on_recovery`. Only False refuses: a broken hook must not cost the user an answer."""
+
+    async def run(self) -> None:
+        recovery = await self.read(lambda tx: self.worker.reader.recovery(tx, self.row.id))
+        timer = asyncio.get_running_loop().call_later(ON_RECOVERY_TIMEOUT_MS / 1000, self._overdue)
+        try:
+            _, answer = await call("on_recovery", self.worker.hooks.on_recovery, recovery)
+        finally:
+            timer.cancel()
+        self.finish(Happening("veto" if answer is False else "allow"))
+
+    def _overdue(self) -> None:
+        log.error("turn %s: on_recovery did not return, so the recovery goes ahead", self.row.id)
+        self.finish(Happening("allow"))
+
+
+class Announcement(Job):
+    """Calls `on_outcome` until it returns."""
+
+    async def run(self) -> None:
+        turn = await self.read(lambda tx: self.worker.reader.turn(tx, self.row.id))
+        for tries in count(1):
+            returned, _ = await call("on_outcome", self.worker.hooks.on_outcome, turn)
+            if returned or self.over:
+                break
+            await asyncio.sleep(OUTCOME_BACKOFF.backoff_ms(tries) / 1000)
+        self.finish(Happening("outcome_delivered"))
+
+
+async def call(name: str, hook: Any, argument: object) -> tuple[bool, Any]:
+    """Whether the hook returned, and what."""
+    try:
+        result = hook(argument)
+        return True, await result if inspect.isawaitable(result) else result
+    except (Exception, asyncio.CancelledError):
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        log.exception("%s raised", name)
+        return False, None
+
+
+def log_events(taken: Taken, now_ms: int, policy: Policy) -> Iterator[dict[str, Any]]:
+    """A step as `on_event` hears of it, in the shape of `@cloudflare/think`'s events."""
+    row = taken.row
+    for effect in taken.effects:
+        if isinstance(effect, Report):
+            kind, payload = effect.type, {"incidentId": row.id, "attempt": effect.attempt}
+            payload |= {"maxAttempts": policy.max_attempts, "recoveryKind": effect.kind}
+            payload |= {"reason": effect.reason} if effect.reason else {}
+        elif isinstance(effect, CallModel):
+            kind, payload = "chat:turn:start", {"kind": effect.kind}
+        elif isinstance(effect, Frame) and effect.kind == "end":
+            kind, payload = "chat:turn:finish", {"status": effect.status}
+            payload |= {"reason": effect.reason} if effect.reason else {}
+        else:
+            continue
+        yield {
+            "type": kind,
+            "agent": AGENT,
+            "name": row.conversation,
+            "payload": {"requestId": row.id, **payload},
+            "timestamp": now_ms,
+        }

@@ -1,0 +1,63 @@
+"""The stated limits on what comes in, and the checks that refuse anything past them."""
+
+import json
+from typing import Any
+
+from .errors import NotFound, TooLarge
+
+MESSAGE_CHARACTERS = 4_000_000
+REPLY_CHARACTERS = 4_000_000
+NAME_BYTES = 1_024  # a conversation's id, or a key; together they must fit in one index entry
+JSON_CHARACTERS = 4_000_000
+JSON_DEPTH = 100
+QUEUED_TURNS = 10_000  # in one conversation
+RETRY_AFTER_MS = 3_600_000
+
+
+def check_text(what: str, text: object) -> None:
+    if not isinstance(text, str):
+        raise TypeError(f"{what} must be a str, not {type(text).__name__}")
+    if len(text) > MESSAGE_CHARACTERS:
+        raise TooLarge(f"{what} has {len(text):,} characters; the limit is {MESSAGE_CHARACTERS:,}")
+
+
+def check_name(what: str, name: Any) -> None:
+    check_text(what, name)
+    if not name:
+        raise ValueError(f"{what} must not be empty")
+    if len(name.encode(errors="surrogatepass")) > NAME_BYTES:
+        raise TooLarge(f"{what} is longer than the limit of {NAME_BYTES:,} bytes")
+
+
+def check_turn_id(turn_id: Any) -> None:
+    check_text("turn_id", turn_id)
+    # Ours are hexadecimal. Anything else may not even be text that a database takes.
+    if not (turn_id.isascii() and turn_id.isalnum()):
+        raise NotFound(f"there is no turn {turn_id!r:.80}")
+
+
+def check_count(what: str, value: object, least: int) -> None:
+    if type(value) is not int or value < least:
+        raise ValueError(f"{what} must be a whole number, {least} or more, not {value!r}")
+
+
+def plain_json(what: str, value: object) -> str:
+    """Encode `value`, refusing whatever would not come back from the store as it went in."""
+    size, pending = 0, [(value, 1)]
+    while pending:
+        item, depth = pending.pop()
+        size += len(item) if isinstance(item, str | list | tuple | dict) else 1
+        if size > JSON_CHARACTERS:
+            raise TooLarge(f"{what} is larger than the limit of {JSON_CHARACTERS:,} characters")
+        if depth > JSON_DEPTH:
+            raise TooLarge(f"{what} is nested deeper than the limit of {JSON_DEPTH} levels")
+        if isinstance(item, dict):
+            if not all(isinstance(key, str) for key in item):
+                raise TypeError(f"{what} must be plain JSON, whose keys are strings")
+            pending += ((part, depth + 1) for pair in item.items() for part in pair)
+        elif isinstance(item, list | tuple):
+            pending += ((part, depth + 1) for part in item)
+    try:
+        return json.dumps(value, allow_nan=False, separators=(",", ":"))
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{what} must be plain JSON: {error}") from None

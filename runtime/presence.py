@@ -1,0 +1,48 @@
+"""Tells a dead process on this host from a slow one, without waiting for its lease.
+
+Each worker locks a file, and the kernel drops the lock when the process dies. Unlike a process id,
+that holds across containers that share the folder, and is never reused. SQLite takes the lock,
+since it knows how on every platform.
+"""
+
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+
+class Presence:
+    def __init__(self, folder: Path, worker: str) -> None:
+        self._folder, self._worker = folder, worker
+        folder.mkdir(exist_ok=True)
+        self._held = _lock(folder / worker, "rwc")
+
+    def has_died(self, worker: str) -> bool:
+        """False also for a worker that has no file here: it may be on another host."""
+        try:
+            with closing(_lock(self._folder / worker, "rw")):
+                return True
+        except sqlite3.Error:
+            return False
+
+    def forget(self, worker: str) -> None:
+        with suppress(OSError):
+            (self._folder / worker).unlink()
+
+    def leave(self, *, tidily: bool) -> None:
+        """A file that is left behind tells the others to take over at once."""
+        self._held.close()
+        if tidily:
+            self.forget(self._worker)
+
+
+def _lock(file: Path, mode: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        f"{file.as_uri()}?mode={mode}", uri=True, timeout=0, check_same_thread=False
+    )
+    try:
+        connection.execute("PRAGMA journal_mode = OFF")
+        connection.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection

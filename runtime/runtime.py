@@ -1,0 +1,238 @@
+"""What a service embeds."""
+
+import asyncio
+import inspect
+import logging
+import os
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import asdict
+from types import TracebackType
+from typing import Any, Literal, Self
+
+from ..model import DEFAULT, Design, Policy
+from . import commands, limits
+from .batch import Batch
+from .feeds import Feeds
+from .hooks import Hooks, call, log_events
+from .journal import Setup
+from .reading import Reader
+from .store import store_at
+from .store.base import Store
+from .store.transaction import EVERYTHING
+from .values import Frame, Message, Recovery, Request, TurnInfo
+from .worker import Worker
+from .writer import Writer
+
+log = logging.getLogger("turnproof")
+
+FAILURE_MESSAGE = "The reply could not be finished. Please try again."
+
+
+class Runtime:
+    """Answers each submitted message with `respond`, through crashes, stalls and deploys.
+
+    Entering the `async with` block starts the worker and recovers what is unfinished. Leaving it
+    lets running turns finish for `drain_ms`, then hands them over at no cost to their budget.
+    """
+
+    def __init__(
+        self,
+        respond: Callable[[Request], Any],
+        *,
+        store: str | os.PathLike[str] | Store = "turns.db",
+        policy: Policy | None = None,
+        design: Design = DEFAULT,
+        on_outcome: Callable[[TurnInfo], Any] | None = None,
+        on_recovery: Callable[[Recovery], Any] | None = None,
+        on_event: Callable[[dict[str, Any]], Any] | None = None,
+        failure_message: str | Callable[[str], str] = FAILURE_MESSAGE,
+        concurrency: int = 1_024,
+        drain_ms: int = 5_000,
+        worker: bool = True,
+    ) -> None:
+        if worker and not callable(respond):
+            raise TypeError(f"respond must be a function, not {type(respond).__name__}")
+        limits.check_count("concurrency", concurrency, 1)
+        limits.check_count("drain_ms", drain_ms, 0)
+        self._respond, self._store = respond, store_at(store)
+        self._setup = _setup(design, policy)
+        self._hooks, self._on_event = Hooks(on_outcome, on_recovery), on_event
+        self._failure_message = failure_message
+        self._reader = Reader(design.turn_type, self._explain)
+        self._concurrency, self._drain_ms, self._works = concurrency, drain_ms, worker
+        self._worker: Worker | None = None
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._open = False
+
+    async def __aenter__(self) -> Self:
+        if self._open:
+            raise RuntimeError("the runtime is already running")
+        await self._store.open()
+        self._feeds = Feeds(self._store, self._reader)
+        self._writer = Writer(self._store, self._setup, self._publish)
+        if self._works:
+            try:
+                self._worker = Worker(
+                    self._respond,
+                    store=self._store,
+                    writer=self._writer,
+                    reader=self._reader,
+                    setup=self._setup,
+                    hooks=self._hooks,
+                    concurrency=self._concurrency,
+                )
+            except BaseException:
+                await self._store.close()
+                raise
+            self._worker.sweep()
+        self._listener = asyncio.create_task(self._listen())
+        self._open = True
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        try:
+            if self._worker:
+                await self._worker.leave(self._drain_ms if kind in (None, SystemExit) else 0)
+        finally:
+            self._open, self._worker = False, None
+            self._listener.cancel()
+            self._writer.close()
+            self._feeds.close()
+            await self._store.close()
+
+    async def submit(
+        self,
+        conversation: str,
+        text: str,
+        *,
+        key: str | None = None,
+        context: Any = None,
+        if_busy: Literal["queue", "supersede", "reject"] = "queue",
+        replaces: str | None = None,
+    ) -> TurnInfo:
+        """Accept a message. Once this returns it is committed, and will end visibly.
+
+        The same `key` in a conversation returns the same turn, so use one wherever a client may
+        send again. `replaces` names the latest turn, to regenerate or edit it.
+        """
+        self._check_open()
+        limits.check_name("conversation", conversation)
+        limits.check_text("the message", text)
+        if key is not None:
+            limits.check_name("key", key)
+        if if_busy not in ("queue", "supersede", "reject"):
+            raise ValueError(f"if_busy must be queue, supersede or reject, not {if_busy!r}")
+        stored_context = limits.plain_json("context", context)
+        new = commands.Submission(conversation, text, key, stored_context, if_busy, replaces)
+
+        def accept(batch: Batch) -> TurnInfo:
+            row = commands.submit(batch, new)
+            if row.steps == 0 and (message := batch.messages.get(row.id)):
+                return self._reader.info(row, batch.turn(row), "", message.context)
+            return self._reader.turn(batch.tx, row.id)
+
+        return await self._writer.run(accept, conversation, grows=True)
+
+    def follow(self, turn_id: str, after: int = 0) -> AsyncGenerator[Frame, None]:
+        """The committed frames with `seq > after`, live and from any process, up to `end`."""
+        self._check_open()
+        limits.check_turn_id(turn_id)
+        limits.check_count("after", after, 0)
+        return self._feeds.follow(turn_id, min(after, EVERYTHING))
+
+    async def get(self, turn_id: str) -> TurnInfo:
+        self._check_open()
+        limits.check_turn_id(turn_id)
+        return await self._store.read(lambda tx: self._reader.turn(tx, turn_id))
+
+    async def wait(self, turn_id: str) -> TurnInfo:
+        """The turn, once it has ended."""
+        async with aclosing(self.follow(turn_id, EVERYTHING)) as nothing:
+            await anext(nothing, None)
+        return await self.get(turn_id)
+
+    async def cancel(self, turn_id: str) -> TurnInfo:
+        """Store the user's cancel, which stops the model in whatever process it runs."""
+        conversation = (await self.get(turn_id)).conversation
+
+        def withdraw(batch: Batch) -> TurnInfo:
+            commands.cancel(batch, turn_id)
+            batch.flush()
+            return self._reader.turn(batch.tx, turn_id)
+
+        self._check_open()
+        return await self._writer.run(withdraw, conversation, turn_id)
+
+    async def messages(self, conversation: str) -> list[Message]:
+        """The history, with the text so far of a turn that is still running."""
+        self._check_open()
+        limits.check_name("conversation", conversation)
+        return await self._store.read(lambda tx: self._reader.history(tx, conversation))
+
+    async def delete(self, conversation: str) -> int:
+        """Cancel a conversation's turns and erase all that is stored of them. Returns how many."""
+        self._check_open()
+        limits.check_name("conversation", conversation)
+        return await self._writer.run(lambda b: commands.delete(b, conversation), conversation)
+
+    async def prune(self, older_than_ms: int) -> int:
+        """Drop the frames and journals of turns that ended that long ago. The history stays."""
+        limits.check_count("older_than_ms", older_than_ms, 0)
+        age_ms, total = min(older_than_ms, EVERYTHING), 0
+        while True:
+            self._check_open()
+            total += (pruned := await self._writer.run(lambda b: commands.prune(b, age_ms)))
+            if pruned < commands.PRUNED_AT_ONCE:
+                return total
+
+    def _check_open(self) -> None:
+        if not self._open:
+            raise RuntimeError("the runtime is not running: use `async with Runtime(...)`")
+
+    def _explain(self, reason: str) -> str:
+        if isinstance(self._failure_message, str):
+            return self._failure_message
+        try:
+            return self._failure_message(reason)
+        except Exception:
+            log.exception("failure_message raised")
+            return FAILURE_MESSAGE
+
+    async def _listen(self) -> None:
+        async for _ in self._store.changes():
+            if self._worker:
+                self._worker.sweep()
+            await self._feeds.catch_up()
+
+    def _publish(self, batch: Batch, healed: bool) -> None:
+        if self._on_event:
+            for taken in batch.taken:
+                for event in log_events(taken, batch.now_ms, self._setup.policy):
+                    self._log(self._on_event, event)
+        for turn_id, frames in batch.frames.items():
+            self._feeds.publish(turn_id, frames)
+        if healed or batch.deleted:
+            self._feeds.distrust(*(() if healed else batch.deleted))
+
+    def _log(self, on_event: Callable[[dict[str, Any]], Any], event: dict[str, Any]) -> None:
+        try:
+            result = on_event(event)
+        except Exception:
+            log.exception("on_event raised")
+            return
+        if inspect.isawaitable(result):
+            self._tasks.add(task := asyncio.create_task(call("on_event", lambda _: result, None)))
+            task.add_done_callback(self._tasks.discard)
+
+
+def _setup(design: Design, policy: Policy | None) -> Setup:
+    if not isinstance(design, Design):
+        raise TypeError("design must be a Design, such as turnproof.properties.load_design returns")
+    if policy is not None and not isinstance(policy, Policy):
+        raise TypeError(f"policy must be a Policy, not {type(policy).__name__}")
+    if not isinstance(policy, design.policy_type):  # the design's own values take their defaults
+        policy = design.policy_type(**(asdict(policy) if policy else {}))
+    return Setup(design, policy)

@@ -1,0 +1,228 @@
+"""A worker's part in one transaction: record what its jobs did, then take on what is due.
+
+This runs on the store's thread. It reads a snapshot of the worker and reports back through its own
+fields, which count only if the transaction commits.
+"""
+
+import logging
+import random
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ..model import Event, Refused, Turn
+from ..model.events import INTERRUPTIONS
+from .batch import HOOK, START, START_APART, Batch, is_suspect, lane
+from .errors import NotFound
+from .hooks import Hooks
+from .job import Happening, Write
+from .presence import Presence
+from .store.rows import TurnRow
+
+log = logging.getLogger("turnproof")
+
+CLAIMS_AT_ONCE = 256  # keeps the write short
+
+
+@dataclass
+class Shift:
+    me: str
+    hooks: Hooks
+    presence: Presence
+    writes: list[Write]
+    attempts: dict[str, bool]  # the turns that this process runs, and which of them are suspects
+    slots: int
+    backlog: bool  # older turns are waiting for a slot
+    expires_at_ms: int
+    trust_leases_from_ms: int
+    jobs: set[str] | None  # given when this shift is to sweep
+    leaving: bool
+
+    claimed: dict[str, tuple[TurnRow, Turn]] = field(default_factory=dict)
+    lost: set[str] = field(default_factory=set)
+    buried: list[str] = field(default_factory=list)
+    next_due_ms: int | None = None
+
+    def record(self, batch: Batch) -> None:
+        for write in self.writes:
+            with suppress(NotFound):
+                self._record(batch, batch.row(write.turn_id), write)
+                if not write.last and batch.row(write.turn_id).owner == self.me:
+                    continue
+            self.lost.add(write.turn_id)
+
+    def take_duties(self, batch: Batch) -> None:
+        if not self.leaving:
+            self._renew(batch)
+        if self.jobs is not None:
+            self._sweep(batch, self.jobs)
+        self.lost.update(turn_id for turn_id, row in batch.touched.items() if row.owner != self.me)
+        freed = [self.attempts.pop(turn_id, False) for turn_id in self.lost | batch.deleted]
+        if self.leaving:
+            return
+        changed = list(batch.touched.values())
+        if self.jobs is not None or self.backlog or any(freed):  # a suspect frees its own lane
+            self._claim_due(batch)
+        self._take_all(batch, changed)
+
+    def _record(self, batch: Batch, row: TurnRow, write: Write) -> None:
+        lease = write.job.turn.lease
+        if row.owner != self.me or batch.turn(row).lease != lease:
+            self.lost.add(row.id)
+            return
+        if write.delayed and row.last_write >= write.number:
+            return  # it was committed after all
+        row.last_write = write.number
+        try:
+            for happening in write.happenings:
+                if write.delayed and happening.name in INTERRUPTIONS:
+                    # The time without a store would be charged along with it.
+                    happening = Happening("handover", note=happening.note)
+                self._send(batch, row, happening, lease)
+        except Refused:
+            self._blame_design(batch, row, lease)
+        if write.last and row.owner == self.me:
+            self._release(batch, row, "handover")
+
+    def _send(self, batch: Batch, row: TurnRow, happening: Happening, lease: int) -> None:
+        if happening.name == "allow":
+            backoff_ms = batch.setup.policy.backoff_ms(batch.turn(row).attempt, random.random())
+            happening = Happening("allow", {"delay_ms": max(backoff_ms, row.retry_after_ms)})
+        batch.step(row, happening.to_event(lease, row), happening.note)
+        if happening.note and "tokens" in happening.note:
+            row.input_tokens += happening.note["tokens"][0]
+            row.output_tokens += happening.note["tokens"][1]
+
+    def _blame_design(self, batch: Batch, row: TurnRow, lease: int) -> None:
+        """`turnproof check` reports such a design. Run regardless, it must not fail in silence."""
+        log.exception("turn %s: the design refused what happened", row.id)
+        with suppress(Refused):
+            batch.step(row, Event("permanent_error", lease=lease))
+
+    def _release(self, batch: Batch, row: TurnRow, event: str) -> None:
+        turn = batch.turn(row)
+        if turn.leased:
+            with suppress(Refused):
+                self._send(batch, row, Happening(event), turn.lease)
+        row.owner = None
+        batch.save(row)
+
+    def _renew(self, batch: Batch) -> None:
+        lease_ms = batch.setup.policy.lease_ms
+        if 0 < self.expires_at_ms < batch.now_ms:
+            # If the store kept us from renewing it kept the others too, so give them time.
+            self.trust_leases_from_ms = batch.now_ms + lease_ms
+        if self.expires_at_ms - batch.now_ms < lease_ms * 3 // 4:
+            self.expires_at_ms = batch.now_ms + lease_ms
+            batch.tx.renew_worker(self.me, self.expires_at_ms)
+
+    def _sweep(self, batch: Batch, jobs: set[str]) -> None:
+        """Take over from the dead, and square this worker's jobs with what the store says."""
+        batch.flush()
+        owners = batch.tx.owners()  # before the leases, so that no new worker looks dead
+        leases = batch.tx.workers()
+        for worker in sorted((owners | leases.keys()) - {self.me}):
+            expired = leases.get(worker, 0) < batch.now_ms >= self.trust_leases_from_ms
+            dead = expired or self.presence.has_died(worker)
+            if dead and self._disown(batch, worker, batch.tx.owned_by(worker), "crash"):
+                batch.tx.remove_worker(worker)
+                self.buried.append(worker)
+        mine = batch.tx.owned_by(self.me)
+        self.lost |= jobs - mine
+        # Ours without a job: the commit that claimed them went through, though it seemed to fail.
+        self._disown(batch, self.me, mine - (jobs - self.lost), "handover")
+
+    def _disown(self, batch: Batch, worker: str, ids: set[str], event: str) -> bool:
+        """Whether that was all of them."""
+        rows = self._readable(batch, batch.tx.claim(sorted(ids)[:CLAIMS_AT_ONCE]))
+        for row in rows:
+            if row.owner == worker:
+                self._release(batch, row, event)
+        if len(ids) > CLAIMS_AT_ONCE:
+            self._due_at(batch.now_ms)
+        return len(rows) == len(ids)
+
+    def _claim_due(self, batch: Batch) -> None:
+        self.backlog = False
+        batch.flush()
+        for name in (HOOK, START_APART, START):
+            free = self.slots - len(self.attempts)
+            if name == START_APART:
+                free = min(free, 0 if any(self.attempts.values()) else 1)
+            limit = CLAIMS_AT_ONCE if name == HOOK else min(free, CLAIMS_AT_ONCE)
+            rows = batch.tx.claim_due(name, limit) if limit > 0 else []
+            self._take_all(batch, self._readable(batch, rows))
+            if len(rows) == CLAIMS_AT_ONCE and batch.touched:
+                self._due_at(batch.now_ms)
+            if name == START and len(rows) >= limit:
+                self.backlog = True
+            if self.jobs is not None and name != HOOK:
+                self._due_at(batch.tx.next_due(name))
+
+    def _take_all(self, batch: Batch, rows: Iterable[TurnRow]) -> None:
+        pending = deque(rows)
+        while pending:
+            row = pending.popleft()
+            with suppress(Refused):
+                while self._take(batch, row):
+                    pass
+            pending += batch.advance_queues()
+
+    def _take(self, batch: Batch, row: TurnRow) -> bool:
+        """Do the turn's duty, or claim it for a job. True if another may follow at once."""
+        turn = batch.turn(row)
+        if lane(row, turn) is None:
+            return False
+        if turn.due_at_ms > batch.now_ms:
+            self._due_at(turn.due_at_ms)
+            return False
+        if turn.duty == "start":
+            return self._start(batch, row)
+        if turn.duty == "review":
+            # Nobody is asked about a recovery that the budget rules out anyway.
+            allow = Happening("allow")
+            asks = self.hooks.on_recovery is not None
+            if not asks or batch.preview(row, allow.to_event(turn.lease, row))[0].ended:
+                self._send(batch, row, allow, turn.lease)
+                return batch.turn(row).duty != turn.duty
+        elif self.hooks.on_outcome is None:
+            return batch.step(row, Event("outcome_delivered")).turn.duty != turn.duty
+        self._claim(batch, row)
+        return False
+
+    def _start(self, batch: Batch, row: TurnRow) -> bool:
+        if len(self.attempts) >= self.slots:
+            self.backlog = True
+            return False
+        wake = Event(
+            "wake",
+            blocked=bool(row.blocked),
+            crowded=is_suspect(batch.turn(row)) and any(self.attempts.values()),
+            newer_message=bool(row.followed),
+        )
+        turn = batch.step(row, wake).turn
+        if turn.leased:
+            self.attempts[row.id] = is_suspect(turn)
+            self._claim(batch, row)
+        return turn.ended
+
+    def _claim(self, batch: Batch, row: TurnRow) -> None:
+        row.owner, row.last_write = self.me, 0
+        batch.save(row)
+        self.claimed[row.id] = (row, batch.turn(row))
+
+    def _readable(self, batch: Batch, rows: Iterable[TurnRow]) -> list[TurnRow]:
+        """A record that this design cannot read is left for a worker whose design can."""
+        readable = []
+        for row in batch.adopt(rows):
+            try:
+                batch.turn(row)
+                readable.append(row)
+            except ValueError as error:
+                log.error("turn %s is left alone: %s", row.id, error)
+        return readable
+
+    def _due_at(self, at_ms: int | None) -> None:
+        if at_ms is not None and (self.next_due_ms is None or at_ms < self.next_due_ms):
+            self.next_due_ms = at_ms

@@ -1,0 +1,17 @@
+"""Where turns are kept. Stores differ in SQL alone, and know no rule of a turn's life."""
+
+import os
+
+from .base import Store
+from .sqlite import SQLiteStore
+
+
+def store_at(location: "str | os.PathLike[str] | Store", *, create: bool = True) -> Store:
+    """The store for a path or a URL. It is not opened yet."""
+    if isinstance(location, Store):
+        return location
+    location = os.fspath(location)
+    if "://" in location:
+        scheme = location.partition("://")[0]  # the rest may hold a password
+        raise ValueError(f"store must be a file's path, not a {scheme}:// URL")
+    return SQLiteStore(location, create=create)

@@ -1,0 +1,106 @@
+-- The statements that every store shares. A store's own file adds the schema, and may replace any.
+-- A ? takes one argument. ?list takes a list of values, and ?rows a list of rows.
+
+-- name: turns
+SELECT * FROM turns WHERE id IN (?list);
+
+-- name: latest
+SELECT turns.* FROM turns JOIN (
+    SELECT wanted.column1 AS conversation,
+           (SELECT max(position) FROM turns WHERE conversation = wanted.column1) AS position
+    FROM (VALUES ?rows) AS wanted
+) AS latest USING (conversation, position);
+
+-- name: by_key
+SELECT * FROM turns WHERE conversation = ? AND key = ?;
+
+-- name: unended
+SELECT * FROM turns WHERE conversation = ? AND ended_at_ms IS NULL ORDER BY position LIMIT ?;
+
+-- name: conversation
+SELECT * FROM turns WHERE conversation = ? AND position <= ? ORDER BY position;
+
+-- name: last_seqs
+SELECT id, last_seq FROM turns WHERE id IN (?list);
+
+-- name: page
+SELECT * FROM turns WHERE id > ? ORDER BY id LIMIT ?;
+
+-- name: save_turns
+INSERT INTO turns VALUES ?rows ON CONFLICT (id) DO UPDATE SET
+    record = excluded.record, running = excluded.running, ended_at_ms = excluded.ended_at_ms,
+    lane = excluded.lane, due_at_ms = excluded.due_at_ms, owner = excluded.owner,
+    last_write = excluded.last_write, blocked = excluded.blocked, followed = excluded.followed,
+    replaced = excluded.replaced, pruned = excluded.pruned, steps = excluded.steps,
+    last_seq = excluded.last_seq, checksum = excluded.checksum, cause = excluded.cause,
+    retry_after_ms = excluded.retry_after_ms, input_tokens = excluded.input_tokens,
+    output_tokens = excluded.output_tokens, reply = excluded.reply;
+
+-- name: messages
+SELECT * FROM messages WHERE turn IN (?list);
+
+-- name: add_messages
+INSERT INTO messages VALUES ?rows;
+
+-- name: frames
+SELECT * FROM frames WHERE turn IN (?list) ORDER BY turn, seq;
+
+-- name: frames_after
+SELECT * FROM frames WHERE turn = ? AND seq > ? ORDER BY seq LIMIT ?;
+
+-- name: add_frames
+INSERT INTO frames VALUES ?rows;
+
+-- name: journal
+SELECT * FROM journal WHERE turn IN (?list) ORDER BY turn, step;
+
+-- name: add_journal
+INSERT INTO journal VALUES ?rows;
+
+-- name: setups
+SELECT * FROM setups;
+
+-- name: add_setup
+INSERT INTO setups VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING;
+
+-- The claims. Where writers run side by side, they lock what they return and skip what is locked.
+
+-- name: claim_due
+SELECT * FROM turns WHERE lane = ? AND due_at_ms <= ? ORDER BY due_at_ms LIMIT ?;
+
+-- name: claim
+SELECT * FROM turns WHERE id IN (?list);
+
+-- name: claim_prunable
+SELECT * FROM turns WHERE ended_at_ms <= ? AND NOT pruned ORDER BY ended_at_ms LIMIT ?;
+
+-- name: next_due
+SELECT min(due_at_ms) FROM turns WHERE lane = ? AND due_at_ms > ?;
+
+-- name: owners
+SELECT DISTINCT owner FROM turns WHERE owner IS NOT NULL;
+
+-- name: owned_by
+SELECT id FROM turns WHERE owner = ?;
+
+-- name: workers
+SELECT id, expires_at_ms FROM workers;
+
+-- name: renew_worker
+INSERT INTO workers VALUES (?, ?)
+ON CONFLICT (id) DO UPDATE SET expires_at_ms = excluded.expires_at_ms;
+
+-- name: remove_worker
+DELETE FROM workers WHERE id = ?;
+
+-- name: delete_frames
+DELETE FROM frames WHERE turn IN (?list);
+
+-- name: delete_journal
+DELETE FROM journal WHERE turn IN (?list);
+
+-- name: delete_messages
+DELETE FROM messages WHERE turn IN (?list);
+
+-- name: delete_turns
+DELETE FROM turns WHERE id IN (?list);

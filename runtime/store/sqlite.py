@@ -1,0 +1,179 @@
+"""The embedded store: one SQLite file, which the processes of one host can share."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..errors import StoreError
+from .base import SCHEMA_VERSION, Store
+from .transaction import Transaction, statements
+
+T = TypeVar("T")
+
+APPLICATION_ID = int.from_bytes(b"Turn")
+BUSY_TIMEOUT_MS = 5_000
+POLL_MS = 40
+# Many rows to a statement, because each call into SQLite gives up the GIL and must win it back.
+ROWS_AT_ONCE = 128
+SQL = statements("queries.sql", "sqlite.sql")
+
+
+class SQLiteTransaction(Transaction):
+    def __init__(self, connection: sqlite3.Connection, now_ms: int) -> None:
+        self._connection, self.now_ms = connection, now_ms
+
+    def run(self, name: str, *arguments: Any) -> list[Any]:
+        return self._connection.execute(SQL[name], arguments).fetchall()
+
+    def run_over(self, name: str, items: Sequence[Any]) -> list[Any]:
+        rows = []
+        for at in range(0, len(items), ROWS_AT_ONCE):
+            some = items[at : at + ROWS_AT_ONCE]
+            width = len(some[0]) if isinstance(some[0], tuple) else 0
+            values = list(chain.from_iterable(some)) if width else some
+            rows += self._connection.execute(_expanded(name, len(some), width), values).fetchall()
+        return rows
+
+    def lock(self, conversations: Collection[str]) -> None:
+        """A writer holds the whole file already."""
+
+
+@lru_cache(maxsize=1024)
+def _expanded(name: str, count: int, width: int) -> str:
+    item = f"({','.join('?' * width)})" if width else "?"
+    return SQL[name].replace("?rows" if width else "?list", ",".join([item] * count))
+
+
+class SQLiteStore(Store):
+    def __init__(self, path: str | Path, *, create: bool = True) -> None:
+        if str(path) in ("", ":memory:"):
+            raise ValueError("store must be a file: turns kept in memory would not survive a crash")
+        self.path = Path(path).expanduser().resolve()
+        self.presence_folder = self.path.with_name(f"{self.path.name}-workers")
+        self._create = create
+
+    def now_ms(self) -> int:
+        return time.time_ns() // 1_000_000
+
+    async def open(self) -> None:
+        self._writing = ThreadPoolExecutor(1, "turnproof-write")
+        self._reading = ThreadPoolExecutor(1, "turnproof-read")
+        try:
+            await self._run(self._writing, self._open)
+        except BaseException:
+            self._writing.shutdown(wait=False)
+            raise
+
+    async def close(self) -> None:
+        for thread, connection in (self._reading, self._reader), (self._writing, self._writer):
+            await self._run(thread, connection.close)
+            thread.shutdown(wait=False)
+
+    def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
+        return self._run(self._writing, self._transact, self._writer, "BEGIN IMMEDIATE", work)
+
+    def read(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
+        return self._run(self._reading, self._transact, self._reader, "BEGIN", work)
+
+    async def changes(self) -> AsyncIterator[None]:
+        seen = None
+        while True:
+            with suppress(StoreError):
+                # This number moves only when some other connection commits.
+                version = await self._run(self._writing, self._pragma, "data_version")
+                if version != seen:
+                    seen = version
+                    yield
+            await asyncio.sleep(POLL_MS / 1000)
+
+    def _run(
+        self, thread: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any
+    ) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(thread, function, *arguments)
+
+    def _transact(
+        self, connection: sqlite3.Connection, begin: str, work: Callable[[Transaction], T]
+    ) -> T:
+        with self._translating_errors(), connection:
+            connection.execute(begin)
+            return work(SQLiteTransaction(connection, self.now_ms()))
+
+    def _pragma(self, name: str) -> Any:
+        with self._translating_errors():
+            return self._writer.execute(f"PRAGMA {name}").fetchone()[0]
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StoreError(f"{self.path}: {error}") from error
+
+    def _open(self) -> None:
+        if not (self.path.parent if self._create else self.path).exists():
+            missing = "its folder does not exist" if self._create else "no such file"
+            raise StoreError(f"{self.path}: {missing}")
+        with self._translating_errors():
+            self._writer = self._connect()
+            try:
+                if not self._has_schema():
+                    self._create_schema()
+                self._writer.execute("PRAGMA synchronous = FULL")
+                self._reader = self._connect()
+            except BaseException:
+                self._writer.close()
+                raise
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(
+            self.path,
+            timeout=BUSY_TIMEOUT_MS / 1000,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=256,
+        )
+
+    def _has_schema(self) -> bool:
+        owner, version, objects = self._writer.execute(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if (owner, version, objects) == (0, 0, 0) and self._create:
+            return False
+        if owner != APPLICATION_ID:
+            raise StoreError(f"{self.path} is not a Turnproof store")
+        if version != SCHEMA_VERSION:
+            raise StoreError(
+                f"{self.path} has schema version {version}, and this release reads"
+                f" {SCHEMA_VERSION}; upgrade Turnproof"
+            )
+        return True
+
+    def _create_schema(self) -> None:
+        self._enter_wal()
+        with self._writer:
+            self._writer.execute("BEGIN IMMEDIATE")
+            if not self._has_schema():  # another process may have been quicker
+                for statement in SQL["schema"].split(";"):
+                    self._writer.execute(statement)
+                self._writer.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                self._writer.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    def _enter_wal(self) -> None:
+        # When two processes race to do this, SQLite fails one at once, whatever its timeout.
+        give_up_at = time.monotonic() + BUSY_TIMEOUT_MS / 1000
+        while True:
+            try:
+                self._writer.execute("PRAGMA journal_mode = WAL").fetchall()
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
+                    raise
+                time.sleep(0.01)

@@ -1,0 +1,166 @@
+"""All that the runtime asks of a database, as typed calls over named SQL."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from ..values import Frame
+from .rows import JournalRow, MessageRow, SetupRow, TurnRow
+
+EVERYTHING = 2**62
+
+_turn_values = attrgetter(*(field.name for field in fields(TurnRow)))
+
+
+def statements(*files: str) -> dict[str, str]:
+    """The named statements of some .sql files in this folder. A later file's win."""
+    text = "".join(Path(__file__).with_name(file).read_text(encoding="utf-8") for file in files)
+    parts = re.split(r"^-- name: (\w+)$", text, flags=re.MULTILINE)
+    bodies = (re.sub(r"^--.*$", "", body, flags=re.MULTILINE).strip() for body in parts[2::2])
+    return dict(zip(parts[1::2], bodies, strict=True))
+
+
+class Transaction(ABC):
+    now_ms: int
+    """The store's clock, read as the transaction began."""
+
+    @abstractmethod
+    def run(self, name: str, *arguments: Any) -> list[Any]:
+        """Run a statement and return its rows."""
+
+    @abstractmethod
+    def run_over(self, name: str, items: Sequence[Any]) -> list[Any]:
+        """Run a statement that takes `?list` or `?rows`. With no items it does nothing."""
+
+    @abstractmethod
+    def lock(self, conversations: Collection[str]) -> None:
+        """Keep other writers out of these conversations. Called once, before all else."""
+
+    def turns(self, ids: Iterable[str]) -> list[TurnRow]:
+        return _turns(self.run_over("turns", list(ids)))
+
+    def latest(self, conversations: Iterable[str]) -> list[TurnRow]:
+        return _turns(self.run_over("latest", [(encode(name),) for name in conversations]))
+
+    def by_key(self, conversation: str, key: str) -> list[TurnRow]:
+        return _turns(self.run("by_key", encode(conversation), encode(key)))
+
+    def unended(self, conversation: str, limit: int = EVERYTHING) -> list[TurnRow]:
+        return _turns(self.run("unended", encode(conversation), limit))
+
+    def conversation(self, conversation: str, up_to: int = EVERYTHING) -> list[TurnRow]:
+        return _turns(self.run("conversation", encode(conversation), up_to))
+
+    def last_seqs(self, ids: Iterable[str]) -> dict[str, int]:
+        return dict(self.run_over("last_seqs", list(ids)))
+
+    def page(self, after_id: str, limit: int) -> list[TurnRow]:
+        """Some of all the turns, oldest first."""
+        return _turns(self.run("page", after_id, limit))
+
+    def save_turns(self, rows: Iterable[TurnRow]) -> None:
+        values = []
+        # Those that stop running go first, or the index would see two turns run at once.
+        for row in sorted(rows, key=attrgetter("running")):
+            turn, conversation, position, key, *rest, reply = _turn_values(row)
+            key, reply = (None if text is None else encode(text) for text in (key, reply))
+            values.append((turn, encode(conversation), position, key, *rest, reply))
+        self.run_over("save_turns", values)
+
+    def messages(self, ids: Iterable[str]) -> dict[str, MessageRow]:
+        rows = self.run_over("messages", list(ids))
+        return {turn: MessageRow(turn, decode(text), context) for turn, text, context in rows}
+
+    def add_messages(self, rows: Iterable[MessageRow]) -> None:
+        self.run_over("add_messages", [(m.turn, encode(m.text), m.context) for m in rows])
+
+    def frames(self, ids: Iterable[str]) -> dict[str, list[Frame]]:
+        frames: dict[str, list[Frame]] = defaultdict(list)
+        for turn, *values in self.run_over("frames", list(ids)):
+            frames[turn].append(_frame(*values))
+        return frames
+
+    def frames_after(self, turn: str, seq: int, limit: int) -> list[Frame]:
+        return [_frame(*values) for _, *values in self.run("frames_after", turn, seq, limit)]
+
+    def add_frames(self, frames: Iterable[tuple[str, Frame]]) -> None:
+        rows = [(t, f.seq, f.kind, encode(f.text), f.keep, f.status, f.reason) for t, f in frames]
+        self.run_over("add_frames", rows)
+
+    def journal(self, ids: Iterable[str]) -> dict[str, list[JournalRow]]:
+        entries: dict[str, list[JournalRow]] = defaultdict(list)
+        for values in self.run_over("journal", list(ids)):
+            entries[values[0]].append(JournalRow(*values))
+        return entries
+
+    def add_journal(self, rows: Sequence[JournalRow]) -> None:
+        self.run_over("add_journal", rows)
+
+    def setups(self) -> dict[str, SetupRow]:
+        return {values[0]: SetupRow(*values) for values in self.run("setups")}
+
+    def add_setup(self, setup: SetupRow) -> None:
+        self.run("add_setup", *setup)
+
+    def claim_due(self, lane: str, limit: int) -> list[TurnRow]:
+        return _turns(self.run("claim_due", lane, self.now_ms, limit))
+
+    def claim(self, ids: Iterable[str]) -> list[TurnRow]:
+        return _turns(self.run_over("claim", list(ids)))
+
+    def claim_prunable(self, ended_by_ms: int, limit: int) -> list[TurnRow]:
+        return _turns(self.run("claim_prunable", ended_by_ms, limit))
+
+    def next_due(self, lane: str) -> int | None:
+        return self.run("next_due", lane, self.now_ms)[0][0]
+
+    def owners(self) -> set[str]:
+        return {owner for (owner,) in self.run("owners")}
+
+    def owned_by(self, worker: str) -> set[str]:
+        return {turn for (turn,) in self.run("owned_by", worker)}
+
+    def workers(self) -> dict[str, int]:
+        """When each worker's lease ends."""
+        return dict(self.run("workers"))
+
+    def renew_worker(self, worker: str, expires_at_ms: int) -> None:
+        self.run("renew_worker", worker, expires_at_ms)
+
+    def remove_worker(self, worker: str) -> None:
+        self.run("remove_worker", worker)
+
+    def delete_steps(self, ids: Sequence[str]) -> None:
+        self.run_over("delete_frames", ids)
+        self.run_over("delete_journal", ids)
+
+    def delete_turns(self, ids: Sequence[str]) -> None:
+        self.delete_steps(ids)
+        self.run_over("delete_messages", ids)
+        self.run_over("delete_turns", ids)
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def decode(data: bytes) -> str:
+    return str(data, "utf-8", "surrogatepass")
+
+
+def _frame(seq: int, kind: str, text: bytes, *rest: Any) -> Frame:
+    return Frame(seq, kind, decode(text), *rest)
+
+
+def _turns(rows: Iterable[Sequence[Any]]) -> list[TurnRow]:
+    turns = []
+    for turn, conversation, position, key, *rest, reply in rows:
+        row = TurnRow(turn, decode(conversation), position, key and decode(key), *rest)
+        row.reply = None if reply is None else decode(reply)
+        turns.append(row)
+    return turns

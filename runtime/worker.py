@@ -1,0 +1,175 @@
+"""Keeps this process's jobs in step with the turns that the store says are its own."""
+
+import asyncio
+import contextvars
+import logging
+import secrets
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+from .attempt import Attempt
+from .batch import Batch
+from .errors import StoreError
+from .hooks import Announcement, Hooks, Review
+from .job import Job
+from .journal import Setup
+from .presence import Presence
+from .reading import Reader
+from .shift import Shift
+from .store.base import Store
+from .values import Request
+from .writer import Writer
+
+log = logging.getLogger("turnproof")
+
+SWEEP_MS = 200
+WRITES_AT_ONCE = 256
+
+
+class Worker:
+    def __init__(
+        self,
+        respond: Callable[[Request], Any],
+        *,
+        store: Store,
+        writer: Writer,
+        reader: Reader,
+        setup: Setup,
+        hooks: Hooks,
+        concurrency: int,
+    ) -> None:
+        self.respond, self.store, self.reader = respond, store, reader
+        self.setup, self.hooks = setup, hooks
+        self.id = secrets.token_hex(8)
+        self._writer, self._slots = writer, concurrency
+        self._loop = asyncio.get_running_loop()
+        # Jobs must not inherit the context variables of whichever request woke the writer.
+        self._context = contextvars.copy_context()
+        self._presence = Presence(store.presence_folder, self.id)
+        self._jobs: dict[str, Job] = {}
+        self._attempts: dict[str, bool] = {}
+        self._news: dict[Job, None] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._timer: asyncio.TimerHandle | None = None
+        self._idle = asyncio.Event()
+        self._sweep_wanted = self._backlog = self._leaving = False
+        self._expires_at_ms = self._trust_leases_from_ms = 0
+        writer.worker = self
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._news) or self._sweep_wanted
+
+    def has_news(self, job: Job) -> None:
+        self._news[job] = None
+        self._writer.wake()
+
+    def sweep(self) -> None:
+        """Look for due work and dead workers, now and then at intervals."""
+        self._sweep_wanted = True
+        self._writer.wake()
+        if self._timer:
+            self._timer.cancel()
+        interval_ms = min(SWEEP_MS, self.setup.policy.lease_ms / 4)
+        self._timer = self._loop.call_later(interval_ms / 1000, self.sweep)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = self._loop.create_task(work, context=self._context.copy())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def begin_shift(self) -> Shift:
+        writes = []
+        while self._news and len(writes) < WRITES_AT_ONCE:
+            del self._news[job := next(iter(self._news))]
+            if self._jobs.get(job.row.id) is job:
+                writes.append(job.next_write())
+        sweeping, self._sweep_wanted = self._sweep_wanted, False
+        return Shift(
+            me=self.id,
+            hooks=self.hooks,
+            presence=self._presence,
+            writes=writes,
+            attempts=self._attempts.copy(),
+            slots=self._slots,
+            backlog=self._backlog,
+            expires_at_ms=self._expires_at_ms,
+            trust_leases_from_ms=self._trust_leases_from_ms,
+            jobs=set(self._jobs) if sweeping else None,
+            leaving=self._leaving,
+        )
+
+    def shift_failed(self, shift: Shift) -> None:
+        for write in shift.writes:
+            write.delayed = True
+            self._news[write.job] = None
+        self._sweep_wanted = True
+
+    def shift_committed(self, shift: Shift, batch: Batch) -> None:
+        self._attempts, self._backlog = shift.attempts, shift.backlog
+        self._expires_at_ms = shift.expires_at_ms
+        self._trust_leases_from_ms = shift.trust_leases_from_ms
+        for worker in shift.buried:
+            self._presence.forget(worker)
+        for write in shift.writes:
+            write.job.confirm(write)
+        for turn_id in shift.lost | batch.deleted | shift.claimed.keys():
+            if job := self._jobs.pop(turn_id, None):
+                job.stop()
+        for row, turn in shift.claimed.values():
+            if turn.leased:
+                job = Attempt(self, row, turn, batch.messages.get(row.id))
+            else:
+                job = (Announcement if turn.ended else Review)(self, row, turn)
+            self._jobs[row.id] = job
+            if self._leaving:
+                job.leave()
+            else:
+                job.start()
+        if not self._jobs:
+            self._idle.set()
+        if shift.next_due_ms is not None and self._timer:
+            at = self._loop.time() + (shift.next_due_ms - batch.now_ms) / 1000
+            if at < self._timer.when():
+                self._timer.cancel()
+                self._timer = self._loop.call_at(at, self.sweep)
+
+    async def leave(self, drain_ms: int) -> None:
+        """Start nothing more, let jobs finish for a while, and hand over the rest."""
+        self._slots = 0
+        try:
+            with suppress(TimeoutError, StoreError):
+                async with asyncio.timeout(drain_ms / 1000):
+                    await self._writer.run(lambda _: None)  # a commit under way may bring jobs
+                    while self._jobs:
+                        self._idle.clear()
+                        await self._idle.wait()
+        finally:
+            await self._hand_over()
+
+    async def _hand_over(self) -> None:
+        self._leaving, tidily = True, False
+        for job in list(self._jobs.values()):
+            job.leave()
+        try:
+            while await self._writer.run(self._sign_off):
+                self._sweep_wanted = True
+            tidily = True
+        except StoreError as error:
+            log.error("could not hand turns over, so they will count as crashed: %s", error)
+        finally:
+            self._writer.worker = None
+            if self._timer:
+                self._timer.cancel()
+            self._timer = None
+            self._presence.leave(tidily=tidily)
+
+    def _sign_off(self, batch: Batch) -> bool:
+        """Whether turns of this worker's are still left."""
+        batch.flush()
+        if batch.tx.owned_by(self.id):
+            return True
+        batch.tx.remove_worker(self.id)
+        return False

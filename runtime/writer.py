@@ -1,0 +1,161 @@
+"""The one writer. Whatever arrives during a commit shares the next, so the cost is per batch.
+
+It runs on callbacks rather than as a task: a shutdown that cancels every task must still be able
+to hand its turns over.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..model import Refused
+from .batch import Batch, Records
+from .errors import Conflict, NotFound, StoreError
+from .journal import Setup
+from .store.base import Store
+from .store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from .shift import Shift
+    from .worker import Worker
+
+T = TypeVar("T")
+
+log = logging.getLogger("turnproof")
+
+COMMANDS_AT_ONCE = 256
+RECORDS_KEPT = 20_000
+PAUSE_AFTER_FAILURE_MS = 100
+
+
+@dataclass(slots=True)
+class Command:
+    work: Callable[[Batch], Any]
+    conversation: str | None
+    turn_id: str | None
+    grows: bool
+    done: asyncio.Future[Any]
+    result: Any = None
+    error: BaseException | None = None
+
+
+class Writer:
+    def __init__(
+        self, store: Store, setup: Setup, on_commit: Callable[[Batch, bool], None]
+    ) -> None:
+        """`on_commit` also learns if the commit before failed, and so may have gone unannounced."""
+        self.worker: Worker | None = None
+        self.failing = False
+        self._store, self._setup, self._on_commit = store, setup, on_commit
+        self._loop = asyncio.get_running_loop()
+        self._commands: deque[Command] = deque()
+        self._records: Records = {}
+        self._setup_stored = self._busy = self._closed = False
+
+    def run(
+        self,
+        work: Callable[[Batch], T],
+        conversation: str | None = None,
+        turn_id: str | None = None,
+        *,
+        grows: bool = False,
+    ) -> asyncio.Future[T]:
+        """Resolves once `work` is committed. It may touch only the conversation that it names."""
+        done = self._loop.create_future()
+        self._commands.append(Command(work, conversation, turn_id, grows, done))
+        self.wake()
+        return done
+
+    def wake(self) -> None:
+        if not self._busy:
+            self._busy = True
+            self._loop.call_soon(self._begin)
+
+    def close(self) -> None:
+        self._closed = True
+        while self._commands:
+            _resolve(self._commands.popleft(), RuntimeError("the runtime has been closed"))
+
+    def _begin(self) -> None:
+        count = min(len(self._commands), COMMANDS_AT_ONCE)
+        commands = [self._commands.popleft() for _ in range(count)]
+        if self._closed or not (commands or (self.worker and self.worker.has_work)):
+            self._busy = False
+            return
+        shift = self.worker.begin_shift() if self.worker else None
+        writing = self._store.write(partial(self._transact, commands, shift))
+        writing.add_done_callback(partial(self._finish, commands, shift))
+
+    def _transact(self, commands: list[Command], shift: "Shift | None", tx: Transaction) -> Batch:
+        batch = Batch(tx, self._setup, self._records)
+        named = [*commands, *(shift.writes if shift else ())]
+        batch.load(
+            conversations={item.conversation for item in named if item.conversation is not None},
+            ids={item.turn_id for item in named if item.turn_id},
+            growing={c.conversation for c in commands if c.grows and c.conversation is not None},
+        )
+        if not self._setup_stored:
+            tx.add_setup(self._setup.row)
+        if shift:
+            shift.record(batch)
+        for command in commands:
+            try:
+                command.result = command.work(batch)
+            except (Conflict, NotFound, Refused, ValueError) as error:
+                command.error = error
+        batch.advance_queues()
+        if shift:
+            shift.take_duties(batch)
+        batch.flush()
+        return batch
+
+    def _finish(
+        self, commands: list[Command], shift: "Shift | None", writing: asyncio.Future[Batch]
+    ) -> None:
+        if error := writing.exception():
+            if not self.failing:
+                trace = None if isinstance(error, StoreError) else error
+                log.error("cannot write, and will keep trying: %s", error, exc_info=trace)
+            self.failing = True
+            if self.worker and shift:
+                self.worker.shift_failed(shift)
+            for command in commands:
+                _resolve(command, error)
+            self._loop.call_later(PAUSE_AFTER_FAILURE_MS / 1000, self._begin)
+            return
+        batch, healed = writing.result(), self.failing
+        if healed:
+            log.warning("the store takes writes again")
+        self.failing, self._setup_stored = False, True
+        self._remember(batch)
+        try:
+            if self.worker and shift:
+                self.worker.shift_committed(shift, batch)
+            self._on_commit(batch, healed)
+            for command in commands:
+                _resolve(command, command.error)
+        finally:
+            self._loop.call_soon(self._begin)  # behind those just woken, whose work can then join
+
+    def _remember(self, batch: Batch) -> None:
+        """Keep the parsed records of running turns, which the next batch will step again."""
+        if len(self._records) > RECORDS_KEPT:  # turns that others took over are never popped
+            self._records.clear()
+        for turn_id, record in batch.records.items():
+            if record[1].leased:
+                self._records[turn_id] = record
+            else:
+                self._records.pop(turn_id, None)
+
+
+def _resolve(command: Command, error: BaseException | None) -> None:
+    if command.done.cancelled():
+        return
+    if error:
+        command.done.set_exception(error)
+    else:
+        command.done.set_result(command.result)
