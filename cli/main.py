@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-COMMANDS = ("check", "draw", "audit")
+COMMANDS = ("check", "draw", "diff", "mutate", "export", "audit", "show", "demo")
 
 
 class LazyGroup(click.Group):
