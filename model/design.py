@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,6 +10,8 @@ from .events import EVENTS
 from .policy import Policy
 from .record import Turn
 from .table import DesignError, Table, Transition
+
+UNNAMED = "default-edited"  # so that no journal credits the default with what an edit of it did
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,8 +21,12 @@ class Design:
     turn: Table
     turn_type: type[Turn] = Turn
     policy_type: type[Policy] = Policy
+    properties: tuple[Any, ...] = ()
+    """Its own, which the checker takes after the built-in ones."""
 
     def __post_init__(self) -> None:
+        _validate_extension(self.turn_type, Turn)
+        _validate_extension(self.policy_type, Policy)
         for name, count in Counter(row.name for row in self.transitions).items():
             if count > 1:
                 raise DesignError(f"two transitions are named {name!r}")
@@ -47,6 +53,16 @@ class Design:
 
     def named(self, name: str) -> "Design":
         return replace(self, name=name)
+
+    def using(
+        self, *, turn: type[Turn] | None = None, policy: type[Policy] | None = None
+    ) -> "Design":
+        """Add fields to the record or values to the policy, as dataclasses that extend them."""
+        return self._edit(turn_type=turn or self.turn_type, policy_type=policy or self.policy_type)
+
+    def require(self, *properties: Any) -> "Design":
+        """Add properties, made with `always`, `on_each_step` or `eventually`."""
+        return self._edit(properties=(*self.properties, *properties))
 
     def add(self, transition: Transition, *, before: str | None = None) -> "Design":
         """Add a row. It goes ahead of the rows that it competes with, but behind refusals."""
@@ -76,7 +92,10 @@ class Design:
         return self._with_rows(table, (*table.transitions[:at], *new, *table.transitions[at + 1 :]))
 
     def _with_rows(self, table: Table, rows: Iterable[Transition]) -> "Design":
-        return replace(self, **{table.name: replace(table, transitions=tuple(rows))})
+        return self._edit(**{table.name: replace(table, transitions=tuple(rows))})
+
+    def _edit(self, **changes: Any) -> "Design":
+        return replace(self, name=UNNAMED if self.name == "default" else self.name, **changes)
 
 
 def _compete(one: Transition, other: Transition) -> bool:
@@ -96,6 +115,16 @@ def _validate(row: Transition, table: Table) -> None:
                 f"{row.name}: guards and updates must be named functions, since diagrams and"
                 f" reports show their names; got {function!r}"
             )
+
+
+def _validate_extension(cls: Any, base: type) -> None:
+    if not (isinstance(cls, type) and issubclass(cls, base)):
+        raise DesignError(f"expected a subclass of {base.__name__}, not {cls!r}")
+    if "__dataclass_fields__" not in vars(cls):
+        raise DesignError(f"{cls.__name__} needs @dataclass, or its fields are ignored")
+    for field in fields(cls)[len(fields(base)) :]:
+        if type(field.default) not in (bool, int, str):
+            raise DesignError(f"{cls.__name__}.{field.name} needs an int, bool or str as default")
 
 
 def _expect(name: str, known: Collection[str], complaint: str) -> None:

@@ -1,6 +1,7 @@
 """What can happen to a turn."""
 
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 INTERRUPTIONS = ("crash", "stall", "out_of_memory", "transient_error")
 FATAL_ERRORS = ("permanent_error", "reply_too_long")
@@ -9,12 +10,9 @@ VERDICTS = ("allow", "veto")  # the application's answer to "may this turn be re
 FENCED = ("open", "chunk", "finish", *INTERRUPTIONS, *FATAL_ERRORS, "handover", *VERDICTS)
 EVENTS = ("wake", *FENCED, "cancel", "supersede", "outcome_delivered")
 
-DUTY_ANSWERED_BY = {
-    "wake": "start",
-    "allow": "review",
-    "veto": "review",
-    "outcome_delivered": "announce",
-}
+DUTY_ANSWERED_BY = MappingProxyType(
+    {"wake": "start", "allow": "review", "veto": "review", "outcome_delivered": "announce"}
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .language import Change, State, always, eventually, on_each_step
 from .loading import load_design
 
 if TYPE_CHECKING:
     from .checking import assert_holds, check, explore
 
-__all__ = ["assert_holds", "check", "explore", "load_design"]
+__all__ = [
+    "Change",
+    "State",
+    "always",
+    "assert_holds",
+    "check",
+    "eventually",
+    "explore",
+    "load_design",
+    "on_each_step",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -15,6 +15,7 @@ from .language import Property, Rule
 from .loading import load_design
 from .prover.conformance import verify
 from .prover.proofs import Prover
+from .purity import verify_pure
 from .result import Result, Search, Verdict
 from .spec import PROPERTIES
 
@@ -28,7 +29,7 @@ def explore(design: Design | str = "default") -> "nx.MultiDiGraph[int]":
     Nodes are numbers, and 0 and 1 are the start with `continue_partial` off and on. A node has
     `turns` and `continue_partial`; an edge has its `action` and the `transitions` that fired.
     """
-    design = load_design(design)
+    verify_pure(design := load_design(design))
     explorer = Explorer(design, rules_of(design), Limits(MAX_STATES))
     run = explorer.explore(Bounds(2, small_policy(design)))
     if run.stopped_by:
@@ -57,7 +58,16 @@ def assert_holds(design: Design | str = "default", *, deep: bool = False) -> Non
 
 
 def properties_of(design: Design) -> tuple[Property, ...]:
-    return PROPERTIES
+    known = {subject.name: subject for subject in PROPERTIES}
+    for own in design.properties:
+        if not isinstance(own, Property):
+            raise DesignError(
+                f"{getattr(own, '__name__', own)} is no property:"
+                " decorate it with @always, @on_each_step or @eventually"
+            )
+        if known.setdefault(own.name, own) is not own:
+            raise DesignError(f"two properties are named {own.name!r}")
+    return tuple(known.values())
 
 
 def rules_of(design: Design) -> list[Rule]:
@@ -89,6 +99,7 @@ class Check:
         progress: Progress = lambda _: None,
     ) -> None:
         self.design = design
+        verify_pure(design)
         limits, rules = Limits(max_states, time.monotonic() + timeout_ms / 1000), rules_of(design)
         progress("taking the relation from the machines")
         self.prover = Prover(design, rules, limits.deadline)

@@ -6,7 +6,7 @@ Both engines call the same function: the explorer with real values, the prover w
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from inspect import getdoc
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, overload
 
 from ..model import CallModel, Effect, Event, Frame, Report
 from ..model.table import PolicyT, TurnT
@@ -125,10 +125,22 @@ def across_turns(holds: Callable[[Sequence[State]], bool]) -> Property:
     return _property(Rule("conversation", holds))
 
 
+@overload
+def eventually(goal: Condition, /) -> Property: ...
+@overload
 def eventually(
     *, given: Condition | None = None, despite: Iterable[str] = FAULTS
-) -> Callable[[Condition], Property]:
+) -> Callable[[Condition], Property]: ...
+def eventually(
+    goal: Condition | None = None,
+    /,
+    *,
+    given: Condition | None = None,
+    despite: Iterable[str] = FAULTS,
+) -> Any:
     """Becomes true on every fair run from a `given` state on which only `despite` can happen."""
+    if goal:
+        return eventually(given=given, despite=despite)(goal)
     if unknown := set(despite := frozenset(despite)).difference(FAULTS):
         raise ValueError(f"unknown fault {min(unknown)!r}; the faults are {', '.join(FAULTS)}")
     return lambda goal: _property(Rule("eventually", goal, given, despite))

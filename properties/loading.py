@@ -5,6 +5,7 @@ import traceback
 from pathlib import Path
 
 from ..model import DEFAULT, Design, DesignError
+from ..model.design import UNNAMED
 from .think import THINK_DESIGNS
 
 BUILT_IN = {design.name: design for design in (DEFAULT, *THINK_DESIGNS)}
@@ -36,4 +37,4 @@ def load_design(name: str | Design) -> Design:
     design = designs[variable]
     # An edited design keeps its parent's name until it is given one.
     borrowed = design.name in BUILT_IN and design != BUILT_IN[design.name]
-    return design.named(variable) if borrowed else design
+    return design.named(variable) if borrowed or design.name == UNNAMED else design

@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "runtime": {"model"},
     "cli": {"model", "properties", "review", "runtime"},
 }
-PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "typing"}
+PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "types", "typing"}
 
 
 def imports(folder):

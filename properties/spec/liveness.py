@@ -7,7 +7,7 @@ first; and one that fails every turn passes everything but the second.
 from ..language import State, eventually
 
 
-@eventually()
+@eventually
 def eventually_ends(s: State) -> bool:
     """Every turn ends, even if crashes, stalls and errors never stop."""
     return s.turn.ended
