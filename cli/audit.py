@@ -1,28 +1,61 @@
-"""`turnproof audit`: judge the recovery incidents in event logs."""
+"""`turnproof audit`: judge the recovery incidents in event logs, or in a store."""
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from ..review.audit import LogError, LogReader, LogWarning, as_json, as_text, printable
+from ..review.audit import Audit, LogError, LogReader, LogWarning, as_json, as_text, printable
+from .audit_store import audit_store
 from .exits import FINDING, OK, BadInput
+from .stores import design_option
 
 WARNINGS_SHOWN_PER_FILE = 100
+SQLITE_HEADER = b"SQLite format 3\0"
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--json", "json_output", is_flag=True, help="Print one JSON object.")
-def audit(files: tuple[str, ...], json_output: bool) -> None:
-    """Find silently dropped messages in event logs.
+@design_option
+def audit(files: tuple[str, ...], json_output: bool, designs: tuple[str, ...]) -> None:
+    """Find silently dropped messages in event logs, or in a store.
 
     Each FILE holds agent events or Tail Worker items as JSON Lines, a JSON array or
-    pretty-printed objects, plain or gzip. Use - for standard input.
+    pretty-printed objects, plain or gzip. Use - for standard input. Given a store's path or URL
+    instead, it also replays every turn's journal through the checked machines.
 
-    Exit status: 0 nothing was dropped, 1 something was, 2 a file is unreadable or has no events.
+    Exit status: 0 all is well, 1 a message was dropped or a turn tampered with, 2 a file is
+    unreadable or has no events, 3 a turn's design is not at hand.
     """
+    if any(map(_is_store, files)):
+        if len(files) > 1:
+            raise BadInput("audit a store on its own, without logs or other stores")
+        result = audit_store(files[0], designs)
+        report, status = result.as_json() if json_output else result.as_text(), result.exit_status
+    elif designs:
+        raise BadInput("--design is for a store; logs are judged without one")
+    else:
+        result = _audit_logs(files)
+        report = as_json(result) if json_output else as_text(result)
+        status = FINDING if result.dropped else OK
+    # As UTF-8 bytes, because a name from a log may not fit the locale's encoding.
+    click.echo(report.encode())
+    sys.exit(status)
+
+
+def _is_store(file: str) -> bool:
+    with suppress(OSError):
+        if file != "-" and Path(file).is_file():  # reading from a pipe would use its bytes up
+            with Path(file).open("rb") as stream:
+                return stream.read(len(SQLITE_HEADER)) == SQLITE_HEADER
+    return "://" in file
+
+
+def _audit_logs(files: Iterable[str]) -> Audit:
     warnings = _Warnings()
     reader = LogReader(warnings.show)
     try:
@@ -30,10 +63,7 @@ def audit(files: tuple[str, ...], json_output: bool) -> None:
             _read(reader, file)
     finally:
         warnings.summarize()
-    result = reader.audit()
-    # As UTF-8 bytes, because a name from a log may not fit the locale's encoding.
-    click.echo((as_json(result) if json_output else as_text(result)).encode())
-    sys.exit(FINDING if result.dropped else OK)
+    return reader.audit()
 
 
 def _read(reader: LogReader, file: str) -> None:

@@ -1,0 +1,138 @@
+"""`turnproof show`: one turn's story, from its journal."""
+
+import asyncio
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+
+import click
+
+from ..model import CallModel, Frame, Report
+from ..review.audit import printable
+from ..runtime.replay import Replay, Retaken, replay_turn
+from ..runtime.store.rows import TurnRow
+from ..runtime.values import fold
+from .exits import FINDING, NO_VERDICT, OK
+from .stores import design_option, designs_at_hand, reading
+
+EXCERPT_CHARACTERS = 200
+EXIT_STATUS = {"tampered": FINDING, "unverified": NO_VERDICT}
+HAPPENED = {
+    "wake": "a worker takes it",
+    "open": "the stream opens",
+    "finish": "the stream ends",
+    "crash": "its worker is found dead",
+    "stall": "the model has been silent too long",
+    "out_of_memory": "out of memory",
+    "transient_error": "a transient error",
+    "permanent_error": "a permanent error",
+    "reply_too_long": "the reply is too long",
+    "handover": "its worker hands it over",
+    "allow": "the budget is consulted",
+    "veto": "on_recovery refuses",
+    "cancel": "the user cancels",
+    "outcome_delivered": "the outcome is delivered",
+}
+
+
+@click.command()
+@click.argument("turn")
+@click.option("--store", required=True, metavar="STORE", help="The store's path or URL.")
+@design_option
+def show(turn: str, store: str, designs: tuple[str, ...]) -> None:
+    """Tell one turn's story, step by step.
+
+    Exit status: 0 its journal replays, 1 it was tampered with, 2 there is no such turn or store,
+    3 its design is not at hand.
+    """
+    at_hand = designs_at_hand(designs)
+    with reading(store):
+        replay = asyncio.run(replay_turn(store, turn, at_hand))
+    click.echo("\n".join(map(printable, story(replay))).encode())
+    sys.exit(EXIT_STATUS[replay.problem.kind] if replay.problem else OK)
+
+
+def story(replay: Replay) -> Iterator[str]:
+    row = replay.stored.row
+    yield from _columns([("Turn", replay.stored.id), *(_facts(replay, row) if row else ())])
+    if replay.steps:
+        yield ""
+        yield from timeline(replay.steps)
+    if replay.problem:
+        yield ""
+        yield f"This turn is {replay.problem.kind}: {replay.problem.what}."
+        for entry in replay.stored.journal[len(replay.steps) :]:
+            yield f"  step {entry.step}, not replayed: {entry.transitions}"
+    elif row and row.pruned:
+        yield ""
+        yield "Its journal has been pruned."
+
+
+def timeline(steps: Sequence[Retaken]) -> Iterator[str]:
+    rows = [("Seconds", "State", "Transitions", "What happened")]
+    # A run of chunks that took the same transitions is one line.
+    for _, run in groupby(steps, key=lambda s: (_is_chunk(s) and s.entry.transitions) or s.entry):
+        first, *rest = run
+        turn = first.taken.turn
+        seconds = f"{(first.entry.at_ms - turn.accepted_at_ms) / 1000:7.3f}"
+        what = "; ".join([_happened(first, *rest), *_consequences(first)])
+        rows.append((seconds, turn.state, first.entry.transitions.replace(" ", ", "), what))
+    return _columns(rows)
+
+
+def _facts(replay: Replay, row: TurnRow) -> Iterator[tuple[str, str]]:
+    yield "Conversation", row.conversation
+    if not replay.problem:
+        record = json.loads(row.record)
+        accepted = datetime.fromtimestamp(record["accepted_at_ms"] / 1000, UTC)
+        yield "Accepted", accepted.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        yield "State", record["state"] + (f" ({record['reason']})" if record["reason"] else "")
+    if replay.stored.message:
+        yield "Message", _excerpt(replay.stored.message.text)
+    if reply := row.reply or fold(replay.stored.frames):
+        yield "Reply", _excerpt(reply)
+    if row.input_tokens or row.output_tokens:
+        yield "Tokens", f"{row.input_tokens} in, {row.output_tokens} out"
+
+
+def _is_chunk(step: Retaken) -> bool:
+    return step.taken.event.name == "chunk"
+
+
+def _happened(*steps: Retaken) -> str:
+    event = steps[0].taken.event
+    if event.name == "chunk":
+        return f"{sum(len(step.taken.event.text) for step in steps):,} characters arrive"
+    if event.name == "supersede":
+        return f"turn {event.by} takes over"
+    error = json.loads(steps[0].entry.note or "{}").get("error")
+    return HAPPENED.get(event.name, event.name) + (f" ({_excerpt(error)})" if error else "")
+
+
+def _consequences(step: Retaken) -> Iterator[str]:
+    for effect in step.taken.effects:
+        match effect:
+            case CallModel(kind):
+                yield "the model is called" + ("" if kind == "first" else f" to {kind}")
+            case Frame("reset"):
+                yield "they replace the earlier attempt's text"
+            case Report("chat:recovery:attempt", attempt):
+                yield f"charged as attempt {attempt}"
+            case Report("chat:recovery:scheduled", _, kind):
+                yield f"{kind} in {step.taken.event.delay_ms:,} ms"
+            case Report(type, _, _, reason) if type != "chat:recovery:detected":
+                yield f"recovery {type.rpartition(':')[2]}" + (f" ({reason})" if reason else "")
+
+
+def _excerpt(text: str) -> str:
+    if len(text) <= EXCERPT_CHARACTERS:
+        return text
+    return f"{text[:EXCERPT_CHARACTERS]}... ({len(text):,} characters)"
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join([*map(str.ljust, row[:-1], widths), row[-1]])
