@@ -1,0 +1,50 @@
+"""`turnproof draw`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ..properties.checking import Check
+from ..properties.loading import load_design
+from ..review.diagrams.layout import CannotDraw, find_layout
+from ..review.drawing import Drawing
+from ..review.folder import Folder
+from .designs import working
+from .exits import FINDING, NO_VERDICT, OK, BadInput
+
+
+@click.command()
+@click.argument("design", default="default")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="generated",
+    show_default=True,
+    help="The folder to write.",
+)
+@click.option("--check", "only_check", is_flag=True, help="Write nothing; exit 1 if it is stale.")
+def draw(design: str, out: Path, only_check: bool) -> None:
+    """Write a design's diagrams, verdicts and review page.
+
+    DESIGN is FILE.py:NAME or a built-in one, as for `turnproof check`.
+    """
+    folder = Folder(out)
+    try:
+        with working() as progress:
+            loaded = load_design(design)
+            layout = None if only_check else find_layout()
+            if layout:
+                folder.refuse_foreign(["README.md"])  # the likely clash, before the long wait
+            drawing = Drawing(Check(loaded, progress=progress))
+            progress("drawing")
+            files = folder.write(drawing, layout) if layout else folder.stale(drawing)
+    except (CannotDraw, OSError) as error:
+        raise BadInput(str(error)) from error
+
+    result, stale = drawing.check.result, only_check and bool(files)
+    for name, status in files.items():
+        click.echo(f"{status:12}{out / name}")
+    click.echo(result.headline)
+    click.echo(f"{out} is stale: draw again without --check." if stale else f"{out} is up to date.")
+    sys.exit(NO_VERDICT if result.outcome == "unknown" else FINDING if stale else OK)

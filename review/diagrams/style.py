@@ -1,0 +1,47 @@
+"""The look that all diagrams share, and the one way in which text gets into them."""
+
+import html
+from collections.abc import Iterable
+from textwrap import wrap
+
+from graphviz import Digraph
+
+INK, GREY, FAINT, PAPER = "#1f2328", "#59636e", "#afb8c1", "#f6f8fa"
+BLUE, GREEN, RED, AMBER = "#0a4fa8", "#1a7f37", "#cf222e", "#9a6700"
+TINT = {BLUE: "#ddecff", GREEN: "#dafbe1", RED: "#ffebe9", AMBER: "#fff8c5", GREY: "#eaeef2"}
+
+
+def canvas(**attributes: str) -> Digraph:
+    font = {"fontname": "Arial,Helvetica,sans-serif", "fontsize": "13", "fontcolor": INK}
+    return Digraph(
+        graph_attr=font | {"bgcolor": "white", "pad": "0.2", "tooltip": " "} | attributes,
+        node_attr=font | {"shape": "box", "style": "rounded,filled", "tooltip": " "},
+        edge_attr=font | {"color": GREY, "arrowsize": "0.8", "tooltip": " "},
+    )
+
+
+def escape(words: str) -> str:
+    """Graphviz reads a label as markup, and then expands backslashes such as `\\N` in it."""
+    printable = "".join(char if char.isprintable() else " " for char in words)
+    return html.escape(printable).replace("\\", "\\\\")
+
+
+def text(words: str, colour: str = INK, *, size: int = 13, tag: str = "", width: int = 40) -> str:
+    """Markup for wrapped text. `tag` is B for bold, I for italic or S for struck out."""
+    lines = (
+        line for part in words.split("\n") for line in wrap(part, width, break_long_words=False)
+    )
+    markup = "<BR/>".join(map(escape, lines)) or " "
+    markup = f"<{tag}>{markup}</{tag}>" if tag else markup
+    return f'<FONT COLOR="{colour}" POINT-SIZE="{size}">{markup}</FONT>'
+
+
+def cell(markup: str, **attributes: str) -> str:
+    written = "".join(f' {name.upper()}="{escape(value)}"' for name, value in attributes.items())
+    return f"<TD{written}>{markup}</TD>"
+
+
+def table(rows: Iterable[str], padding: int = 2) -> str:
+    """A label with these rows, each of them one or more cells."""
+    body = "".join(f"\n\t\t<TR>{row}</TR>" for row in rows)
+    return f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="{padding}">{body}</TABLE>>'
