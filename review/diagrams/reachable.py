@@ -12,8 +12,8 @@ from .chart import Arrow, Chart, States
 from .style import GREY, canvas, cell, table, text
 
 KEY = (
-    "Each node is the turn's state over the incident's.  Arrows name events; those that change neither state are"
-    " left out.  An arrow from a dashed box leaves every state in it."
+    "Each node is the turn's state over the incident's.  Arrows name events; those that change"
+    " neither state are left out.  An arrow from a dashed box leaves every state in it."
 )
 
 
