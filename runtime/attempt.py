@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import json
 import logging
+import traceback
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ log = logging.getLogger("turnproof")
 
 ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
 NOTE_CHARACTERS = 2_000
+FREE_RESTARTS = 20
+MOST_TOKENS = 2**40  # a wild count must not overflow its column, which would fail every write
 
 
 class Attempt(Job):
@@ -52,14 +55,21 @@ class Attempt(Job):
             self._end("out_of_memory", error)
         except (Transient, TimeoutError, ConnectionError) as error:
             self._end("transient_error", error)
-        except Exception as error:
-            self._end("permanent_error", error)
-        except SystemExit as error:
+        except (SystemExit, KeyboardInterrupt) as error:
             self._end("crash", error)  # charged, or a turn that always exits would never end
             raise
+        except GeneratorExit:
+            raise  # the event loop is gone
+        except BaseException as error:
+            self._end("permanent_error", error)
 
     def leave(self) -> None:
         self._end("handover")
+
+    def cut_short(self) -> None:
+        """A shutdown cancels a turn now and then. A responder that always does so must not loop."""
+        restarts = self.turn.lease - self.turn.recoveries
+        self._end("handover" if restarts <= FREE_RESTARTS else "transient_error")
 
     def stop(self) -> None:
         if self._watchdog:
@@ -75,7 +85,7 @@ class Attempt(Job):
 
     async def _consume(self, request: Request) -> None:
         stream: Any = self.worker.respond(request)
-        if inspect.isawaitable(stream):
+        if inspect.isawaitable(stream) and not hasattr(stream, "__aiter__"):
             stream = await stream
         if not hasattr(stream, "__aiter__"):
             raise TypeError(f"the responder must return an async iterator, not {stream!r:.80}")
@@ -106,8 +116,8 @@ class Attempt(Job):
         elif isinstance(item, Reasoning):
             self._counts(item.text)
         elif isinstance(item, Usage):
-            self._tokens[0] += int(item.input_tokens)
-            self._tokens[1] += int(item.output_tokens)
+            for at, count in enumerate((item.input_tokens, item.output_tokens)):
+                self._tokens[at] = min(self._tokens[at] + max(int(count or 0), 0), MOST_TOKENS)
         else:
             raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
 
@@ -141,10 +151,15 @@ class Attempt(Job):
         if self.over:
             return
         note: dict[str, Any] = {"tokens": self._tokens} if any(self._tokens) else {}
-        if error:
-            note["error"] = f"{type(error).__name__}: {error}"[:NOTE_CHARACTERS]
+        if error is not None:
+            note["error"] = _describe(error)
             level = logging.ERROR if event == "permanent_error" else logging.WARNING
             log.log(level, "turn %s: %s", self.row.id, event, exc_info=error)
         if isinstance(error, Transient) and error.retry_after_ms:
             note["retry_after_ms"] = min(round(error.retry_after_ms), limits.RETRY_AFTER_MS)
         self.finish(Happening(event, note=note))
+
+
+def _describe(error: BaseException) -> str:
+    message = str(traceback.TracebackException(type(error), error, None))  # even if `str` raises
+    return f"{type(error).__name__}: {message}"[:NOTE_CHARACTERS]

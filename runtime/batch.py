@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,7 @@ from .values import Frame, fold
 log = logging.getLogger("turnproof")
 
 # The queues in which stored duties wait for a worker.
-START, START_APART, HOOK = "start", "start_apart", "hook"
+START, START_APART, REVIEW, ANNOUNCE = "start", "start_apart", "review", "announce"
 
 Records = dict[str, tuple[str, Turn]]
 
@@ -155,7 +156,7 @@ class Batch:
         vacated, self._vacated = self._vacated, {}
         released = [row for conversation in vacated for row in self.unended(conversation, 1)]
         for row in released:
-            row.blocked = False
+            row.blocked, row.lane = False, START
             self.save(row)
         return released
 
@@ -169,9 +170,10 @@ class Batch:
         for row in ending:
             row.reply = fold(frames[row.id])
         for row in rows:
-            turn = self.turn(row)
-            row.running, row.lane = turn.leased, lane(row, turn)
-            row.due_at_ms = max(turn.due_at_ms, turn.accepted_at_ms)
+            with suppress(ValueError):  # another design's record, which no step here has changed
+                turn = self.turn(row)
+                row.running, row.lane = turn.leased, lane(row, turn)
+                row.due_at_ms = max(turn.due_at_ms, turn.accepted_at_ms)
         self.tx.save_turns(rows)
         self._unsaved, self._new_messages, self._new_frames, self._new_entries = {}, [], [], []
 
@@ -181,7 +183,7 @@ def lane(row: TurnRow, turn: Turn) -> str | None:
     if row.owner is not None or turn.duty == "none":
         return None
     if turn.duty != "start":
-        return HOOK
+        return ANNOUNCE if turn.ended else REVIEW
     if row.blocked:
         return None
     return START_APART if is_suspect(turn) else START

@@ -6,6 +6,8 @@ import math
 class Transient(Exception):
     """Raise this in a responder for an error that another attempt may not meet."""
 
+    retry_after_ms: int | None = None  # also for a subclass with an `__init__` of its own
+
     def __init__(self, message: str = "", retry_after_ms: int | None = None) -> None:
         super().__init__(message)
         if retry_after_ms is not None and not 0 <= retry_after_ms < math.inf:

@@ -61,8 +61,11 @@ async def call(name: str, hook: Any, argument: object) -> tuple[bool, Any]:
     try:
         result = hook(argument)
         return True, await result if inspect.isawaitable(result) else result
-    except (Exception, asyncio.CancelledError):
-        if (task := asyncio.current_task()) and task.cancelling():
+    except (SystemExit, KeyboardInterrupt, GeneratorExit):
+        raise
+    except BaseException as error:
+        task = asyncio.current_task()
+        if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
             raise
         log.exception("%s raised", name)
         return False, None

@@ -41,7 +41,7 @@ class Write:
     number: int
     happenings: list[Happening]
     last: bool
-    delayed: bool = False
+    delayed: bool  # by a failing store
 
 
 class Job(ABC):
@@ -52,6 +52,7 @@ class Job(ABC):
         self._outbox: list[Happening] = []
         self._text: list[str] = []
         self._writes = 0
+        self._delayed = False
         self._unconfirmed: Write | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -60,10 +61,11 @@ class Job(ABC):
 
     def start(self) -> None:
         self._task = self.worker.spawn(self.run())
-        self._task.add_done_callback(self._task_done)
+        self._task.add_done_callback(lambda _: self.over or self.cut_short())
 
-    def _task_done(self, task: asyncio.Task[None]) -> None:
-        self.leave()  # if it was cancelled from outside, even before it began
+    def cut_short(self) -> None:
+        """Its task was cancelled from outside, maybe before it began."""
+        self.leave()
 
     def leave(self) -> None:
         """Give the turn up, at no cost to it."""
@@ -99,12 +101,13 @@ class Job(ABC):
             self._writes += 1
             row, happenings, self._outbox = self.row, self._outbox, []
             self._unconfirmed = Write(
-                self, row.id, row.conversation, self._writes, happenings, last=self.over
+                self, row.id, row.conversation, self._writes, happenings, self.over, self._delayed
             )
         return self._unconfirmed
 
     def confirm(self, write: Write) -> None:
         self._unconfirmed = None
+        self._delayed = write.delayed and bool(self._outbox)  # that waited behind it
         if not write.last and (self._outbox or self._text or self.over):
             self.worker.has_news(self)
 

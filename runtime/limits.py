@@ -1,5 +1,6 @@
 """The stated limits on what comes in, and the checks that refuse anything past them."""
 
+import inspect
 import json
 from typing import Any
 
@@ -39,6 +40,21 @@ def check_turn_id(turn_id: Any) -> None:
 def check_count(what: str, value: object, least: int) -> None:
     if type(value) is not int or value < least:
         raise ValueError(f"{what} must be a whole number, {least} or more, not {value!r}")
+
+
+def check_responder(respond: object) -> None:
+    """Found only when a turn ran, the mistake would fail every turn that is waiting."""
+    if not callable(respond):
+        raise TypeError(f"respond must be a function, not {type(respond).__name__}")
+    if inspect.isgeneratorfunction(respond):
+        raise TypeError("respond must be an async generator: write `async def`")
+
+
+def check_hook(name: str, hook: object) -> None:
+    if hook is not None and not callable(hook):
+        raise TypeError(f"{name} must be a function, not {type(hook).__name__}")
+    if inspect.isgeneratorfunction(hook) or inspect.isasyncgenfunction(hook):
+        raise TypeError(f"{name} must not yield: calling a generator would not run it")
 
 
 def plain_json(what: str, value: object) -> str:

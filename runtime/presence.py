@@ -13,8 +13,14 @@ from pathlib import Path
 class Presence:
     def __init__(self, folder: Path, worker: str) -> None:
         self._folder, self._worker = folder, worker
-        folder.mkdir(exist_ok=True)
-        self._held = _lock(folder / worker, "rwc")
+        self._held = self._hold()
+
+    def restore(self) -> None:
+        """Whoever takes a frozen worker for dead removes its file, though it may wake again."""
+        if not (self._folder / self._worker).exists():
+            with suppress(OSError, sqlite3.Error):
+                lost, self._held = self._held, self._hold()
+                lost.close()
 
     def has_died(self, worker: str) -> bool:
         """False also for a worker that has no file here: it may be on another host."""
@@ -33,6 +39,10 @@ class Presence:
         self._held.close()
         if tidily:
             self.forget(self._worker)
+
+    def _hold(self) -> sqlite3.Connection:
+        self._folder.mkdir(exist_ok=True)
+        return _lock(self._folder / self._worker, "rwc")
 
 
 def _lock(file: Path, mode: str) -> sqlite3.Connection:

@@ -27,6 +27,7 @@ from .writer import Writer
 log = logging.getLogger("turnproof")
 
 FAILURE_MESSAGE = "The reply could not be finished. Please try again."
+LISTEN_AGAIN_MS = 100
 
 
 class Runtime:
@@ -51,8 +52,11 @@ class Runtime:
         drain_ms: int = 5_000,
         worker: bool = True,
     ) -> None:
-        if worker and not callable(respond):
-            raise TypeError(f"respond must be a function, not {type(respond).__name__}")
+        if worker:
+            limits.check_responder(respond)
+        limits.check_hook("on_outcome", on_outcome)
+        limits.check_hook("on_recovery", on_recovery)
+        limits.check_hook("on_event", on_event)
         limits.check_count("concurrency", concurrency, 1)
         limits.check_count("drain_ms", drain_ms, 0)
         self._respond, self._store = respond, store_at(store)
@@ -63,6 +67,7 @@ class Runtime:
         self._concurrency, self._drain_ms, self._works = concurrency, drain_ms, worker
         self._worker: Worker | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._listener: asyncio.Task[None] | None = None
         self._open = False
 
     async def __aenter__(self) -> Self:
@@ -70,7 +75,7 @@ class Runtime:
             raise RuntimeError("the runtime is already running")
         await self._store.open()
         self._feeds = Feeds(self._store, self._reader)
-        self._writer = Writer(self._store, self._setup, self._publish)
+        self._writer = Writer(self._store, self._setup, self._publish, self._feeds.distrust)
         if self._works:
             try:
                 self._worker = Worker(
@@ -86,8 +91,8 @@ class Runtime:
                 await self._store.close()
                 raise
             self._worker.sweep()
-        self._listener = asyncio.create_task(self._listen())
         self._open = True
+        self._keep_listening()
         return self
 
     async def __aexit__(
@@ -98,7 +103,8 @@ class Runtime:
                 await self._worker.leave(self._drain_ms if kind in (None, SystemExit) else 0)
         finally:
             self._open, self._worker = False, None
-            self._listener.cancel()
+            if self._listener:
+                self._listener.cancel()
             self._writer.close()
             self._feeds.close()
             await self._store.close()
@@ -201,21 +207,30 @@ class Runtime:
             log.exception("failure_message raised")
             return FAILURE_MESSAGE
 
+    def _keep_listening(self) -> None:
+        """Starts again if it is cancelled: readers would miss what other processes write."""
+        if self._open and (self._listener is None or self._listener.done()):
+            loop = asyncio.get_running_loop()
+            self._listener = loop.create_task(self._listen())
+            self._listener.add_done_callback(
+                lambda _: loop.call_later(LISTEN_AGAIN_MS / 1000, self._keep_listening)
+            )
+
     async def _listen(self) -> None:
         async for _ in self._store.changes():
             if self._worker:
                 self._worker.sweep()
             await self._feeds.catch_up()
 
-    def _publish(self, batch: Batch, healed: bool) -> None:
+    def _publish(self, batch: Batch) -> None:
         if self._on_event:
             for taken in batch.taken:
                 for event in log_events(taken, batch.now_ms, self._setup.policy):
                     self._log(self._on_event, event)
         for turn_id, frames in batch.frames.items():
             self._feeds.publish(turn_id, frames)
-        if healed or batch.deleted:
-            self._feeds.distrust(*(() if healed else batch.deleted))
+        if batch.deleted:
+            self._feeds.distrust(*batch.deleted)
 
     def _log(self, on_event: Callable[[dict[str, Any]], Any], event: dict[str, Any]) -> None:
         try:

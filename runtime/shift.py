@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from ..model import Event, Refused, Turn
 from ..model.events import INTERRUPTIONS
-from .batch import HOOK, START, START_APART, Batch, is_suspect, lane
+from .batch import ANNOUNCE, REVIEW, START, START_APART, Batch, is_suspect, lane
 from .errors import NotFound
 from .hooks import Hooks
 from .job import Happening, Write
@@ -43,6 +43,7 @@ class Shift:
     lost: set[str] = field(default_factory=set)
     buried: list[str] = field(default_factory=list)
     next_due_ms: int | None = None
+    _hook_elsewhere: bool | None = None
 
     def record(self, batch: Batch) -> None:
         for write in self.writes:
@@ -67,8 +68,8 @@ class Shift:
         self._take_all(batch, changed)
 
     def _record(self, batch: Batch, row: TurnRow, write: Write) -> None:
-        lease = write.job.turn.lease
-        if row.owner != self.me or batch.turn(row).lease != lease:
+        lease, duty = write.job.turn.lease, write.job.turn.duty
+        if row.owner != self.me or (batch.turn(row).lease, batch.turn(row).duty) != (lease, duty):
             self.lost.add(row.id)
             return
         if write.delayed and row.last_write >= write.number:
@@ -113,7 +114,10 @@ class Shift:
         if 0 < self.expires_at_ms < batch.now_ms:
             # If the store kept us from renewing it kept the others too, so give them time.
             self.trust_leases_from_ms = batch.now_ms + lease_ms
+        if not self.expires_at_ms and self.hooks.on_outcome:
+            batch.tx.add_hook("on_outcome")
         if self.expires_at_ms - batch.now_ms < lease_ms * 3 // 4:
+            self.presence.restore()
             self.expires_at_ms = batch.now_ms + lease_ms
             batch.tx.renew_worker(self.me, self.expires_at_ms)
 
@@ -146,28 +150,31 @@ class Shift:
     def _claim_due(self, batch: Batch) -> None:
         self.backlog = False
         batch.flush()
-        for name in (HOOK, START_APART, START):
+        for name in (REVIEW, ANNOUNCE, START_APART, START):
+            if name == ANNOUNCE and self._leaves_outcomes(batch):
+                continue
+            takes_slot = name in (START_APART, START)
             free = self.slots - len(self.attempts)
             if name == START_APART:
                 free = min(free, 0 if any(self.attempts.values()) else 1)
-            limit = CLAIMS_AT_ONCE if name == HOOK else min(free, CLAIMS_AT_ONCE)
+            limit = min(free, CLAIMS_AT_ONCE) if takes_slot else CLAIMS_AT_ONCE
             rows = batch.tx.claim_due(name, limit) if limit > 0 else []
-            self._take_all(batch, self._readable(batch, rows))
+            self._take_all(batch, rows)
             if len(rows) == CLAIMS_AT_ONCE and batch.touched:
                 self._due_at(batch.now_ms)
             if name == START and len(rows) >= limit:
                 self.backlog = True
-            if self.jobs is not None and name != HOOK:
+            if self.jobs is not None and takes_slot:
                 self._due_at(batch.tx.next_due(name))
 
     def _take_all(self, batch: Batch, rows: Iterable[TurnRow]) -> None:
-        pending = deque(rows)
+        pending = deque(self._readable(batch, rows))
         while pending:
             row = pending.popleft()
             with suppress(Refused):
                 while self._take(batch, row):
                     pass
-            pending += batch.advance_queues()
+            pending += self._readable(batch, batch.advance_queues())
 
     def _take(self, batch: Batch, row: TurnRow) -> bool:
         """Do the turn's duty, or claim it for a job. True if another may follow at once."""
@@ -186,10 +193,18 @@ class Shift:
             if not asks or batch.preview(row, allow.to_event(turn.lease, row))[0].ended:
                 self._send(batch, row, allow, turn.lease)
                 return batch.turn(row).duty != turn.duty
+        elif self._leaves_outcomes(batch):
+            return False
         elif self.hooks.on_outcome is None:
             return batch.step(row, Event("outcome_delivered")).turn.duty != turn.duty
         self._claim(batch, row)
         return False
+
+    def _leaves_outcomes(self, batch: Batch) -> bool:
+        """A worker without `on_outcome` must not use up what is owed to one that has it."""
+        if self._hook_elsewhere is None:
+            self._hook_elsewhere = not self.hooks.on_outcome and "on_outcome" in batch.tx.hooks()
+        return self._hook_elsewhere
 
     def _start(self, batch: Batch, row: TurnRow) -> bool:
         if len(self.attempts) >= self.slots:
@@ -210,7 +225,9 @@ class Shift:
     def _claim(self, batch: Batch, row: TurnRow) -> None:
         row.owner, row.last_write = self.me, 0
         batch.save(row)
-        self.claimed[row.id] = (row, batch.turn(row))
+        self.claimed[row.id] = (row, turn := batch.turn(row))
+        if not turn.leased:  # its attempt here may have been ended by another process
+            self.attempts.pop(row.id, None)
 
     def _readable(self, batch: Batch, rows: Iterable[TurnRow]) -> list[TurnRow]:
         """A record that this design cannot read is left for a worker whose design can."""

@@ -104,7 +104,8 @@ class Worker:
     def shift_failed(self, shift: Shift) -> None:
         for write in shift.writes:
             write.delayed = True
-            self._news[write.job] = None
+        # The commit may have gone through, and taken any job's turn from it. A write finds out.
+        self._news.update(dict.fromkeys(self._jobs.values()))
         self._sweep_wanted = True
 
     def shift_committed(self, shift: Shift, batch: Batch) -> None:

@@ -45,12 +45,17 @@ class Command:
 
 class Writer:
     def __init__(
-        self, store: Store, setup: Setup, on_commit: Callable[[Batch, bool], None]
+        self,
+        store: Store,
+        setup: Setup,
+        on_commit: Callable[[Batch], None],
+        on_doubt: Callable[[], None],
     ) -> None:
-        """`on_commit` also learns if the commit before failed, and so may have gone unannounced."""
+        """`on_doubt` is called when a commit that seemed to fail may have gone through."""
         self.worker: Worker | None = None
         self.failing = False
-        self._store, self._setup, self._on_commit = store, setup, on_commit
+        self._store, self._setup = store, setup
+        self._on_commit, self._on_doubt = on_commit, on_doubt
         self._loop = asyncio.get_running_loop()
         self._commands: deque[Command] = deque()
         self._records: Records = {}
@@ -81,8 +86,10 @@ class Writer:
             _resolve(self._commands.popleft(), RuntimeError("the runtime has been closed"))
 
     def _begin(self) -> None:
-        count = min(len(self._commands), COMMANDS_AT_ONCE)
-        commands = [self._commands.popleft() for _ in range(count)]
+        commands: list[Command] = []
+        while self._commands and len(commands) < COMMANDS_AT_ONCE:
+            if not (command := self._commands.popleft()).done.cancelled():
+                commands.append(command)
         if self._closed or not (commands or (self.worker and self.worker.has_work)):
             self._busy = False
             return
@@ -110,6 +117,7 @@ class Writer:
         batch.advance_queues()
         if shift:
             shift.take_duties(batch)
+            batch.advance_queues()
         batch.flush()
         return batch
 
@@ -123,19 +131,22 @@ class Writer:
             self.failing = True
             if self.worker and shift:
                 self.worker.shift_failed(shift)
+            else:
+                self._on_doubt()  # without a worker, no write may follow to find the store healed
             for command in commands:
                 _resolve(command, error)
             self._loop.call_later(PAUSE_AFTER_FAILURE_MS / 1000, self._begin)
             return
-        batch, healed = writing.result(), self.failing
-        if healed:
+        batch = writing.result()
+        if self.failing:
             log.warning("the store takes writes again")
+            self._on_doubt()
         self.failing, self._setup_stored = False, True
         self._remember(batch)
         try:
             if self.worker and shift:
                 self.worker.shift_committed(shift, batch)
-            self._on_commit(batch, healed)
+            self._on_commit(batch)
             for command in commands:
                 _resolve(command, command.error)
         finally:

@@ -93,6 +93,12 @@ ON CONFLICT (id) DO UPDATE SET expires_at_ms = excluded.expires_at_ms;
 -- name: remove_worker
 DELETE FROM workers WHERE id = ?;
 
+-- name: hooks
+SELECT name FROM hooks;
+
+-- name: add_hook
+INSERT INTO hooks VALUES (?) ON CONFLICT DO NOTHING;
+
 -- name: delete_frames
 DELETE FROM frames WHERE turn IN (?list);
 

@@ -4,8 +4,8 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -65,16 +65,26 @@ class SQLiteStore(Store):
     async def open(self) -> None:
         self._writing = ThreadPoolExecutor(1, "turnproof-write")
         self._reading = ThreadPoolExecutor(1, "turnproof-read")
+        self._connections = ExitStack()
         try:
             await self._run(self._writing, self._open)
+        except asyncio.CancelledError:
+            self._shut_down()
+            raise
         except BaseException:
-            self._writing.shutdown(wait=False)
+            await self.close()
             raise
 
     async def close(self) -> None:
-        for thread, connection in (self._reading, self._reader), (self._writing, self._writer):
-            await self._run(thread, connection.close)
-            thread.shutdown(wait=False)
+        await asyncio.shield(asyncio.wrap_future(self._shut_down()))
+
+    def _shut_down(self) -> Future[None]:
+        """Close behind the work under way, whether or not anybody still waits."""
+        self._reading.shutdown(wait=False)
+        self._writing.submit(self._reading.shutdown)
+        closed = self._writing.submit(self._connections.close)
+        self._writing.shutdown(wait=False)
+        return closed
 
     def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         return self._run(self._writing, self._transact, self._writer, "BEGIN IMMEDIATE", work)
@@ -122,23 +132,24 @@ class SQLiteStore(Store):
             raise StoreError(f"{self.path}: {missing}")
         with self._translating_errors():
             self._writer = self._connect()
-            try:
-                if not self._has_schema():
-                    self._create_schema()
-                self._writer.execute("PRAGMA synchronous = FULL")
-                self._reader = self._connect()
-            except BaseException:
-                self._writer.close()
-                raise
+            has_schema = self._has_schema()
+            if self._create:
+                self._enter_wal()  # a backup made with VACUUM INTO has left it
+            self._writer.execute("PRAGMA synchronous = FULL")
+            if not has_schema:
+                self._create_schema()
+            self._reader = self._connect()
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(
+        connection = sqlite3.connect(
             self.path,
             timeout=BUSY_TIMEOUT_MS / 1000,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=256,
         )
+        self._connections.callback(connection.close)
+        return connection
 
     def _has_schema(self) -> bool:
         owner, version, objects = self._writer.execute(
@@ -157,7 +168,6 @@ class SQLiteStore(Store):
         return True
 
     def _create_schema(self) -> None:
-        self._enter_wal()
         with self._writer:
             self._writer.execute("BEGIN IMMEDIATE")
             if not self._has_schema():  # another process may have been quicker

@@ -69,6 +69,8 @@ CREATE TABLE setups (
 
 CREATE TABLE workers (id TEXT PRIMARY KEY, expires_at_ms INTEGER NOT NULL);
 
+CREATE TABLE hooks (name TEXT PRIMARY KEY);
+
 -- name: unended
 SELECT * FROM turns INDEXED BY unended_turns
 WHERE conversation = ? AND ended_at_ms IS NULL ORDER BY position LIMIT ?;

@@ -135,6 +135,13 @@ class Transaction(ABC):
     def remove_worker(self, worker: str) -> None:
         self.run("remove_worker", worker)
 
+    def hooks(self) -> set[str]:
+        """The hooks that any worker of this store has ever had."""
+        return {name for (name,) in self.run("hooks")}
+
+    def add_hook(self, name: str) -> None:
+        self.run("add_hook", name)
+
     def delete_steps(self, ids: Sequence[str]) -> None:
         self.run_over("delete_frames", ids)
         self.run_over("delete_journal", ids)
