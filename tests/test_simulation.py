@@ -1,0 +1,44 @@
+"""Faults at every commit. TURNPROOF_SEEDS=100-200 tries other seeds than the usual few."""
+
+import logging
+import os
+import random
+
+import pytest
+from controlled import FAULTS
+from simulation import simulate
+
+
+def seeds(usual):
+    first, _, last = os.environ.get("TURNPROOF_SEEDS", usual).partition("-")
+    return range(int(first), int(last or first) + 1)
+
+
+@pytest.fixture(autouse=True)
+def no_surprise_is_logged(caplog):
+    caplog.set_level(logging.ERROR)
+    yield
+    expected = ("cannot write", "could not hand turns over", "permanent_error")
+    errors = [record.getMessage() for record in caplog.get_records("call")]
+    assert [error for error in errors if not any(text in error for text in expected)] == []
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("seed", seeds("1-2"))
+def test_every_message_ends_visibly_whichever_commit_a_fault_hits(new_store, seed, fault):
+    size = {"messages": 3, "workers": 1 + seed % 2}
+    commits = simulate(new_store(), seed, lambda _: None, "no fault", **size).commits
+    assert commits > 15
+    for at in range(1, commits + 1):
+        run = simulate(new_store(), seed, {at: fault}.get, f"{fault} commit {at}", **size)
+        assert run.faults == [fault] or run.commits >= commits - 2  # the last are sign-offs
+
+
+@pytest.mark.parametrize("seed", seeds("1-25"))
+def test_every_message_ends_visibly_in_a_storm_of_faults(store, seed):
+    rng = random.Random(seed)
+
+    def storm(commit):
+        return rng.choice(FAULTS) if commit < 150 and rng.random() < 0.25 else None
+
+    assert simulate(store, seed, storm, "a storm", messages=6, workers=1 + seed % 3).faults
