@@ -1,0 +1,130 @@
+"""A model provider on loopback that follows a script, misbehaviour included."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import provider_rules
+import provider_wires
+from anthropic import AsyncAnthropic
+from openai import AsyncOpenAI
+from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
+from pydantic_ai.providers.openai import OpenAIProvider
+
+WIRES = {"/v1/chat/completions": "chat", "/v1/responses": "responses", "/v1/messages": "anthropic"}
+PINGS = {"anthropic": {"type": "ping"}, "chat": None, "responses": None}
+
+
+@dataclass
+class Refusal:
+    status: int
+    code: str = "error"
+    headers: dict = field(default_factory=dict)
+    message: str = "refused"
+
+
+class Provider:
+    """Each request takes the next `Reply` or `Refusal` of `script`. None drops the connection."""
+
+    def __init__(self, wire):
+        self.wire, self.script = wire, []
+        self.requests, self.times, self.complaints = [], [], []
+        self.hung_up = asyncio.Event()
+        self._tasks, self._clients = set(), []
+
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
+        self.url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        return self
+
+    async def __aexit__(self, *_):
+        self._server.close()
+        for client in self._clients:
+            await client.close()
+        for task in self._tasks:
+            task.cancel()
+
+    def model(self):
+        """With the real SDK's client, set to retry, as a user might pass it."""
+        if self.wire == "anthropic":
+            client = AsyncAnthropic(base_url=self.url, api_key="key", max_retries=5)
+            self._clients.append(client)
+            provider = AnthropicProvider(anthropic_client=client)
+            return AnthropicModel("claude-sonnet-5-5", provider=provider)
+        client = AsyncOpenAI(base_url=f"{self.url}/v1", api_key="key", max_retries=5)
+        self._clients.append(client)
+        if self.wire == "chat":
+            return OpenAIChatModel("gpt-4o", provider=OpenAIProvider(openai_client=client))
+        return OpenAIResponsesModel("gpt-6.1-sol", provider=OpenAIProvider(openai_client=client))
+
+    async def _serve(self, reader, writer):
+        self._tasks.add(asyncio.current_task())
+        try:
+            with suppress(ConnectionError, asyncio.CancelledError):
+                head = (await reader.readuntil(b"\r\n\r\n")).decode()
+                length = int(re.search(r"content-length: (\d+)", head, re.IGNORECASE)[1])
+                wire = WIRES[head.split()[1].partition("?")[0]]
+                act = self._next_act(wire, json.loads(await reader.readexactly(length)))
+                if isinstance(act, Refusal):
+                    _refuse(writer, act)
+                elif act:
+                    await self._stream(reader, writer, wire, act)
+        finally:
+            writer.close()
+
+    def _next_act(self, wire, body):
+        self.requests.append(body)
+        self.times.append(asyncio.get_running_loop().time())
+        complaint = next(getattr(provider_rules, wire)(body), None)
+        if complaint or not self.script:
+            self.complaints.append(complaint or "the script has ended")
+            return Refusal(400, "invalid_request_error", message=self.complaints[-1])
+        return self.script.pop(0)
+
+    async def _stream(self, reader, writer, wire, reply):
+        _head(writer, 200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
+        for event in getattr(provider_wires, wire)(reply):
+            _send(writer, event)
+            await asyncio.sleep(reply.pause_s)
+        if reply.end == "hang":
+            while not reader.at_eof() and not writer.is_closing():
+                _send(writer, PINGS[wire])
+                await asyncio.sleep(0.02)
+            self.hung_up.set()
+        elif reply.end == "garbage":
+            _chunk(writer, b"event: content_block_delta\ndata: {<html>\n\n")
+        if reply.end not in ("reset", "hang"):
+            _chunk(writer, b"")
+
+
+def _refuse(writer, refusal):
+    error = {"type": refusal.code, "code": refusal.code, "message": refusal.message}
+    body = json.dumps({"type": "error", "error": error}).encode()
+    headers = {"content-type": "application/json", "content-length": len(body)}
+    _head(writer, refusal.status, headers | refusal.headers)
+    writer.write(body)
+
+
+def _head(writer, status, headers):
+    lines = [f"{name}: {value}\r\n" for name, value in headers.items()]
+    writer.write(f"HTTP/1.1 {status} -\r\nconnection: close\r\n{''.join(lines)}\r\n".encode())
+
+
+def _send(writer, event):
+    if event is None:
+        text = ": keep-alive"
+    elif isinstance(event, str):
+        text = f"data: {event}"
+    else:
+        text = (
+            f"event: {event['type']}\n" if "type" in event else ""
+        ) + f"data: {json.dumps(event)}"
+    _chunk(writer, f"{text}\n\n".encode())
+
+
+def _chunk(writer, data):
+    writer.write(b"%x\r\n%s\r\n" % (len(data), data))
