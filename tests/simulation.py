@@ -118,9 +118,10 @@ class Simulation:
 
     async def insist(self, number, action):
         """Try until it works, as a browser does behind a load balancer."""
-        for tries in count(number):
+        while True:
             with suppress(StoreError, RuntimeError):
-                return await action(self.processes[tries % self.workers])
+                return await action(self.processes[number % self.workers])
+            number += 1
             await pause(50)
 
     async def use(self, m, number):
