@@ -1,4 +1,4 @@
-"""A design is the two tables. Every edit returns a new design, checked for misspellings."""
+"""A design is the three tables. Every edit returns a new design, checked for misspellings."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any
 
-from .events import EVENTS
+from .events import CALL_EVENTS, EVENTS
 from .policy import Policy
 from .record import Turn
 from .table import DesignError, Table, Transition
@@ -19,6 +19,7 @@ class Design:
     name: str
     incident: Table
     turn: Table
+    call: Table
     turn_type: type[Turn] = Turn
     policy_type: type[Policy] = Policy
     properties: tuple[Any, ...] = ()
@@ -39,8 +40,7 @@ class Design:
 
     @property
     def tables(self) -> tuple[Table, ...]:
-        """In the order in which they hear an event."""
-        return (self.incident, self.turn)
+        return (self.incident, self.turn, self.call)
 
     @property
     def transitions(self) -> tuple[Transition, ...]:
@@ -70,6 +70,12 @@ class Design:
             rival = self.transition(before)
             return self._swap(rival, transition, rival)
         states = {*transition.source, transition.dest}
+        fits = [table for table in self.tables if states - {None} <= {*table.states}]
+        if len(fits) > 1:
+            raise DesignError(
+                f"{transition.name} fits the {' and the '.join(table.name for table in fits)}"
+                " machine; say where it goes with before="
+            )
         table = max(self.tables, key=lambda table: len(states.intersection(table.states)))
         rows = list(table.transitions)
         rivals = (i for i, row in enumerate(rows) if _compete(row, transition) and not row.refuses)
@@ -106,7 +112,9 @@ def _validate(row: Transition, table: Table) -> None:
     if not row.on or not row.source:
         raise DesignError(f"{row.name}: a transition needs an event and a source")
     for event in row.on:
-        _expect(event, EVENTS, f"{row.name}: there is no event")
+        _expect(
+            event, CALL_EVENTS if table.name == "call" else EVENTS, f"{row.name}: there is no event"
+        )
     for state in (*row.source, row.dest or row.source[0]):
         _expect(state, table.states, f"{row.name}: the {table.name} machine has no state")
     for function in (*row.when, *row.unless, *row.do):

@@ -8,12 +8,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """Store this for the client: `text` appends, `reset` clears, `status` reports, `end` closes."""
+    """Store this for the client: `text` appends, `status` reports and `end` closes.
+
+    `step` ends a model step that asked for tools, and `reset` drops the text since the last one.
+    `call` gives the new state of the call at `position`, with its result as `text`.
+    """
 
     kind: str
     text: str = ""
     status: str = ""
     reason: str = ""
+    position: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +30,22 @@ class CallModel:
 
 
 @dataclass(frozen=True, slots=True)
+class RunBatch:
+    """Look after the turn's calls, and send their results as events that carry this lease."""
+
+    lease: int
+
+
+@dataclass(frozen=True, slots=True)
+class RunTool:
+    """Run the call at this position in the batch."""
+
+    position: int
+
+
+@dataclass(frozen=True, slots=True)
 class StopModel:
-    """Abandon the model call, if it still runs. Whatever it sends from now on is refused."""
+    """Abandon the model call or the tools. Whatever they send from now on is refused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,4 +65,4 @@ class Fired:
     transition: str
 
 
-Effect = Frame | CallModel | StopModel | Report | Fired
+Effect = Frame | CallModel | RunBatch | RunTool | StopModel | Report | Fired

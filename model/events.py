@@ -3,12 +3,24 @@
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
+from .record import Call
+
 INTERRUPTIONS = ("crash", "stall", "out_of_memory", "transient_error")
 FATAL_ERRORS = ("permanent_error", "reply_too_long")
 VERDICTS = ("allow", "veto")  # the application's answer to "may this turn be recovered?"
 
-FENCED = ("open", "chunk", "finish", *INTERRUPTIONS, *FATAL_ERRORS, "handover", *VERDICTS)
-EVENTS = ("wake", *FENCED, "cancel", "supersede", "outcome_delivered")
+RESULTS = ("tool_ok", "tool_error", "tool_timeout")
+DECISIONS = ("approve", "deny")  # a person's answer to "may this call run?"
+FOR_ONE_CALL = (*RESULTS, *DECISIONS)
+SIGNALS = ("start", "interrupt", "close")  # from the turn machine to its calls
+CALL_EVENTS = ("call_tools", *FOR_ONE_CALL, *SIGNALS)
+TOOL_EVENTS = ("call_tools", "dispatch", *FOR_ONE_CALL)
+
+FENCED = (
+    *("open", "chunk", "finish", *INTERRUPTIONS, *FATAL_ERRORS, "handover", *VERDICTS),
+    *("call_tools", "dispatch", *RESULTS),
+)
+EVENTS = ("wake", *FENCED, *DECISIONS, "cancel", "supersede", "outcome_delivered")
 
 DUTY_ANSWERED_BY = MappingProxyType(
     {"wake": "start", "allow": "review", "veto": "review", "outcome_delivered": "announce"}
@@ -23,7 +35,7 @@ class Event:
     lease: int = field(default=0, kw_only=True)
     """For a fenced event: `turn.lease` as its sender knew it."""
     text: str = field(default="", kw_only=True)
-    """For `chunk`: the new text."""
+    """For `chunk`: the new text. For `call_tools` and a result: what to store, in any encoding."""
     delay_ms: int = field(default=0, kw_only=True)
     """For `allow`: the backoff."""
     by: str = field(default="", kw_only=True)
@@ -34,6 +46,14 @@ class Event:
     """For `wake`: this process already runs a turn that has crashed twice."""
     newer_message: bool = field(default=False, kw_only=True)
     """The conversation holds a later user message. The default design does not care."""
+    calls: tuple[Call, ...] = field(default=(), kw_only=True)
+    """For `call_tools`: the batch."""
+    batch: int = field(default=0, kw_only=True)
+    """For a result or a decision: `turn.batches` once its call had been requested."""
+    position: int = field(default=0, kw_only=True)
+    """For a result or a decision: its call's place in that batch, from 0."""
+    outlook: str = field(default="settled", kw_only=True)
+    """Set by `step`: whether the batch is now busy, undecided or settled."""
 
     def __post_init__(self) -> None:
         if self.name not in EVENTS:
@@ -42,5 +62,7 @@ class Event:
             raise ValueError("a chunk needs text")
         if self.name == "supersede" and not self.by:
             raise ValueError("supersede needs `by`, the id of the newer turn")
+        if self.name == "call_tools" and {call.state for call in self.calls} != {"requested"}:
+            raise ValueError("call_tools needs `calls`, each of them new")
         if self.delay_ms < 0:
             raise ValueError(f"delay_ms must not be negative, got {self.delay_ms}")

@@ -5,6 +5,7 @@ charges the budget, and the second, once the application has had its say, decide
 """
 
 from . import budget
+from .batch import out_of_steps
 from .effects import Report
 from .events import INTERRUPTIONS, VERDICTS
 from .reply import can_continue, choose_continue, choose_retry, has_answer
@@ -27,7 +28,9 @@ def report_charge(s: Step) -> None:
 
 
 def _report(s: Step, what: str) -> None:
-    s.effects.append(Report(f"chat:recovery:{what}", s.turn.attempt, s.turn.kind, s.turn.reason))
+    # A step that follows tools is a `first` again, though its incident goes on.
+    kind = "continue" if s.turn.kind == "continue" else "retry"
+    s.effects.append(Report(f"chat:recovery:{what}", s.turn.attempt, kind, s.turn.reason))
 
 
 def _exhaust(name: str, limit_passed: Guard, reason: str) -> Transition:
@@ -71,6 +74,9 @@ INCIDENT = Table(
                    reason="model_error", do=report),
         Transition("attempt_overran", on="reply_too_long", source="attempting", dest="failed",
                    reason="reply_too_long", do=report),
+        Transition("attempt_looped", on="call_tools", source="attempting", dest="failed",
+                   when=out_of_steps, reason="max_steps_exceeded", do=report),
+        Transition("attempt_acts", on="call_tools", source="attempting"),
 
         # The only skips: somebody else has taken care of the message.
         Transition("skip_cancelled", on="cancel", source=UNRESOLVED, dest="skipped",

@@ -1,19 +1,23 @@
 """The default design, and the one function that changes a turn."""
 
-from typing import TypeVar
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
 
+from .batch import outlook
+from .call import CALL
 from .design import Design
-from .effects import Effect
-from .events import Event
+from .effects import Effect, Frame
+from .events import FOR_ONE_CALL, Event
 from .incident import INCIDENT
 from .policy import Policy
-from .record import Turn
-from .table import Refused, Step
+from .record import Call, Turn
+from .table import CallStep, Refused, Step
 from .turn import TURN
 
 TurnT = TypeVar("TurnT", bound=Turn)
 
-DEFAULT = Design("default", incident=INCIDENT, turn=TURN)
+DEFAULT = Design("default", incident=INCIDENT, turn=TURN, call=CALL)
 
 
 def step(
@@ -21,13 +25,60 @@ def step(
 ) -> tuple[TurnT, list[Effect]]:
     """Return the turn after `event`, and what to do about it. `turn` itself never changes.
 
-    The incident machine hears the event first, if it has a row for it. The turn machine must then
-    take it. Otherwise this raises `Refused`.
+    An event that is not allowed raises `Refused`.
     """
-    if not design.turn.listens(turn, event.name):
-        raise Refused(f"a turn in state {turn.state} takes no {event.name}")
-    s = Step(turn, turn.copy(), event, policy or design.policy_type(), now_ms)
-    for table in design.tables:
-        if table.listens(s.turn, event.name):
-            table.fire(s)
+    s = fire_all(Step(turn, turn.copy(), event, policy or design.policy_type(), now_ms), design)
     return s.turn, s.effects
+
+
+def fire_all(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:
+    """The calls that the event concerns hear it first. Last, all calls hear the turn's signals."""
+    event = s.event
+    if event.name == "call_tools":
+        s.turn.calls = event.calls
+        _tell(s, design, range(len(event.calls)), event.name)
+    elif event.name in FOR_ONE_CALL:
+        if not 0 <= event.position < len(s.turn.calls):
+            raise Refused(f"the turn has no open batch with a call at position {event.position}")
+        _tell(s, design, [event.position], event.name, event.text)
+    if (seen := outlook(s.turn.calls)) != event.outlook:
+        s.event = replace(event, outlook=seen)
+
+    fire_turn(s, design)
+
+    for signal in s.signals if s.turn.calls else ():
+        calls = enumerate(s.turn.calls)
+        _tell(s, design, [at for at, call in calls if design.call.listens(call, signal)], signal)
+    if s.call_steps:  # a client hears of the calls before the status or ending that they lead to
+        s.effects += (effect for each in s.call_steps for effect in each.effects)
+        s.effects.sort(key=lambda e: isinstance(e, Frame) and e.kind in ("status", "end"))
+    return s
+
+
+def fire_turn(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:
+    """The incident machine hears the event if it has a row for it. The turn must then take it."""
+    name = s.event.name
+    if not design.turn.listens(s.turn, name):
+        raise Refused(f"a turn in state {s.turn.state} takes no {name}")
+    if design.incident.listens(s.turn, name):
+        design.incident.fire(s, name)
+    design.turn.fire(s, name)
+    return s
+
+
+def fire_call(call: Call, event: str, position: int, result: str, design: Design) -> CallStep:
+    if not design.call.listens(call, event):
+        raise Refused(f"a call in state {call.state} takes no {event}")
+    s = CallStep(call, call.copy(), event, position, result)
+    design.call.fire(s, event)
+    return s
+
+
+def _tell(
+    s: Step[Any, Any], design: Design, positions: Iterable[int], event: str, result: str = ""
+) -> None:
+    calls = list(s.turn.calls)
+    for position in positions:
+        s.call_steps.append(taken := fire_call(calls[position], event, position, result, design))
+        calls[position] = taken.call
+    s.turn.calls = tuple(calls)

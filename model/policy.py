@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 LONGEST_BACKOFF_MS = 30_000
 LARGEST_VALUE = 10 * 365 * 24 * 3_600_000  # ten years; the explorer waits longer than any limit
-AT_LEAST_ONE = ("max_attempts", "stall_timeout_ms", "lease_ms")
+AT_LEAST_ONE = ("max_attempts", "max_steps", "stall_timeout_ms", "lease_ms")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,8 @@ class Policy:
     """The first backoff."""
     lease_ms: int = 15_000
     """How long a silent worker keeps its turns."""
+    max_steps: int = 25
+    """Model steps in one turn. The last must answer without tools."""
     continue_partial: bool = False
     """Carry on from stored text, where the default is to start the reply again."""
 
@@ -37,6 +39,8 @@ class Policy:
             value, least = getattr(self, field.name), int(field.name in AT_LEAST_ONE)
             if type(field.default) is bool and type(value) is not bool:
                 raise ValueError(f"{field.name} must be true or false, not {value!r}")
+            if type(field.default) is str and type(value) is not str:
+                raise ValueError(f"{field.name} must be text, not {value!r}")
             if type(field.default) is int and not (
                 type(value) is int and least <= value <= LARGEST_VALUE
             ):

@@ -1,23 +1,38 @@
 """What is stored about a turn. Its text is not here: that is the fold of its frames."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import astuple, dataclass, fields
 from functools import cache
 from operator import attrgetter
 from typing import Any, Self
 
 FORMAT_VERSION = 1
 
-RUNNING = ("starting", "open", "streaming")
-UNENDED = ("queued", *RUNNING, "recovering")
+ANSWERING = ("starting", "open", "streaming")
+RUNNING = (*ANSWERING, "acting")
+UNENDED = ("queued", *RUNNING, "waiting", "recovering")
 ENDINGS = ("completed", "failed", "cancelled", "superseded")
+SETTLED = ("ok", "error", "denied", "unknown")
+
+
+@dataclass(slots=True, unsafe_hash=True)  # only a fresh copy is ever changed
+class Call:
+    """One tool call. Its name, arguments and result are in the frames."""
+
+    idempotent: bool = False
+    needs_approval: bool = False
+    state: str = "requested"
+    reason: str = ""
+
+    def copy(self) -> "Call":
+        return Call(self.idempotent, self.needs_approval, self.state, self.reason)
 
 
 @dataclass(slots=True, kw_only=True)
 class Turn:
     """One user message and its reply. `Turn(accepted_at_ms=now_ms)` is a newly accepted one.
 
-    Every field is a bool, an int or a str, and none is optional, so that z3 can follow them all.
+    Every field but `calls` is a bool, an int or a str, and none is optional, so that z3 can follow.
     A name that ends in `_at_ms` is a clock reading, and any other `_ms` is a duration.
     """
 
@@ -39,6 +54,10 @@ class Turn:
     added_text: bool = False  # and the budget has not seen it yet
     progress: int = 0
     started_at_ms: int = 0
+
+    # Tools.
+    batches: int = 0  # model steps that ended in calls
+    calls: tuple[Call, ...] = ()  # of the latest batch, until the model is called with its results
 
     # The budget.
     attempt: int = 0
@@ -70,7 +89,8 @@ class Turn:
     def to_json(self) -> str:
         names, values_of = _layout(type(self))
         values = dict(zip(names, values_of(self), strict=True))
-        return json.dumps({"version": FORMAT_VERSION, **values}, separators=(",", ":"))
+        values["calls"] = [astuple(call) for call in self.calls]
+        return _encode({"version": FORMAT_VERSION, **values})
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -83,6 +103,8 @@ class Turn:
                 f"the turn record has version {version!r}; this release reads {FORMAT_VERSION}"
             )
         types = _types(cls)
+        if isinstance(values.get("calls"), list):
+            values["calls"] = tuple(map(_call, values["calls"]))
         for name, value in values.items():
             if name not in types:
                 raise ValueError(f"the turn record has a field {name!r} that {cls.__name__} lacks")
@@ -91,6 +113,15 @@ class Turn:
         if missing := _types(Turn).keys() - values.keys():
             raise ValueError(f"the turn record lacks {', '.join(sorted(missing))}")
         return cls(**values)
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def _call(values: Any) -> Call:
+    if not isinstance(values, list) or list(map(type, values)) != [bool, bool, str, str]:
+        raise ValueError(f"a call is [idempotent, needs_approval, state, reason], not {values!r}")
+    return Call(*values)
 
 
 @cache

@@ -19,6 +19,10 @@ def old_text_shown(s: Step) -> bool:
     return s.turn.has_text and s.turn.kind != "continue"
 
 
+def choose_first(s: Step) -> None:
+    s.turn.kind = "first"
+
+
 def choose_continue(s: Step) -> None:
     s.turn.kind = "continue"
 

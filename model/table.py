@@ -10,7 +10,7 @@ from transitions import Machine
 from .effects import Effect, Fired
 from .events import Event
 from .policy import Policy
-from .record import Turn
+from .record import Call, Turn
 
 T = TypeVar("T")
 if TYPE_CHECKING:  # defaults for type variables arrive in Python 3.13
@@ -36,6 +36,22 @@ class Refused(Exception):
 
 
 @dataclass(slots=True)
+class CallStep:
+    """The one argument of the call machine's guards and updates."""
+
+    before: Call
+    call: Call
+    event: str
+    position: int
+    result: str
+    effects: list[Effect] = field(default_factory=list)
+
+    @property
+    def record(self) -> Call:
+        return self.call
+
+
+@dataclass(slots=True)
 class Step(Generic[TurnT, PolicyT]):
     """The one argument of every guard and update. Updates change `turn` and add to `effects`."""
 
@@ -45,10 +61,16 @@ class Step(Generic[TurnT, PolicyT]):
     policy: PolicyT
     now_ms: int
     effects: list[Effect] = field(default_factory=list)
+    signals: list[str] = field(default_factory=list)
+    call_steps: list[CallStep] = field(default_factory=list)
+
+    @property
+    def record(self) -> TurnT:
+        return self.turn
 
 
-Guard = Callable[[Step[Any, Any]], bool]
-Update = Callable[[Step[Any, Any]], None]
+Guard = Callable[[Any], bool]
+Update = Callable[[Any], None]
 
 
 @dataclass(frozen=True, init=False)
@@ -107,14 +129,14 @@ class Table:
     main_path: tuple[str, ...]  # what diagrams draw straight and bold
     transitions: tuple[Transition, ...]
 
-    def listens(self, turn: Turn, event: str) -> bool:
-        return (getattr(turn, self.attribute), event) in self._heard
+    def listens(self, record: Turn | Call, event: str) -> bool:
+        return (getattr(record, self.attribute), event) in self._heard
 
-    def fire(self, s: Step[Any, Any]) -> None:
+    def fire(self, s: Step[Any, Any] | CallStep, event: str) -> None:
         # `transitions` returns False when every guard fails, which is how messages get lost.
-        if not self._machine.events[s.event.name].trigger(s.turn, s):
-            state = getattr(s.turn, self.attribute)
-            raise Refused(f"no guard lets the {self.name} take {s.event.name} in state {state}")
+        if not self._machine.events[event].trigger(s.record, s):
+            state = getattr(s.record, self.attribute)
+            raise Refused(f"no guard lets the {self.name} take {event} in state {state}")
 
     @cached_property
     def _heard(self) -> set[tuple[str, str]]:
@@ -143,17 +165,17 @@ class Table:
         return machine
 
 
-def _ask(guard: Guard, s: Step) -> bool:
+def _ask(guard: Guard, s: Step | CallStep) -> bool:
     answer = guard(s)
     if answer is None:
         raise DesignError(f"the guard {guard.__name__} returned None; it must return True or False")
     return bool(answer)  # `transitions` compares with ==, so that 2 would be neither
 
 
-def _enter(row: Transition, s: Step) -> None:
+def _enter(row: Transition, s: Step | CallStep) -> None:
     s.effects.append(Fired(row.name))
     if row.reason:
-        s.turn.reason = row.reason
+        s.record.reason = row.reason
 
 
 def _many(items: T | Iterable[T]) -> tuple[Any, ...]:

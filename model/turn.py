@@ -4,15 +4,28 @@
 that is where other runtimes lose messages.
 """
 
+from .batch import (
+    calls_to_run,
+    clear_crashes,
+    close_step,
+    credit_result,
+    decision_missing,
+    hold_batch,
+    interrupt_calls,
+    other_batch,
+    out_of_steps,
+    start_calls,
+)
 from .budget import SUSPECT_AFTER_CRASHES
 from .effects import CallModel, Frame, StopModel
-from .events import DUTY_ANSWERED_BY, FENCED, VERDICTS
+from .events import DECISIONS, DUTY_ANSWERED_BY, FENCED, FOR_ONE_CALL, RESULTS, VERDICTS
 from .incident import CAUSES
-from .record import ENDINGS, RUNNING, UNENDED
+from .record import ANSWERING, ENDINGS, RUNNING, UNENDED
 from .reply import (
     append_text,
     can_continue,
     choose_continue,
+    choose_first,
     choose_retry,
     has_answer,
     old_text_shown,
@@ -21,6 +34,7 @@ from .reply import (
 from .table import Step, Table, Transition, refuse
 
 IDLE = ("queued", "recovering")
+STREAM = ("open", "streaming")
 
 
 def lease_is_stale(s: Step) -> bool:
@@ -63,6 +77,7 @@ def release_lease(s: Step) -> None:
 
 
 def call_model(s: Step) -> None:
+    s.turn.calls = ()
     s.effects.append(CallModel(s.turn.kind, s.turn.lease))
 
 
@@ -87,7 +102,8 @@ def note_successor(s: Step) -> None:
 
 
 def announce(s: Step) -> None:
-    """The ending, its frame and the duty to call `on_outcome` are one commit."""
+    """The ending, the closing of calls, the last frame and owing `on_outcome` are one commit."""
+    s.signals.append("close")
     s.effects.append(Frame("end", status=s.turn.status, reason=s.turn.reason))
     _owe(s, "announce")
 
@@ -101,6 +117,7 @@ def _owe(s: Step, duty: str, at_ms: int = 0) -> None:
 
 
 BEGIN = (take_lease, call_model, show_status)
+ACT = (take_lease, hold_batch, start_calls)
 END = (release_lease, announce)
 
 # fmt: off
@@ -117,22 +134,51 @@ TURN = Table(
         Transition("refuse_undue", on=DUTY_ANSWERED_BY, source=(*IDLE, *ENDINGS),
                    when=not_due, do=refuse),
         Transition("refuse_overtaking", on="wake", source=IDLE, when=turn_ahead, do=refuse),
-        Transition("refuse_crowding", on="wake", source="recovering",
+        Transition("refuse_crowding", on="wake", source=IDLE,
                    when=suspects_would_meet, do=refuse),
+        Transition("refuse_other_batch", on=FOR_ONE_CALL, source=(*IDLE, "acting", "waiting"),
+                   when=other_batch, do=refuse),
 
-        Transition("start", on="wake", source="queued", dest="starting", do=BEGIN),
+        # An open batch comes before the model.
+        Transition("resume_tools", on="wake", source=IDLE, dest="acting",
+                   when=calls_to_run, do=(*ACT, show_status)),
+        Transition("resume_waiting", on="wake", source=IDLE, dest="waiting",
+                   when=decision_missing, do=(owe_nothing, show_status)),
+
+        Transition("start", on="wake", source="queued", dest="starting",
+                   do=(choose_first, *BEGIN)),
         Transition("open_stream", on="open", source="starting", dest="open"),
         Transition("replace_text", on="chunk", source="open", dest="streaming",
                    when=old_text_shown, do=(reset_text, append_text)),
-        Transition("add_text", on="chunk", source=("open", "streaming"), dest="streaming",
-                   do=append_text),
-        Transition("complete", on="finish", source=("open", "streaming"), dest="completed",
+        Transition("add_text", on="chunk", source=STREAM, dest="streaming", do=append_text),
+        Transition("complete", on="finish", source=STREAM, dest="completed",
                    when=has_answer, do=END),
 
-        Transition("interrupt", on=CAUSES, source=RUNNING, dest="recovering",
+        # Tools. Each model call and each spell of running tools has a lease of its own.
+        Transition("stop_looping", on="call_tools", source=STREAM, dest="failed",
+                   when=out_of_steps, reason="max_steps_exceeded", do=(close_step, *END)),
+        Transition("act", on="call_tools", source=STREAM, dest="acting",
+                   when=calls_to_run, do=(close_step, release_lease, *ACT)),
+        Transition("ask", on="call_tools", source=STREAM, dest="waiting",
+                   when=decision_missing, do=(close_step, release_lease, show_status)),
+        Transition("keep_acting", on=(*RESULTS, "dispatch"), source="acting",
+                   when=calls_to_run, do=(credit_result, start_calls)),
+        Transition("wait", on=RESULTS, source="acting", dest="waiting",
+                   when=decision_missing, do=(credit_result, release_lease, show_status)),
+        Transition("next_step", on=RESULTS, source="acting", dest="starting",
+                   do=(credit_result, clear_crashes, release_lease, choose_first, take_lease,
+                       call_model)),
+        Transition("note_decision", on=DECISIONS, source=(*IDLE, "acting")),
+        Transition("keep_waiting", on=DECISIONS, source="waiting", when=decision_missing),
+        Transition("requeue", on=DECISIONS, source="waiting", dest="queued",
+                   do=(owe_start, show_status)),
+
+        Transition("interrupt", on=CAUSES, source=ANSWERING, dest="recovering",
                    do=(release_lease, owe_review, show_status)),
+        Transition("interrupt_tools", on="crash", source="acting", dest="recovering",
+                   do=(release_lease, interrupt_calls, owe_review, show_status)),
         Transition("hand_over", on="handover", source=RUNNING, dest="recovering",
-                   do=(release_lease, owe_start, show_status)),
+                   do=(release_lease, interrupt_calls, owe_start, show_status)),
         Transition("back_off", on="allow", source="recovering",
                    when=retry_scheduled, do=set_timer),
         Transition("give_up", on=VERDICTS, source="recovering", dest="failed",
@@ -145,7 +191,7 @@ TURN = Table(
 
         Transition("fail", on="permanent_error", source=RUNNING, dest="failed",
                    reason="model_error", do=END),
-        Transition("overrun", on="reply_too_long", source=("open", "streaming"), dest="failed",
+        Transition("overrun", on="reply_too_long", source=STREAM, dest="failed",
                    reason="reply_too_long", do=END),
         Transition("cancel", on="cancel", source=UNENDED, dest="cancelled",
                    reason="user_cancelled", do=END),

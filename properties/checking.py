@@ -9,11 +9,12 @@ import networkx as nx
 
 from ..model import Design, DesignError
 from .counterexample import Counterexample, minimal
-from .explorer.graph import Bounds, Exploration, Explorer, Limits, Progress, small_policy
+from .explorer.bounds import Bounds, searches, small_policy
+from .explorer.graph import Exploration, Explorer, Limits, Progress
 from .explorer.violations import unhandled, violations
 from .language import Property, Rule
 from .loading import load_design
-from .prover.conformance import verify
+from .prover.conformance import verify, verify_calls
 from .prover.proofs import Prover
 from .purity import verify_pure
 from .result import Result, Search, Verdict
@@ -104,26 +105,23 @@ class Check:
         progress("taking the relation from the machines")
         self.prover = Prover(design, rules, limits.deadline)
 
-        small = small_policy(design)
-        bounds = [Bounds(1, small), Bounds(2, small)]
-        bounds += [Bounds(2, small_policy(design, deep=True)), Bounds(3, small)] if deep else []
         explorer = Explorer(design, rules, limits, progress)
-        self.runs = [explorer.explore(each) for each in bounds]
-        self.one_turn, self.two_messages = self.runs[:2]
+        self.runs = [explorer.explore(each) for each in searches(design, deep=deep)]
+        self.one_turn, self.two_messages, self.with_tools = self.runs[:3]
 
         progress("holding the relation against the explored steps")
         for turns in dict.fromkeys(run.turns for run in self.runs):
             verify(self.prover.relation, turns.samples)
+            verify_calls(self.prover.call_relation, turns.call_changes.values())
         verdicts = []
         for subject in properties_of(design):
             progress(f"checking {subject.name}")
             verdicts.append(self._verdict(subject))
-        searches = tuple(map(_search, self.runs))
         self.result = Result(
             design=design.name,
-            states=searches[1].states,
-            edges=searches[1].edges,
-            searches=searches,
+            states=len(self.two_messages.graph),
+            edges=self.two_messages.graph.number_of_edges(),
+            searches=tuple(map(_search, self.runs)),
             properties=tuple(verdicts),
             unhandled=tuple(minimal(story for run in self._telling for story in unhandled(run))),
             unreached=tuple(_unreached(design, self.runs)),
@@ -132,7 +130,7 @@ class Check:
     @property
     def _telling(self) -> list[Exploration]:
         """Of two equally short stories, the one that shows both messages is the better."""
-        return [*self.runs[1:], self.one_turn]
+        return [self.two_messages, self.one_turn, *self.runs[2:]]
 
     def _verdict(self, subject: Property) -> Verdict:
         stories: list[Counterexample] = []
@@ -169,11 +167,13 @@ def _search(run: Exploration) -> Search:
 def _unreached(design: Design, runs: Sequence[Exploration]) -> Iterator[str]:
     if any(run.stopped_by for run in runs):
         return
-    turns = [s.source.turn for each in {run.turns for run in runs} for s in each.samples]
+    changes = [s.change for each in {run.turns for run in runs} for s in each.samples if s.change]
+    turns = [turn for change in changes for turn in (change.before, change.after)]
     fired = set().union(*(run.turns.fired for run in runs))
+    calls = [each.after for change in changes for each in change.call_changes]
     for table in design.tables:
-        reached = {getattr(turn, table.attribute) for turn in turns}
+        reached = {getattr(r, table.attribute) for r in (calls if table is design.call else turns)}
         yield from (f"{table.name} state {name}" for name in table.states if name not in reached)
     yield from (f"transition {row.name}" for row in design.transitions if row.name not in fired)
-    reasons = {row.reason for row in design.transitions} - {"", *(turn.reason for turn in turns)}
-    yield from (f"reason {reason}" for reason in sorted(reasons))
+    reasons = {row.reason for row in design.transitions} - {r.reason for r in (*turns, *calls)}
+    yield from (f"reason {reason}" for reason in sorted(reasons - {""}))

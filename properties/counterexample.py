@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..model import Event, Fired, Policy, Report
+from ..model import Call, Event, Fired, Policy, Report
 from .language import FAULTS, Change, State
 
 if TYPE_CHECKING:
@@ -24,6 +24,13 @@ SENTENCES = {
     "handover": "A deploy hands the turn over.",
     "allow": "The application agrees to a recovery.",
     "veto": "The application refuses a recovery.",
+    "call_tools": "The model asks for tools: {calls}.",
+    "dispatch": "The worker notices an approved call.",
+    "tool_ok": "Call {call} returns.",
+    "tool_error": "Call {call} raises.",
+    "tool_timeout": "Call {call} times out.",
+    "approve": "A person approves call {call}.",
+    "deny": "A person denies call {call}.",
     "cancel": "The user cancels.",
     "supersede": "The newer message takes this one over.",
     "outcome_delivered": "`on_outcome` returns.",
@@ -53,15 +60,18 @@ class Moment:
             return f"A deploy turns continue_partial {_on_off(not self.policy.continue_partial)}."
         if self.event is None:
             return ELSEWHERE[self.name]
+        if self.fault == "stale_write" and self.name == "approve":
+            return "An approval comes that was meant for an earlier batch."
         if self.fault == "stale_write":
             return f"A worker that has lost its lease sends `{self.name}`."
         if self.fault == "repeated_wake":
             return f"A `{self.name}` comes again, early or out of turn."
         if self.name == "finish" and self.fault:
             return "The model finishes without any text."
-        if self.name == "wake" and self.change and self.change.before.state != "queued":
+        if self.name == "wake" and self.change and self.change.before.state == "recovering":
             return "The recovery timer fires."
-        return SENTENCES[self.name]
+        calls = "; ".join(map(_kind, self.event.calls))
+        return SENTENCES[self.name].format(call=self.event.position + 1, calls=calls)
 
     @property
     def fired(self) -> list[str]:
@@ -80,10 +90,11 @@ class Moment:
             facts.append(f"incident {turn.incident}{plan}")
         if turn.reason or turn.incident == "skipped":
             facts.append(f"reason {turn.reason}" if turn.reason else "no reason")
-        if turn.state != "queued":
+        if turn.calls:
+            facts += (f"call {number} {call.state}" for number, call in enumerate(turn.calls, 1))
+        elif turn.state != "queued":
             facts.append("text stored" if turn.has_text else "nothing stored")
-        seen = self.change.seen.after(self.change.event, self.change.effects)
-        if turn.ended and State(turn, seen, self.policy).unanswered:
+        if turn.ended and State(turn, self.change.seen_after, self.policy).unanswered:
             facts.append("message UNANSWERED")
         return ", ".join(facts)
 
@@ -164,6 +175,11 @@ def minimal(counterexamples: Iterable[Counterexample]) -> list[Counterexample]:
         best.setdefault(frozenset(candidate.faults), candidate)
     kept = [c for faults, c in best.items() if not any(other < faults for other in best)]
     return sorted(kept, key=lambda c: (len(c.faults), [FAULTS.index(f) for f in c.faults]))
+
+
+def _kind(call: Call) -> str:
+    kind = "an idempotent call" if call.idempotent else "a call with an effect"
+    return f"{kind} that needs approval" if call.needs_approval else kind
 
 
 def _on_off(flag: bool) -> str:

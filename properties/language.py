@@ -4,13 +4,14 @@ Both engines call the same function: the explorer with real values, the prover w
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from inspect import getdoc
 from typing import Any, Generic, Literal, overload
 
-from ..model import CallModel, Effect, Event, Frame, Report
-from ..model.table import PolicyT, TurnT
-from .history import History
+from ..model import Call, CallModel, Effect, Event, Frame, Report, RunBatch, RunTool, Step
+from ..model.table import CallStep, PolicyT, TurnT
+from .history import CallHistory, History
 
 FAULTS = (
     "crash",
@@ -48,6 +49,35 @@ class State(Generic[TurnT, PolicyT]):
 
 
 @dataclass(slots=True)
+class CallChange:
+    """A step of one tool call. `seen` is that call's history before it."""
+
+    before: Call
+    event: str
+    after: Call
+    effects: Sequence[Effect]
+    seen: CallHistory
+    position: int
+    result: str
+
+    @classmethod
+    def of(cls, s: CallStep, seen: CallHistory) -> "CallChange":
+        return cls(s.before, s.event, s.call, s.effects, seen, s.position, s.result)
+
+    @property
+    def seen_after(self) -> CallHistory:
+        return self.seen.after(self.event, self.effects)
+
+    @property
+    def runs(self) -> bool:
+        return any(isinstance(effect, RunTool) for effect in self.effects)
+
+    @property
+    def frames(self) -> list[Frame]:
+        return [effect for effect in self.effects if isinstance(effect, Frame)]
+
+
+@dataclass
 class Change(Generic[TurnT, PolicyT]):
     """A step that was accepted. `seen` is the history before it."""
 
@@ -58,12 +88,35 @@ class Change(Generic[TurnT, PolicyT]):
     seen: History
     policy: PolicyT
     now_ms: int
+    call_changes: Sequence[CallChange] = ()
+    calls_seen_after: tuple[CallHistory, ...] = ()
+    """The batch's histories, also on the step that hands it to the model."""
+
+    @classmethod
+    def of(cls, s: Step[Any, Any], seen: History) -> "Change":
+        calls, changes = list([CallHistory()] * len(s.event.calls) or seen.calls), []
+        for each in s.call_steps:
+            changes.append(change := CallChange.of(each, calls[each.position]))
+            calls[each.position] = change.seen_after
+        return cls(
+            s.before, s.event, s.turn, s.effects, seen, s.policy, s.now_ms, changes, (*calls,)
+        )
 
     @property
+    def seen_after(self) -> History:
+        seen = replace(self.seen, calls=self.calls_seen_after) if self.call_changes else self.seen
+        return seen.after(self.event, self.effects)
+
+    @cached_property
     def calls(self) -> list[CallModel]:
         return [effect for effect in self.effects if isinstance(effect, CallModel)]
 
-    @property
+    @cached_property
+    def work(self) -> list[CallModel | RunBatch]:
+        """What it sets going under a lease: a model call, or a batch of tools."""
+        return [effect for effect in self.effects if isinstance(effect, CallModel | RunBatch)]
+
+    @cached_property
     def frames(self) -> list[Frame]:
         return [effect for effect in self.effects if isinstance(effect, Frame)]
 
@@ -75,6 +128,12 @@ class Change(Generic[TurnT, PolicyT]):
     def interrupts(self) -> bool:
         return self.seen.is_interrupted_by(self.event.name)
 
+    def breaks(self, rule: "Rule") -> bool:
+        if rule.kind == "call":
+            return not all(map(rule.holds, self.call_changes))
+        applies = rule.kind == "step" or (rule.kind == "batch" and self.calls_seen_after)
+        return bool(applies) and not rule.holds(self)
+
     def keeps(self, *fields: str) -> bool:
         return all(getattr(self.before, name) == getattr(self.after, name) for name in fields)
 
@@ -84,7 +143,7 @@ Condition = Callable[[State[Any, Any]], bool]
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    kind: Literal["state", "step", "conversation", "eventually"]
+    kind: Literal["state", "step", "call", "batch", "conversation", "eventually"]
     holds: Callable[[Any], bool]
     given: Condition | None = None
     despite: frozenset[str] = frozenset(FAULTS)
@@ -99,8 +158,8 @@ class Rule:
 
     @property
     def provable(self) -> bool:
-        """z3 takes the safety rules that concern one turn."""
-        return self.kind in ("state", "step")
+        """z3 takes the safety rules that concern one turn or one call."""
+        return self.kind in ("state", "step", "call")
 
 
 @dataclass(frozen=True)
@@ -118,6 +177,16 @@ def always(holds: Condition) -> Property:
 def on_each_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
     """True of every step that a turn accepts."""
     return _property(Rule("step", holds))
+
+
+def on_each_call_step(holds: Callable[[CallChange], bool]) -> Property:
+    """True of every step that a tool call takes."""
+    return _property(Rule("call", holds))
+
+
+def on_each_batch_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
+    """True of every step of a turn with an open batch. It may look at the calls together."""
+    return _property(Rule("batch", holds))
 
 
 def across_turns(holds: Callable[[Sequence[State]], bool]) -> Property:

@@ -35,13 +35,13 @@ class Verdict:
             return (f"VIOLATED through {ways}" if ways else "VIOLATED") + beyond
         if self.outcome == "unknown":
             return "no verdict: " + (
-                "z3 gave up" if self.exhaustive == "holds" else "search cut short"
+                "z3 gave up" if self.exhaustive == "holds" else "the search could not decide"
             )
         if self.z3 is None:
             return "holds within the bounds"
         if all(rule.provable for rule in self.subject.rules):
             return "proved for all values"
-        return "proved for all values in one turn; across turns, holds within the bounds"
+        return "proved for all values in one turn or call; the rest holds within the bounds"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -99,7 +99,10 @@ class Result:
         if self.outcome == "holds":
             return f"{self.design}: all {total} properties hold."
         if self.outcome == "unknown":
-            return f"{self.design}: no verdict. Raise --timeout-ms or --max-states."
+            if any(search.stopped_by for search in self.searches):
+                return f"{self.design}: no verdict. Raise --timeout-ms or --max-states."
+            open_ = ", ".join(v.name for v in self.properties if v.outcome == "unknown")
+            return f"{self.design}: no verdict on {open_}."
         if broken := sum(verdict.outcome == "violated" for verdict in self.properties):
             return f"{self.design}: {broken} of {total} properties violated."
         fault = "an event goes unhandled" if self.unhandled else "parts of it are never reached"
@@ -129,7 +132,7 @@ class Result:
         width = max(len(verdict.name) for verdict in self.properties)
         sections = [
             self.findings,
-            "Bounds, each with continue_partial off and on:\n"
+            "Bounds, with continue_partial off and on unless it is given:\n"
             + "\n".join(f"  {search}" for search in self.searches),
             "Liveness assumes:\n" + "\n".join(f"  {assumption}" for assumption in ASSUMPTIONS),
             "\n".join(f"{v.name:{width}}  {v.summary}" for v in self.properties),

@@ -52,7 +52,7 @@ class Abstraction:
         self._names = [field.name for field in fields(turn_type)]
         self._turn_values = attrgetter(*self._names)
         self._history_values = attrgetter(*(field.name for field in fields(History)))
-        self._largest_count = largest_count
+        self._largest_count, self._tracked = largest_count, tracked
         self._clocks: list[int] = []
         self._unread: dict[int, Unread] = {}
         self._numbers: list[tuple[int, int]] = []  # a position, and where its values stop
@@ -72,6 +72,8 @@ class Abstraction:
         values = [*self._turn_values(turn), *self._history_values(seen)]
         for at, stand_in in self._unread.items():
             values[at] = stand_in
+        if "due_at_ms" in self._tracked and turn.due_at_ms > NOW_MS:  # the world waits for a timer
+            values[self._names.index("due_at_ms")] = NOW_MS
         for at, ceiling in self._numbers:
             if values[at] > ceiling:
                 values[at] = ceiling

@@ -3,31 +3,21 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 import networkx as nx
 
-from ...model import Design, Policy
+from ...model import Design
 from ..language import Rule, State
 from . import world
 from .abstraction import WasRead
-from .turns import Outcome, Turns, counts
+from .bounds import Bounds
+from .turns import Outcome, Turns
 from .world import Move
 
 Progress = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class Bounds:
-    messages: int
-    policy: Policy
-
-    def __str__(self) -> str:
-        limits = counts(self.policy) | {"debounce_ms": self.policy.debounce_ms}
-        messages = "1 message" if self.messages == 1 else f"{self.messages} messages"
-        return f"{messages}, " + ", ".join(f"{name}={value}" for name, value in limits.items())
 
 
 @dataclass(frozen=True)
@@ -80,7 +70,10 @@ class Exploration:
     unhandled: list[Spot] = field(default_factory=list)
     stopped_by: str = ""
 
-    starts = (0, 1)  # one for each value of `continue_partial`
+    @property
+    def starts(self) -> range:
+        """One for each value of `continue_partial`."""
+        return range(len(self.bounds.continue_partial))
 
     def states(self, number: int) -> list[State]:
         node = self.nodes[number]
@@ -100,12 +93,12 @@ class Explorer:
         self.design, self.rules, self.progress = design, rules, progress
         self.limits = limits or Limits()
         self._tracked = frozenset[str]()
-        self._turns = cache(lambda policy, tracked: Turns(design, rules, policy, tracked))
+        self._turns = cache(lambda *arguments: Turns(design, rules, *arguments))
 
     def explore(self, bounds: Bounds, *, stop_at_first: bool = False) -> Exploration:
         while True:
             try:
-                run = Exploration(bounds, self._turns(bounds.policy, self._tracked))
+                run = Exploration(bounds, self._turns(bounds.policy, self._tracked, bounds.batches))
                 self._search(run, stop_at_first)
                 return run
             except WasRead as read:
@@ -113,7 +106,7 @@ class Explorer:
                 self._turns.cache_clear()
 
     def _search(self, run: Exploration, stop_at_first: bool) -> None:
-        run.nodes += [Node(flag, (run.turns.new,)) for flag in (False, True)]
+        run.nodes += [Node(flag, (run.turns.new,)) for flag in run.bounds.continue_partial]
         numbers = {node: number for number, node in enumerate(run.nodes)}
         for number, node in enumerate(run.nodes):  # the list is also the queue
             if number % 500 == 0:
@@ -169,7 +162,7 @@ def _successors(run: Exploration, node: Node) -> Iterator[Successor]:
     yield from _arrivals(run, node, states)
     if (aged := tuple(map(turns.after_leap, node.turns))) != node.turns:
         yield LEAP, node._replace(turns=aged), ()
-    if blocked and all(s.seen.call == "none" for s in states):
+    if blocked and len(run.starts) > 1 and all(s.seen.call == "none" for s in states):
         yield CHANGE_POLICY, node._replace(continue_partial=not flag), ()
 
 
@@ -195,8 +188,8 @@ def _arrivals(run: Exploration, node: Node, states: Sequence[State]) -> Iterator
 
 
 def _kept(run: Exploration, outcome: Outcome) -> int:
-    """Longer conversations only fit with ended turns folded, once their last step is checked."""
-    if run.bounds.messages == 1:
+    """Larger graphs only fit with ended turns folded, once their last step is checked."""
+    if run.bounds.messages == 1 and not run.bounds.batches:
         return outcome.target
     return run.turns.folded(outcome.target)
 
@@ -208,13 +201,3 @@ def _all_fired(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
 @cache
 def _action(at: int, move: Move) -> Action:
     return Action(move.event, move.fault, at, move)
-
-
-def small_policy(design: Design, *, deep: bool = False) -> Policy:
-    """The smallest limits that reach every reason, or larger ones for a deep check."""
-    policy = design.policy_type()
-    small = {name: min(value, 2) for name, value in counts(policy).items()}
-    if deep:
-        larger = {"max_attempts": 3, "max_recoveries": 4, "max_recovery_work": 2}
-        return replace(policy, **small | larger | {"max_oom_retries": 1, "debounce_ms": 30_000})
-    return replace(policy, **small | {"max_recovery_work": 1, "max_oom_retries": 0})

@@ -1,10 +1,12 @@
 """A conversation played through `step` with real clocks, leases and counters."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Self
 
-from ...model import Design, Event, Policy, Refused, step
+from ...model import Design, Event, Policy, Refused, Step
+from ...model.events import DUTY_ANSWERED_BY
+from ...model.machines import fire_all
 from ..counterexample import Counterexample, Moment
 from ..history import History
 from ..language import Change, Rule, State
@@ -62,22 +64,29 @@ class Replay:
         self.policy = replace(self.policy, continue_partial=continue_partial)
         self.states = [State(s.turn, s.seen, self.policy) for s in self.states]
 
-    def send(self, at: int, event: Event, now_ms: int, fault: str) -> None:
+    def send(
+        self,
+        at: int,
+        event: Event,
+        now_ms: int,
+        fault: str,
+        fire: Callable[[Step, Design], Step] = fire_all,
+    ) -> None:
         s, change = self.states[at], None
         try:
-            turn, effects = step(s.turn, event, now_ms, self.policy, self.design)
+            taken = fire(Step(s.turn, s.turn.copy(), event, self.policy, now_ms), self.design)
         except Refused:
             pass
         else:
-            change = Change(s.turn, event, turn, effects, s.seen, self.policy, now_ms)
-            self.states[at] = State(turn, s.seen.after(event, effects), self.policy)
+            change = Change.of(taken, s.seen)
+            self.states[at] = State(taken.turn, change.seen_after, self.policy)
             self._latest.append(change)
         self.moments.append(Moment(event.name, fault, self.policy, now_ms, at, event, change))
 
     def breaks(self, rule: Rule) -> bool:
         """Whether the latest action, or the state that it left, violates a safety rule."""
-        cases = {"step": self._latest, "state": self.states, "conversation": [self.states]}
-        return not all(map(rule.holds, cases[rule.kind]))
+        cases = {"state": self.states, "conversation": [self.states]}.get(rule.kind, ())
+        return not all(map(rule.holds, cases)) or any(c.breaks(rule) for c in self._latest)
 
     def counterexample(self, breaks: str, repeats: int | None = None) -> Counterexample:
         moments, actions = tuple(self.moments), tuple(self.actions)
@@ -93,6 +102,8 @@ class Replay:
         return not all(s.turn.ended for s in self.states[:at])
 
     def _move(self, at: int, move: world.Move) -> None:
+        if move.event in DUTY_ANSWERED_BY and not move.early:
+            self.now_ms = max(self.now_ms, self.states[at].turn.due_at_ms)
         event = move.to_event(
             self.states[at].turn,
             blocked=self._blocked(at),

@@ -8,12 +8,14 @@ from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Any
 
-from ...model import Design, Event, Fired, Policy, Refused, step
+from ...model import Design, Event, Fired, Policy, Refused, Step
+from ...model.events import FOR_ONE_CALL
+from ...model.machines import fire_all
 from ..history import History
-from ..language import Change, Rule, State
+from ..language import CallChange, Change, Rule, State
 from . import world
 from .abstraction import NOW_MS, Abstraction, Key, Unread
-from .world import Move
+from .world import Batch, Move
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,19 +36,29 @@ class Sample:
     now_ms: int
     change: Change | None  # None if it was refused
     seen_after: History
+    refused_by_call: bool = False  # so the turn machine never heard it
 
 
 class Turns:
     def __init__(
-        self, design: Design, rules: Sequence[Rule], policy: Policy, tracked: frozenset[str]
+        self,
+        design: Design,
+        rules: Sequence[Rule],
+        policy: Policy,
+        tracked: frozenset[str],
+        batches: Sequence[Sequence[Batch]] = (),
     ) -> None:
+        """`batches` are what the model may ask for at its first step, at its second, and so on."""
         self.design = design
+        self.call_changes: dict[object, CallChange] = {}
+        self._batches = batches
         self.policies = {flag: replace(policy, continue_partial=flag) for flag in (False, True)}
         self.reads_newer_message = "newer_message" in tracked
         self.fired: set[str] = set()
         self.samples: list[Sample] = []
         self._rules = rules
         self._step_rules = [rule for rule in rules if rule.kind == "step"]
+        self._batch_rules = [rule for rule in rules if rule.kind in ("call", "batch")]
         self._abstraction = Abstraction(design.turn_type, _largest_count(policy), tracked)
         self._unread: Any = Unread("newer_message")
         self._numbers: dict[Key, int] = {}
@@ -95,9 +107,11 @@ class Turns:
         """What comes of each move. A refusal is left out if the world was ready for it."""
         s = self.state(number, continue_partial)
         timer_just_set = self.after_leap(number) != number and s.turn.due_at_ms == NOW_MS
+        batches = self._batches[s.seen.batches] if s.seen.batches < len(self._batches) else ()
+        moves = world.moves(s, blocked=blocked, timer_just_set=timer_just_set, batches=batches)
         outcomes = (
             self._outcome(number, continue_partial, blocked, newer_message, move, "0")
-            for move in world.moves(s, blocked=blocked, timer_just_set=timer_just_set)
+            for move in moves
         )
         return [outcome for outcome in outcomes if outcome.move.required or not outcome.refused]
 
@@ -108,20 +122,25 @@ class Turns:
         newer = newer if self.reads_newer_message else self._unread
         event = move.to_event(s.turn, blocked=blocked, newer_message=newer, by=by)
         now_ms = NOW_MS - move.early
+        taken = Step(s.turn, s.turn.copy(), event, s.policy, now_ms)
         try:
-            turn, effects = step(s.turn, event, now_ms, s.policy, self.design)
+            fire_all(taken, self.design)
         except Refused as refusal:
             if refusal.transition:
                 self.fired.add(refusal.transition)
-            self.samples.append(Sample(s, event, now_ms, None, s.seen))
+            by_call = event.name in FOR_ONE_CALL and not taken.call_steps
+            self.samples.append(Sample(s, taken.event, now_ms, None, s.seen, by_call))
             return Outcome(move, number, (), refused=True)
-        change = Change(s.turn, event, turn, effects, s.seen, s.policy, now_ms)
-        seen = s.seen.after(event, effects)
-        self.samples.append(Sample(s, event, now_ms, change, seen))
-        fired = tuple(effect.transition for effect in effects if isinstance(effect, Fired))
+        change = Change.of(taken, s.seen)
+        seen = change.seen_after
+        self.samples.append(Sample(s, taken.event, now_ms, change, seen))
+        fired = tuple(effect.transition for effect in taken.effects if isinstance(effect, Fired))
         self.fired.update(fired)
         broken = tuple(rule for rule in self._step_rules if not rule.holds(change))
-        target = self._number(self._abstraction.key(turn, seen))
+        if change.calls_seen_after:
+            broken += tuple(rule for rule in self._batch_rules if change.breaks(rule))
+            self.call_changes.update(((c.before, c.seen, c.event), c) for c in change.call_changes)
+        target = self._number(self._abstraction.key(taken.turn, seen))
         return Outcome(move, target, fired, broken)
 
 

@@ -12,6 +12,7 @@ from .graph import Action, Exploration, Spot
 from .replay import Replay
 from .search import Faults, faults_of, shortest_by_faults
 
+LOOPS_REPLAYED = 100
 UNHANDLED = "Every event that must be handled is taken by a transition."
 
 
@@ -85,7 +86,8 @@ def _never(run: Exploration, rule: Rule, at: int) -> Iterator[Counterexample | N
     for (start, _), stem, trap in ways:
         loop = fair_loop(graph, *trap)
         replay = _replay(run, start, stem + loop)
-        if rule.holds(replay.states[at]):
+        # Counters stop in the graph, so a loop there may really end at a large constant.
+        if rule.holds(_replay(run, start, stem + loop * LOOPS_REPLAYED).states[at]):
             yield None
         else:
             yield replay.counterexample(rule.statement, repeats=len(loop))

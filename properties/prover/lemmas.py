@@ -7,8 +7,10 @@ Horn solver needs, and nobody has to write them.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import combinations, permutations, product
 
+import networkx as nx
 import z3
 
 from ...model.record import ENDINGS
@@ -38,14 +40,14 @@ def find_lemmas(relation: Relation, state: Sequence[Term], deadline: float) -> d
     """One invariant for each place. A place that is left out cannot be reached."""
     houdini = _Houdini(relation, state, deadline)
     flags = list(_flags(relation, state))
-    counts = [v for v in state if v[2] == "int" and not v[1].endswith("_ms")]
+    orderings = list(_orderings(relation, state))
     single = [*flags, *map(negate, flags), *_signs(state)]
     settled = houdini.prune(lambda _: single)
 
     def paired(place: Place) -> list[Term]:
         known = dict.fromkeys(settled.get(place, ()))
         open_flags = [flag for flag in flags if flag not in known and negate(flag) not in known]
-        return [*known, *_implications(open_flags), *_orderings(counts)]
+        return [*known, *_implications(open_flags), *orderings]
 
     return {place: conjoin(facts) for place, facts in houdini.prune(paired).items()}
 
@@ -70,10 +72,29 @@ def _implications(flags: Sequence[Term]) -> Iterator[Term]:
             yield from map(disjoin, product((one, negate(one)), (other, negate(other))))
 
 
-def _orderings(counts: Sequence[Term]) -> Iterator[Term]:
+def _orderings(relation: Relation, state: Sequence[Term]) -> Iterator[Term]:
+    """Between counts that meet in a comparison or an update, and between history and record."""
+    related = nx.Graph()
+    for path in relation.paths:
+        for term in (path.condition, *path.breaks.values()):
+            related.add_edges_from(_compared(term))
+        related.add_edges_from((v, read) for v, t in path.updates.items() for read in variables(t))
+    for breaks in relation.breaks.values():
+        related.add_edges_from(pair for term in breaks.values() for pair in _compared(term))
+    counts = [v for v in state if v[2] == "int" and not v[1].endswith("_ms")]
+    related = nx.Graph(related.subgraph(counts))
+    related.add_nodes_from(counts)
     for one, other in permutations(counts, 2):
-        if not one[1].startswith("policy."):
+        across = {one[1][:4], other[1][:4]} == {"seen", "turn"}
+        if not one[1].startswith("policy.") and (across or nx.has_path(related, one, other)):
             yield from (("<=", one, other), ("<", one, other))
+
+
+@cache
+def _compared(term: Term) -> frozenset[tuple[Term, Term]]:
+    if term[0] in ("and", "or", "not"):
+        return frozenset().union(*map(_compared, term[1:]))
+    return frozenset(combinations(variables(term), 2))
 
 
 class _Houdini:

@@ -1,4 +1,4 @@
-"""Proves or refutes safety rules for one turn, under every policy and for runs of any length."""
+"""Proves or refutes safety rules for one turn or call, under every policy and for any run."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,13 +7,15 @@ from typing import Any, Literal
 
 import z3
 
-from ...model import Design, Event
+from ...model import Call, Design, Event
+from ...model.machines import fire_turn
 from ..counterexample import Counterexample
 from ..explorer.replay import Replay
 from ..language import FAULTS, Rule
 from . import horn
+from .calls import extract_call
 from .lemmas import OutOfTime, find_lemmas
-from .relation import Place, extract
+from .relation import Place, Relation, extract
 from .runs import shortest_run
 from .terms import Term, check_by
 
@@ -25,24 +27,32 @@ LONGEST_STORY = 60
 
 class Prover:
     def __init__(self, design: Design, rules: Sequence[Rule], deadline: float) -> None:
-        self.rules = [rule for rule in rules if rule.provable]
+        self.rules = [rule for rule in rules if rule.provable and rule.kind != "call"]
         self.relation = extract(design, self.rules)
+        self.call_relation = extract_call(design, [rule for rule in rules if rule.kind == "call"])
         self._deadline = deadline
 
     def prove(self, rule: Rule) -> Proof:
+        if rule.kind == "call":  # so small that the Horn solver needs no help
+            return self._solve(self.call_relation, self.call_relation.violations([rule]), {})
         try:
             bad = self._not_ruled_out(rule)
         except OutOfTime:
             return "unknown"
-        if not bad:
-            return "proved"
-        if shortest_run(self.relation, bad, SHORT_RUN, self._deadline):
+        if bad and shortest_run(self.relation, bad, SHORT_RUN, self._deadline):
             return "refuted"
-        answer = horn.solve(self.relation, bad, self._lemmas, self._deadline)
+        return self._solve(self.relation, bad, self._lemmas)
+
+    def _solve(
+        self, relation: Relation, bad: dict[Place, Term], lemmas: dict[Place, Term]
+    ) -> Proof:
+        answer = horn.solve(relation, bad, lemmas, self._deadline) if bad else z3.sat
         return "proved" if answer == z3.sat else "refuted" if answer == z3.unsat else "unknown"
 
     def counterexample(self, rule: Rule) -> Counterexample | None:
         """For a refuted rule: z3's shortest run, once `step` has borne it out."""
+        if rule.kind == "call":
+            return None
         run = shortest_run(self.relation, self._not_ruled_out(rule), LONGEST_STORY, self._deadline)
         if run is None:
             return None
@@ -52,8 +62,9 @@ class Prover:
         for values in run:
             replay.set_policy(values["policy.continue_partial"])
             if rule.kind == "step" or values is not run[-1]:
-                event = Event(**_section("event", values))
-                replay.send(0, event, values["now_ms"], _fault(replay, event))
+                asks = values["event.name"] == "call_tools"
+                event = Event(**_section("event", values), calls=(Call(),) if asks else ())
+                replay.send(0, event, values["now_ms"], _fault(replay, event), fire=fire_turn)
         found = replace(replay.counterexample(rule.statement), from_z3=True)
         return found if replay.breaks(rule) else None
 

@@ -1,43 +1,42 @@
 """The transition relation, taken from the real machines by firing them on unknown values.
 
 It is wider than the explorer's world: any event may come at any time, with any lease and any
-clock, and the rest of the conversation and `continue_partial` may differ at every step.
+clock, and the rest of the conversation, the batch's outlook and `continue_partial` may differ at
+every step.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
-from functools import cache
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import Any
 
 import z3
 
-from ...model import Design, DesignError, Effect, Event, Fired, Refused, Turn, step
-from ...model.events import EVENTS
+from ...model import Design, Effect, Event, Fired, Refused, Step
+from ...model.events import EVENTS, TOOL_EVENTS
+from ...model.machines import fire_turn
 from ...model.policy import AT_LEAST_ONE, LARGEST_VALUE
 from ..history import History
 from ..language import Change, Rule, State
-from .symbolic import Decisions, Symbol, condition, lift, ways_through
+from .records import merged_values, symbol, unknown, values_of, variables_of
+from .symbolic import Decisions, condition, ways_through
 from .terms import (
     FALSE,
     Term,
     conjoin,
     constant,
     disjoin,
-    negate,
     primed,
     to_z3,
     variable,
     variables,
 )
 
-T = TypeVar("T")
 Place = tuple[str, str]  # the turn's state and the incident's
 
 NOW = variable("now_ms", int)
 ACCEPTED = variable("turn.accepted_at_ms", int)
 EVENT = variable("event.name", str)
-FIXED = ("state", "incident", "name")  # known on every path, so they need no variable
 
 
 @dataclass(frozen=True)
@@ -129,26 +128,26 @@ class Relation:
 
 def extract(design: Design, rules: Sequence[Rule]) -> Relation:
     new = design.turn_type()
-    policy = dict(_variables("policy", design.policy_type))
+    policy = dict(variables_of("policy", design.policy_type))
     flag = policy.pop("continue_partial")
-    initial = _values("turn", new) | _values("seen", History())
+    initial = values_of("turn", new) | values_of("seen", History())
     relation = Relation(
         design,
         start=(new.state, new.incident),
         initial=initial | {ACCEPTED: ACCEPTED},
         limits=list(policy.values()),
-        inputs=[NOW, EVENT, flag, *_variables("event", Event).values()],
+        inputs=[NOW, EVENT, flag, *variables_of("event", Event).values()],
     )
     places = [relation.start]
     solver = z3.Solver()
     solver.add(to_z3(relation.valid_policy))
     for place in places:
         s = State(
-            _unknown("turn", design.turn_type, state=place[0], incident=place[1]),
-            _unknown("seen", History),
-            _unknown("policy", design.policy_type),
+            unknown("turn", design.turn_type, state=place[0], incident=place[1]),
+            unknown("seen", History),
+            unknown("policy", design.policy_type),
         )
-        relation.breaks[place] = _breaks((r for r in rules if r.kind == "state"), s, {})
+        relation.breaks[place] = broken_by((r for r in rules if r.kind == "state"), s, {})
         for event in EVENTS:
             for path in _paths(design, s, event, [r for r in rules if r.kind == "step"], solver):
                 relation.paths.append(path)
@@ -160,22 +159,24 @@ def extract(design: Design, rules: Sequence[Rule]) -> Relation:
 def _paths(
     design: Design, s: State, name: str, rules: Sequence[Rule], solver: z3.Solver
 ) -> Iterator[Path]:
-    event, now_ms = _unknown("event", Event, name=name), _symbol(NOW)
+    event, now_ms = unknown("event", Event, name=name), symbol(NOW)
 
-    def fire() -> tuple[Turn, list[Effect]] | None:
+    if not design.turn.listens(s.turn, name):
+        return
+
+    def fire() -> Step | None:
         try:
-            return step(s.turn, event, now_ms, s.policy, design)
+            return fire_turn(Step(s.turn, s.turn.copy(), event, s.policy, now_ms), design)
         except Refused:
             return None
 
     for decisions, result in ways_through(fire):
-        guard = conjoin([_valid_event(event), condition(decisions)])
+        guard = conjoin([_valid_event(event, s.seen), condition(decisions)])
         if result is None or solver.check(to_z3(guard)) == z3.unsat:
             continue
-        after, effects = result
-        fired = tuple(effect.transition for effect in effects if isinstance(effect, Fired))
-        updates = _values("turn", after, fired) | _history(s.seen, event, effects, decisions)
-        change = Change(s.turn, event, after, effects, s.seen, s.policy, now_ms)
+        after, fired, change = result.turn, fired_by(result.effects), Change.of(result, s.seen)
+        history = merged_values("seen", lambda c=change: c.seen_after, decisions)
+        updates = values_of("turn", after, fired) | history
         yield Path(
             source=(s.turn.state, s.turn.incident),
             event=name,
@@ -183,19 +184,25 @@ def _paths(
             target=(after.state, after.incident),
             fired=fired,
             updates={var: value for var, value in updates.items() if value != var},
-            breaks=_breaks(rules, change, decisions),
+            breaks=broken_by(rules, change, decisions),
         )
 
 
-def _valid_event(event: Any) -> Term:
-    """What `Event` itself insists on, and a clock that is not negative."""
-    facts = [_symbol(EVENT) == event.name, _symbol(NOW) >= 0, event.delay_ms >= 0]
+def _valid_event(event: Any, seen: Any) -> Term:
+    """What `Event` and `step` insist on, and a clock that is not negative."""
+    facts = [symbol(EVENT) == event.name, symbol(NOW) >= 0, event.delay_ms >= 0]
     facts += [event.text != ""] if event.name == "chunk" else []
     facts += [event.by != ""] if event.name == "supersede" else []
+    if event.name in ("wake", *TOOL_EVENTS):
+        unsettled = (event.outlook == "busy") | (event.outlook == "undecided")
+        if event.name == "call_tools":
+            facts.append(unsettled)
+        else:
+            facts.append((event.outlook == "settled") | (seen.batch_open & unsettled))
     return conjoin(fact.term for fact in facts)
 
 
-def _breaks(rules: Iterable[Rule], subject: object, given: Decisions) -> dict[Rule, Term]:
+def broken_by(rules: Iterable[Rule], subject: object, given: Decisions) -> dict[Rule, Term]:
     def when_broken(rule: Rule) -> Term:
         ways = ways_through(lambda: bool(rule.holds(subject)), given)
         return disjoin(condition(decisions) for decisions, holds in ways if not holds)
@@ -203,47 +210,5 @@ def _breaks(rules: Iterable[Rule], subject: object, given: Decisions) -> dict[Ru
     return {rule: term for rule in rules if (term := when_broken(rule)) != FALSE}
 
 
-def _history(
-    seen: History, event: Event, effects: Sequence[Effect], given: Decisions
-) -> dict[Term, Term]:
-    """The history after a step, as one term for each variable whichever way it branches."""
-    ways = ways_through(lambda: _values("seen", seen.after(event, effects)), given)
-    (_, merged), *others = ways
-    for decisions, values in others:
-        for var, value in values.items():
-            if value != merged[var]:
-                merged[var] = ("if", negate(condition(decisions)), merged[var], value)
-    return merged
-
-
-@cache
-def _variables(prefix: str, cls: Any) -> dict[str, Term]:
-    sorts = {f.name: type(f.default) for f in fields(cls) if f.name not in FIXED}
-    for name, sort in sorts.items():
-        if sort not in (bool, int, str):
-            raise DesignError(f"{cls.__name__}.{name} needs an int, bool or str as its default")
-    return {name: variable(f"{prefix}.{name}", sort) for name, sort in sorts.items()}
-
-
-def _values(prefix: str, record: object, fired: Sequence[str] = ()) -> dict[Term, Term]:
-    values = {}
-    for name, var in _variables(prefix, type(record)).items():
-        value = getattr(record, name)
-        sort = value.sort if isinstance(value, Symbol) else type(value).__name__
-        if sort != var[2]:
-            raise DesignError(f"{' or '.join(fired)} sets {name} to a {sort}; it must be {var[2]}")
-        values[var] = lift(value).term
-    return values
-
-
-def _symbol(var: Term) -> Any:
-    return Symbol(var, var[2])
-
-
-def _unknown(prefix: str, cls: type[T], **known: str) -> T:
-    """An instance whose fields are symbols. It skips validation, which wants real values."""
-    instance = object.__new__(cls)
-    symbols = {name: _symbol(var) for name, var in _variables(prefix, cls).items()}
-    for name, value in (symbols | known).items():
-        object.__setattr__(instance, name, value)
-    return instance
+def fired_by(effects: Iterable[Effect]) -> tuple[str, ...]:
+    return tuple(effect.transition for effect in effects if isinstance(effect, Fired))

@@ -111,10 +111,12 @@ def check_by(solver: z3.Solver, deadline: float, *assumptions: Term) -> z3.Check
 
 
 def value_in(model: z3.ModelRef, var: Term) -> Any:
-    value: Any = model.eval(to_z3(var), model_completion=True)
+    # `model.eval` would spend most of its time wrapping the answer in a Python object.
+    context, value = z3.main_ctx().ref(), (z3.Ast * 1)()
+    z3.Z3_model_eval(context, model.model, to_z3(var).as_ast(), True, value)
     if var[2] == "bool":
-        return z3.is_true(value)
-    number = value.as_long()
+        return z3.Z3_get_bool_value(context, value[0]) == z3.Z3_L_TRUE
+    number = int(z3.Z3_get_numeral_string(context, value[0]))
     if var[2] == "int":
         return number
     return next((text for text, code in _codes.items() if code == number), f"text {number}")

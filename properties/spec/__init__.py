@@ -1,6 +1,6 @@
 """The specification: what must hold of every design."""
 
-from . import answers, budget, endings, liveness, workers
+from . import answers, budget, endings, liveness, tools, workers
 
 PROPERTIES = (
     answers.no_skip_while_unanswered,
@@ -14,6 +14,10 @@ PROPERTIES = (
     answers.completed_means_stored,
     workers.single_writer,
     workers.always_driven,
+    tools.settled_call_is_final,
+    tools.effects_are_not_repeated,
+    tools.approval_is_respected,
+    tools.calls_are_paired,
     liveness.eventually_ends,
     liveness.recovers_when_healed,
 )

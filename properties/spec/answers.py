@@ -38,8 +38,9 @@ def continues_what_is_stored(c: Change) -> bool:
 
 @on_each_step
 def later_attempts_say_so(c: Change) -> bool:
-    """Only the call that leaves the queue is `first`; a recovery is a retry or a continue."""
-    return all((call.kind == "first") == (c.before.state == "queued") for call in c.calls) and all(
+    """A recovery is a retry or a continue, and any other call is the `first` of its step."""
+    recovers = c.before.state == "recovering"
+    return all((call.kind != "first") == recovers for call in c.calls) and all(
         report.kind != "first" for report in c.reports
     )
 
@@ -47,7 +48,7 @@ def later_attempts_say_so(c: Change) -> bool:
 @on_each_step
 def superseded_never_runs(c: Change) -> bool:
     """No attempt runs for a superseded message."""
-    return not c.calls or c.after.superseded_by == ""
+    return not c.work or c.after.superseded_by == ""
 
 
 plan_fits_content = all_of(
@@ -69,11 +70,11 @@ def completed_is_answered(s: State) -> bool:
 def text_is_stored_once(c: Change) -> bool:
     """Each chunk is stored. An abandoned attempt's text goes when new text comes, not before."""
     written = [frame for frame in c.frames if frame.kind in ("text", "reset")]
-    if c.event.name != "chunk":
+    if c.event.name not in ("chunk", "call_tools"):
         return written == []
     starts_again = c.seen.call == "open" and c.seen.text_shown and not c.seen.continuing
-    chunk = Frame("text", text=c.event.text)
-    return written == ([Frame("reset"), chunk] if starts_again else [chunk])
+    chunk = [Frame("text", text=c.event.text)] if c.event.name == "chunk" else []
+    return written == ([Frame("reset"), *chunk] if starts_again else chunk)
 
 
 completed_means_stored = all_of(

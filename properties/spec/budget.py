@@ -1,9 +1,10 @@
 """Recovery is bounded, and only faults pay for it."""
 
 from ...model import Policy, Turn
+from ...model.events import RESULTS
 from ..language import Change, State, all_of, always, on_each_step
 
-COUNTERS = ("attempt", "recoveries", "oom_attempts", "crashes", "progress_seen", "work_baseline")
+COUNTERS = ("attempt", "recoveries", "oom_attempts", "progress_seen", "work_baseline")
 
 
 def work(turn: Turn) -> int:
@@ -40,6 +41,8 @@ def attempt_falls_on_progress(c: Change) -> bool:
 @on_each_step
 def progress_is_kept_work(c: Change) -> bool:
     """Text is progress only if the next attempt will build on it."""
+    if c.event.name in RESULTS:
+        return True
     return c.keeps("progress") or (c.policy.continue_partial and c.seen.text_shown)
 
 
@@ -62,7 +65,7 @@ def calls_are_bounded(s: State) -> bool:
 @on_each_step
 def no_call_after_exhaustion(c: Change) -> bool:
     """No model call follows exhaustion."""
-    return not c.calls or c.after.incident != "exhausted"
+    return not c.work or c.after.incident != "exhausted"
 
 
 @on_each_step
@@ -83,7 +86,7 @@ def backoff_is_served(c: Change) -> bool:
             c.after.due_at_ms >= c.now_ms + c.event.delay_ms
             and c.after.idle_ms >= c.before.idle_ms + c.event.delay_ms
         )
-    return not c.calls or c.now_ms >= c.before.due_at_ms
+    return not c.work or c.now_ms >= c.before.due_at_ms
 
 
 budget_bounds_calls = all_of(
@@ -99,7 +102,10 @@ budget_bounds_calls = all_of(
 @on_each_step
 def only_interruptions_spend(c: Change) -> bool:
     """A repeated wake-up, a handover or a wait spends nothing."""
-    return c.interrupts or (c.keeps(*COUNTERS) and (c.event.name == "allow" or c.keeps("idle_ms")))
+    if c.interrupts:
+        return True
+    no_idling = c.event.name == "allow" or c.keeps("idle_ms")
+    return c.keeps(*COUNTERS) and c.after.crashes <= c.before.crashes and no_idling
 
 
 @on_each_step
@@ -123,7 +129,8 @@ def gives_up_for_cause(c: Change) -> bool:
 @on_each_step
 def suspects_run_apart(c: Change) -> bool:
     """A turn that crashed twice does not start beside another, whose budget it could spend."""
-    return not c.calls or c.seen.crashes_in_a_row < 2 or not c.event.crowded
+    starts = c.event.name == "wake" and bool(c.work)
+    return not starts or c.seen.crashes_in_a_row < 2 or not c.event.crowded
 
 
 budget_not_wasted = all_of(

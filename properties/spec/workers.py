@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...model import StopModel
 from ...model.events import FENCED, VERDICTS
 from ..language import Change, State, across_turns, all_of, always, on_each_step
 
@@ -16,16 +17,19 @@ def old_leases_write_nothing(c: Change) -> bool:
 
 @on_each_step
 def each_call_has_a_new_lease(c: Change) -> bool:
-    """Each model call gets a lease that no earlier worker holds, and has the turn to itself."""
-    if not c.calls:
+    """A model call or a batch gets a lease that nobody has held, and has the turn to itself."""
+    if not c.work:
         return c.after.lease >= c.before.lease
-    alone = len(c.calls) == 1 and c.seen.call == "none" and not c.event.blocked
-    return alone and c.calls[0].lease == c.after.lease > c.before.lease
+    if c.event.name == "wake":
+        alone = c.seen.call == "none" and not c.event.blocked
+    else:
+        alone = StopModel() in c.effects
+    return alone and len(c.work) == 1 and c.work[0].lease == c.after.lease > c.before.lease
 
 
 @always
 def lease_covers_the_call(s: State) -> bool:
-    """The lease is held exactly while a model call is in flight, and the turn is then running."""
+    """The lease is held exactly while a model call or tools run, and the turn is then running."""
     in_flight = s.seen.call != "none"
     return s.turn.leased == in_flight and in_flight == (s.turn.status == "running")
 
@@ -51,5 +55,6 @@ single_writer = all_of(
 
 @always
 def always_driven(s: State) -> bool:
-    """An unfinished turn has a lease, or a stored timer that fires once no turn is ahead of it."""
-    return s.turn.ended or s.turn.leased or s.turn.duty in ("start", "review")
+    """An unfinished turn has a lease, a person that it waits for, or a stored timer that fires
+    once no turn is ahead of it."""
+    return s.turn.ended or s.turn.leased or s.seen.undecided or s.turn.duty in ("start", "review")

@@ -1,0 +1,64 @@
+"""How much of the world each search takes in."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
+
+from ...model import Call, Design, Policy
+from .turns import counts
+from .world import Batch
+
+PLAIN, IDEMPOTENT, GATED = Call(), Call(idempotent=True), Call(needs_approval=True)
+KINDS = (PLAIN, IDEMPOTENT, GATED, Call(idempotent=True, needs_approval=True))
+
+
+@dataclass(frozen=True)
+class Bounds:
+    messages: int
+    policy: Policy
+    batches: tuple[tuple[Batch, ...], ...] = ()
+    """What the model may ask for at its first step, at its second, and so on."""
+    continue_partial: tuple[bool, ...] = (False, True)
+
+    def __str__(self) -> str:
+        limits = counts(self.policy) | {"debounce_ms": self.policy.debounce_ms}
+        what = "1 message" if self.messages == 1 else f"{self.messages} messages"
+        if self.batches:
+            what += f" with a batch of two calls ({len(self.batches[0])} mixes of kinds)"
+        else:
+            del limits["max_steps"]
+        if len(self.continue_partial) == 1:
+            limits["continue_partial"] = self.continue_partial[0]
+        return f"{what}, " + ", ".join(f"{name}={value}" for name, value in limits.items())
+
+
+def small_policy(design: Design, *, deep: bool = False) -> Policy:
+    """The smallest limits that reach every reason, or larger ones for a deep check."""
+    policy = design.policy_type()
+    small = {name: min(value, 2) for name, value in counts(policy).items()}
+    if deep:
+        larger = {"max_attempts": 3, "max_recoveries": 4, "max_recovery_work": 2}
+        return replace(policy, **small | larger | {"max_oom_retries": 1, "debounce_ms": 30_000})
+    return replace(policy, **small | {"max_recovery_work": 1, "max_oom_retries": 0})
+
+
+def tool_bounds(design: Design, *, deep: bool = False) -> Bounds:
+    """Two calls, then one that needs approval, then one too many.
+
+    Calls multiply the budget's states, so the budget is smaller than in the searches without them.
+    """
+    pairs = tuple(combinations_with_replacement(KINDS, 2))
+    later = ((GATED,),), ((PLAIN,),)
+    policy = replace(small_policy(design), max_steps=3)
+    if deep:
+        return Bounds(1, policy, (pairs, *later))
+    mixes = ((PLAIN, IDEMPOTENT), (IDEMPOTENT, GATED), KINDS[2:])
+    return Bounds(1, replace(policy, max_recoveries=1), (mixes, *later), (False,))
+
+
+def searches(design: Design, *, deep: bool = False) -> list[Bounds]:
+    small = small_policy(design)
+    bounds = [Bounds(1, small), Bounds(2, small), tool_bounds(design)]
+    if deep:
+        bounds += [Bounds(2, small_policy(design, deep=True)), Bounds(3, small)]
+        bounds.append(tool_bounds(design, deep=True))
+    return bounds

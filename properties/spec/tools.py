@@ -1,0 +1,193 @@
+"""No effect is repeated, no result is lost, and nothing runs unapproved."""
+
+from ...model import Frame
+from ...model.events import DECISIONS, FOR_ONE_CALL, RESULTS
+from ...model.record import SETTLED
+from ..language import (
+    CallChange,
+    Change,
+    State,
+    all_of,
+    always,
+    on_each_batch_step,
+    on_each_call_step,
+    on_each_step,
+)
+
+
+@on_each_call_step
+def settled_calls_stay(c: CallChange) -> bool:
+    """Nothing happens to a settled call: it never runs again, and no ending replaces its result."""
+    return not c.seen.settled and c.before.state not in SETTLED
+
+
+@on_each_call_step
+def results_are_stored(c: CallChange) -> bool:
+    """What a tool returns or raises settles its call, and nothing else makes a call `ok`."""
+    if c.event == "tool_error":
+        return c.seen.running and c.after.state == "error"
+    return (c.event == "tool_ok") == (c.after.state == "ok") and (
+        c.event not in RESULTS or (c.seen.running and c.after.state in SETTLED)
+    )
+
+
+@on_each_step
+def results_are_progress(c: Change) -> bool:
+    """Each result is one unit of progress."""
+    return c.event.name not in RESULTS or c.after.progress == c.before.progress + 1
+
+
+settled_call_is_final = all_of(
+    "settled_call_is_final",
+    "A settled call never runs again, and its result survives every ending.",
+    settled_calls_stay,
+    results_are_stored,
+    results_are_progress,
+)
+
+
+@on_each_call_step
+def only_idempotent_calls_repeat(c: CallChange) -> bool:
+    """A call runs a second time only if it is idempotent, and never twice at once."""
+    return not c.runs or (not c.seen.running and (c.before.idempotent or not c.seen.has_run))
+
+
+@on_each_call_step
+def cut_off_calls_say_so(c: CallChange) -> bool:
+    """A call that is cut off becomes `unknown`. If idempotent, it outlives its worker."""
+    if not c.seen.running or c.event in ("tool_ok", "tool_error"):
+        return c.after.state != "unknown"
+    if not c.before.idempotent:
+        return c.after.state == "unknown"
+    return c.after.state == "requested" if c.event == "interrupt" else c.after.state in SETTLED
+
+
+@on_each_batch_step
+def tools_run_under_a_lease(c: Change) -> bool:
+    """No call is still running once its worker has lost the turn."""
+    return c.seen_after.call == "tools" or not any(call.running for call in c.seen_after.calls)
+
+
+@on_each_step
+def tools_never_stall(c: Change) -> bool:
+    """While tools run, only a crash is an interruption."""
+    return c.seen.call != "tools" or not c.interrupts or c.event.name == "crash"
+
+
+effects_are_not_repeated = all_of(
+    "effects_are_not_repeated",
+    "An interrupted call runs again only if declared idempotent, else it is closed as `unknown`.",
+    only_idempotent_calls_repeat,
+    cut_off_calls_say_so,
+    tools_run_under_a_lease,
+    tools_never_stall,
+)
+
+
+@on_each_call_step
+def approval_comes_first(c: CallChange) -> bool:
+    """A call that needs approval runs only after it, and no other call waits for one."""
+    if c.after.state == "awaiting_approval":
+        return c.before.needs_approval and not c.seen.approved
+    return not c.runs or c.seen.approved or not c.before.needs_approval
+
+
+@on_each_call_step
+def a_decision_applies_once(c: CallChange) -> bool:
+    """Only a call that waits for a decision takes one, and it does as it is told."""
+    if c.event not in DECISIONS:
+        return c.after.state != "denied" or (c.event == "close" and c.seen.awaiting)
+    return c.seen.awaiting and c.after.state == ("denied" if c.event == "deny" else "requested")
+
+
+@on_each_step
+def no_word_from_another_batch(c: Change) -> bool:
+    """A decision or a result that was meant for an earlier batch changes nothing."""
+    return c.event.name not in FOR_ONE_CALL or c.event.batch == c.seen.batches
+
+
+@on_each_batch_step
+def decisions_reach_their_own_call(c: Change) -> bool:
+    """A decision changes its own call, and no other."""
+    changed = [change.position for change in c.call_changes]
+    return c.event.name not in DECISIONS or changed == [c.event.position]
+
+
+@on_each_batch_step
+def ready_calls_do_not_wait(c: Change) -> bool:
+    """A worker starts every call that may run, whatever the others wait for."""
+    unattended = c.seen_after.call != "tools" or c.event.name in DECISIONS
+    return unattended or not any(call.ready for call in c.seen_after.calls)
+
+
+@always
+def waiting_is_for_a_person(s: State) -> bool:
+    """A turn waits only while a decision is missing and nothing can run. It then owes no work."""
+    return s.turn.state != "waiting" or (s.seen.undecided and s.turn.duty == "none")
+
+
+approval_is_respected = all_of(
+    "approval_is_respected",
+    "A call that needs approval never runs without it, and a decision applies once, to its own"
+    " call.",
+    approval_comes_first,
+    a_decision_applies_once,
+    no_word_from_another_batch,
+    decisions_reach_their_own_call,
+    ready_calls_do_not_wait,
+    waiting_is_for_a_person,
+)
+
+
+@on_each_call_step
+def each_change_is_shown(c: CallChange) -> bool:
+    """Each change of a call has one frame, which holds its result and names why it is not `ok`."""
+    explained = (c.after.reason != "") == (c.after.state in SETTLED and c.after.state != "ok")
+    shown = [Frame("call", c.result, c.after.state, c.after.reason, c.position)]
+    return explained and c.frames == shown and c.runs == (c.after.state == "running")
+
+
+@on_each_step
+def steps_are_stored(c: Change) -> bool:
+    """A model step that asks for tools is stored with its calls, once."""
+    stored = [frame for frame in c.frames if frame.kind == "step"]
+    return stored == ([Frame("step", text=c.event.text)] if c.event.name == "call_tools" else [])
+
+
+@on_each_step
+def the_model_waits_for_the_batch(c: Change) -> bool:
+    """The model is called only once the batch has settled, and at once if a worker is on it."""
+    settled = c.event.outlook == "settled"
+    return bool(c.calls) == settled if c.event.name in RESULTS else settled or not c.calls
+
+
+@on_each_batch_step
+def no_call_is_left_open(c: Change) -> bool:
+    """Every call has its one result before the next model request, and before any ending."""
+    return not (c.calls or c.after.ended) or all(call.settled for call in c.calls_seen_after)
+
+
+@always
+def steps_are_bounded(s: State) -> bool:
+    """A turn takes at most `max_steps` model steps."""
+    return s.turn.ended or s.seen.batches < s.policy.max_steps
+
+
+@on_each_step
+def all_steps_may_be_used(c: Change) -> bool:
+    """A turn fails for `max_steps` only when its last step asks for tools."""
+    stopped = not c.before.ended and c.after.reason == "max_steps_exceeded"
+    return not stopped or c.seen_after.batches >= c.policy.max_steps
+
+
+calls_are_paired = all_of(
+    "calls_are_paired",
+    "Every model request pairs each call with exactly one result, and one continuation follows a"
+    " batch.",
+    each_change_is_shown,
+    steps_are_stored,
+    the_model_waits_for_the_batch,
+    no_call_is_left_open,
+    steps_are_bounded,
+    all_steps_may_be_used,
+)
