@@ -93,7 +93,7 @@ class Change(Generic[TurnT, PolicyT]):
     """The batch's histories, also on the step that hands it to the model."""
 
     @classmethod
-    def of(cls, s: Step[Any, Any], seen: History) -> "Change":
+    def of(cls, s: Step[Any, Any], seen: History) -> "Change[Any, Any]":
         calls, changes = list([CallHistory()] * len(s.event.calls) or seen.calls), []
         for each in s.call_steps:
             changes.append(change := CallChange.of(each, calls[each.position]))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ..model import Design
 from ..properties.counterexample import Counterexample, minimal
-from ..properties.explorer.graph import Bounds, Explorer, Limits, small_policy
+from ..properties.explorer.bounds import Bounds, small_policy
+from ..properties.explorer.graph import Explorer, Limits
 from ..properties.explorer.violations import violations
 from ..properties.result import Result
 from ..properties.spec.answers import no_skip_while_unanswered
