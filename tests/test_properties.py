@@ -1,0 +1,90 @@
+"""Every property can fail: a mistake that breaks it is found by each engine that takes it."""
+
+from math import inf
+
+import pytest
+from broken_designs import BROKEN, also, without
+from searching import ONE_RECOVERY, replayed, rules_named, search, stories
+
+from turnproof.model import DEFAULT
+from turnproof.model.turn import note_successor
+from turnproof.properties.prover.relation import extract
+from turnproof.properties.prover.runs import shortest_run
+
+LIVENESS = ("eventually_ends", "recovers_when_healed")
+
+
+@pytest.mark.parametrize("name", [name for name in BROKEN if name not in LIVENESS])
+def test_the_explorer_finds_the_mistake_and_z3_finds_it_in_no_more_steps(name):
+    design = BROKEN[name]
+    run = search(design, rules_named(design, name), stop_at_first=True)
+    assert run.broken, f"the explorer found nothing against {name}"
+    rule = next(iter(run.broken))
+    story = stories(run, [rule])[0]
+
+    state, change = replayed(design, story)
+    assert not rule.holds(state if rule.kind == "state" else change)
+
+    relation = extract(design, [rule])
+    assert shortest_run(relation, relation.violations([rule]), len(story.moments), inf)
+
+
+def test_a_retry_that_is_never_charged_goes_on_for_ever():
+    design = BROKEN["eventually_ends"]
+    rules = rules_named(design, "eventually_ends")
+    found = stories(search(design, rules, **ONE_RECOVERY), rules)
+    assert [["crash"], ["stall"]] == [story.faults for story in found[:2]]
+    assert sorted(m.name for m in found[0].moments[-found[0].repeats :]) == [
+        "allow",
+        "crash",
+        "wake",
+    ]
+    assert "this repeats for ever" in str(found[0])
+
+
+def test_a_turn_that_nobody_drives_stays_unended_for_ever():
+    design = BROKEN["always_driven"]
+    rules = rules_named(design, "eventually_ends")
+    (story,) = stories(search(design, rules, **ONE_RECOVERY), rules)
+    assert (story.faults, story.repeats) == (["handover"], 0)
+    assert "Nothing more is due" in str(story)
+
+
+def test_a_design_that_never_retries_ends_every_turn_but_does_not_recover():
+    design = BROKEN["recovers_when_healed"]
+    ends, recovers = (rules_named(design, name) for name in LIVENESS)
+    run = search(design, ends + recovers, **ONE_RECOVERY)
+    assert stories(run, ends) == []
+    story = stories(run, recovers)[0]
+    assert story.faults == ["crash"]
+    assert replayed(design, story)[0].turn.reason == "no_retries"
+
+
+def name_a_stranger(s):
+    s.turn.superseded_by = "nobody"
+
+
+@pytest.mark.parametrize(
+    ("name", "design", "rule", "faults"),
+    [
+        ("single_writer", DEFAULT.remove("refuse_overtaking"), "turns_run_in_order", "new_message"),
+        (
+            "no_skip_while_unanswered",
+            also("supersede", name_a_stranger),
+            "successors_exist",
+            "supersede",
+        ),
+    ],
+)
+def test_a_mistake_between_turns_shows_with_two_messages(name, design, rule, faults):
+    rules = [each for each in rules_named(design, name) if each.name == rule]
+    story = stories(search(design, rules, messages=2, stop_at_first=True), rules)[0]
+    assert faults in story.faults
+
+
+def test_a_skip_is_judged_by_what_is_stored_and_not_by_its_reason():
+    design = without("supersede", note_successor)
+    rules = rules_named(design, "no_skip_while_unanswered")
+    state, _ = replayed(design, stories(search(design, rules, stop_at_first=True), rules)[0])
+    assert (state.turn.status, state.turn.reason) == ("superseded", "conversation_changed")
+    assert state.unanswered

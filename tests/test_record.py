@@ -1,0 +1,67 @@
+"""The turn record as JSON."""
+
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from turnproof.model import CallModel, Event, Policy, Turn, step
+
+# As stores hold it. Never edit this: every later release must still read it.
+VERSION_1 = (
+    '{"version":1,"state":"recovering","incident":"scheduled","reason":"","superseded_by":"",'
+    '"accepted_at_ms":1000,"leased":false,"lease":1,"duty":"start","due_at_ms":3500,'
+    '"kind":"continue","has_text":true,"added_text":false,"progress":1,"started_at_ms":0,'
+    '"attempt":1,"recoveries":1,"oom_attempts":0,"crashes":1,"progress_seen":1,"work_baseline":1,'
+    '"idle_ms":500,"first_seen_at_ms":3000,"last_attempt_at_ms":3000}'
+)
+
+
+@dataclass(slots=True, kw_only=True)
+class Tiered(Turn):
+    tier: str = "free"
+
+
+def edited(**changes):
+    return json.dumps(json.loads(VERSION_1) | changes)
+
+
+def test_a_stored_version_1_record_keeps_its_values_and_resumes():
+    turn = Turn.from_json(VERSION_1)
+    stored = {name: value for name, value in json.loads(VERSION_1).items() if name != "version"}
+    assert {name: getattr(turn, name) for name in stored} == stored
+    _, effects = step(turn, Event("wake"), 3_500, Policy(continue_partial=True))
+    assert CallModel("continue", lease=2) in effects
+
+
+@pytest.mark.parametrize("by", ["turn-2", 'quote " nul \0 half \ud83d snow ☃'])
+def test_a_record_comes_back_as_it_went_from_text_or_bytes(by):
+    turn, _ = step(Turn.from_json(VERSION_1), Event("supersede", by=by), 2**53 + 1)
+    assert Turn.from_json(turn.to_json()) == Turn.from_json(turn.to_json().encode()) == turn
+
+
+def test_a_field_that_a_design_added_takes_its_default_and_is_stored_from_then_on():
+    turn = Tiered.from_json(VERSION_1)
+    assert turn.tier == "free"
+    turn.tier = "paid"
+    turn, _ = step(turn, Event("cancel"), 0)
+    assert Tiered.from_json(turn.to_json()).tier == "paid"
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("[]", "not a turn record"),
+        ('{"state": "queued"}', "not a turn record"),
+        (VERSION_1[:50], "Unterminated string"),
+        (edited(version=99), "version 99"),
+        (edited(attempt="1"), "attempt must be int"),
+        (edited(attempt=True), "attempt must be int"),
+        (edited(reason=None), "reason must be str"),
+        (Tiered().to_json(), "'tier' that Turn lacks"),
+        (VERSION_1.replace('"recoveries":1,', ""), "lacks recoveries"),
+    ],
+)
+def test_a_record_that_would_be_misread_is_refused_with_the_cause(text, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        Turn.from_json(text)
