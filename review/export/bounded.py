@@ -7,10 +7,9 @@ from typing import TypeVar
 
 from ...model import Design, DesignError
 from ...model.record import ENDINGS
-from ...properties.checking import properties_of, rules_of
+from ...properties.checking import properties_of
 from ...properties.explorer.abstraction import LEAP_MS, Unread
-from ...properties.explorer.graph import Bounds, Explorer, small_policy
-from ...properties.prover.relation import Path, Place, extract
+from ...properties.prover.relation import Path, Place
 from ...properties.prover.terms import (
     FALSE,
     TRUE,
@@ -23,6 +22,7 @@ from ...properties.prover.terms import (
 )
 from .algebra import largest_number, shortened, substitution
 from .offers import Offer, offers
+from .source import faithful_relation
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -64,16 +64,15 @@ Way = tuple[str, Term, Effect]
 class BoundedTurn:
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.bounds = Bounds(1, small_policy(design))
         self.rules = {
             rule: (subject.name, rule.name)
             for subject in properties_of(design)
             for rule in subject.rules
             if rule.provable
         }
-        self.relation = extract(design, list(self.rules))
-        # All that is taken from this search is which values it found no need to track.
-        turns = Explorer(design, rules_of(design)).explore(self.bounds).turns
+        self.relation, self.explored = faithful_relation(design)
+        # Of that search's findings, only one is used: which values there is no need to track.
+        turns = self.explored.turns
         first = turns.state(turns.new, False)
 
         self.initial = dict(_located(self.relation.start)) | {CONTINUE_PARTIAL: FALSE}

@@ -18,6 +18,9 @@ HEADER = """\
  * {leap} for now and 0 for long ago, and numbers stop at their ceilings.
  */
 
+#ifndef SHOW_STATES  /* to list them: spin -DSHOW_STATES -run -DPRINTF FILE */
+#define SHOW_STATES false
+#endif
 #define clamp(x, ceiling) ((x) > ceiling -> ceiling : ((x) < -ceiling -> -ceiling : (x)))
 #define floor_mod(x, n) (((x) % n + n) % n)
 #define floor_div(x, n) (((x) - floor_mod(x, n)) / n)
@@ -26,16 +29,15 @@ inline violated(rule) {{ rule = false; assert(rule) }}
 """
 LABELS = {False: "unended", True: "end"}  # SPIN lets a process stop only at `end`
 TYPES = {"bool": "bool", "int": "int", "str": "mtype"}
-FORMATS = {"bool": "%d", "int": "%d", "str": "%e"}
 OPERATORS = {"and": "&&", "or": "||"}
 LARGEST_INT = 2**31 - 1
 
 
 def promela(design: Design) -> str:
-    return str(_Program(BoundedTurn(design)))
+    return str(Program(BoundedTurn(design)))
 
 
-class _Program:
+class Program:
     def __init__(self, model: BoundedTurn) -> None:
         self.model = model
         self._names = Names()
@@ -52,7 +54,7 @@ class _Program:
         rules = dict.fromkeys((*model.rules.values(), UNHANDLED))
         sections = [
             HEADER.format(
-                design=plain(model.design.name), bounds=model.bounds, leap=SHORT_LEAP_MS
+                design=plain(model.design.name), bounds=model.explored.bounds, leap=SHORT_LEAP_MS
             ).rstrip(),
             fill(f"mtype = {{ {', '.join(self._texts)} }};", 100, subsequent_indent="  "),
             "\n".join(state),
@@ -66,19 +68,23 @@ class _Program:
     def _show(self) -> str:
         """This reads every variable, too: SPIN leaves one that is only written out of the state."""
         prints = (
-            f'  printf(" {self._term(var)}={FORMATS[var[2]]}", {self._term(var)});'
+            f'  printf(" {name}="); printm({name});'
+            if var[2] == "str"
+            else f'  printf(" {name}=%d", {name});'
             for var in self.model.initial
+            for name in [self._term(var)]
         )
         return "\n".join(["inline show_state() {", *prints, '  printf("\\n")', "}"])
 
     def _process(self) -> Iterator[str]:
         yield "active proctype turn() {"
         for ended, label in LABELS.items():
-            yield f"{label}:\n  do"
+            yield f"{label}:\n  do\n  :: d_step {{ SHOW_STATES -> show_state() }}"
             for command in self.model.commands(ended=ended):
                 statements = ";\n       ".join(self._statements(command))
                 onward = "" if command.ends in (ended, None) else f"; goto {LABELS[not ended]}"
-                yield f"  :: d_step {{ {self._term(command.when)} ->\n       {statements} }}{onward}"
+                yield f"  :: d_step {{ {self._term(command.when)} ->"
+                yield f"       {statements} }}{onward}"
             yield "  od;"
         yield "}"
 
