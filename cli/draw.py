@@ -42,7 +42,7 @@ def draw(design: str, out: Path, only_check: bool) -> None:
     except (CannotDraw, OSError) as error:
         raise BadInput(str(error)) from error
 
-    result, stale = drawing.check.result, only_check and bool(files)
+    result, stale = drawing.result, only_check and bool(files)
     for name, status in files.items():
         click.echo(f"{status:12}{out / name}")
     click.echo(result.headline)

@@ -1,37 +1,77 @@
 """Everything that `turnproof draw` says about a design, before Graphviz lays any of it out."""
 
 from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
 
-from ..model import DEFAULT
+from ..model import DEFAULT, Design
 from ..properties.checking import Check
 from ..properties.explorer.world import ASSUMPTIONS
 from .cases import cases_in, reported_cases
-from .diagrams.machines import machine
+from .diagrams.machines import guards, machine
 from .diagrams.reachable import reachable
 from .diagrams.stories import comparison
+from .page import sequence
+from .page.play import playable
 from .page.templates import render
+
+PLAY_BYTES = 1_300_000  # which leaves room for the rest in a page of 2 MB
 
 
 class Drawing:
     def __init__(self, check: Check) -> None:
-        self.check, design = check, check.design
-        self.cases = cases_in(check.result, design)
-        if design == DEFAULT:
-            self.cases += reported_cases()
-        graphs = {table.name: machine(table) for table in design.tables}
-        graphs["reachable"] = reachable(design, [r for r in check.runs if r.bounds.messages == 1])
-        for case in self.cases:
-            graphs[case.name] = comparison(case.title, case.design.name, case.story)
-        self.diagrams = {name: graph.source for name, graph in graphs.items()}
+        self.design, self.result = check.design, check.result
+        self.cases = cases_in(self.result, self.design)
+        self.diagrams: dict[str, str] = {}
         """DOT, by the name of the picture."""
+        self._machines: dict[str, dict[str, str]] = {}  # a design's pictures, by table
+        self._add_machines(self.design, "")
+        if self.design == DEFAULT:
+            self.cases += reported_cases()
+            self._add_machines(self.cases[-1].design, "think-")
+        self._runs = [run for run in check.runs if run.bounds.messages == 1]
+        self.diagrams["reachable"] = reachable(self.design, self._runs).source
+        for case in self.cases:
+            self.diagrams[case.name] = comparison(case.title, case.design.name, case.story).source
 
     def documents(self, pictures: Mapping[str, str]) -> dict[str, str]:
         """Their text by file name, given the SVG of each diagram."""
-        design = self.check.design
         values = {
-            "result": self.check.result,
+            "design": self.design,
+            "result": self.result,
             "assumptions": ASSUMPTIONS,
-            "tables": sorted(design.tables, key=lambda table: table is not design.turn),
+            "tables": sorted(self.design.tables, key=lambda table: table is not self.design.turn),
             "cases": self.cases,
         }
-        return {"README.md": render("README.md.jinja", **values)}
+        page = {
+            "pictures": pictures,
+            "machines": self._machines,
+            "data": self._data,
+            "games": {"play": "Play: one message"},
+            "lanes": sequence.LANES,
+            "messages": sequence.messages,
+            "guards": guards,
+        }
+        return {
+            "README.md": render("README.md.jinja", **values),
+            "review.html": render("review.html", **values, **page),
+        }
+
+    def _add_machines(self, design: Design, prefix: str) -> None:
+        """A machine that looks like one drawn already shares its picture."""
+        names = self._machines[design.name] = {}
+        for table in design.tables:
+            dot = machine(table).source
+            names[table.name] = (
+                "" if self.diagrams.get(table.name) == dot else prefix
+            ) + table.name
+            self.diagrams[names[table.name]] = dot
+
+    @cached_property
+    def _data(self) -> dict[str, Any]:
+        stories = {
+            c.name: {"design": c.design.name, "positions": sequence.positions(c.design, c.story)}
+            for c in self.cases
+        }
+        games = {"play": playable(self._runs[0], PLAY_BYTES)}
+        return {"design": self.design.name, "stories": stories, "games": games}

@@ -58,7 +58,7 @@ class Chart:
         graph.body += contents[None].body + edges.body
 
     def id(self, state: str) -> str:
-        return state_id(self.name, self.states.index(state))
+        return f"{self.name}_state_{self.states.index(state)}"
 
     def _state(self, graph: Digraph, state: str) -> None:
         main, ending = state in self.main_path, state in self.endings
@@ -67,7 +67,7 @@ class Chart:
         graph.node(
             self.id(state),
             table([cell(text(name, INK, size=16, tag="B")), *self.inside.get(state, ())]),
-            id=self.id(state),
+            _attributes={"class": "state"},
             color=colour,
             fillcolor=TINT[colour],
             peripheries="2" if ending else "1",
@@ -146,10 +146,6 @@ class Chart:
 
     def _cluster(self, box: States) -> str:
         return f"cluster_{self.name}_{self._boxes.index(box)}"
-
-
-def state_id(machine: str, index: int) -> str:
-    return f"{machine}_state_{index}"
 
 
 def _bundles(arrows: Iterable[Arrow]) -> Iterable[list[Arrow]]:

@@ -1,0 +1,43 @@
+"""What the page shows of a turn at one moment."""
+
+from dataclasses import fields
+from typing import NamedTuple
+
+from ...model import Design, Turn
+from ...properties.explorer.abstraction import LEAP_MS
+from ...properties.language import State
+
+Pairs = tuple[tuple[str, str], ...]
+
+
+class Facts(NamedTuple):
+    states: Pairs  # a machine, and a state that it is in
+    budget: Pairs
+    record: Pairs
+
+
+def facts(design: Design, s: State) -> Facts:
+    """Every field is shown, a design's own too, but for clocks and the lease's number."""
+    states = tuple((table.name, getattr(s.turn, table.attribute)) for table in design.tables)
+    hidden = {"lease", *(table.attribute for table in design.tables)}
+    values = {name: value for name, value in _values(s.turn).items() if name not in hidden}
+    record = {name: value for name, value in values.items() if type(value) in (str, bool)}
+    record |= {"unanswered": s.unanswered, "continue_partial": s.policy.continue_partial}
+    budget = {name: value for name, value in values.items() if type(value) is int}
+    return Facts(states, _shown(budget), _shown(record))
+
+
+def _values(turn: Turn) -> dict[str, object]:
+    return {f.name: getattr(turn, f.name) for f in fields(turn) if not f.name.endswith("_at_ms")}
+
+
+def _shown(values: dict) -> Pairs:
+    return tuple((name, _words(value)) for name, value in values.items())
+
+
+def _words(value: str | int) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return "past any limit" if value >= LEAP_MS else f"{value:,}"
+    return value or "none"
