@@ -15,6 +15,8 @@ from graphviz import Digraph
 from .style import BLUE, FAINT, GREEN, GREY, INK, PAPER, TINT, cell, table, text
 
 States = frozenset[str]
+LAYOUT = {"compound": "true", "newrank": "true", "nodesep": "0.25", "ranksep": "0.3"}
+"""What the whole graph must be given for a chart to be drawn in it."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,6 @@ class Chart:
         self._order = self._top_down()
 
     def draw(self, graph: Digraph) -> None:
-        graph.attr(compound="true", newrank="true", nodesep="0.25", ranksep="0.3")
         contents: dict[States | None, Digraph] = defaultdict(Digraph)
         edges = Digraph()
         for state in self._order:
@@ -77,7 +78,8 @@ class Chart:
         )
 
     def _arrow(self, graph: Digraph, edges: Digraph, label: str, bundle: Sequence[Arrow]) -> None:
-        sources, dest, colour = bundle[0].sources, bundle[0].dest, bundle[0].colour
+        sources, dest, colours = bundle[0].sources, bundle[0].dest, {a.colour for a in bundle}
+        colour = colours.pop() if len(colours) == 1 else GREY
         main = next((a for a, b in pairwise(self.main_path) if a in sources and b == dest), None)
         bold = {"penwidth": "3", "weight": "50", "color": BLUE if colour == GREY else colour}
         plain = {"color": colour}
@@ -86,7 +88,7 @@ class Chart:
             table((arrow.label for arrow in bundle), padding=3),
             color=FAINT if colour == GREY else colour,
             style="filled",
-            fillcolor="white",
+            fillcolor="white" if colour == GREY else TINT[colour],
             margin="0.07,0.02",
             height="0",
             group=self.name if main else "",
@@ -151,7 +153,7 @@ class Chart:
 def _bundles(arrows: Iterable[Arrow]) -> Iterable[list[Arrow]]:
     bundles = defaultdict(list)
     for arrow in arrows:
-        bundles[arrow.sources, arrow.dest, arrow.colour].append(arrow)
+        bundles[arrow.sources, arrow.dest].append(arrow)
     return bundles.values()
 
 

@@ -8,7 +8,7 @@ from graphviz import Digraph
 
 from ...model import Transition
 from ...model.table import Table
-from .chart import Arrow, Chart, States
+from .chart import LAYOUT, Arrow, Chart, States
 from .style import BLUE, GREY, INK, TINT, canvas, cell, table, text
 
 KEY = (
@@ -28,12 +28,13 @@ class Row(NamedTuple):
 
 
 def machine(of: Table) -> Digraph:
-    graph = canvas()
-    draw_machine(graph, of, [Row(row) for row in of.transitions])
+    graph = canvas(**LAYOUT)
+    key = cell(text(KEY, GREY, size=12, width=110), colspan="3", align="left", balign="left")
+    draw_machine(graph, of, [Row(row) for row in of.transitions], key)
     return graph
 
 
-def draw_machine(graph: Digraph, of: Table, rows: Sequence[Row]) -> None:
+def draw_machine(graph: Digraph, of: Table, rows: Sequence[Row], last_line: str) -> Chart:
     """Rows that move are arrows. One that stays is written in its state, or else underneath."""
     arrows, inside, underneath = [], defaultdict(list), []
     for row in rows:
@@ -46,10 +47,11 @@ def draw_machine(graph: Digraph, of: Table, rows: Sequence[Row]) -> None:
             inside[dest].append(_label(row, stays=True))
         if moving := States(sources) - {dest}:
             arrows.append(Arrow(moving, dest, _label(row), row.colour))
-    Chart(of.name, of.states, of.endings, of.main_path, arrows, inside).draw(graph)
-    key = cell(text(KEY, GREY, size=12, width=110), colspan="3", align="left", balign="left")
+    chart = Chart(of.name, of.states, of.endings, of.main_path, arrows, inside)
+    chart.draw(graph)
     footnotes = [_footnote(row, of) for row in underneath]
-    graph.attr(label=table([cell(" "), *footnotes, key], padding=4), labelloc="b")
+    graph.attr(label=table([cell(" "), *footnotes, last_line], padding=4), labelloc="b")
+    return chart
 
 
 def guards(row: Transition) -> str:

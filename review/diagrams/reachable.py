@@ -8,7 +8,7 @@ from graphviz import Digraph
 
 from ...model import Design, Turn
 from ...properties.explorer.graph import Exploration
-from .chart import Arrow, Chart, States
+from .chart import LAYOUT, Arrow, Chart, States
 from .style import GREY, canvas, cell, table, text
 
 KEY = (
@@ -32,7 +32,7 @@ def reachable(design: Design, runs: Iterable[Exploration]) -> Digraph:
     endings = [state for state, ended in folded.nodes(data="ended") if ended]
     calm = (f"{state}\n{no_incident}" for state in design.turn.main_path)
     main_path = [state for state in calm if state in folded]
-    graph = canvas(label=table([cell(text(KEY, GREY, size=12, width=110))]), labelloc="b")
+    graph = canvas(label=table([cell(text(KEY, GREY, size=12, width=110))]), labelloc="b", **LAYOUT)
     Chart("reachable", list(folded), endings, main_path, _arrows(folded)).draw(graph)
     return graph
 

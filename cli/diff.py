@@ -1,0 +1,63 @@
+"""`turnproof diff`"""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from ..properties.checking import check
+from ..properties.loading import load_design
+from ..review.diagrams.changes import changes
+from ..review.diagrams.layout import CannotDraw, find_layout
+from ..review.diff import Diff
+from ..review.folder import Folder
+from .designs import EXIT_STATUS, working
+from .exits import BadInput
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="turnproof-diff.svg",
+    show_default=True,
+    help="Where the diagram goes: a .svg or .dot file.",
+)
+def diff(old: str, new: str, as_json: bool, out: Path) -> None:
+    """Compare two designs; exit 1 if a property that held no longer does.
+
+    OLD and NEW are FILE.py:NAME or built-in designs, as for `turnproof check`.
+    """
+    if out.suffix not in (".svg", ".dot"):
+        raise BadInput(f"--out must end in .svg or .dot: {out}")
+    folder = Folder(out.parent, command="diff")
+    try:
+        with working() as progress:
+            one, other = load_design(old), load_design(new)
+            folder.refuse_foreign([out.name])
+            before = check(one, progress=progress)
+            after = before if one == other else check(other, progress=progress)
+            found = Diff(one, other, before, after)
+        drawn = _draw(changes(found).source, folder, out)
+    except (CannotDraw, OSError) as error:
+        raise BadInput(str(error)) from error
+
+    if as_json:
+        click.echo(json.dumps(found.to_dict() | {"diagram": str(out) if drawn else None}, indent=2))
+    else:
+        click.echo(f"{found}\nThe diagram is in {out}." if drawn else found)
+    sys.exit(EXIT_STATUS[found.outcome])
+
+
+def _draw(dot: str, folder: Folder, out: Path) -> bool:
+    """The verdict stands without its picture."""
+    try:
+        folder.save(out.name, dot if out.suffix == ".dot" else find_layout()(dot))
+    except (CannotDraw, OSError) as error:
+        click.echo(f"Warning, no diagram: {error}", err=True)
+        return False
+    return True

@@ -1,0 +1,129 @@
+"""What the diagrams say, read back from the DOT and the SVG."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from html import unescape
+from xml.etree import ElementTree
+
+import pygraphviz
+import pytest
+
+from turnproof.model import DEFAULT
+from turnproof.properties.loading import BUILT_IN
+from turnproof.review.cases import reported_cases
+from turnproof.review.diagrams import layout
+from turnproof.review.diagrams.machines import machine
+from turnproof.review.diagrams.stories import comparison
+
+SVG = "{http://www.w3.org/2000/svg}"
+TABLES = {
+    f"{design.name} {table.name}": table
+    for design in BUILT_IN.values()
+    for table in design.tables
+    if design is DEFAULT or table not in DEFAULT.tables
+}
+
+
+def bold(node):
+    return [unescape(name).lstrip("● ") for name in re.findall("<B>(.*?)</B>", node.attr["label"])]
+
+
+def words(svg):
+    return [text.text for text in ElementTree.fromstring(svg).iter(f"{SVG}text")]
+
+
+def drawn_moves(dot):
+    """Each (source, transition, destination), as someone who follows the key would read them."""
+    graph = pygraphviz.AGraph(string=dot)
+    states = {node: bold(node)[0] for node in graph if node.attr["class"] == "state"}
+    boxes, queue = {}, graph.subgraphs()
+    for box in queue:
+        boxes[box.name] = [states[node] for node in box if node in states]
+        queue += box.subgraphs()
+    for label in set(graph) - set(states):
+        sources, dests = [], []
+        for edge in graph.edges(label):
+            [state] = set(edge) - {label}
+            if "dot" in (edge.attr["arrowtail"], edge.attr["arrowhead"]):
+                sources += boxes.get(edge.attr["ltail"] or edge.attr["lhead"], [states[state]])
+            else:
+                dests.append(states[state])
+        yield from ((a, name, b) for a in sources for name in bold(label) for b in dests)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_arrows_are_exactly_the_moves_of_the_table(name):
+    rows = TABLES[name].transitions
+    moves = {
+        (a, row.name, row.dest) for row in rows for a in row.source if row.dest not in (None, a)
+    }
+    assert set(drawn_moves(machine(TABLES[name]).source)) == moves
+
+
+@pytest.fixture(params=["program", "library"])
+def lay_out(request, monkeypatch):
+    if request.param == "library":
+        monkeypatch.setenv("PATH", "")
+    elif not shutil.which("dot"):
+        pytest.skip("needs the dot program")
+    return layout.find_layout()
+
+
+@pytest.mark.parametrize("table", DEFAULT.tables, ids=lambda table: table.name)
+def test_a_picture_names_every_row_and_guard_and_marks_the_endings(table, lay_out):
+    svg = lay_out(machine(table).source)
+    shown = set(re.findall(r"\w+", " ".join(words(svg))))
+    for row in table.transitions:
+        assert {row.name, *row.on, *(guard.__name__ for guard in row.when + row.unless)} <= shown
+    nodes = [
+        g for g in ElementTree.fromstring(svg).iter(f"{SVG}g") if "state" in g.get("class", "")
+    ]
+    doubled = [node for node in nodes if len(list(node.iter(f"{SVG}path"))) == 2]
+    assert {next(node.iter(f"{SVG}text")).text for node in doubled} == set(table.endings)
+
+
+@pytest.mark.parametrize("table", DEFAULT.tables, ids=lambda table: table.name)
+def test_the_main_path_runs_straight_down(table):
+    graph = pygraphviz.AGraph(string=machine(table).source)
+    graph.layout("dot")
+    places = {bold(n)[0]: n.attr["pos"].split(",") for n in graph if n.attr["class"] == "state"}
+    xs, ys = zip(*(map(float, places[state]) for state in table.main_path), strict=True)
+    assert max(xs) - min(xs) < 2
+    assert list(ys) == sorted(ys, reverse=True)
+
+
+@pytest.mark.parametrize("name", ['<b>"a"&amp;</b>', r"back\Nslash\\", "]>;x->y", "größe"])
+def test_a_users_text_stays_text(name, lay_out):
+    design = DEFAULT.replace("fail", name=name, reason=name)
+    assert words(lay_out(machine(design.turn).source)).count(name) == 2
+
+
+def test_each_report_is_drawn_beside_the_default_designs_answer(lay_out):
+    cases = {case.name: case for case in reported_cases()}
+    faults = {name: case.story.faults for name, case in cases.items()}
+    assert faults == {"report-2105": ["crash"], "report-1941": ["stall"]}
+    for case in cases.values():
+        shown = set(words(lay_out(comparison("", case.design.name, case.story).source)))
+        assert {"think-0.15", "skip_user_leaf, close_silently"} < shown
+        assert {"default", "plan_retry, interrupt", "The user has an answer."} < shown
+
+
+def test_the_dot_does_not_depend_on_the_order_of_sets():
+    code = (
+        "from turnproof.properties.checking import *\n"
+        "from turnproof.review.diagrams import machines, reachable\n"
+        "design = load_design('think-0.15')\n"
+        "run = Explorer(design, [], Limits(500)).explore(Bounds(1, small_policy(design)))\n"
+        "print(*map(machines.machine, design.tables), reachable.reachable(design, [run]))"
+    )
+    one, other = (
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": n}
+        )
+        for n in "12"
+    )
+    assert b"skip_user_leaf" in one
+    assert one == other
