@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-COMMANDS = ("check", "draw", "diff", "mutate", "export", "audit", "show", "demo")
+COMMANDS = ("check", "draw", "diff", "mutate", "export", "audit", "show", "demo", "serve")
 
 
 class LazyGroup(click.Group):
