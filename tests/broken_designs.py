@@ -1,6 +1,7 @@
 """For each property, a mistake that somebody could make in the default design."""
 
 from turnproof.model import DEFAULT, Step, Transition, budget
+from turnproof.model.call import idempotent, show_call
 from turnproof.model.reply import has_answer
 from turnproof.model.turn import END, owe_nothing
 
@@ -46,11 +47,26 @@ BROKEN = {
     "completed_means_stored": without("complete", has_answer),
     "single_writer": DEFAULT.remove("refuse_stale_write"),
     "always_driven": also("hand_over", owe_nothing),
-    "eventually_ends": without("plan_retry", budget.charge),
+    "eventually_ends": without("plan_retry", budget.charge).remove("plan_continue"),
     "recovers_when_healed": DEFAULT.replace(
         "resume_retry", dest="failed", reason="no_retries", do=END
     ),
 }
 
+# The same for the properties of tools.
+BROKEN_TOOLS = {
+    "settled_call_is_final": DEFAULT.add(
+        Transition("run_all_again", on="interrupt", source="ok", dest="requested", do=show_call)
+    ),
+    "effects_are_not_repeated": without("run_again", idempotent),
+    "approval_is_respected": DEFAULT.remove("ask_approval"),
+    "calls_are_paired": without("drop_question", show_call),
+}
+
 # It fails every turn at once, so that a whole check of it takes no time.
-CLOSED = DEFAULT.named("closed").replace("start", dest="failed", reason="closed", do=END)
+CLOSED = (
+    DEFAULT.named("closed")
+    .replace("start", dest="failed", reason="closed", do=END)
+    .remove("resume_tools")
+    .remove("resume_waiting")
+)

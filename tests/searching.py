@@ -5,7 +5,8 @@ from dataclasses import replace
 from turnproof.model import Refused, step
 from turnproof.properties.checking import collector_paused, properties_of
 from turnproof.properties.counterexample import minimal
-from turnproof.properties.explorer.graph import Bounds, Explorer, small_policy
+from turnproof.properties.explorer.bounds import Bounds, small_policy, tool_bounds
+from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.explorer.violations import violations
 from turnproof.properties.history import History
 from turnproof.properties.language import Change, State
@@ -23,6 +24,11 @@ def rules_named(design, *names):
 def search(design, rules=(), *, messages=1, stop_at_first=False, **limits):
     bounds = Bounds(messages, replace(small_policy(design), **limits))
     return Explorer(design, rules).explore(bounds, stop_at_first=stop_at_first)
+
+
+@collector_paused()
+def search_with_tools(design, rules):
+    return Explorer(design, rules).explore(tool_bounds(design), stop_at_first=True)
 
 
 def stories(run, rules):

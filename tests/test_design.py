@@ -41,6 +41,13 @@ def test_a_row_joins_the_machine_that_has_its_states():
     assert EXPIRE in DEFAULT.add(EXPIRE).turn.transitions
 
 
+def test_a_row_that_fits_two_machines_must_say_where_it_goes():
+    row = Transition("mourn", on="outcome_delivered", source="failed")
+    with pytest.raises(DesignError, match=r"mourn fits the incident and the turn .* before="):
+        DEFAULT.add(row)
+    assert row in DEFAULT.add(row, before="deliver_outcome").turn.transitions
+
+
 def test_replace_changes_the_named_columns_and_keeps_the_rest_and_the_order():
     design = DEFAULT.replace("start", unless=is_late)
     assert design.transition("start").unless == (is_late,)

@@ -2,13 +2,13 @@
 
 import networkx as nx
 import pytest
-from broken_designs import CLOSED
-from searching import search
+from broken_designs import CLOSED, also
+from searching import ONE_RECOVERY, rules_named, search, stories
 
 from turnproof.model import DEFAULT, Transition
 from turnproof.model.turn import END
 from turnproof.properties import check, explore, load_design
-from turnproof.properties.explorer.violations import unhandled
+from turnproof.properties.explorer.violations import unhandled, violations
 from turnproof.properties.language import FAULTS
 
 
@@ -89,3 +89,25 @@ def test_a_time_limit_written_into_a_guard_is_reached():
     verdict = check(CLOSED.add(row.but(when=is_over_an_hour_old)))["ending_has_reason"]
     assert (verdict.exhaustive, verdict.z3) == ("violated", "refuted")
     assert [moment.name for moment in verdict.counterexamples[0].moments] == ["leap", "wake"]
+
+
+def pause_a_second_longer(s):
+    s.turn.due_at_ms += 1_000
+
+
+def test_a_timer_that_a_design_sets_for_later_is_waited_for():
+    design = also("back_off", pause_a_second_longer)
+    rules = rules_named(design, "eventually_ends", "recovers_when_healed")
+    run = search(design, rules, **ONE_RECOVERY)
+    assert (list(unhandled(run)), stories(run, rules)) == ([], [])
+
+
+def past_ten_recoveries(s):
+    return s.turn.recoveries > 10
+
+
+def test_a_loop_that_ends_at_a_count_beyond_the_bounds_is_not_called_endless():
+    design = DEFAULT.remove("exhaust_attempts")
+    design = design.replace("exhaust_recoveries", when=past_ten_recoveries).remove("plan_continue")
+    (rule,) = rules_named(design, "eventually_ends")
+    assert set(violations(search(design, [rule], **ONE_RECOVERY), rule)) == {None}

@@ -32,7 +32,7 @@ def test_a_number_that_makes_no_sense_is_refused_by_name(name):
             Policy(**{name: value})
 
 
-@pytest.mark.parametrize("name", ["max_attempts", "stall_timeout_ms", "lease_ms"])
+@pytest.mark.parametrize("name", ["max_attempts", "max_steps", "stall_timeout_ms", "lease_ms"])
 def test_zero_is_refused_where_nothing_could_work(name):
     with pytest.raises(ValueError, match=f"{name} must be a whole number from 1"):
         Policy(**{name: 0})
@@ -49,9 +49,12 @@ def test_a_value_that_a_design_adds_is_checked_too():
     @dataclass(frozen=True, kw_only=True)
     class Ours(Policy):
         max_age_ms: int = 3_600_000
+        tier: str = "free"
 
     with pytest.raises(ValueError, match="max_age_ms must be a whole number"):
         Ours(max_age_ms="1h")
+    with pytest.raises(ValueError, match="tier must be text"):
+        Ours(tier=3)
 
 
 def test_the_backoff_doubles_up_to_30_seconds_and_jitter_takes_off_up_to_half():

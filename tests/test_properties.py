@@ -3,11 +3,14 @@
 from math import inf
 
 import pytest
-from broken_designs import BROKEN, also, without
-from searching import ONE_RECOVERY, replayed, rules_named, search, stories
+import z3
+from broken_designs import BROKEN, BROKEN_TOOLS, also, without
+from searching import ONE_RECOVERY, replayed, rules_named, search, search_with_tools, stories
 
 from turnproof.model import DEFAULT
 from turnproof.model.turn import note_successor
+from turnproof.properties.prover import horn
+from turnproof.properties.prover.calls import extract_call
 from turnproof.properties.prover.relation import extract
 from turnproof.properties.prover.runs import shortest_run
 
@@ -29,11 +32,30 @@ def test_the_explorer_finds_the_mistake_and_z3_finds_it_in_no_more_steps(name):
     assert shortest_run(relation, relation.violations([rule]), len(story.moments), inf)
 
 
+@pytest.mark.parametrize("name", BROKEN_TOOLS)
+def test_both_engines_find_a_mistake_in_the_call_machine(name):
+    design = BROKEN_TOOLS[name]
+    rules = [rule for rule in rules_named(design, name) if rule.kind == "call"]
+    run = search_with_tools(design, rules)
+    assert run.broken, f"the explorer found nothing against {name}"
+    rule = next(iter(run.broken))
+    assert "call_tools" in [moment.name for moment in stories(run, [rule])[0].moments]
+    relation = extract_call(design, [rule])
+    assert horn.solve(relation, relation.violations([rule]), {}, inf) == z3.unsat
+
+
+def test_an_ending_that_leaves_a_call_without_a_result_breaks_calls_are_paired():
+    design = DEFAULT.remove("drop_question")
+    rules = rules_named(design, "calls_are_paired")
+    story = stories(search_with_tools(design, rules), rules)[0]
+    assert replayed(design, story)[0].turn.calls[-1].state == "awaiting_approval"
+
+
 def test_a_retry_that_is_never_charged_goes_on_for_ever():
     design = BROKEN["eventually_ends"]
     rules = rules_named(design, "eventually_ends")
     found = stories(search(design, rules, **ONE_RECOVERY), rules)
-    assert [["crash"], ["stall"]] == [story.faults for story in found[:2]]
+    assert [story.faults for story in found[:2]] == [["crash"], ["stall"]]
     assert sorted(m.name for m in found[0].moments[-found[0].repeats :]) == [
         "allow",
         "crash",

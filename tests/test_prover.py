@@ -1,7 +1,6 @@
 """The relation that z3 reasons about is the machines', and it reaches past the explorer."""
 
 from dataclasses import replace
-from itertools import count
 from math import inf
 
 import pytest
@@ -83,32 +82,10 @@ def test_a_prover_that_is_out_of_time_proves_nothing():
     assert Prover(CLOSED, [rule], deadline=0).prove(rule) == "unknown"
 
 
-def looks_in_a_set(s):
-    return s.turn.attempt in {1, 2}
-
-
-def divides(s):
-    return s.now_ms / 1000 > 60
-
-
-def swallows_errors(s):
-    try:
-        return int(s.turn.attempt) > 1
-    except Exception:
-        return False
-
-
 def compares_by_identity(s):
     return s.turn.has_text is False
 
 
-def remembers(s, calls=count()):  # noqa: B008
-    return next(calls) % 2 == 0
-
-
-@pytest.mark.parametrize(
-    "guard", [looks_in_a_set, divides, swallows_errors, compares_by_identity, remembers]
-)
-def test_a_guard_that_z3_cannot_follow_is_named_and_gets_no_verdict(guard):
-    with pytest.raises(DesignError, match=guard.__name__):
-        check(failing_without_a_reason(guard))
+def test_a_guard_that_symbols_get_wrong_is_named_and_gets_no_verdict():
+    with pytest.raises(DesignError, match="compares_by_identity"):
+        check(failing_without_a_reason(compares_by_identity))

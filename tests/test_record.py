@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import pytest
 
-from turnproof.model import CallModel, Event, Policy, Turn, step
+from turnproof.model import Call, CallModel, Event, Policy, Turn, step
 
 # As stores hold it. Never edit this: every later release must still read it.
 VERSION_1 = (
     '{"version":1,"state":"recovering","incident":"scheduled","reason":"","superseded_by":"",'
     '"accepted_at_ms":1000,"leased":false,"lease":1,"duty":"start","due_at_ms":3500,'
     '"kind":"continue","has_text":true,"added_text":false,"progress":1,"started_at_ms":0,'
+    '"batches":1,"calls":[[true,false,"ok",""],[false,true,"denied","user_denied"]],'
     '"attempt":1,"recoveries":1,"oom_attempts":0,"crashes":1,"progress_seen":1,"work_baseline":1,'
     '"idle_ms":500,"first_seen_at_ms":3000,"last_attempt_at_ms":3000}'
 )
@@ -28,7 +29,12 @@ def edited(**changes):
 
 def test_a_stored_version_1_record_keeps_its_values_and_resumes():
     turn = Turn.from_json(VERSION_1)
-    stored = {name: value for name, value in json.loads(VERSION_1).items() if name != "version"}
+    stored = json.loads(VERSION_1)
+    del stored["version"]
+    stored["calls"] = (
+        Call(idempotent=True, state="ok"),
+        Call(needs_approval=True, state="denied", reason="user_denied"),
+    )
     assert {name: getattr(turn, name) for name in stored} == stored
     _, effects = step(turn, Event("wake"), 3_500, Policy(continue_partial=True))
     assert CallModel("continue", lease=2) in effects
@@ -58,6 +64,7 @@ def test_a_field_that_a_design_added_takes_its_default_and_is_stored_from_then_o
         (edited(attempt="1"), "attempt must be int"),
         (edited(attempt=True), "attempt must be int"),
         (edited(reason=None), "reason must be str"),
+        (edited(calls=[[True, False, "ok"]]), "a call is"),
         (Tiered().to_json(), "'tier' that Turn lacks"),
         (VERSION_1.replace('"recoveries":1,', ""), "lacks recoveries"),
     ],

@@ -36,7 +36,7 @@ Through crash (continue_partial off):
         turn recovering, incident scheduled (continue, attempt 1), nothing stored  [schedule, back_off]
    5. The recovery timer fires.
         turn completed, incident skipped, no reason, nothing stored, message UNANSWERED  [skip_user_leaf, close_silently]
-  This breaks: No incident is skipped while its user message is unanswered."""
+  This breaks: No incident is skipped while its user message is unanswered."""  # noqa: E501
 
 
 @cache
