@@ -68,7 +68,7 @@ class Attempt(Job):
 
     def cut_short(self) -> None:
         """A shutdown cancels a turn now and then. A responder that always does so must not loop."""
-        restarts = self.turn.lease - self.turn.recoveries
+        restarts = self.turn.lease - self.turn.recoveries - 2 * self.turn.batches
         self._end("handover" if restarts <= FREE_RESTARTS else "transient_error")
 
     def stop(self) -> None:

@@ -11,7 +11,7 @@ from .. import model
 from ..model import Effect, Event, Fired, Refused, Turn, step
 from ..model.budget import SUSPECT_AFTER_CRASHES
 from .errors import NotFound
-from .journal import Setup, chained, encode_event, numbered, to_json
+from .journal import Setup, chained, encode_event, first_checksum, numbered, to_json
 from .store.rows import JournalRow, MessageRow, TurnRow
 from .store.transaction import Transaction
 from .values import Frame, fold
@@ -81,7 +81,7 @@ class Batch:
 
     def add(self, row: TurnRow, message: MessageRow) -> None:
         turn = self.setup.design.turn_type(accepted_at_ms=self.now_ms)
-        row.record = turn.to_json()
+        row.record, row.checksum = turn.to_json(), first_checksum(row, message)
         self.records[row.id] = (row.record, turn)
         self._rows[row.id] = self.latest[row.conversation] = row
         self.messages[row.id] = message

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from .. import model
 from ..model import Design, Event, Policy
-from .store.rows import JournalRow, SetupRow
+from .store.rows import JournalRow, MessageRow, SetupRow, TurnRow
+from .store.transaction import encode
 from .values import Frame
 
 _EVENT_DEFAULTS = [(field.name, field.default) for field in fields(Event)]
@@ -46,6 +47,11 @@ def encode_event(event: Event) -> str:
 
 def decode_event(text: str) -> Event:
     return Event(**json.loads(text))
+
+
+def first_checksum(row: TurnRow, message: MessageRow) -> int:
+    parts = (row.id, row.conversation, row.position, row.key, message.context, message.text)
+    return zlib.crc32(encode("\n".join(map(str, parts))))
 
 
 def chained(checksum: int, entry: JournalRow) -> int:

@@ -12,7 +12,7 @@ from .. import model
 from ..model import DEFAULT, Design, Fired, Turn, step
 from .batch import Taken, lane
 from .errors import NotFound
-from .journal import Setup, chained, decode_event, fingerprint, numbered
+from .journal import Setup, chained, decode_event, fingerprint, first_checksum, numbered
 from .limits import check_turn_id
 from .replay_rows import Stored, load, page
 from .store import store_at
@@ -161,7 +161,7 @@ def _damage(stored: Stored) -> Iterator[str]:
 
 
 def _checksum(stored: Stored) -> int:
-    checksum = 0
+    checksum = first_checksum(stored.row, stored.message) if stored.row and stored.message else 0
     for entry in stored.journal:
         checksum = chained(checksum, entry)
     return checksum

@@ -74,7 +74,7 @@ class Shift:
             return
         if write.delayed and row.last_write >= write.number:
             return  # it was committed after all
-        row.last_write = write.number
+        row.last_write, parting = write.number, "handover"
         try:
             for happening in write.happenings:
                 if write.delayed and happening.name in INTERRUPTIONS:
@@ -83,8 +83,9 @@ class Shift:
                 self._send(batch, row, happening, lease)
         except Refused:
             self._blame_design(batch, row, lease)
+            parting = "crash"  # if it could not even fail, a free restart would never end
         if write.last and row.owner == self.me:
-            self._release(batch, row, "handover")
+            self._release(batch, row, parting)
 
     def _send(self, batch: Batch, row: TurnRow, happening: Happening, lease: int) -> None:
         if happening.name == "allow":

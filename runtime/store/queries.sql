@@ -39,6 +39,10 @@ INSERT INTO turns VALUES ?rows ON CONFLICT (id) DO UPDATE SET
 -- name: messages
 SELECT * FROM messages WHERE turn IN (?list);
 
+-- name: orphans
+SELECT turn FROM messages WHERE NOT EXISTS (SELECT 1 FROM turns WHERE id = messages.turn)
+ORDER BY turn;
+
 -- name: add_messages
 INSERT INTO messages VALUES ?rows;
 

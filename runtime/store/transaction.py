@@ -76,6 +76,10 @@ class Transaction(ABC):
         rows = self.run_over("messages", list(ids))
         return {turn: MessageRow(turn, decode(text), context) for turn, text, context in rows}
 
+    def orphans(self) -> list[str]:
+        """The turns of which only the message is left, which nothing here would do."""
+        return [turn for (turn,) in self.run("orphans")]
+
     def add_messages(self, rows: Iterable[MessageRow]) -> None:
         self.run_over("add_messages", [(m.turn, encode(m.text), m.context) for m in rows])
 
