@@ -9,6 +9,7 @@ from turnproof.runtime.values import fold
 
 HANG = {"do": "hang"}
 DIE = {"do": "die"}  # kills the process: for processes.py only
+THAW = {"do": "thaw"}  # waits for SIGCONT: likewise
 PATIENCE_S = 60
 
 
@@ -40,6 +41,10 @@ class Model:
                     await hang()
                 elif item == DIE:
                     os.kill(os.getpid(), signal.SIGKILL)
+                elif item == THAW:
+                    thawed = asyncio.Event()
+                    asyncio.get_running_loop().add_signal_handler(signal.SIGCONT, thawed.set)
+                    await thawed.wait()
                 elif isinstance(item, int):
                     await asyncio.sleep(item / 1000)
                 elif isinstance(item, BaseException):

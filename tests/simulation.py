@@ -10,10 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
-from controlled import Process, client, controlled, pause
+from controlled import FaultyStore, Process, client, controlled, pause
 from harness import HANG, Model, by_message, ending, until
 
 from turnproof.runtime import Policy, StoreError, Transient
+from turnproof.runtime.replay import verify_store
 from turnproof.runtime.values import fold
 
 WORDS = ("One ", "two ", "three.")
@@ -90,6 +91,7 @@ class Simulation:
                 await until(lambda: self.is_quiet(witness))
                 for message in self.messages:
                     await self.judge(witness, message)
+            assert await verify_store(FaultyStore(self.store)) == []
             for supervisor in supervisors:
                 supervisor.cancel()
 

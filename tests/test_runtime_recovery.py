@@ -297,6 +297,14 @@ async def test_a_design_whose_guard_raises_fails_the_turn_visibly(store):
         assert await ending(runtime, await ask(runtime)) == ("failed", "model_error", "Hello")
 
 
+@controlled
+async def test_a_design_that_cannot_even_fail_a_turn_runs_out_of_budget(store):
+    design = DEFAULT.replace("fail", do=broken)
+    async with Process(Model([ValueError()]), store, design=design, policy=QUICK) as runtime:
+        turn = await asyncio.wait_for(ask(runtime), 30)
+    assert turn.status == "failed"
+
+
 @dataclass(slots=True, kw_only=True)
 class TurnWithMood(Turn):
     mood: int = 0
