@@ -85,7 +85,7 @@ class Attempt(Job):
 
     async def _consume(self, request: Request) -> None:
         stream: Any = self.worker.respond(request)
-        if inspect.isawaitable(stream) and not hasattr(stream, "__aiter__"):
+        if inspect.isawaitable(stream):
             stream = await stream
         if not hasattr(stream, "__aiter__"):
             raise TypeError(f"the responder must return an async iterator, not {stream!r:.80}")

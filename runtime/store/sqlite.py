@@ -112,7 +112,7 @@ class SQLiteStore(Store):
         self, connection: sqlite3.Connection, begin: str, work: Callable[[Transaction], T]
     ) -> T:
         with self._translating_errors(), connection:
-            connection.execute(begin)
+            _insist(connection, begin)
             return work(SQLiteTransaction(connection, self.now_ms()))
 
     def _pragma(self, name: str) -> Any:
@@ -134,10 +134,12 @@ class SQLiteStore(Store):
             self._writer = self._connect()
             has_schema = self._has_schema()
             if self._create:
-                self._enter_wal()  # a backup made with VACUUM INTO has left it
+                # Each time, since a backup made with VACUUM INTO is not in this mode.
+                _insist(self._writer, "PRAGMA journal_mode = WAL")
             self._writer.execute("PRAGMA synchronous = FULL")
             if not has_schema:
                 self._create_schema()
+            self._writer.execute("PRAGMA busy_timeout = 0")
             self._reader = self._connect()
 
     def _connect(self) -> sqlite3.Connection:
@@ -176,14 +178,20 @@ class SQLiteStore(Store):
                 self._writer.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 self._writer.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
-    def _enter_wal(self) -> None:
-        # When two processes race to do this, SQLite fails one at once, whatever its timeout.
-        give_up_at = time.monotonic() + BUSY_TIMEOUT_MS / 1000
-        while True:
-            try:
-                self._writer.execute("PRAGMA journal_mode = WAL").fetchall()
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
-                    raise
-                time.sleep(0.01)
+
+def _insist(connection: sqlite3.Connection, statement: str) -> None:
+    """Wait for the file's lock by asking often.
+
+    SQLite's own wait backs off, so busy processes would starve one until its lease ended. And when
+    two processes race to enter WAL mode, it fails one at once.
+    """
+    give_up_at = time.monotonic() + BUSY_TIMEOUT_MS / 1000
+    while True:
+        try:
+            connection.execute(statement).fetchall()
+            return
+        except sqlite3.OperationalError as error:
+            busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+            if not busy or time.monotonic() > give_up_at:
+                raise
+            time.sleep(0.001)
