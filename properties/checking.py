@@ -101,7 +101,8 @@ class Check:
     ) -> None:
         self.design = design
         verify_pure(design)
-        limits, rules = Limits(max_states, time.monotonic() + timeout_ms / 1000), rules_of(design)
+        limits = Limits(max_states, time.monotonic() + timeout_ms / 1000, max_states // 10)
+        rules = rules_of(design)
         progress("taking the relation from the machines")
         self.prover = Prover(design, rules, limits.deadline)
 

@@ -22,10 +22,12 @@ Progress = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Limits:
-    """Past either of these the search stops, and what it has not refuted is unknown."""
+    """Past any of these the search stops, and what it has not refuted is unknown."""
 
     max_states: int = 1_000_000
     deadline: float = float("inf")  # on `time.monotonic`
+    states_once_broken: float = float("inf")
+    """A design without limits has a huge graph, and nobody wants to wait for its tenth fault."""
 
 
 class Node(NamedTuple):
@@ -69,6 +71,8 @@ class Exploration:
     broken: dict[Rule, list[Spot]] = field(default_factory=lambda: defaultdict(list))
     unhandled: list[Spot] = field(default_factory=list)
     stopped_by: str = ""
+    visited: int = 0
+    """The nodes below this number have all their edges."""
 
     @property
     def starts(self) -> range:
@@ -93,6 +97,7 @@ class Explorer:
         self.design, self.rules, self.progress = design, rules, progress
         self.limits = limits or Limits()
         self._tracked = frozenset[str]()
+        self._enough = False
         self._turns = cache(lambda *arguments: Turns(design, rules, *arguments))
 
     def explore(self, bounds: Bounds, *, stop_at_first: bool = False) -> Exploration:
@@ -115,6 +120,7 @@ class Explorer:
             if run.stopped_by:
                 return
             self._check_node(run, number)
+            run.visited += 1
             for action, target, outcomes in _successors(run, node):
                 if (to := numbers.setdefault(target, len(run.nodes))) == len(run.nodes):
                     run.nodes.append(target)
@@ -131,7 +137,9 @@ class Explorer:
             return f"the limit of {self.limits.max_states:,} states"
         if time.monotonic() > self.limits.deadline:
             return "the time limit"
-        return "a violation" if stop_at_first and (run.broken or run.unhandled) else ""
+        broken = bool(run.broken or run.unhandled)
+        self._enough = self._enough or (broken and len(run.nodes) > self.limits.states_once_broken)
+        return "a violation" if self._enough or (broken and stop_at_first) else ""
 
     def _check_node(self, run: Exploration, number: int) -> None:
         node, states = run.nodes[number], run.states(number)

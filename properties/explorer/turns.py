@@ -112,6 +112,7 @@ class Turns:
         outcomes = (
             self._outcome(number, continue_partial, blocked, newer_message, move, "0")
             for move in moves
+            if move.required or self.design.turn.listens(s.turn, move.event)
         )
         return [outcome for outcome in outcomes if outcome.move.required or not outcome.refused]
 

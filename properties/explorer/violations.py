@@ -21,7 +21,7 @@ def violations(run: Exploration, rule: Rule) -> Iterator[Counterexample | None]:
     if rule.kind != "eventually":
         for replay in _replays(run, run.broken.get(rule, ())):
             yield replay.counterexample(rule.statement) if replay.breaks(rule) else None
-    elif not run.stopped_by:
+    elif run.stopped_by in ("", "a violation"):  # in a part of the graph, a loop is still a loop
         for at in range(run.bounds.messages):
             yield from _never(run, rule, at)
 
@@ -57,7 +57,10 @@ def _replays(run: Exploration, spots: Sequence[Spot]) -> Iterator[Replay]:
 def _never(run: Exploration, rule: Rule, at: int) -> Iterator[Counterexample | None]:
     """Runs on which the turn at index `at` is promised the rule's goal and never gets there."""
     graph = run.graph
-    states = {n: run.states(n)[at] for n, node in enumerate(run.nodes) if at < len(node.turns)}
+    visited = (n for n in range(run.visited) if at < len(run.nodes[n].turns))
+    states = {
+        n: run.turns.state(run.nodes[n].turns[at], run.nodes[n].continue_partial) for n in visited
+    }
     waiting = {node for node, s in states.items() if not rule.holds(s)}
     promised = {node for node in waiting if rule.given is None or rule.given(states[node])}
     if promised != waiting:

@@ -10,9 +10,9 @@ from ...model.table import CallStep
 from ..history import CallHistory
 from ..language import CallChange, Rule
 from .records import merged_values, symbol, unknown, values_of, variables_of
-from .relation import ACCEPTED, Path, Relation, broken_by, fired_by
+from .relation import ACCEPTED, EVENT, Path, Relation, broken_by, fired_by
 from .symbolic import condition, ways_through
-from .terms import conjoin, negate, variable
+from .terms import conjoin, constant, negate, variable
 
 POSITION = variable("position", int)
 RESULT = variable("result", str)
@@ -22,7 +22,7 @@ def extract_call(design: Design, rules: Sequence[Rule]) -> Relation:
     kind = variables_of("call", Call)
     free = {var: var for var in (kind["idempotent"], kind["needs_approval"], ACCEPTED)}
     initial = values_of("call", Call()) | values_of("seen", CallHistory()) | free
-    relation = Relation(design, ("call", Call().state), initial, [], [POSITION, RESULT])
+    relation = Relation(design, ("call", Call().state), initial, [], [EVENT, POSITION, RESULT])
     places = [relation.start]
     for place in places:
         relation.breaks[place] = {}
@@ -38,6 +38,7 @@ def _paths(design: Design, state: str, event: str, rules: Sequence[Rule]) -> Ite
     call, seen = unknown("call", Call, state=state), unknown("seen", CallHistory)
     known: Any = seen.known
     in_order = negate(known.term) if event == "call_tools" else known.term  # that one comes first
+    named = ("==", EVENT, constant(event))
 
     def fire() -> CallStep | None:
         try:
@@ -54,7 +55,7 @@ def _paths(design: Design, state: str, event: str, rules: Sequence[Rule]) -> Ite
         yield Path(
             source=("call", state),
             event=event,
-            condition=conjoin([in_order, condition(decisions)]),
+            condition=conjoin([named, in_order, condition(decisions)]),
             target=("call", s.call.state),
             fired=fired,
             updates={var: value for var, value in updates.items() if value != var},

@@ -51,7 +51,7 @@ def verify_calls(relation: Relation, changes: Iterable[CallChange]) -> None:
         before = _named("call", c.before) | _named("seen", c.seen)
         after = _named("call", c.after) | _named("seen", c.seen_after)
         observed = [(fired_by(c.effects), ("call", c.after.state), after)]
-        inputs = {"position": c.position, "result": c.result}
+        inputs = {"event.name": c.event, "position": c.position, "result": c.result}
         predictor.expect(observed, ("call", c.before.state), c.event, before, inputs)
 
 
