@@ -5,7 +5,7 @@ import os
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 from .. import model
@@ -59,6 +59,8 @@ async def replay_store(location: Location, designs: Iterable[Design] = ()) -> As
             for stored in turns:
                 yield replayer.replay(stored)
             after = turns[-1].id
+        for turn_id in await store.read(lambda tx: tx.orphans()):
+            yield replayer.replay(Stored(turn_id))
 
 
 async def replay_turn(location: Location, turn_id: str, designs: Iterable[Design] = ()) -> Replay:
@@ -146,25 +148,19 @@ def _damage(stored: Stored) -> Iterator[str]:
         return
     if stored.message is None:
         yield "its message is missing"
+        return
     if row.pruned:
         if row.ended_at_ms is None or row.reply is None:
             yield "it is marked as pruned, but has not ended"
         return
     if len(stored.journal) != row.steps:
         yield f"its journal has {len(stored.journal)} steps, and should have {row.steps}"
-    if _checksum(stored) != row.checksum:
-        yield "its journal does not match its checksum"
+    if reduce(chained, stored.journal, first_checksum(row, stored.message)) != row.checksum:
+        yield "its message or its journal does not match its checksum"
     if any(entry.setup not in stored.setups for entry in stored.journal):
         yield "the policy that its journal names is missing or was edited"
     if len(stored.frames) != row.last_seq:
         yield f"it has {len(stored.frames)} frames, and should have {row.last_seq}"
-
-
-def _checksum(stored: Stored) -> int:
-    checksum = first_checksum(stored.row, stored.message) if stored.row and stored.message else 0
-    for entry in stored.journal:
-        checksum = chained(checksum, entry)
-    return checksum
 
 
 def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:

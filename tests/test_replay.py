@@ -44,6 +44,9 @@ EDITS = {
     "a frame of the wrong type": f"UPDATE frames SET text = 'lie' WHERE {FRAMES} = 2",
     "a frame removed": f"DELETE FROM frames WHERE {FRAMES} = 2",
     "a frame added": "INSERT INTO frames VALUES (:turn, 99, 'text', x'41', 0, NULL, NULL)",
+    "the message": "UPDATE messages SET text = CAST('lie' AS BLOB) WHERE turn = :turn",
+    "the context": "UPDATE messages SET context = '7' WHERE turn = :turn",
+    "the turn removed": "DELETE FROM turns WHERE id = :turn",
     "the message removed": "DELETE FROM messages WHERE turn = :turn",
     **{
         name: f"UPDATE turns SET {change} WHERE id = :turn"
@@ -55,6 +58,7 @@ EDITS = {
             "the reply": "reply = CAST('lie' AS BLOB)",
             "a reply of the wrong type": "reply = 'lie'",
             "the checksum": "checksum = checksum + 1",
+            "the conversation": "conversation = CAST('other' AS BLOB)",
             "the tokens": "output_tokens = 0",
             "the lane": "lane = 'start'",
             "the ending's time": "ended_at_ms = NULL",
@@ -100,7 +104,8 @@ async def test_an_edit_is_found_in_its_turn_alone(store, statement):
     status, report = await audit(store)
     assert (status, [found["turn"] for found in report["tampered"]]) == (1, [turn])
     assert SECRET not in json.dumps(report)
-    assert (await turnproof("show", turn, "--store", store)).exit_code == 1
+    shown = await turnproof("show", turn, "--store", store)
+    assert shown.exit_code == (2 if statement == EDITS["the turn removed"] else 1)
 
 
 @pytest.mark.parametrize(
