@@ -17,7 +17,8 @@ EXPLORE = """
 import sys
 from turnproof.properties import load_design
 from turnproof.properties.checking import collector_paused, rules_of
-from turnproof.properties.explorer.graph import Bounds, Explorer, small_policy
+from turnproof.properties.explorer.bounds import Bounds, small_policy
+from turnproof.properties.explorer.graph import Explorer
 
 design = load_design(sys.argv[1])
 with collector_paused():

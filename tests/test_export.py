@@ -13,7 +13,7 @@ from turnproof.properties import explore
 from turnproof.properties.checking import rules_of
 from turnproof.properties.prover.relation import extract
 from turnproof.properties.prover.terms import FALSE
-from turnproof.review.export.smt2 import Clauses
+from turnproof.review.export.smt2 import Clauses, script
 
 DESIGNS = """
 from dataclasses import dataclass
@@ -72,7 +72,7 @@ def test_a_wrong_lemma_cannot_hide_a_violation():
     rules = [rule for rule in rules_of(design) if rule.name == "lease_covers_the_call"]
     clauses = Clauses(extract(design, rules), rules)
     clauses.lemmas["starting", "none"] = FALSE  # this would make the bad place look unreachable
-    assert answer(str(clauses)) == z3.unsat
+    assert answer(script([clauses])) == z3.unsat
 
 
 def test_a_guard_that_z3_misreads_is_named_and_nothing_is_written(designs):

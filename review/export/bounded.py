@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from ...model import Design, DesignError
 from ...model.record import ENDINGS
 from ...properties.checking import properties_of
 from ...properties.explorer.abstraction import LEAP_MS, Unread
+from ...properties.explorer.bounds import Bounds, small_policy
 from ...properties.prover.relation import Path, Place
 from ...properties.prover.terms import (
     FALSE,
@@ -22,7 +24,7 @@ from ...properties.prover.terms import (
 )
 from .algebra import largest_number, shortened, substitution
 from .offers import Offer, offers
-from .source import faithful_relation
+from .source import faithful
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -31,6 +33,7 @@ SHORT_LEAP_MS = 10**9  # the explorer's does not fit in 32 bits
 NOW_MS = SHORT_LEAP_MS
 STATE = variable("turn.state", str)
 INCIDENT = variable("turn.incident", str)
+TIMER = variable("turn.due_at_ms", int)
 CONTINUE_PARTIAL = variable("policy.continue_partial", bool)
 FOLLOWED = variable("world.newer_message", bool)
 UNHANDLED = ("events", "are_handled")
@@ -68,9 +71,10 @@ class BoundedTurn:
             rule: (subject.name, rule.name)
             for subject in properties_of(design)
             for rule in subject.rules
-            if rule.provable
+            if rule.kind in ("state", "step")
         }
-        self.relation, self.explored = faithful_relation(design)
+        prover, (self.explored,) = faithful(design, [Bounds(1, small_policy(design))])
+        self.relation = prover.relation
         # Of that search's findings, only one is used: which values there is no need to track.
         turns = self.explored.turns
         first = turns.state(turns.new, False)
@@ -107,9 +111,9 @@ class BoundedTurn:
         """Those of an ended turn, or of an unended one. What several places share is said once."""
         ways = _grouped(
             ((place, event, effect), when)
-            for place in self.relation.breaks
+            for place, found in self._ways_from.items()
             if (place[0] in ENDINGS) == ended
-            for event, when, effect in self._ways(place)
+            for event, when, effect in found
         )
         places = _grouped(
             ((event, shortened(disjoin(conditions)), effect), place)
@@ -121,6 +125,18 @@ class BoundedTurn:
             if when != FALSE
         )
         return [Command(tuple(names), when, effect) for (when, effect), names in events.items()]
+
+    @cached_property
+    def _ways_from(self) -> dict[Place, list[Way]]:
+        """For the places that the world's events lead to, which leaves out those of tools."""
+        found: dict[Place, list[Way]] = {}
+        places = [self.relation.start]
+        for place in places:
+            if place not in found:
+                found[place] = list(self._ways(place))
+                after = (dict((*_located(place), *way[2].updates)) for way in found[place])
+                places += [(values[STATE][1], values[INCIDENT][1]) for values in after]
+        return found
 
     def _ways(self, place: Place) -> Iterator[Way]:
         for rule, broken in self.relation.breaks[place].items():
@@ -136,9 +152,9 @@ class BoundedTurn:
         for path in paths:
             if (taken := conjoin([offered, bound(path.condition)])) == FALSE:
                 continue
-            updates = ((var, bound(v)) for var, v in path.updates.items() if var in self.initial)
+            updates = [(v, bound(_kept(v, new))) for v, new in path.updates.items()]
             changes = [pair for pair in _located(path.target) if pair not in _located(place)]
-            changes += [(var, value) for var, value in updates if value != var]
+            changes += [(var, new) for var, new in updates if var in self.initial and new != var]
             yield offer.event, taken, Effect(tuple(changes), path.fired)
             for rule, broken in path.breaks.items():
                 breach = Effect(breaks=self.rules[rule])
@@ -158,6 +174,12 @@ class BoundedTurn:
         yield "change_policy", no_call, Effect(flipped)
         if FOLLOWED in self.initial:
             yield "new_message", negate(FOLLOWED), Effect(((FOLLOWED, TRUE),))
+
+
+def _kept(var: Term, value: Term) -> Term:
+    """The world waits for a timer, so none lies in the future."""
+    now = constant(NOW_MS)
+    return ("if", ("<", now, value), now, value) if var == TIMER else value
 
 
 def _located(place: Place) -> list[tuple[Term, Term]]:

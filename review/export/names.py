@@ -14,6 +14,11 @@ class Names:
 
     def __init__(self) -> None:
         self._given: dict[Hashable, str] = {}
+        self.texts: dict[str, None] = {}  # those that stand for a text, which need declaring
+
+    def text(self, text: str) -> str:
+        self.texts[name := self.of(("text", text), f"text_{text}")] = None
+        return name
 
     def of(self, thing: Hashable, wanted: str) -> str:
         if thing not in self._given:

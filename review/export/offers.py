@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from ...model import Design, Event
+from ...model import Design
 from ...properties.explorer import world
 from ...properties.history import History
 from ...properties.language import State
-from ...properties.prover.relation import EVENT, NOW, Place, _unknown
-from ...properties.prover.symbolic import Symbol, condition, lift, ways_through
+from ...properties.prover.records import unknown, values_of
+from ...properties.prover.relation import EVENT, NOW, Place
+from ...properties.prover.symbolic import Symbol, condition, ways_through
 from ...properties.prover.terms import TRUE, Term, constant, disjoin, variable
 
 Inputs = tuple[tuple[Term, Term], ...]
@@ -45,13 +46,14 @@ CALL: Any = _Text("seen.call")
 
 
 def offers(design: Design, place: Place, now_ms: int, followed: Term) -> Iterator[Offer]:
-    turn = _unknown("turn", design.turn_type, state=place[0], incident=place[1], duty=DUTY)
-    seen = _unknown("seen", History, call=CALL)
-    s = State(turn, seen, _unknown("policy", design.policy_type))
+    turn = unknown("turn", design.turn_type, state=place[0], incident=place[1], duty=DUTY)
+    seen = unknown("seen", History, call=CALL)
+    s = State(turn, seen, unknown("policy", design.policy_type))
 
     def inputs(move: world.Move, newer_message: Any, by: str) -> Inputs:
         event = move.to_event(turn, blocked=False, newer_message=newer_message, by=by)
-        return (*_fields(event), (NOW, constant(now_ms - move.early)))
+        known = {EVENT: constant(move.event), NOW: constant(now_ms - move.early)}
+        return tuple((values_of("event", event) | known).items())
 
     def moves() -> list[world.Move]:
         return list(world.moves(s, blocked=False, timer_just_set=turn.due_at_ms == now_ms))
@@ -73,9 +75,3 @@ def offers(design: Design, place: Place, now_ms: int, followed: Term) -> Iterato
             when=disjoin(when for when, _ in conditions),
             required=disjoin(when for when, required in conditions if required),
         )
-
-
-def _fields(event: Event) -> Iterator[tuple[Term, Term]]:
-    for field in fields(event):
-        value = lift(getattr(event, field.name))
-        yield ("var", f"event.{field.name}", value.sort), value.term

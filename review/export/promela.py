@@ -41,7 +41,6 @@ class Program:
     def __init__(self, model: BoundedTurn) -> None:
         self.model = model
         self._names = Names()
-        self._texts: dict[str, None] = {}
         self._spares: dict[str, None] = {}
 
     def __str__(self) -> str:
@@ -56,7 +55,7 @@ class Program:
             HEADER.format(
                 design=plain(model.design.name), bounds=model.explored.bounds, leap=SHORT_LEAP_MS
             ).rstrip(),
-            fill(f"mtype = {{ {', '.join(self._texts)} }};", 100, subsequent_indent="  "),
+            fill(f"mtype = {{ {', '.join(self._names.texts)} }};", 100, subsequent_indent="  "),
             "\n".join(state),
             "\n".join(f"hidden int {name};" for name in self._spares),
             "\n".join(f"hidden byte {self._rule(rule)};" for rule in rules),
@@ -127,8 +126,7 @@ class Program:
                 _fit(value)
                 return str(value) if value >= 0 else f"({value})"
             case ("str", text):
-                self._texts[name := self._names.of(term, f"text_{text}")] = None
-                return name
+                return self._names.text(text)
             case ("not", ("==", *parts)):
                 return self._term(("!=", *parts))
             case ("not", part):

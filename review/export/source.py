@@ -1,21 +1,27 @@
-"""The relation that is exported, with the safeguards that `check` puts on it."""
+"""The relations that are exported, with the safeguards that `check` puts on them."""
+
+from collections.abc import Sequence
+from math import inf
 
 from ...model import Design, DesignError
 from ...properties.checking import MAX_STATES, collector_paused, rules_of
-from ...properties.explorer.graph import Bounds, Exploration, Explorer, Limits, small_policy
-from ...properties.prover.conformance import verify
-from ...properties.prover.relation import Relation, extract
+from ...properties.explorer.bounds import Bounds
+from ...properties.explorer.graph import Exploration, Explorer, Limits
+from ...properties.prover.conformance import verify, verify_calls
+from ...properties.prover.proofs import Prover
 from ...properties.purity import verify_pure
 
 
 @collector_paused()
-def faithful_relation(design: Design) -> tuple[Relation, Exploration]:
-    """The relation, and the one-turn search whose every step it agrees with."""
+def faithful(design: Design, searches: Sequence[Bounds]) -> tuple[Prover, list[Exploration]]:
+    """The prover, once its relations agree with every step of these searches."""
     verify_pure(design)
     rules = rules_of(design)
-    relation = extract(design, [rule for rule in rules if rule.provable])
-    run = Explorer(design, rules, Limits(MAX_STATES)).explore(Bounds(1, small_policy(design)))
-    if run.stopped_by:
-        raise DesignError(f"exploring {design.name} was stopped by {run.stopped_by}")
-    verify(relation, run.turns.samples)
-    return relation, run
+    prover, explorer = Prover(design, rules, inf), Explorer(design, rules, Limits(MAX_STATES))
+    runs = [explorer.explore(bounds) for bounds in searches]
+    for run in runs:
+        if run.stopped_by:
+            raise DesignError(f"exploring {design.name} was stopped by {run.stopped_by}")
+        verify(prover.relation, run.turns.samples)
+        verify_calls(prover.call_relation, run.turns.call_changes.values())
+    return prover, runs
