@@ -7,10 +7,22 @@ with its frames and a journal entry, and only then acts on it or shows it.
 from ..model import Policy
 from .errors import Busy, Conflict, NotFound, StoreError, TooLarge, Transient
 from .runtime import Runtime
-from .values import Frame, Message, Reasoning, Recovery, Request, TurnInfo, Usage
+from .tools import Tool, current_call
+from .values import (
+    CallInfo,
+    Frame,
+    Message,
+    Reasoning,
+    Recovery,
+    Request,
+    ToolCall,
+    TurnInfo,
+    Usage,
+)
 
 __all__ = [
     "Busy",
+    "CallInfo",
     "Conflict",
     "Frame",
     "Message",
@@ -22,7 +34,10 @@ __all__ = [
     "Runtime",
     "StoreError",
     "TooLarge",
+    "Tool",
+    "ToolCall",
     "Transient",
     "TurnInfo",
     "Usage",
+    "current_call",
 ]

@@ -4,16 +4,16 @@ import asyncio
 import inspect
 import json
 import logging
-import traceback
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
 
 from ..model import Turn
 from . import limits
-from .errors import Transient
+from .errors import Transient, describe
 from .job import Happening, Job
+from .requested import Requested
 from .store.rows import MessageRow, TurnRow
-from .values import Message, Reasoning, Request, Usage
+from .values import Message, Reasoning, Request, ToolCall, Usage
 
 if TYPE_CHECKING:
     from .worker import Worker
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 log = logging.getLogger("turnproof")
 
 ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
-NOTE_CHARACTERS = 2_000
 FREE_RESTARTS = 20
 MOST_TOKENS = 2**40  # a wild count must not overflow its column, which would fail every write
 
@@ -39,8 +38,11 @@ class Attempt(Job):
         self._size = 0
         self._half_character = ""
         self._tokens = [0, 0]
+        self._requested = Requested(worker.tools, row.id, turn.batches + 1)
+        self._span = worker.observer.attempt(row, turn.kind)
 
     async def run(self) -> None:
+        self._span.make_current()
         try:
             request = await self._request()
             self._size, self._last_life = len(request.partial), self._loop.time()
@@ -74,14 +76,16 @@ class Attempt(Job):
     def stop(self) -> None:
         if self._watchdog:
             self._watchdog.cancel()
+        self._span.end("stopped")
         super().stop()
 
     async def _request(self) -> Request:
         row, message = self.row, self._message
+        tools = tuple(self.worker.tools.values())
         if message and row.position == 1:
-            question = [Message("user", message.text)]
-            return Request(row.id, row.conversation, question, json.loads(message.context))
-        return await self.read(lambda tx: self.worker.reader.request(tx, row, self.turn.kind))
+            question, context = [Message("user", message.text)], json.loads(message.context)
+            return Request(row.id, row.conversation, question, context, tools=tools)
+        return await self.read(lambda tx: self.worker.reader.request(tx, row, self.turn, tools))
 
     async def _consume(self, request: Request) -> None:
         stream: Any = self.worker.respond(request)
@@ -107,14 +111,20 @@ class Attempt(Job):
                 await asyncio.sleep(0)
         if self._half_character and not self.over:
             self.send_text("\N{REPLACEMENT CHARACTER}")
-        self._end("finish")
+        self._end("call_tools" if self._requested.calls else "finish")
 
     def _take(self, item: object) -> None:
         if isinstance(item, str):
             if self._counts(item) and (text := self._well_formed(item)):
                 self.send_text(text)
         elif isinstance(item, Reasoning):
-            self._counts(item.text)
+            self._counts(
+                item.text if item.metadata is None else self._requested.add_reasoning(item)
+            )
+        elif isinstance(item, ToolCall):
+            self._counts(self._requested.add_call(item))
+            if len(self._requested.calls) > limits.CALLS_IN_A_BATCH:
+                self._end("reply_too_long")
         elif isinstance(item, Usage):
             for at, count in enumerate((item.input_tokens, item.output_tokens)):
                 self._tokens[at] = min(self._tokens[at] + max(int(count or 0), 0), MOST_TOKENS)
@@ -152,14 +162,11 @@ class Attempt(Job):
             return
         note: dict[str, Any] = {"tokens": self._tokens} if any(self._tokens) else {}
         if error is not None:
-            note["error"] = _describe(error)
+            note["error"] = describe(error)
             level = logging.ERROR if event == "permanent_error" else logging.WARNING
             log.log(level, "turn %s: %s", self.row.id, event, exc_info=error)
         if isinstance(error, Transient) and error.retry_after_ms:
             note["retry_after_ms"] = min(round(error.retry_after_ms), limits.RETRY_AFTER_MS)
-        self.finish(Happening(event, note=note))
-
-
-def _describe(error: BaseException) -> str:
-    message = str(traceback.TracebackException(type(error), error, None))  # even if `str` raises
-    return f"{type(error).__name__}: {message}"[:NOTE_CHARACTERS]
+        self._span.end(event, (self._tokens[0], self._tokens[1]))
+        asks = event == "call_tools"
+        self.finish(self._requested.happening(note) if asks else Happening(event, note=note))

@@ -10,6 +10,7 @@ from typing import Any
 from .. import model
 from ..model import Effect, Event, Fired, Refused, Turn, step
 from ..model.budget import SUSPECT_AFTER_CRASHES
+from . import transcript
 from .errors import NotFound
 from .journal import Setup, chained, encode_event, first_checksum, numbered, to_json
 from .store.rows import JournalRow, MessageRow, TurnRow
@@ -79,6 +80,10 @@ class Batch:
         self.flush()
         return self.adopt(self.tx.unended(conversation, *limit))
 
+    def frames_of(self, row: TurnRow) -> list[Frame]:
+        unsaved = (frame for turn_id, frame in self._new_frames if turn_id == row.id)
+        return [*self.tx.frames([row.id])[row.id], *unsaved]
+
     def add(self, row: TurnRow, message: MessageRow) -> None:
         turn = self.setup.design.turn_type(accepted_at_ms=self.now_ms)
         row.record, row.checksum = turn.to_json(), first_checksum(row, message)
@@ -108,7 +113,8 @@ class Batch:
                 fired.append(effect.transition)
             elif type(effect) is model.Frame:
                 row.last_seq += 1
-                self.frames[row.id].append(frame := numbered(effect, row.last_seq))
+                frame = numbered(effect, row.last_seq, row.id, turn, lambda: self.frames_of(row))
+                self.frames[row.id].append(frame)
                 self._new_frames.append((row.id, frame))
         row.steps += 1
         entry = JournalRow(
@@ -129,7 +135,7 @@ class Batch:
         if turn.recoveries > before.recoveries:
             row.cause = "transient_error" if event.name == "finish" else event.name
             row.retry_after_ms = (note or {}).get("retry_after_ms", 0)
-        if not turn.leased:
+        if not turn.leased or turn.lease != before.lease:
             row.owner = None
         if turn.ended and not before.ended:
             row.ended_at_ms = self.now_ms
@@ -168,7 +174,7 @@ class Batch:
         ending = [row for row in rows if row.ended_at_ms is not None and row.reply is None]
         frames = self.tx.frames(row.id for row in ending)
         for row in ending:
-            row.reply = fold(frames[row.id])
+            row.reply, row.transcript = fold(frames[row.id]), transcript.encode(frames[row.id])
         for row in rows:
             with suppress(ValueError):  # another design's record, which no step here has changed
                 turn = self.turn(row)
@@ -180,6 +186,8 @@ class Batch:
 
 def lane(row: TurnRow, turn: Turn) -> str | None:
     """An index into the stored duties. `step` still decides whether one may be taken."""
+    if turn.leased and any(call.state == "requested" for call in turn.calls):
+        return row.owner  # approved meanwhile, for the worker that runs the batch to start
     if row.owner is not None or turn.duty == "none":
         return None
     if turn.duty != "start":

@@ -1,14 +1,14 @@
 """What a service asks of the store. Each raises before it changes anything, or not at all."""
 
-import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 
 from ..model import Event, Refused
 from . import limits
 from .batch import Batch
-from .errors import Busy, Conflict
-from .store.rows import MessageRow, TurnRow
+from .errors import Busy, Conflict, NotFound
+from .store.rows import MessageRow, TurnRow, new_turn_id
+from .transcript import steps_of
 
 PRUNED_AT_ONCE = 200  # keeps the write short
 
@@ -25,9 +25,7 @@ class Submission:
 
 def submit(batch: Batch, new: Submission) -> TurnRow:
     """Store the message, or return the turn that its key already has."""
-    # Ids begin with the time, so that new rows land together at the end of every index.
-    turn_id = f"{batch.now_ms:012x}{secrets.token_hex(10)}"
-    row = TurnRow(turn_id, new.conversation, 1, new.key, record="")
+    row = TurnRow(new_turn_id(batch.now_ms), new.conversation, 1, new.key, record="")
     latest = batch.latest.get(new.conversation)
     if latest and new.key is not None:
         batch.flush()
@@ -65,6 +63,28 @@ def cancel(batch: Batch, turn_id: str) -> None:
     row = batch.row(turn_id)
     with suppress(Refused):  # it has ended already
         batch.step(row, Event("cancel", newer_message=bool(row.followed)))
+
+
+def decide(batch: Batch, turn_id: str, key: str, approve: bool) -> None:
+    row = batch.row(turn_id)
+    steps = steps_of(row.transcript, () if row.transcript else batch.frames_of(row))
+    places = (
+        (number, position, call)
+        for number, step in enumerate(steps, 1)
+        for position, call in enumerate(step.calls)
+    )
+    for number, position, call in (place for place in places if place[2].key == key):
+        if call.approved is approve or (call.status == "denied" and not approve):
+            return
+        if call.approved is not None:
+            raise Conflict(f"call {key} was {'approved' if call.approved else 'denied'} already")
+        if call.status != "awaiting_approval":
+            why = "its turn has ended" if call.status == "denied" else "it needs no approval"
+            raise Conflict(f"call {key} takes no decision: {why}")
+        name, followed = "approve" if approve else "deny", bool(row.followed)
+        batch.step(row, Event(name, batch=number, position=position, newer_message=followed))
+        return
+    raise NotFound(f"turn {turn_id} has no call with the key {key!r:.80}")
 
 
 def delete(batch: Batch, conversation: str) -> int:

@@ -1,6 +1,9 @@
 """The exceptions that cross the runtime's boundary."""
 
 import math
+import traceback
+
+DESCRIPTION_CHARACTERS = 2_000
 
 
 class Transient(Exception):
@@ -33,3 +36,8 @@ class Busy(Conflict):
 
 class TooLarge(ValueError):
     """The input is past one of the stated limits. Nothing was stored."""
+
+
+def describe(error: BaseException) -> str:
+    message = str(traceback.TracebackException(type(error), error, None))  # even if `str` raises
+    return f"{type(error).__name__}: {message}"[:DESCRIPTION_CHARACTERS]

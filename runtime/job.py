@@ -63,6 +63,9 @@ class Job(ABC):
         self._task = self.worker.spawn(self.run())
         self._task.add_done_callback(lambda _: self.over or self.cut_short())
 
+    def notice(self, turn: Turn) -> None:  # noqa: B027
+        """The turn as it has just been committed, still under this job's lease."""
+
     def cut_short(self) -> None:
         """Its task was cancelled from outside, maybe before it began."""
         self.leave()

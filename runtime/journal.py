@@ -3,17 +3,20 @@
 import hashlib
 import json
 import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
+from operator import attrgetter
 
 from .. import model
-from ..model import Design, Event, Policy
+from ..model import Call, Design, Event, Policy, Turn
 from .store.rows import JournalRow, MessageRow, SetupRow, TurnRow
 from .store.transaction import encode
-from .values import Frame
+from .values import Frame, kept_length
 
 _EVENT_DEFAULTS = [(field.name, field.default) for field in fields(Event)]
-to_json = json.JSONEncoder(separators=(",", ":")).encode
+_event_values = attrgetter(*(field.name for field in fields(Event)))
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,16 @@ def fingerprint(design: Design) -> str:
 
 
 def encode_event(event: Event) -> str:
-    values = ((name, getattr(event, name), default) for name, default in _EVENT_DEFAULTS)
-    return to_json({name: value for name, value, default in values if value != default})
+    values = zip(_EVENT_DEFAULTS, _event_values(event), strict=True)
+    given = {name: value for (name, default), value in values if value != default}
+    if event.calls:
+        given["calls"] = [(call.idempotent, call.needs_approval) for call in event.calls]
+    return to_json(given)
 
 
 def decode_event(text: str) -> Event:
-    return Event(**json.loads(text))
+    values = json.loads(text)
+    return Event(**values | {"calls": tuple(Call(*kind) for kind in values.get("calls", ()))})
 
 
 def first_checksum(row: TurnRow, message: MessageRow) -> int:
@@ -59,8 +66,22 @@ def chained(checksum: int, entry: JournalRow) -> int:
     return zlib.crc32("\n".join(map(str, entry)).encode(), checksum)
 
 
-def numbered(frame: model.Frame, seq: int) -> Frame:
-    return Frame(seq, frame.kind, frame.text, 0, frame.status or None, frame.reason or None)
+def call_key(turn_id: str, batch: int, position: int) -> str:
+    return f"{turn_id}-{batch}-{position}"
+
+
+def numbered(
+    frame: model.Frame, seq: int, turn_id: str, turn: Turn, earlier: Callable[[], Sequence[Frame]]
+) -> Frame:
+    """The frame to store for one of a step's effects. `turn` is the record after that step."""
+    if frame.kind == "step":
+        return Frame(seq, "step", data=json.loads(frame.text))
+    if frame.kind == "call":
+        key, result = call_key(turn_id, turn.batches, frame.position), frame.text or "null"
+        data = {"key": key, "status": frame.status, "reason": frame.reason or None}
+        return Frame(seq, "call", data=data | {"result": json.loads(result)})
+    keep = kept_length(earlier()) if frame.kind == "reset" and turn.batches else 0
+    return Frame(seq, frame.kind, frame.text, keep, frame.status or None, frame.reason or None)
 
 
 def _digest(value: object) -> str:

@@ -12,6 +12,7 @@ NAME_BYTES = 1_024  # a conversation's id, or a key; together they must fit in o
 JSON_CHARACTERS = 4_000_000
 JSON_DEPTH = 100
 QUEUED_TURNS = 10_000  # in one conversation
+CALLS_IN_A_BATCH = 500
 RETRY_AFTER_MS = 3_600_000
 
 

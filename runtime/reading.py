@@ -3,14 +3,32 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from ..model import Turn
+from . import transcript
 from .errors import Conflict, NotFound
-from .store.rows import TurnRow
+from .store.rows import MessageRow, TurnRow
 from .store.transaction import Transaction
-from .values import Frame, Message, Recovery, Request, TurnInfo, Usage, fold
+from .tools import Tool
+from .transcript import ModelStep
+from .values import CallInfo, Frame, Message, Recovery, Request, TurnInfo, Usage, fold
 
 FRAMES_AT_ONCE = 1_000
+
+
+class Reply(NamedTuple):
+    text: str
+    steps: list[ModelStep]
+
+    @property
+    def last_text(self) -> str:
+        """What was written since the last step that asked for tools."""
+        return self.text[sum(len(step.text) for step in self.steps) :]
+
+    @property
+    def calls(self) -> list[CallInfo]:
+        return [call for step in self.steps for call in step.calls]
 
 
 @dataclass(frozen=True)
@@ -27,18 +45,32 @@ class Reader:
     def turn(self, tx: Transaction, turn_id: str) -> TurnInfo:
         row = self.row(tx, turn_id)
         context = tx.messages([turn_id])[turn_id].context
-        return self.info(row, self._record(row), _texts(tx, [row])[turn_id], context)
+        return self.info(row, self._record(row), self.replies(tx, [row])[turn_id], context)
 
-    def info(self, row: TurnRow, turn: Turn, text: str, context: str) -> TurnInfo:
+    def replies(self, tx: Transaction, rows: Sequence[TurnRow]) -> dict[str, Reply]:
+        frames = tx.frames(row.id for row in rows if row.reply is None)
+        return {
+            row.id: Reply(
+                fold(frames[row.id]) if row.reply is None else row.reply,
+                transcript.steps_of(row.transcript, frames[row.id]),
+            )
+            for row in rows
+        }
+
+    def steps(self, tx: Transaction, rows: Sequence[TurnRow]) -> dict[str, list[ModelStep]]:
+        return {turn_id: reply.steps for turn_id, reply in self.replies(tx, rows).items()}
+
+    def info(self, row: TurnRow, turn: Turn, reply: Reply, context: str) -> TurnInfo:
         return TurnInfo(
             id=row.id,
             conversation=row.conversation,
             status=turn.status,
             reason=turn.reason or None,
-            text=text,
+            text=reply.text,
             context=json.loads(context),
             message=self.failure_message(turn.reason) if turn.status == "failed" else None,
             usage=Usage(row.input_tokens, row.output_tokens),
+            calls=reply.calls,
         )
 
     def frames(self, tx: Transaction, turn_id: str, after: int) -> tuple[list[Frame], bool]:
@@ -56,6 +88,8 @@ class Reader:
         return [*text, end], False
 
     def explained(self, frame: Frame) -> Frame:
+        if frame.data is not None:
+            return transcript.for_clients(frame)
         if frame.status != "failed":
             return frame
         return replace(frame, message=self.failure_message(frame.reason or ""))
@@ -63,19 +97,31 @@ class Reader:
     def history(self, tx: Transaction, conversation: str) -> list[Message]:
         return self._messages(tx, tx.conversation(conversation))
 
-    def request(self, tx: Transaction, row: TurnRow, kind: str) -> Request:
-        message = tx.messages([row.id]).get(row.id)
-        if message is None:
-            raise NotFound(f"turn {row.id} was deleted")
+    def request(
+        self, tx: Transaction, row: TurnRow, turn: Turn, tools: tuple[Tool, ...]
+    ) -> Request:
+        message = _message(tx, row)
+        resumes = turn.batches or turn.kind == "continue"
+        reply = self.replies(tx, [row])[row.id] if resumes else Reply("", [])
+        own = [Message("user", message.text), *transcript.messages_of(reply.steps, "")]
         earlier = self._messages(tx, tx.conversation(row.conversation, row.position - 1))
         return Request(
             turn_id=row.id,
             conversation=row.conversation,
-            messages=[*earlier, Message("user", message.text)],
+            messages=[*earlier, *own],
             context=json.loads(message.context),
-            kind=kind,
-            partial=fold(tx.frames([row.id])[row.id]) if kind == "continue" else "",
+            kind=turn.kind,
+            partial=reply.last_text if turn.kind == "continue" else "",
+            tools=tools,
         )
+
+    def open_batch(self, tx: Transaction, row: TurnRow) -> tuple[list[dict[str, Any]], Any]:
+        """The latest step's calls as the model asked for them, and the turn's context."""
+        context = json.loads(_message(tx, row).context)
+        steps = [frame for frame in tx.frames([row.id])[row.id] if frame.kind == "step"]
+        if not steps:
+            raise NotFound(f"turn {row.id} was pruned")
+        return steps[-1].data["calls"], context
 
     def recovery(self, tx: Transaction, turn_id: str) -> Recovery:
         row, info = self.row(tx, turn_id), self.turn(tx, turn_id)
@@ -96,12 +142,11 @@ class Reader:
 
     def _messages(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Message]:
         rows = [row for row in rows if not row.replaced and not self._withdrawn(row)]
-        questions, replies = tx.messages(row.id for row in rows), _texts(tx, rows)
+        questions, replies = tx.messages(row.id for row in rows), self.replies(tx, rows)
         messages = []
         for row in rows:
             messages.append(Message("user", questions[row.id].text))
-            if replies[row.id]:
-                messages.append(Message("assistant", replies[row.id]))
+            messages += transcript.messages_of(replies[row.id].steps, replies[row.id].last_text)
         return messages
 
     def _withdrawn(self, row: TurnRow) -> bool:
@@ -109,6 +154,8 @@ class Reader:
         return not row.reply and (turn := self._record(row)).state == "cancelled" and not turn.lease
 
 
-def _texts(tx: Transaction, rows: Sequence[TurnRow]) -> dict[str, str]:
-    frames = tx.frames(row.id for row in rows if row.reply is None)
-    return {row.id: fold(frames[row.id]) if row.reply is None else row.reply for row in rows}
+def _message(tx: Transaction, row: TurnRow) -> MessageRow:
+    message = tx.messages([row.id]).get(row.id)
+    if message is None:
+        raise NotFound(f"turn {row.id} was deleted")
+    return message

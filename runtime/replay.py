@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .. import model
 from ..model import DEFAULT, Design, Fired, Turn, step
+from . import transcript
 from .batch import Taken, lane
 from .errors import NotFound
 from .journal import Setup, chained, decode_event, fingerprint, first_checksum, numbered
@@ -17,8 +18,8 @@ from .limits import check_turn_id
 from .replay_rows import Stored, load, page
 from .store import store_at
 from .store.base import Store
-from .store.rows import JournalRow, SetupRow, TurnRow
-from .values import fold
+from .store.rows import JournalRow, SetupRow, TurnRow, accepted_at_ms
+from .values import Frame, fold
 
 Location = str | os.PathLike[str] | Store
 
@@ -108,7 +109,7 @@ class _Replayer:
         return replay
 
     def _retake(self, row: TurnRow, replay: Replay) -> None:
-        turn = Turn(accepted_at_ms=int(row.id[:12], 16))
+        turn = Turn(accepted_at_ms=accepted_at_ms(row.id))
         for entry in replay.stored.journal:
             setup = self._setup(replay.stored.setups[entry.setup])
             if type(turn) is not setup.design.turn_type:
@@ -170,12 +171,16 @@ def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:
         stored = {name: stored.get(name) for name in reached}
     if reached != stored:
         yield "its record is not the one that its journal leads to"
-    shown = (e for s in steps for e in s.taken.effects if type(e) is model.Frame)
-    frames = [numbered(frame, seq) for seq, frame in enumerate(shown, 1)]
+    frames: list[Frame] = []
+    for taken in (each.taken for each in steps):
+        for effect in (effect for effect in taken.effects if type(effect) is model.Frame):
+            frames.append(numbered(effect, len(frames) + 1, row.id, taken.turn, lambda: frames))
     if frames != replay.stored.frames:
         yield "its frames are not those that its journal leads to"
     if row.reply != (fold(frames) if turn.ended else None):
         yield "its reply is not the text of its frames"
+    if row.transcript != (transcript.encode(frames) if turn.ended else None):
+        yield "its calls and results are not those in its frames"
     if (row.input_tokens, row.output_tokens) != _tokens(replay.stored.journal):
         yield "its token counts are not those in its journal"
     ended_at_ms = next((s.entry.at_ms for s in steps if s.taken.turn.ended), None)

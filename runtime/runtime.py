@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import logging
 import os
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import asdict
 from types import TracebackType
@@ -16,10 +16,12 @@ from .batch import Batch
 from .feeds import Feeds
 from .hooks import Hooks, call, log_events
 from .journal import Setup
-from .reading import Reader
+from .observer import Observer
+from .reading import Reader, Reply
 from .store import store_at
 from .store.base import Store
 from .store.transaction import EVERYTHING
+from .tools import Tool, by_name
 from .values import Frame, Message, Recovery, Request, TurnInfo
 from .worker import Worker
 from .writer import Writer
@@ -44,6 +46,7 @@ class Runtime:
         store: str | os.PathLike[str] | Store = "turns.db",
         policy: Policy | None = None,
         design: Design = DEFAULT,
+        tools: Iterable[Tool | Callable[..., Any]] = (),
         on_outcome: Callable[[TurnInfo], Any] | None = None,
         on_recovery: Callable[[Recovery], Any] | None = None,
         on_event: Callable[[dict[str, Any]], Any] | None = None,
@@ -51,6 +54,7 @@ class Runtime:
         concurrency: int = 1_024,
         drain_ms: int = 5_000,
         worker: bool = True,
+        telemetry: Observer | None = None,
     ) -> None:
         if worker:
             limits.check_responder(respond)
@@ -62,6 +66,7 @@ class Runtime:
         self._respond, self._store = respond, store_at(store)
         self._setup = _setup(design, policy)
         self._hooks, self._on_event = Hooks(on_outcome, on_recovery), on_event
+        self._tools, self._observer = by_name(tools), telemetry or Observer()
         self._failure_message = failure_message
         self._reader = Reader(design.turn_type, self._explain)
         self._concurrency, self._drain_ms, self._works = concurrency, drain_ms, worker
@@ -85,6 +90,8 @@ class Runtime:
                     reader=self._reader,
                     setup=self._setup,
                     hooks=self._hooks,
+                    tools=self._tools,
+                    observer=self._observer,
                     concurrency=self._concurrency,
                 )
             except BaseException:
@@ -93,6 +100,7 @@ class Runtime:
             self._worker.sweep()
         self._open = True
         self._keep_listening()
+        self._watcher = asyncio.create_task(self._observer.watch(self._store))
         return self
 
     async def __aexit__(
@@ -105,6 +113,7 @@ class Runtime:
             self._open, self._worker = False, None
             if self._listener:
                 self._listener.cancel()
+            self._watcher.cancel()
             self._writer.close()
             self._feeds.close()
             await self._store.close()
@@ -137,7 +146,7 @@ class Runtime:
         def accept(batch: Batch) -> TurnInfo:
             row = commands.submit(batch, new)
             if row.steps == 0 and (message := batch.messages.get(row.id)):
-                return self._reader.info(row, batch.turn(row), "", message.context)
+                return self._reader.info(row, batch.turn(row), Reply("", []), message.context)
             return self._reader.turn(batch.tx, row.id)
 
         return await self._writer.run(accept, conversation, grows=True)
@@ -162,15 +171,17 @@ class Runtime:
 
     async def cancel(self, turn_id: str) -> TurnInfo:
         """Store the user's cancel, which stops the model in whatever process it runs."""
-        conversation = (await self.get(turn_id)).conversation
+        return await self._change(turn_id, lambda batch: commands.cancel(batch, turn_id))
 
-        def withdraw(batch: Batch) -> TurnInfo:
-            commands.cancel(batch, turn_id)
-            batch.flush()
-            return self._reader.turn(batch.tx, turn_id)
+    async def decide(self, turn_id: str, key: str, approve: bool) -> TurnInfo:
+        """Approve or deny one of the turn's `pending` calls, from any process.
 
-        self._check_open()
-        return await self._writer.run(withdraw, conversation, turn_id)
+        Repeating a decision is harmless. Contradicting one raises `Conflict`.
+        """
+        limits.check_text("key", key)
+        if type(approve) is not bool:
+            raise TypeError(f"approve must be True or False, not {approve!r:.80}")
+        return await self._change(turn_id, lambda b: commands.decide(b, turn_id, key, approve))
 
     async def messages(self, conversation: str) -> list[Message]:
         """The history, with the text so far of a turn that is still running."""
@@ -193,6 +204,17 @@ class Runtime:
             total += (pruned := await self._writer.run(lambda b: commands.prune(b, age_ms)))
             if pruned < commands.PRUNED_AT_ONCE:
                 return total
+
+    async def _change(self, turn_id: str, command: Callable[[Batch], None]) -> TurnInfo:
+        conversation = (await self.get(turn_id)).conversation
+
+        def work(batch: Batch) -> TurnInfo:
+            command(batch)
+            batch.flush()
+            return self._reader.turn(batch.tx, turn_id)
+
+        self._check_open()
+        return await self._writer.run(work, conversation, turn_id)
 
     def _check_open(self) -> None:
         if not self._open:
@@ -223,6 +245,7 @@ class Runtime:
             await self._feeds.catch_up()
 
     def _publish(self, batch: Batch) -> None:
+        self._observer.committed(batch.taken)
         if self._on_event:
             for taken in batch.taken:
                 for event in log_events(taken, batch.now_ms, self._setup.policy):

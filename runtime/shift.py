@@ -38,12 +38,14 @@ class Shift:
     trust_leases_from_ms: int
     jobs: set[str] | None  # given when this shift is to sweep
     leaving: bool
+    acting: bool  # some job of this worker's runs tools
 
     claimed: dict[str, tuple[TurnRow, Turn]] = field(default_factory=dict)
     lost: set[str] = field(default_factory=set)
     buried: list[str] = field(default_factory=list)
     next_due_ms: int | None = None
     _hook_elsewhere: bool | None = None
+    _jobless: list[TurnRow] = field(default_factory=list)  # under a new lease, without a job yet
 
     def record(self, batch: Batch) -> None:
         for write in self.writes:
@@ -60,6 +62,7 @@ class Shift:
             self._sweep(batch, self.jobs)
         self.lost.update(turn_id for turn_id, row in batch.touched.items() if row.owner != self.me)
         freed = [self.attempts.pop(turn_id, False) for turn_id in self.lost | batch.deleted]
+        self._carry_on(batch)
         if self.leaving:
             return
         changed = list(batch.touched.values())
@@ -77,8 +80,7 @@ class Shift:
         row.last_write, parting = write.number, "handover"
         try:
             for happening in write.happenings:
-                if write.delayed and happening.name in INTERRUPTIONS:
-                    # The time without a store would be charged along with it.
+                if self._better_handed_over(happening, write):
                     happening = Happening("handover", note=happening.note)
                 self._send(batch, row, happening, lease)
         except Refused:
@@ -86,6 +88,25 @@ class Shift:
             parting = "crash"  # if it could not even fail, a free restart would never end
         if write.last and row.owner == self.me:
             self._release(batch, row, parting)
+        elif row.owner is None:
+            self._jobless.append(row)
+
+    def _better_handed_over(self, happening: Happening, write: Write) -> bool:
+        if happening.name == "call_tools" and not self.slots:
+            # A worker on its way out would cut these off, and leave their effects unknown.
+            return any(not (c.idempotent or c.needs_approval) for c in happening.details["calls"])
+        # The time without a store would be charged along with the interruption.
+        return write.delayed and happening.name in INTERRUPTIONS
+
+    def _carry_on(self, batch: Batch) -> None:
+        """From model to tools and back, a turn keeps its worker and its slot."""
+        for row in self._jobless:
+            if row.owner is None and (turn := batch.turn(row)).leased:
+                if self.leaving:
+                    self._release(batch, row, "handover")
+                else:
+                    self.attempts[row.id] = is_suspect(turn)
+                    self._claim(batch, row)
 
     def _send(self, batch: Batch, row: TurnRow, happening: Happening, lease: int) -> None:
         if happening.name == "allow":
@@ -141,8 +162,11 @@ class Shift:
     def _disown(self, batch: Batch, worker: str, ids: set[str], event: str) -> bool:
         """Whether that was all of them."""
         rows = self._readable(batch, batch.tx.claim(sorted(ids)[:CLAIMS_AT_ONCE]))
-        for row in rows:
-            if row.owner == worker:
+        for row in (row for row in rows if row.owner == worker):
+            if worker == self.me and batch.turn(row).state == "acting":
+                row.owner = None  # its calls never began, so they need not become unknown
+                self._jobless.append(row)
+            else:
                 self._release(batch, row, event)
         if len(ids) > CLAIMS_AT_ONCE:
             self._due_at(batch.now_ms)
@@ -151,6 +175,8 @@ class Shift:
     def _claim_due(self, batch: Batch) -> None:
         self.backlog = False
         batch.flush()
+        if self.acting and self.jobs is not None:
+            self._take_all(batch, batch.tx.claim_due(self.me, CLAIMS_AT_ONCE))
         for name in (REVIEW, ANNOUNCE, START_APART, START):
             if name == ANNOUNCE and self._leaves_outcomes(batch):
                 continue
@@ -181,6 +207,10 @@ class Shift:
         """Do the turn's duty, or claim it for a job. True if another may follow at once."""
         turn = batch.turn(row)
         if lane(row, turn) is None:
+            return False
+        if turn.leased:
+            if row.owner == self.me and self.slots:
+                self._send(batch, row, Happening("dispatch"), turn.lease)
             return False
         if turn.due_at_ms > batch.now_ms:
             self._due_at(turn.due_at_ms)

@@ -1,8 +1,11 @@
 """The plain values that a service sees."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
+
+from ..model.record import SETTLED
+from .tools import Tool
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,43 @@ class Reasoning:
     """Yielded by a responder while the model thinks. It shows life, and is no part of the reply."""
 
     text: str
+    metadata: Any = None
+    """Marks a finished block, which is stored with its step if that step asks for tools."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """Yielded by a responder. It runs once the responder has returned."""
+
+    name: str
+    arguments: Any = field(default_factory=dict)
+    id: str | None = None
+    """The provider's. It goes back to the model, and need not be unique."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not isinstance(self.id, str | None):
+            raise TypeError("a ToolCall's name and id must be strings")
+
+
+@dataclass(frozen=True, slots=True)
+class CallInfo:
+    """A tool call at one moment."""
+
+    key: str
+    """Unique and stable: the turn, the step and the position."""
+    id: str
+    name: str
+    arguments: Any
+    status: str
+    """requested, awaiting_approval or running; then ok, error, denied or unknown."""
+    reason: str | None
+    result: Any
+    """What the model is told. After an exception this holds its text."""
+    approved: bool | None
+
+    @property
+    def settled(self) -> bool:
+        return self.status in SETTLED
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +73,20 @@ class TurnInfo:
     message: str | None
     """For a failed turn, what to tell the user. It never holds an exception's text."""
     usage: Usage
+    calls: list[CallInfo]
+
+    @property
+    def pending(self) -> list[CallInfo]:
+        """The calls that wait for `Runtime.decide`."""
+        return [call for call in self.calls if call.status == "awaiting_approval"]
 
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """`text` appends, `reset` keeps the first `keep` characters, `status` reports, `end` closes."""
+    """`text` appends, `reset` keeps the first `keep` characters, `status` reports, `end` closes.
+
+    With tools, `step` lists the calls of a model step and `call` reports on one, both in `data`.
+    """
 
     seq: int
     kind: str
@@ -46,12 +95,21 @@ class Frame:
     status: str | None = None
     reason: str | None = None
     message: str | None = None
+    data: Any = None
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """Each of an assistant message's `calls` is answered by one `tool` message, in order."""
+
     role: str
     text: str
+    calls: list[ToolCall] = field(default_factory=list)
+    reasoning: list[Reasoning] = field(default_factory=list)
+    call_id: str | None = None
+    name: str | None = None
+    result: Any = None
+    status: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +123,7 @@ class Request:
     kind: str = "first"
     partial: str = ""
     """When `kind` is `continue`: the text that the user has already, to carry on from."""
+    tools: tuple[Tool, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,3 +149,9 @@ def fold(frames: Iterable[Frame]) -> str:
         elif frame.kind == "reset":
             parts = ["".join(parts)[: frame.keep]]
     return "".join(parts)
+
+
+def kept_length(frames: Sequence[Frame]) -> int:
+    """How much of the text was written by steps that ended in calls."""
+    last_step = max((at for at, frame in enumerate(frames) if frame.kind == "step"), default=0)
+    return len(fold(frames[:last_step]))

@@ -8,16 +8,19 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+from .acting import Acting
 from .attempt import Attempt
 from .batch import Batch
 from .errors import StoreError
 from .hooks import Announcement, Hooks, Review
 from .job import Job
 from .journal import Setup
+from .observer import Observer
 from .presence import Presence
 from .reading import Reader
 from .shift import Shift
 from .store.base import Store
+from .tools import Tool
 from .values import Request
 from .writer import Writer
 
@@ -37,10 +40,12 @@ class Worker:
         reader: Reader,
         setup: Setup,
         hooks: Hooks,
+        tools: dict[str, Tool],
+        observer: Observer,
         concurrency: int,
     ) -> None:
         self.respond, self.store, self.reader = respond, store, reader
-        self.setup, self.hooks = setup, hooks
+        self.setup, self.hooks, self.tools, self.observer = setup, hooks, tools, observer
         self.id = secrets.token_hex(8)
         self._writer, self._slots = writer, concurrency
         self._loop = asyncio.get_running_loop()
@@ -99,6 +104,7 @@ class Worker:
             trust_leases_from_ms=self._trust_leases_from_ms,
             jobs=set(self._jobs) if sweeping else None,
             leaving=self._leaving,
+            acting=sweeping and any(isinstance(job, Acting) for job in self._jobs.values()),
         )
 
     def shift_failed(self, shift: Shift) -> None:
@@ -120,7 +126,9 @@ class Worker:
             if job := self._jobs.pop(turn_id, None):
                 job.stop()
         for row, turn in shift.claimed.values():
-            if turn.leased:
+            if turn.state == "acting":
+                job = Acting(self, row, turn)
+            elif turn.leased:
                 job = Attempt(self, row, turn, batch.messages.get(row.id))
             else:
                 job = (Announcement if turn.ended else Review)(self, row, turn)
@@ -129,6 +137,9 @@ class Worker:
                 job.leave()
             else:
                 job.start()
+        for turn_id, (_, turn) in batch.records.items():
+            if turn.calls and (job := self._jobs.get(turn_id)) and job.turn.lease == turn.lease:
+                job.notice(turn)
         if not self._jobs:
             self._idle.set()
         if shift.next_due_ms is not None and self._timer:

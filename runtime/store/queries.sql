@@ -34,7 +34,8 @@ INSERT INTO turns VALUES ?rows ON CONFLICT (id) DO UPDATE SET
     replaced = excluded.replaced, pruned = excluded.pruned, steps = excluded.steps,
     last_seq = excluded.last_seq, checksum = excluded.checksum, cause = excluded.cause,
     retry_after_ms = excluded.retry_after_ms, input_tokens = excluded.input_tokens,
-    output_tokens = excluded.output_tokens, reply = excluded.reply;
+    output_tokens = excluded.output_tokens, reply = excluded.reply,
+    transcript = excluded.transcript;
 
 -- name: messages
 SELECT * FROM messages WHERE turn IN (?list);
@@ -80,6 +81,9 @@ SELECT * FROM turns WHERE ended_at_ms <= ? AND NOT pruned ORDER BY ended_at_ms L
 
 -- name: next_due
 SELECT min(due_at_ms) FROM turns WHERE lane = ? AND due_at_ms > ?;
+
+-- name: oldest_unended
+SELECT lane IS NULL AND owner IS NULL, min(id) FROM turns WHERE ended_at_ms IS NULL GROUP BY 1;
 
 -- name: owners
 SELECT DISTINCT owner FROM turns WHERE owner IS NOT NULL;

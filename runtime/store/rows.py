@@ -1,7 +1,17 @@
 """What the tables hold. Fields are in the order of their columns."""
 
+import secrets
 from dataclasses import dataclass
 from typing import NamedTuple
+
+
+def new_turn_id(now_ms: int) -> str:
+    """Ids begin with the time, so that new rows land together at the end of every index."""
+    return f"{now_ms:012x}{secrets.token_hex(10)}"
+
+
+def accepted_at_ms(turn_id: str) -> int:
+    return int(turn_id[:12], 16)
 
 
 @dataclass(slots=True)
@@ -33,6 +43,7 @@ class TurnRow:
     input_tokens: int = 0
     output_tokens: int = 0
     reply: str | None = None  # the fold of its frames, once it has ended
+    transcript: str | None = None  # and its steps with their calls and results, if any, as JSON
 
 
 class MessageRow(NamedTuple):

@@ -25,7 +25,8 @@ CREATE TABLE turns (
     retry_after_ms INTEGER NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
-    reply BLOB
+    reply BLOB,
+    transcript TEXT
 );
 CREATE UNIQUE INDEX turns_in_order ON turns (conversation, position);
 CREATE UNIQUE INDEX one_turn_for_a_key ON turns (conversation, key) WHERE key IS NOT NULL;
@@ -70,6 +71,10 @@ CREATE TABLE setups (
 CREATE TABLE workers (id TEXT PRIMARY KEY, expires_at_ms INTEGER NOT NULL);
 
 CREATE TABLE hooks (name TEXT PRIMARY KEY);
+
+-- name: oldest_unended
+SELECT lane IS NULL AND owner IS NULL, min(id) FROM turns INDEXED BY unended_turns
+WHERE ended_at_ms IS NULL GROUP BY 1;
 
 -- name: unended
 SELECT * FROM turns INDEXED BY unended_turns

@@ -1,5 +1,6 @@
 """All that the runtime asks of a database, as typed calls over named SQL."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -10,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ..values import Frame
-from .rows import JournalRow, MessageRow, SetupRow, TurnRow
+from .rows import JournalRow, MessageRow, SetupRow, TurnRow, accepted_at_ms
 
 EVERYTHING = 2**62
+KINDS_WITH_DATA = ("step", "call")
 
 _turn_values = attrgetter(*(field.name for field in fields(TurnRow)))
 
@@ -67,9 +69,9 @@ class Transaction(ABC):
         values = []
         # Those that stop running go first, or the index would see two turns run at once.
         for row in sorted(rows, key=attrgetter("running")):
-            turn, conversation, position, key, *rest, reply = _turn_values(row)
+            turn, conversation, position, key, *rest, reply, transcript = _turn_values(row)
             key, reply = (None if text is None else encode(text) for text in (key, reply))
-            values.append((turn, encode(conversation), position, key, *rest, reply))
+            values.append((turn, encode(conversation), position, key, *rest, reply, transcript))
         self.run_over("save_turns", values)
 
     def messages(self, ids: Iterable[str]) -> dict[str, MessageRow]:
@@ -93,7 +95,7 @@ class Transaction(ABC):
         return [_frame(*values) for _, *values in self.run("frames_after", turn, seq, limit)]
 
     def add_frames(self, frames: Iterable[tuple[str, Frame]]) -> None:
-        rows = [(t, f.seq, f.kind, encode(f.text), f.keep, f.status, f.reason) for t, f in frames]
+        rows = [(t, f.seq, f.kind, _content(f), f.keep, f.status, f.reason) for t, f in frames]
         self.run_over("add_frames", rows)
 
     def journal(self, ids: Iterable[str]) -> dict[str, list[JournalRow]]:
@@ -122,6 +124,11 @@ class Transaction(ABC):
 
     def next_due(self, lane: str) -> int | None:
         return self.run("next_due", lane, self.now_ms)[0][0]
+
+    def oldest_unended(self) -> dict[bool, int]:
+        """The greatest age in ms, of turns held by a person or an earlier turn, and of the rest."""
+        rows = self.run("oldest_unended")
+        return {bool(held): self.now_ms - accepted_at_ms(turn) for held, turn in rows}
 
     def owners(self) -> set[str]:
         return {owner for (owner,) in self.run("owners")}
@@ -164,14 +171,20 @@ def decode(data: bytes) -> str:
     return str(data, "utf-8", "surrogatepass")
 
 
+def _content(frame: Frame) -> bytes:
+    return encode(json.dumps(frame.data) if frame.kind in KINDS_WITH_DATA else frame.text)
+
+
 def _frame(seq: int, kind: str, text: bytes, *rest: Any) -> Frame:
+    if kind in KINDS_WITH_DATA:
+        return Frame(seq, kind, "", *rest, data=json.loads(decode(text)))
     return Frame(seq, kind, decode(text), *rest)
 
 
 def _turns(rows: Iterable[Sequence[Any]]) -> list[TurnRow]:
     turns = []
-    for turn, conversation, position, key, *rest, reply in rows:
+    for turn, conversation, position, key, *rest, reply, transcript in rows:
         row = TurnRow(turn, decode(conversation), position, key and decode(key), *rest)
-        row.reply = None if reply is None else decode(reply)
+        row.reply, row.transcript = None if reply is None else decode(reply), transcript
         turns.append(row)
     return turns

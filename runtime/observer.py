@@ -1,0 +1,30 @@
+"""What the runtime tells its telemetry. These do nothing; `telemetry.py` has the real ones."""
+
+from typing import TYPE_CHECKING
+
+from .store.base import Store
+from .store.rows import TurnRow
+
+if TYPE_CHECKING:
+    from .batch import Taken
+
+
+class Span:
+    def make_current(self) -> None:
+        """For the rest of this task, so that the responder's or the tool's own spans nest."""
+
+    def end(self, outcome: str, tokens: tuple[int, int] = (0, 0)) -> None:
+        """Only the first call counts."""
+
+
+class Observer:
+    def attempt(self, row: TurnRow, kind: str) -> Span:
+        return Span()
+
+    def tool_call(self, row: TurnRow, name: str, key: str) -> Span:
+        return Span()
+
+    def committed(self, steps: "list[Taken]") -> None: ...
+
+    async def watch(self, store: Store) -> None:
+        """Runs for as long as the runtime does."""
