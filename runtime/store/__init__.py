@@ -11,7 +11,17 @@ def store_at(location: "str | os.PathLike[str] | Store", *, create: bool = True)
     if isinstance(location, Store):
         return location
     location = os.fspath(location)
-    if "://" in location:
-        scheme = location.partition("://")[0]  # the rest may hold a password
-        raise ValueError(f"store must be a file's path, not a {scheme}:// URL")
-    return SQLiteStore(location, create=create)
+    if "://" not in location:
+        return SQLiteStore(location, create=create)
+    scheme = location.partition("://")[0]  # the rest may hold a password
+    if scheme not in ("postgresql", "postgres"):
+        raise ValueError(
+            f"store must be a file's path or a postgresql:// URL, not a {scheme}:// URL"
+        )
+    try:
+        from .postgres import PostgresStore
+    except ImportError as error:
+        raise ImportError(
+            f"a postgresql:// store needs psycopg: pip install 'turnproof[postgres]' ({error})"
+        ) from None
+    return PostgresStore(location, create=create)

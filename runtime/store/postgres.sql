@@ -1,0 +1,181 @@
+-- PostgreSQL's schema, and the statements that it needs beyond queries.sql or in another form.
+--
+-- Writers run side by side, so whoever reads a turn in order to change it holds the advisory lock
+-- of its conversation. A writer waits for such locks once, at its start and in a fixed order, and
+-- after that takes only what is free. So writers cannot deadlock.
+--
+-- Here ?1 takes the first argument, as often as it stands.
+
+-- name: schema
+-- Text from outside is a bytea of UTF-8, since text refuses NUL. rows.py explains the columns.
+CREATE TABLE turns (
+    id text COLLATE "C" PRIMARY KEY,
+    conversation bytea NOT NULL,
+    position bigint NOT NULL,
+    key bytea,
+    record text NOT NULL,
+    running boolean NOT NULL,
+    ended_at_ms bigint,
+    lane text COLLATE "C",
+    due_at_ms bigint NOT NULL,
+    owner text COLLATE "C",
+    last_write bigint NOT NULL,
+    blocked boolean NOT NULL,
+    followed boolean NOT NULL,
+    replaced boolean NOT NULL,
+    pruned boolean NOT NULL,
+    steps bigint NOT NULL,
+    last_seq bigint NOT NULL,
+    checksum bigint NOT NULL,
+    cause text NOT NULL,
+    retry_after_ms bigint NOT NULL,
+    input_tokens bigint NOT NULL,
+    output_tokens bigint NOT NULL,
+    reply bytea,
+    transcript text
+) WITH (autovacuum_vacuum_scale_factor = 0.02);  -- the queues' indexes fill with dead entries
+CREATE UNIQUE INDEX turns_in_order ON turns (conversation, position);
+CREATE UNIQUE INDEX one_turn_for_a_key ON turns (conversation, key) WHERE key IS NOT NULL;
+CREATE UNIQUE INDEX one_running_turn ON turns (conversation) WHERE running;
+CREATE INDEX unended_turns ON turns (conversation, position) WHERE ended_at_ms IS NULL;
+CREATE INDEX due_turns ON turns (lane, due_at_ms) WHERE lane IS NOT NULL;
+CREATE INDEX owned_turns ON turns (owner) WHERE owner IS NOT NULL;
+CREATE INDEX prunable_turns ON turns (ended_at_ms) WHERE ended_at_ms IS NOT NULL AND NOT pruned;
+
+CREATE TABLE messages (
+    turn text COLLATE "C" PRIMARY KEY,
+    text bytea NOT NULL,
+    context text NOT NULL
+);
+
+CREATE TABLE frames (
+    turn text COLLATE "C" NOT NULL,
+    seq bigint NOT NULL,
+    kind text NOT NULL,
+    text bytea NOT NULL,
+    keep bigint NOT NULL,
+    status text,
+    reason text,
+    PRIMARY KEY (turn, seq)
+);
+
+CREATE TABLE journal (
+    turn text COLLATE "C" NOT NULL,
+    step bigint NOT NULL,
+    at_ms bigint NOT NULL,
+    event text NOT NULL,
+    transitions text NOT NULL,
+    setup text NOT NULL,
+    note text,
+    PRIMARY KEY (turn, step)
+);
+
+CREATE TABLE setups (
+    id text PRIMARY KEY,
+    design text NOT NULL,
+    fingerprint text NOT NULL,
+    policy text NOT NULL
+);
+
+CREATE TABLE workers (id text PRIMARY KEY, expires_at_ms bigint NOT NULL);
+
+CREATE TABLE hooks (name text PRIMARY KEY);
+
+CREATE TABLE turnproof_version (version integer NOT NULL);
+INSERT INTO turnproof_version VALUES (?);
+
+-- Stored, so that nodes of every release agree on it. Each store of a database has its own keys.
+CREATE FUNCTION lock_key(conversation bytea) RETURNS bigint LANGUAGE sql STABLE
+RETURN hashtextextended(encode(conversation, 'hex'), 'turns'::regclass::oid::bigint);
+
+-- name: lock_schema
+SELECT pg_advisory_xact_lock(hashtextextended('turnproof schema ' || ?, 0));
+
+-- name: schema_contents
+SELECT relname FROM pg_namespace LEFT JOIN pg_class ON relnamespace = pg_namespace.oid
+WHERE nspname = ?;
+
+-- name: schema_version
+SELECT max(version) FROM turnproof_version;
+
+-- Settings last for one transaction, because behind a pooler the session is not ours.
+
+-- name: begin_write
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SELECT set_config('synchronous_commit', 'on', true)
+WHERE current_setting('synchronous_commit') = 'off';
+
+-- name: begin_read
+BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+
+-- name: settings
+-- The timeouts end a client that is frozen between statements, or in the middle of a result.
+-- Every query has its index, and only a plain index scan marks dead entries to be passed over.
+SELECT set_config('search_path', quote_ident(?1), true),
+       set_config('idle_in_transaction_session_timeout', ?2::text, true),
+       set_config('tcp_user_timeout', ?2::text, true),
+       set_config('lock_timeout', (2 * ?2)::text, true),
+       set_config('enable_seqscan', 'off', true),
+       set_config('enable_bitmapscan', 'off', true),
+       set_config('jit', 'off', true);
+
+-- name: clock
+SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint;
+
+-- name: commit
+COMMIT;
+
+-- name: rollback
+ROLLBACK;
+
+-- name: notify
+-- Sent behind the commit. Inside it, it would make all writers flush the log one at a time.
+SELECT pg_notify(?, ?);
+
+-- name: lock
+SELECT count(pg_advisory_xact_lock(key))
+FROM (SELECT lock_key(column1) AS key FROM (VALUES ?rows) AS wanted ORDER BY key) AS ordered;
+
+-- name: latest
+SELECT latest.* FROM (VALUES ?rows) AS wanted, LATERAL (
+    SELECT * FROM turns WHERE conversation = wanted.column1 ORDER BY position DESC LIMIT 1
+) AS latest;
+
+-- A claim locks the conversation and then the row; the other way round could deadlock. FOR UPDATE
+-- returns the newest version of a row that changed while the statement ran, and tests it again.
+-- OFFSET 0 keeps the planner from trying more locks than are wanted, and IS TRUE from reading
+-- the whole queue for that second test.
+
+-- name: claim_due
+SELECT * FROM turns WHERE id = ANY (ARRAY(
+    SELECT id FROM (
+        SELECT id, conversation FROM turns WHERE lane = ?1 AND due_at_ms <= ?2
+        ORDER BY due_at_ms OFFSET 0
+    ) AS due
+    WHERE pg_try_advisory_xact_lock(lock_key(conversation)) LIMIT ?3
+)) AND (lane = ?1 AND due_at_ms <= ?2) IS TRUE ORDER BY due_at_ms FOR UPDATE SKIP LOCKED;
+
+-- name: claim
+SELECT * FROM turns WHERE id = ANY (ARRAY(
+    SELECT id FROM (SELECT id, conversation FROM turns WHERE id IN (?list) OFFSET 0) AS wanted
+    WHERE pg_try_advisory_xact_lock(lock_key(conversation))
+)) FOR UPDATE SKIP LOCKED;
+
+-- name: claim_prunable
+SELECT * FROM turns WHERE id = ANY (ARRAY(
+    SELECT id FROM (
+        SELECT id, conversation FROM turns WHERE ended_at_ms <= ? AND NOT pruned
+        ORDER BY ended_at_ms OFFSET 0
+    ) AS old
+    WHERE pg_try_advisory_xact_lock(lock_key(conversation)) LIMIT ?
+)) AND (NOT pruned) IS TRUE ORDER BY ended_at_ms FOR UPDATE SKIP LOCKED;
+
+-- name: claim_workers
+-- A lease that has run out counts as such only for the writer that holds its row. Otherwise one
+-- could remove a worker that has just renewed, whose turns would then keep being taken from it.
+WITH lapsed AS (SELECT id FROM workers WHERE expires_at_ms < ?1 FOR UPDATE SKIP LOCKED)
+SELECT id, CASE WHEN id IN (TABLE lapsed) THEN expires_at_ms ELSE greatest(expires_at_ms, ?1) END
+FROM workers;
+
+-- name: remove_worker
+DELETE FROM workers WHERE id = (SELECT id FROM workers WHERE id = ? FOR UPDATE SKIP LOCKED);
