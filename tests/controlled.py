@@ -105,6 +105,8 @@ class FaultyStore(Store):
         """Reads and writes fail."""
         self.full = False
         """Writes that change anything fail."""
+        self.deaf = False
+        """It is not told of what other processes write."""
         self.fault = lambda: None
         """Asked at each commit that changes anything. It returns one of `FAULTS`, or None."""
         self.crashed = asyncio.Event()
@@ -190,7 +192,7 @@ class FaultyStore(Store):
 
     def _tell_others(self):
         for other in self.clock.stores:
-            if other is not self and other.location == self.location:
+            if other is not self and other.location == self.location and not other.deaf:
                 other._news.set()
 
 

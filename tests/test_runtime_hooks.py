@@ -91,14 +91,10 @@ async def test_a_hanging_on_outcome_does_not_keep_the_slot_of_a_turn_cancelled_e
     async with Process(respond, store, **options) as runtime, client(store) as web:
         slow, _ = await runtime.submit("a", "slow"), await runtime.submit("b", "Hi")
         await pause(50)
-        # The worker's next write comes before it has heard of the cancel.
-        _, turn = await asyncio.gather(web.cancel(slow.id), later(runtime.submit("c", "Hi")))
+        runtime.store.deaf = True  # so that its next write comes upon the cancel unprepared
+        await web.cancel(slow.id)
+        turn = await runtime.submit("c", "Hi")
         assert (await asyncio.wait_for(runtime.wait(turn.id), 5)).text == "Hello"
-
-
-async def later(action):
-    await pause(1)
-    return await action
 
 
 @pytest.mark.parametrize("hook", [Hook(False), lambda _: False])

@@ -261,22 +261,19 @@ async def test_time_without_a_store_is_not_charged_to_the_budget(store):
         assert await ending(runtime, turn) == answered("ok")
 
 
-@pytest.mark.parametrize("same_process", [True, False])
+@pytest.mark.parametrize("worker", [True, False])
 @controlled
-async def test_a_cancel_whose_reply_is_lost_still_stops_the_model_and_its_readers(
-    store, same_process
-):
+async def test_a_cancel_whose_reply_is_lost_still_stops_the_model_and_its_readers(store, worker):
     model, outcomes = Model([HANG]), Hook()
-    async with Process(model, store, on_outcome=outcomes) as runtime, client(store) as web:
-        caller = runtime if same_process else web
-        turn = await reaches(caller, await caller.submit("chat", "Hi"), status="running")
-        waiting = asyncio.create_task(caller.wait(turn.id))
+    async with Process(model, store, on_outcome=outcomes, worker=worker) as runtime:
+        turn = await runtime.submit("chat", "Hi")
+        waiting = asyncio.create_task(runtime.wait(turn.id))
         await pause(100)
-        caller.store.fail_once("error_after")
+        runtime.store.fail_once("error_after")
         with pytest.raises(StoreError):
-            await caller.cancel(turn.id)
+            await runtime.cancel(turn.id)
         await pause(1_000)
-        assert (waiting.done(), model.running, len(outcomes.calls)) == (True, 0, 1)
+        assert (waiting.done(), model.running, len(outcomes.calls)) == (True, 0, int(worker))
 
 
 @controlled

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 from harness import HANG, Model, answered, ask, ending, reaches, until
 
-from turnproof.runtime import Policy, Runtime, StoreError
+from turnproof.runtime import Policy, Runtime, StoreError, worker
 from turnproof.runtime.store import sqlite, store_at
 
 
@@ -145,10 +145,11 @@ async def work_of_a_turn(file, stored, queued):
         return len(instructions)
 
 
-async def test_the_work_for_a_turn_grows_with_neither_the_store_nor_a_queue(tmp_path):
+async def test_the_work_for_a_turn_grows_with_neither_the_store_nor_a_queue(tmp_path, monkeypatch):
+    monkeypatch.setattr(worker, "SWEEP_MS", 60_000)  # or a slow machine would count more of them
     small = await work_of_a_turn(tmp_path / "small.db", stored=5, queued=5)
     large = await work_of_a_turn(tmp_path / "large.db", stored=1_000, queued=2_000)
-    assert large < small + 3_000  # one scan would add more than that; a few more sweeps would not
+    assert large < small + 2_000  # a single scan would add more
 
 
 async def test_only_the_audit_reads_a_whole_table(file):
