@@ -12,11 +12,12 @@ from pydantic_ai.settings import ModelSettings
 
 from .llm_endings import check_finished, transient
 from .llm_messages import history, parameters
-from .values import Reasoning, Request, Usage
+from .llm_parts import step_of
+from .values import Reasoning, Request, ToolCall, Usage
 
 __all__ = ["ModelResponder"]
 
-Item = str | Reasoning | Usage
+Item = str | Reasoning | ToolCall | Usage
 
 
 class ModelResponder:
@@ -64,7 +65,10 @@ class ModelResponder:
             raise
         for item in reading.usage(stream):
             yield item
-        check_finished(stream, has_text=bool(request.partial))
+        response = check_finished(stream, has_text=bool(request.partial))
+        if response.tool_calls:  # only now, so that nothing unfinished is ever stored or run
+            for item in step_of(response):
+                yield item
 
 
 class _Reading:

@@ -1,6 +1,7 @@
 """The histories that the real providers answer with a 400, after their documentation."""
 
 import json
+import re
 from itertools import pairwise
 
 from provider_wires import signature
@@ -19,7 +20,7 @@ def chat(body):
             break
         for call in message.get("tool_calls", ()):
             owed.append(call["id"])
-            yield from _call(call["id"], call["function"]["arguments"], seen)
+            yield from _call(call["id"], seen, **call["function"])
         if message.get("content") is None and not owed:
             yield "content is required unless there are tool_calls"
     if owed:
@@ -30,7 +31,7 @@ def responses(body):
     items, seen = body["input"], set()
     for item, following in pairwise([*items, {}]):
         if item.get("type") == "function_call":
-            yield from _call(item["call_id"], item["arguments"], seen)
+            yield from _call(item["call_id"], seen, item["name"], item["arguments"])
         elif item.get("type") == "reasoning":
             summary = "".join(part["text"] for part in item["summary"])
             if item.get("encrypted_content") != signature(summary):
@@ -58,7 +59,7 @@ def anthropic(body):
     role, blocks = messages[-1]
     if role == "assistant" and (owed or blocks[-1]["text"] != blocks[-1]["text"].rstrip()):
         yield "final assistant content cannot end with a call or with white space"
-    thinks = body.get("thinking", {}).get("type") == "enabled"
+    thinks = body.get("thinking", {}).get("type") in ("enabled", "adaptive")
     if thinks and blocks[-1]["type"] == "tool_result" and messages[-2][1][0]["type"] != "thinking":
         yield "with thinking enabled, the final assistant message must start with a thinking block"
 
@@ -69,13 +70,15 @@ def _anthropic_block(block, seen):
     elif block["type"] == "thinking" and block["signature"] != signature(block["thinking"]):
         yield "invalid signature in thinking block"
     elif block["type"] == "tool_use":
-        yield from _call(block["id"], json.dumps(block["input"]), seen)
+        yield from _call(block["id"], seen, block["name"], json.dumps(block["input"]))
     elif block["type"] == "tool_result" and isinstance(block["content"], list):
         for inner in block["content"]:
             yield from _anthropic_block(inner, seen)
 
 
-def _call(call_id, arguments, seen):
+def _call(call_id, seen, name, arguments):
+    if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
+        yield "a tool's name does not match the pattern"
     if call_id in seen or not call_id:
         yield "call ids must be unique"
     seen.add(call_id)
