@@ -31,10 +31,10 @@ def audit(files: tuple[str, ...], json_output: bool, designs: tuple[str, ...]) -
     Exit status: 0 all is well, 1 a message was dropped or a turn tampered with, 2 a file is
     unreadable or has no events, 3 a turn's design is not at hand.
     """
-    if any(map(_is_store, files)):
+    if store := next(filter(_is_store, files), None):
         if len(files) > 1:
             raise BadInput("audit a store on its own, without logs or other stores")
-        result = audit_store(files[0], designs)
+        result = audit_store(store, designs)
         report, status = result.as_json() if json_output else result.as_text(), result.exit_status
     elif designs:
         raise BadInput("--design is for a store; logs are judged without one")

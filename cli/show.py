@@ -33,6 +33,13 @@ HAPPENED = {
     "allow": "the budget is consulted",
     "veto": "on_recovery refuses",
     "cancel": "the user cancels",
+    "call_tools": "the model asks for tools",
+    "dispatch": "its worker sees a decision",
+    "tool_ok": "a tool returns",
+    "tool_error": "a tool fails",
+    "tool_timeout": "a tool times out",
+    "approve": "a person approves",
+    "deny": "a person denies",
     "outcome_delivered": "the outcome is delivered",
 }
 
@@ -72,13 +79,17 @@ def story(replay: Replay) -> Iterator[str]:
 
 def timeline(steps: Sequence[Retaken]) -> Iterator[str]:
     rows = [("Seconds", "State", "Transitions", "What happened")]
+    names: list[str] = []  # of the latest batch's tools
     # A run of chunks that took the same transitions is one line.
     for _, run in groupby(steps, key=lambda s: (_is_chunk(s) and s.entry.transitions) or s.entry):
         first, *rest = run
         turn = first.taken.turn
         seconds = f"{(first.entry.at_ms - turn.accepted_at_ms) / 1000:7.3f}"
-        what = "; ".join([_happened(first, *rest), *_consequences(first)])
-        rows.append((seconds, turn.state, first.entry.transitions.replace(" ", ", "), what))
+        if first.taken.event.name == "call_tools":
+            names = [call["name"] for call in json.loads(first.taken.event.text)["calls"]]
+        what = "; ".join([_happened(first, *rest), *_consequences(first), *_calls(first, names)])
+        fired = ", ".join(dict.fromkeys(first.entry.transitions.split()))
+        rows.append((seconds, turn.state, fired, what))
     return _columns(rows)
 
 
@@ -108,6 +119,8 @@ def _happened(*steps: Retaken) -> str:
     if event.name == "supersede":
         return f"turn {event.by} takes over"
     error = json.loads(steps[0].entry.note or "{}").get("error")
+    if event.name == "tool_error":
+        error = str(json.loads(event.text or "null"))
     return HAPPENED.get(event.name, event.name) + (f" ({_excerpt(error)})" if error else "")
 
 
@@ -117,13 +130,21 @@ def _consequences(step: Retaken) -> Iterator[str]:
             case CallModel(kind):
                 yield "the model is called" + ("" if kind == "first" else f" to {kind}")
             case Frame("reset"):
-                yield "they replace the earlier attempt's text"
+                yield "the earlier attempt's text is withdrawn"
             case Report("chat:recovery:attempt", attempt):
                 yield f"charged as attempt {attempt}"
             case Report("chat:recovery:scheduled", _, kind):
                 yield f"{kind} in {step.taken.event.delay_ms:,} ms"
             case Report(type, _, _, reason) if type != "chat:recovery:detected":
                 yield f"recovery {type.rpartition(':')[2]}" + (f" ({reason})" if reason else "")
+
+
+def _calls(step: Retaken, names: Sequence[str]) -> Iterator[str]:
+    """Where the step left each call that it moved."""
+    frames = (e for e in step.taken.effects if isinstance(e, Frame) and e.kind == "call")
+    for position, frame in {frame.position: frame for frame in frames}.items():
+        reason = f" ({frame.reason})" if frame.reason else ""
+        yield f"#{position + 1} {_excerpt(names[position])}: {frame.status}{reason}"
 
 
 def _excerpt(text: str) -> str:

@@ -7,7 +7,7 @@ from contextlib import closing
 from click.testing import CliRunner
 
 from turnproof.cli.main import main
-from turnproof.runtime import Policy, Runtime, Transient, Usage
+from turnproof.runtime import Policy, Runtime, ToolCall, Transient, Usage
 
 SECRET = "my secret"
 QUICK = Policy(retry_delay_ms=1, max_attempts=2)
@@ -20,15 +20,23 @@ async def respond(request):
         await asyncio.Event().wait()
     if how == "broken":
         raise ValueError(f"no model for {SECRET}")
+    if how == "tools" and request.messages[-1].role == "user":
+        for order in 7, "no number":
+            yield ToolCall("lookup", {"order": order})
+        return
     yield f"{SECRET} reply"
     if how == "down" or (how == "flaky" and request.kind == "first"):
         raise Transient("overloaded")
     yield Usage(3, 5)
 
 
+async def lookup(order: int):
+    return f"{SECRET} result"
+
+
 async def fill(store, *conversations, **options):
     """Run one turn in each conversation to its end. Returns their ids."""
-    runtime = Runtime(respond, store=store, **{"policy": QUICK} | options)
+    runtime = Runtime(respond, store=store, **{"policy": QUICK, "tools": [lookup]} | options)
     async with asyncio.timeout(30), runtime:
         turns = await asyncio.gather(*(runtime.submit(name, SECRET) for name in conversations))
         return [(await runtime.wait(turn.id)).id for turn in turns]

@@ -111,6 +111,23 @@ async def test_an_edit_is_found_in_its_turn_alone(store, statement):
 @pytest.mark.parametrize(
     "statement",
     [
+        "UPDATE turns SET transcript = replace(transcript, 'secret', 'lie')",
+        "UPDATE frames SET text = CAST(replace(text, 'secret', 'lie') AS BLOB) WHERE kind = 'call'",
+        "UPDATE frames SET text = CAST(replace(text, 'order', 'id') AS BLOB) WHERE kind = 'step'",
+        "UPDATE frames SET text = x'7b' WHERE kind = 'step'",
+        "UPDATE journal SET event = replace(event, 'secret', 'lie') WHERE event LIKE '%tool_ok%'",
+    ],
+)
+async def test_an_edited_call_or_result_is_tampering(store, statement):
+    await fill(store, "tools")
+    assert await verify_store(store) == []
+    edit(store, statement)
+    assert [problem.kind for problem in await verify_store(store)] == ["tampered"]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
         "UPDATE setups SET policy = json_set(policy, '$.max_attempts', 99)",
         "UPDATE setups SET fingerprint = 'another'",
         "DELETE FROM setups",

@@ -21,11 +21,18 @@ async def test_the_story_of_a_recovery_is_told_in_order(tmp_path):
         "Transient: overloaded",
         "charged as attempt 1",
         "called to retry",
-        "replace the earlier attempt's text",
+        "the earlier attempt's text is withdrawn",
         "recovery completed",
     ]
     places = [story.index(words) for words in told]
     assert (status, places) == (0, sorted(places))
+
+
+async def test_each_call_is_followed_to_its_result(tmp_path):
+    (turn,) = await fill(store := tmp_path / "turns.db", "tools")
+    status, story = await show(store, turn)
+    told = "#1 lookup: running", "#1 lookup: ok", "Bad arguments", "#2 lookup: error (tool_error)"
+    assert (status, [words for words in told if words not in story]) == (0, [])
 
 
 async def test_a_failure_gives_its_reason(tmp_path):
