@@ -39,7 +39,7 @@ class Batch:
     """Holds each turn once, however often it is stepped, and writes them all together."""
 
     def __init__(self, tx: Transaction, setup: Setup, parsed: Records) -> None:
-        self.tx, self.setup, self.now_ms = tx, setup, tx.now_ms
+        self.tx, self.setup, self.now_ms = tx, setup, 0
         self.touched: dict[str, TurnRow] = {}
         self.taken: list[Taken] = []
         self.frames: dict[str, list[Frame]] = defaultdict(list)
@@ -58,6 +58,7 @@ class Batch:
     def load(self, conversations: Collection[str], ids: Iterable[str], growing: set[str]) -> None:
         """Lock and fetch in bulk what the batch is known to need."""
         self.tx.lock(conversations)
+        self.now_ms = self.tx.now_ms  # only now, or a step could be dated before the one it follows
         self.adopt(self.tx.turns(ids))
         self.latest = {row.conversation: row for row in self.adopt(self.tx.latest(growing))}
 

@@ -10,6 +10,7 @@ from .store.base import Store
 from .values import Frame
 
 READ_AGAIN_MS = 100
+BEGINNINGS_KEPT = 4_096
 
 
 class Feed:
@@ -20,8 +21,21 @@ class Feed:
         self.behind = True
         self.heard_seq = 0
         self.news = asyncio.Event()
+        self._doubt: asyncio.TimerHandle | None = None
+
+    def begin_with(self, frames: Sequence[Frame]) -> None:
+        """Spares a read. Another process may have written since, so silence still brings one."""
+        self.push(frames)
+        self.behind = False
+        self._doubt = asyncio.get_running_loop().call_later(READ_AGAIN_MS / 1000, self.distrust)
+
+    def distrust(self) -> None:
+        self.behind = True
+        self.news.set()
 
     def push(self, frames: Sequence[Frame]) -> None:
+        if self._doubt:
+            self._doubt.cancel()
         gap = self.frames and frames[0].seq != self.frames[-1].seq + 1
         if gap or len(self.frames) > FRAMES_AT_ONCE:
             self.frames, self.behind = [], True
@@ -35,18 +49,24 @@ class Feeds:
     def __init__(self, store: Store, reader: Reader) -> None:
         self._store, self._reader = store, reader
         self._feeds: dict[str, set[Feed]] = defaultdict(set)
+        self._beginnings: dict[str, Sequence[Frame]] = {}  # whoever submits follows just after
         self._closed = False
 
     def publish(self, turn_id: str, frames: Sequence[Frame]) -> None:
+        self._beginnings.pop(turn_id, None)
+        if frames[0].seq == 1 and frames[-1].kind != "end" and turn_id not in self._feeds:
+            if len(self._beginnings) >= BEGINNINGS_KEPT:
+                self._beginnings.clear()
+            self._beginnings[turn_id] = frames
         for feed in self._feeds.get(turn_id, ()):
             feed.push(frames)
 
     def distrust(self, *turn_ids: str) -> None:
         """Send these turns' readers, or all readers, back to the store."""
+        self._beginnings.clear()
         for turn_id in turn_ids or self._feeds:
             for feed in self._feeds.get(turn_id, ()):
-                feed.behind = True
-                feed.news.set()
+                feed.distrust()
 
     async def catch_up(self) -> None:
         """Wake the readers of turns that another process has written to."""
@@ -58,8 +78,8 @@ class Feeds:
             for turn_id in ids:
                 for feed in self._feeds.get(turn_id, ()):
                     if turn_id not in last_seqs or last_seqs[turn_id] > feed.heard_seq:
-                        feed.heard_seq, feed.behind = last_seqs.get(turn_id, 0), True
-                        feed.news.set()
+                        feed.heard_seq = last_seqs.get(turn_id, 0)
+                        feed.distrust()
 
     def close(self) -> None:
         self._closed = True
@@ -68,6 +88,8 @@ class Feeds:
     async def follow(self, turn_id: str, cursor: int) -> AsyncGenerator[Frame, None]:
         feed = Feed()
         self._feeds[turn_id].add(feed)
+        if beginning := self._beginnings.pop(turn_id, None):
+            feed.begin_with(beginning)
         try:
             while True:
                 frames, feed.frames = feed.frames, []

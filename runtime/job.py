@@ -87,7 +87,9 @@ class Job(ABC):
             self.worker.has_news(self)
 
     def send_text(self, text: str) -> None:
-        if not self._text:
+        if self._text or self._outbox:
+            self.worker.in_a_burst = True
+        else:
             self.worker.has_news(self)
         self._text.append(text)
 

@@ -23,6 +23,7 @@ from .store.rows import TurnRow
 log = logging.getLogger("turnproof")
 
 CLAIMS_AT_ONCE = 256  # keeps the write short
+NEWCOMER_PATIENCE_MS = 2_000
 
 
 @dataclass
@@ -133,7 +134,9 @@ class Shift:
 
     def _renew(self, batch: Batch) -> None:
         lease_ms = batch.setup.policy.lease_ms
-        if 0 < self.expires_at_ms < batch.now_ms:
+        if not self.expires_at_ms:  # the store may only just be back, and the others still trying
+            self.trust_leases_from_ms = batch.now_ms + min(lease_ms, NEWCOMER_PATIENCE_MS)
+        elif self.expires_at_ms < batch.now_ms + lease_ms // 2:
             # If the store kept us from renewing it kept the others too, so give them time.
             self.trust_leases_from_ms = batch.now_ms + lease_ms
         if not self.expires_at_ms and self.hooks.on_outcome:

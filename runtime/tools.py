@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from . import limits
 
@@ -69,7 +69,7 @@ class Tool:
             return arguments
 
         try:
-            self._adapter = TypeAdapter(keywords)
+            self._adapter = TypeAdapter(cast(Any, keywords))
             self.schema: dict[str, Any] = self._adapter.json_schema()
         except (PydanticUserError, NameError) as error:
             raise TypeError(f"the tool {name} has no JSON schema: {error}") from None

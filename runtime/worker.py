@@ -47,6 +47,8 @@ class Worker:
         self.respond, self.store, self.reader = respond, store, reader
         self.setup, self.hooks, self.tools, self.observer = setup, hooks, tools, observer
         self.id = secrets.token_hex(8)
+        self.in_a_burst = False
+        """Some model has sent more while its last words were waiting to be written."""
         self._writer, self._slots = writer, concurrency
         self._loop = asyncio.get_running_loop()
         # Jobs must not inherit the context variables of whichever request woke the writer.

@@ -30,6 +30,7 @@ log = logging.getLogger("turnproof")
 COMMANDS_AT_ONCE = 256
 RECORDS_KEPT = 20_000
 PAUSE_AFTER_FAILURE_MS = 100
+LINGER_MS = 10
 
 
 @dataclass(slots=True)
@@ -78,7 +79,16 @@ class Writer:
     def wake(self) -> None:
         if not self._busy:
             self._busy = True
-            self._loop.call_soon(self._begin)
+            self._loop.call_soon(self._linger, self._loop.time() + LINGER_MS / 1000, 1)
+
+    def _linger(self, until: float, quiet_rounds: int) -> None:
+        """While text comes with every round of the event loop, one commit can take it all."""
+        if self.worker and self.worker.in_a_burst:
+            self.worker.in_a_burst, quiet_rounds = False, 1
+        if quiet_rounds and self._loop.time() < until:
+            self._loop.call_soon(self._linger, until, quiet_rounds - 1)
+        else:
+            self._begin()
 
     def close(self) -> None:
         self._closed = True
@@ -150,7 +160,8 @@ class Writer:
             for command in commands:
                 _resolve(command, command.error)
         finally:
-            self._loop.call_soon(self._begin)  # behind those just woken, whose work can then join
+            self._busy = False
+            self.wake()  # behind those just woken, whose work can then join
 
     def _remember(self, batch: Batch) -> None:
         """Keep the parsed records of running turns, which the next batch will step again."""

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 APPLICATION_ID = int.from_bytes(b"Turn")
 BUSY_TIMEOUT_MS = 5_000
-POLL_MS = 40
+POLL_MS, IDLE_POLL_MS, IDLE_AFTER_POLLS = 20, 100, 100
 # Many rows to a statement, because each call into SQLite gives up the GIL and must win it back.
 ROWS_AT_ONCE = 128
 SQL = statements("queries.sql", "sqlite.sql")
@@ -93,15 +93,18 @@ class SQLiteStore(Store):
         return self._run(self._reading, self._transact, self._reader, "BEGIN", work)
 
     async def changes(self) -> AsyncIterator[None]:
-        seen = None
+        seen, quiet_polls = None, 0
         while True:
+            quiet_polls += 1
             with suppress(StoreError):
                 # This number moves only when some other connection commits.
                 version = await self._run(self._writing, self._pragma, "data_version")
                 if version != seen:
-                    seen = version
+                    seen, quiet_polls = version, 0
                     yield
-            await asyncio.sleep(POLL_MS / 1000)
+            await asyncio.sleep(
+                (POLL_MS if quiet_polls < IDLE_AFTER_POLLS else IDLE_POLL_MS) / 1000
+            )
 
     def _run(
         self, thread: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any

@@ -29,7 +29,7 @@ def statements(*files: str) -> dict[str, str]:
 
 class Transaction(ABC):
     now_ms: int
-    """The store's clock, read as the transaction began."""
+    """The store's clock, read once."""
 
     @abstractmethod
     def run(self, name: str, *arguments: Any) -> list[Any]:
