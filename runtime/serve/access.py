@@ -1,0 +1,84 @@
+"""Who is asking, from which page, and so which conversation a chat's id stands for."""
+
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+Authorize = Callable[[Request], Awaitable[str | None] | str | None]
+
+ID_CHARACTERS = 200
+ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*\sA-Z]+")
+# No other site can point these names at this server.
+FIXED_HOST = re.compile(r"(([\w-]+\.)*localhost|\d+(\.\d+){3}|\[[\da-f:.]+\])(:\d+)?")
+
+
+@dataclass(frozen=True)
+class Access:
+    authorize: Authorize | None
+    origins: Collection[str]
+
+    def __post_init__(self) -> None:
+        if self.authorize is not None and not callable(self.authorize):
+            raise TypeError("authorize must be a function, or None to let anyone in")
+        if isinstance(self.origins, str):
+            raise TypeError("origins must be a list, not one string")
+        for origin in self.origins:
+            if not ORIGIN.fullmatch(origin):
+                raise ValueError(f"an origin looks like https://example.com, not {origin!r}")
+
+    async def caller(self, request: Request) -> str | None:
+        """The caller's name, or None where nobody is asked for one. Raises if they may not ask."""
+        if not self._is_own_page(request):
+            raise HTTPException(403, "Requests from another site's page are refused.")
+        if self.authorize is None:
+            if not self._is_own_host(request):
+                raise HTTPException(403, "This host name is not among the server's origins.")
+            return None
+        if inspect.iscoroutinefunction(self.authorize):
+            name = self.authorize(request)
+        else:
+            name = await run_in_threadpool(self.authorize, request)
+        if inspect.isawaitable(name):
+            name = await name
+        if not name:
+            raise HTTPException(401, "Sign in to use this chat.")
+        if not isinstance(name, str):  # True, say, would make all callers one
+            raise TypeError(f"authorize must return a str or None, not {type(name).__name__}")
+        return name
+
+    def _is_own_page(self, request: Request) -> bool:
+        """A page can set neither header, and a client that sends neither is no page."""
+        origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site")
+        if origin in self.origins:
+            return True
+        if site is not None:  # unlike a comparison with Host, this holds behind a proxy
+            return site in ("same-origin", "none")
+        return origin is None or _host_of(origin) == request.headers.get("host")
+
+    def _is_own_host(self, request: Request) -> bool:
+        """By DNS rebinding another site becomes the same origin, though with no credentials."""
+        host = request.headers.get("host", "").lower()
+        own, _ = request.scope.get("server") or (None, None)
+        return bool(FIXED_HOST.fullmatch(host)) or host in (own, *map(_host_of, self.origins))
+
+
+def conversation(caller: str | None, chat_id: str) -> str:
+    """Each caller has ids of their own. An id holds no slash, so no two pairs give one name."""
+    check_id("The chat's id", chat_id)
+    if "/" in chat_id or chat_id in (".", ".."):
+        raise HTTPException(400, "The chat's id must fit in a URL's path: no slash, not . or ..")
+    return chat_id if caller is None else f"{caller}/{chat_id}"
+
+
+def check_id(what: str, text: str) -> None:
+    if not (0 < len(text) <= ID_CHARACTERS and text.isprintable()):
+        raise HTTPException(400, f"{what} must be 1 to {ID_CHARACTERS} printable characters.")
+
+
+def _host_of(origin: str) -> str:
+    return origin.partition("://")[2]

@@ -1,0 +1,156 @@
+"""The routes."""
+
+import logging
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from ..errors import Conflict, NotFound, StoreError, TooLarge
+from ..journal import to_json
+from ..limits import check_count
+from ..runtime import Runtime
+from . import bodies, messages
+from .access import Access, Authorize, conversation
+from .actions import Actions, IfBusy
+from .chunks import Client
+from .stored import Exchange, Stored
+from .streams import TurnStream
+
+log = logging.getLogger("turnproof")
+
+REFUSALS = {ClientDisconnect: 400, NotFound: 404, Conflict: 409, TooLarge: 413}
+PRIVATE = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+PAGE_FILES = {"/": "chat.html", "/chat.css": "chat.css", "/chat.js": "chat.js"}
+PAGE_POLICY = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+
+
+def chat_app(
+    runtime: Runtime,
+    *,
+    authorize: Authorize | None,
+    origins: Collection[str] = (),
+    client: Client = "v7",
+    if_busy: IfBusy = "queue",
+    keep_alive_ms: int = 10_000,
+    page: bool = False,
+) -> Starlette:
+    """An ASGI app for `useChat`. Run alone it enters `runtime`; mounted, its host must do that.
+
+    `authorize` takes the request and returns the caller's name, or None to refuse. Passing
+    `authorize=None` lets anyone in. `origins` lists other sites whose pages may call, and `client`
+    is the AI SDK's version.
+    """
+    _check_choice("client", client, get_args(Client))
+    _check_choice("if_busy", if_busy, get_args(IfBusy))
+    check_count("keep_alive_ms", keep_alive_ms, 1)
+    stored = Stored(runtime)
+    actions = Actions(runtime, stored, if_busy)
+    chat = Chat(Access(authorize, origins), actions, stored, client, keep_alive_ms)
+    routes = [
+        Route("/api/chat", chat.post, methods=["POST"]),
+        Route("/api/chat/{id}/stream", chat.resume),
+        Route("/api/chat/{id}/cancel", chat.cancel, methods=["POST"]),
+        Route("/api/chat/{id}/messages", chat.history),
+        Route("/health", chat.health),
+    ]
+    if page:
+        routes.append(Route("/api/chat/{id}/path", chat.path))
+        routes += (Route(url, partial(_page_file, name)) for url, name in PAGE_FILES.items())
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        async with runtime:
+            yield
+
+    sharing = Middleware(
+        CORSMiddleware,
+        allow_origins=list(origins),
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        allow_credentials=True,
+    )
+    handlers: dict[Any, Any] = {kind: partial(_refuse, code) for kind, code in REFUSALS.items()}
+    return Starlette(
+        routes=routes,
+        middleware=[sharing] if origins else [],
+        exception_handlers=handlers | {StoreError: _unavailable},
+        lifespan=lifespan,
+    )
+
+
+@dataclass(frozen=True)
+class Chat:
+    access: Access
+    actions: Actions
+    stored: Stored
+    client: Client
+    keep_alive_ms: int
+
+    async def post(self, request: Request) -> Response:
+        caller = await self.access.caller(request)
+        chat_id, asked = bodies.parse(await bodies.read_json(request))
+        name = conversation(caller, chat_id)
+        if isinstance(asked, bodies.Decisions):
+            return self._stream(*await self.actions.decide(name, asked))
+        return self._stream(await self.actions.ask(name, caller, asked))
+
+    async def resume(self, request: Request) -> Response:
+        latest = await self.stored.latest(await self._conversation(request))
+        return self._stream(latest) if latest else Response(status_code=204, headers=PRIVATE)
+
+    async def cancel(self, request: Request) -> Response:
+        return _json({"cancelled": await self.actions.cancel(await self._conversation(request))})
+
+    async def history(self, request: Request) -> Response:
+        name = await self._conversation(request)
+        return await self.stored.history(name, lambda turns: _json([*messages.history(turns)]))
+
+    async def path(self, request: Request) -> Response:
+        return _json(await self.stored.path(await self._conversation(request)))
+
+    async def health(self, _: Request) -> Response:
+        if await self.stored.is_healthy():
+            return _json({"status": "ok"})
+        return _json({"status": "unavailable"}, 503)
+
+    async def _conversation(self, request: Request) -> str:
+        return conversation(await self.access.caller(request), request.path_params["id"])
+
+    def _stream(self, turn: Exchange, shown_steps: int = 0) -> Response:
+        return TurnStream(self.actions.runtime, turn, shown_steps, self.client, self.keep_alive_ms)
+
+
+async def _page_file(name: str, _: Request) -> Response:
+    headers = PRIVATE | {"content-security-policy": PAGE_POLICY}
+    return FileResponse(Path(__file__).with_name(name), headers=headers)
+
+
+async def _refuse(status: int, _: Request, error: Exception) -> Response:
+    """In plain text, which the client shows as its error's message."""
+    return PlainTextResponse(str(error).encode(errors="replace"), status, PRIVATE)
+
+
+async def _unavailable(_: Request, error: Exception) -> Response:
+    log.error("cannot serve a request: %s", error)  # it may name a file or a host
+    text = "The chat is unavailable for the moment. It is safe to send this again."
+    return PlainTextResponse(text, 503, PRIVATE | {"retry-after": "1"})
+
+
+def _json(value: object, status: int = 200) -> Response:
+    """Starlette's own encoder fails on a lone surrogate, which a message may hold."""
+    return Response(to_json(value), status, PRIVATE, "application/json")
+
+
+def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

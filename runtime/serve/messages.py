@@ -1,0 +1,69 @@
+"""Stored turns as the AI SDK's `UIMessage`s: what a client would have built from their streams."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...model.record import ENDINGS
+from ..values import CallInfo
+from .stored import Exchange
+
+Json = dict[str, Any]
+
+NOT_ANSWERED = {
+    "cancelled": "The reply was stopped.",
+    "superseded": "A newer message took the place of this one.",
+}
+
+
+def history(exchanges: list[Exchange]) -> Iterator[Json]:
+    for each in exchanges:
+        question = [{"type": "text", "text": each.question}]
+        yield {"id": each.message_id, "role": "user", "parts": question}
+        yield {
+            "id": each.turn_id,
+            "role": "assistant",
+            "metadata": metadata(each.status, each.reason, each.failure),
+            "parts": list(_parts(each)),
+        }
+
+
+def metadata(status: str, reason: str | None = None, failure: str | None = None) -> Json:
+    error = failure if status == "failed" else NOT_ANSWERED.get(status)
+    return {"status": status} | ({} if error is None else {"reason": reason, "error": error})
+
+
+def _parts(exchange: Exchange) -> Iterator[Json]:
+    for step in exchange.steps:
+        yield {"type": "step-start"}
+        if step.text:
+            yield {"type": "text", "text": step.text, "state": "done"}
+        yield from map(_tool, step.calls)
+    if exchange.text or not exchange.steps:  # version 6 takes no message without parts
+        yield {"type": "step-start"}
+    if exchange.text:
+        ended = exchange.status in ENDINGS
+        yield {"type": "text", "text": exchange.text, "state": "done" if ended else "streaming"}
+
+
+def _tool(call: CallInfo) -> Json:
+    part = {
+        "type": f"tool-{call.name}",
+        "toolCallId": call.key,
+        "input": call.arguments,
+        "providerExecuted": True,
+    }
+    if call.approved:
+        part["approval"] = {"id": call.key, "approved": True}
+    match call.status:
+        case "awaiting_approval":
+            return part | {"state": "approval-requested", "approval": {"id": call.key}}
+        case "denied":
+            return part | {
+                "state": "output-denied",
+                "approval": {"id": call.key, "approved": False},
+            }
+        case "ok":
+            return part | {"state": "output-available", "output": call.result}
+        case "error" | "unknown":
+            return part | {"state": "output-error", "errorText": call.result}
+    return part | {"state": "approval-responded" if call.approved else "input-available"}
