@@ -2,17 +2,34 @@
 
 import json
 import sys
+import time
+from pathlib import Path
 
 import click
 
-from ..properties import checking
+from ..properties import checking, load_design
+from ..properties.meaning import meaning_of
+from ..review import ci
 from .designs import EXIT_STATUS, working
+from .exits import NO_VERDICT, OK, BadInput
+from .policies import read_policy
+
+REPORT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 @click.command()
-@click.argument("design", default="default")
+@click.argument("name", metavar="[DESIGN]", default="default")
 @click.option("--deep", is_flag=True, help="Also explore larger budgets, and three messages.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--junit", type=REPORT, help="Also write JUnit XML to this file.")
+@click.option("--markdown", type=REPORT, help="Also write a Markdown summary to this file.")
+@click.option(
+    "--policy",
+    "policy_file",
+    type=click.Path(path_type=Path),
+    metavar="FILE.toml",
+    help="Also say what these values mean in model calls and waiting time.",
+)
 @click.option(
     "--max-states",
     type=click.IntRange(min=1),
@@ -27,15 +44,46 @@ from .designs import EXIT_STATUS, working
     show_default=True,
     help="Give no verdict past this time.",
 )
-def check(design: str, deep: bool, as_json: bool, max_states: int, timeout_ms: int) -> None:
+def check(
+    name: str,
+    deep: bool,
+    as_json: bool,
+    junit: Path | None,
+    markdown: Path | None,
+    policy_file: Path | None,
+    max_states: int,
+    timeout_ms: int,
+) -> None:
     """Check a design by exhaustive search and with z3.
 
     DESIGN is FILE.py:NAME or a built-in one: default, think-0.15, think-0.19, think-0.23,
     think-0.15-fallback or think-0.15-error.
     """
+    started_s = time.monotonic()
     with working() as progress:
+        design = load_design(name)
+        policy = read_policy(policy_file, design.policy_type) if policy_file else None
         result = checking.check(
             design, deep=deep, max_states=max_states, timeout_ms=timeout_ms, progress=progress
         )
-    click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result)
-    sys.exit(EXIT_STATUS[result.outcome])
+        left_ms = timeout_ms - round((time.monotonic() - started_s) * 1000)
+        meaning = policy and meaning_of(design, policy, timeout_ms=left_ms, progress=progress)
+
+    if as_json:
+        more = {"policy": meaning.to_dict()} if meaning else {}
+        click.echo(json.dumps(result.to_dict() | more, indent=2))
+    else:
+        click.echo(f"{result}\n\n{meaning}" if meaning else result)
+    for file, render in ((junit, ci.junit), (markdown, ci.markdown)):
+        if file:
+            _write(file, render(result, meaning))
+    status = EXIT_STATUS[result.outcome]
+    sys.exit(NO_VERDICT if status == OK and meaning and not meaning.proved else status)
+
+
+def _write(file: Path, text: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise BadInput(f"cannot write {file}: {error.strerror}") from error

@@ -1,0 +1,99 @@
+"""A check's result for a CI system: JUnit XML, and Markdown for a pull request."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from xml.etree import ElementTree as ET
+
+from ..properties.explorer.world import ASSUMPTIONS
+from ..properties.meaning import Meaning
+from ..properties.result import Result
+
+# XML 1.0 cannot hold these, not even escaped, and UTF-8 cannot hold half a surrogate pair.
+UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+JUNIT_TAG = {"violated": "failure", "unknown": "error"}
+MARK = {"holds": "✅", "violated": "❌", "unknown": "❔"}
+
+
+def junit(result: Result, meaning: Meaning | None = None) -> str:
+    """One test case for each thing that can fail the check. No verdict is an error, not a pass."""
+    suite = ET.Element("testsuite", name=f"turnproof check {result.design}")
+    for name, outcome, summary, details in _cases(result, meaning):
+        case = ET.SubElement(suite, "testcase", classname=f"turnproof.{result.design}", name=name)
+        if outcome == "holds":
+            ET.SubElement(case, "system-out").text = f"{summary}\n\n{details}".strip()
+        else:
+            ET.SubElement(case, JUNIT_TAG[outcome], message=summary).text = details
+    for count, path in (("tests", "*"), ("failures", "*/failure"), ("errors", "*/error")):
+        suite.set(count, str(len(suite.findall(path))))
+    ET.SubElement(suite, "system-out").text = _reach(result)
+    root = ET.Element("testsuites")
+    root.append(suite)
+    ET.indent(root)
+    declaration = '<?xml version="1.0" encoding="utf-8"?>'
+    return _writable(f"{declaration}\n{ET.tostring(root, encoding='unicode')}\n")
+
+
+def _cases(result: Result, meaning: Meaning | None) -> Iterator[tuple[str, str, str, str]]:
+    """Name, outcome, summary and details. A CI system shows each alone, so each has its stories."""
+    nothing = replace(result, properties=(), unhandled=(), unreached=())
+    for verdict in result.properties:
+        findings = replace(nothing, properties=(verdict,)).findings
+        details = f"{verdict.subject.statement}\n\n{findings}".strip()
+        yield verdict.name, verdict.outcome, verdict.summary, details
+
+    passed = "unknown" if any(search.stopped_by for search in result.searches) else "holds"
+    for name, part in (
+        ("every event is handled", replace(nothing, unhandled=result.unhandled)),
+        ("every part is reached", replace(nothing, unreached=result.unreached)),
+    ):
+        outcome = "violated" if part.outcome == "violated" else passed
+        summary = {"holds": "checked within the bounds", "unknown": "the search was stopped"}
+        yield name, outcome, summary.get(outcome, "VIOLATED"), part.findings
+
+    if meaning:
+        outcome, summary = ("holds", "proved") if meaning.proved else ("unknown", "not proved")
+        yield "the policy bounds model calls", outcome, summary, str(meaning)
+
+
+def markdown(result: Result, meaning: Meaning | None = None) -> str:
+    """Whatever a design's author wrote goes in code, where not even an @mention takes effect."""
+    rows = [f"| {MARK[v.outcome]} | {_cell(v.name)} | {v.summary} |" for v in result.properties]
+    sections = [
+        f"## {MARK[result.outcome]} {_code(result.headline)}",
+        "\n".join(["| | Property | Verdict |", "| --- | --- | --- |", *rows]),
+    ]
+    if result.findings:
+        sections += ["### Findings", _block(result.findings)]
+    if meaning:
+        sections += ["### Policy", _block(str(meaning))]
+    sections += ["<details><summary>Bounds and assumptions</summary>", _block(_reach(result))]
+    return _writable("\n\n".join([*sections, "</details>\n"]))
+
+
+def _reach(result: Result) -> str:
+    lines = ["Searched:", *(f"  {search}" for search in result.searches)]
+    return "\n".join([*lines, "Liveness assumes:", *(f"  {each}" for each in ASSUMPTIONS)])
+
+
+def _cell(text: str) -> str:
+    return _code(text).replace("|", r"\|")
+
+
+def _code(text: str) -> str:
+    ticks = _ticks(text, least=1)
+    return f"{ticks} {' '.join(text.split())} {ticks}"
+
+
+def _block(text: str) -> str:
+    ticks = _ticks(text, least=3)
+    return f"{ticks}text\n{text}\n{ticks}"
+
+
+def _ticks(text: str, least: int) -> str:
+    """More backticks than the text has in a row, so that it cannot close them."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _writable(text: str) -> str:
+    return UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)
