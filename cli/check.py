@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 from ..properties import checking, load_design
-from ..properties.meaning import meaning_of
+from ..properties.meaning import meaning_of, outcome_of
 from ..review import ci
 from .designs import EXIT_STATUS, working
-from .exits import NO_VERDICT, OK, BadInput
+from .exits import BadInput
 from .policies import read_policy
 
 REPORT = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -77,8 +77,7 @@ def check(
     for file, render in ((junit, ci.junit), (markdown, ci.markdown)):
         if file:
             _write(file, render(result, meaning))
-    status = EXIT_STATUS[result.outcome]
-    sys.exit(NO_VERDICT if status == OK and meaning and not meaning.proved else status)
+    sys.exit(EXIT_STATUS[outcome_of(result, meaning)])
 
 
 def _write(file: Path, text: str) -> None:

@@ -10,6 +10,7 @@ from .explorer.graph import Progress
 from .language import Change
 from .prover.pinned import Pinned
 from .prover.relation import Relation, extract
+from .result import Result
 from .worst_runs import MOST_CALLS, Silence, most_calls, silences
 
 PATIENCE_S = 20  # for a bound below `max_recoveries`; the usual ones take z3 under a second
@@ -70,6 +71,12 @@ class Meaning:
                 "longest": asdict(self.longest_silence),
             },
         }
+
+
+def outcome_of(result: Result, meaning: Meaning | None) -> str:
+    """A bound that was asked for and not proved leaves a check without a verdict."""
+    unproved = meaning is not None and not meaning.proved
+    return "unknown" if unproved and result.outcome == "holds" else result.outcome
 
 
 @collector_paused()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xml.etree import ElementTree as ET
 
 from ..properties.explorer.world import ASSUMPTIONS
-from ..properties.meaning import Meaning
+from ..properties.meaning import Meaning, outcome_of
 from ..properties.result import Result
 
 # XML 1.0 cannot hold these, not even escaped, and UTF-8 cannot hold half a surrogate pair.
@@ -60,7 +60,7 @@ def markdown(result: Result, meaning: Meaning | None = None) -> str:
     """Whatever a design's author wrote goes in code, where not even an @mention takes effect."""
     rows = [f"| {MARK[v.outcome]} | {_cell(v.name)} | {v.summary} |" for v in result.properties]
     sections = [
-        f"## {MARK[result.outcome]} {_code(result.headline)}",
+        f"## {MARK[outcome_of(result, meaning)]} {_code(result.headline)}",
         "\n".join(["| | Property | Verdict |", "| --- | --- | --- |", *rows]),
     ]
     if result.findings:

@@ -67,6 +67,15 @@ def reports(effects):
     return [effect for effect in effects if isinstance(effect, Report)]
 
 
+def log_of(name, script, **facts):
+    turn, logged, policy = Turn(), [], Policy(continue_partial=True)
+    for word in script.split():
+        event = Event(word, lease=turn.lease, text="Hi", **facts)
+        turn, effects = step(turn, event, 0, policy, load_design(name))
+        logged += reports(effects)
+    return logged
+
+
 @pytest.mark.parametrize("name", TABLE)
 def test_messages_are_dropped_through_the_faults_in_the_table_and_every_turn_still_ends(name):
     assert [story.faults for story in found(name)] == TABLE[name]
@@ -108,12 +117,12 @@ def test_a_counterexample_logs_what_the_real_package_logged(name, faults, file):
     ],
 )
 def test_where_the_real_package_recovered_so_does_its_design(name, before, file):
-    turn, logged, policy = Turn(), [], Policy(continue_partial=True)
-    for event in f"wake {before} allow wake open chunk finish".split():
-        event = Event(event, lease=turn.lease, text="Hi")
-        turn, effects = step(turn, event, 0, policy, load_design(name))
-        logged += reports(effects)
-    assert logged == recorded(file)
+    assert log_of(name, f"wake {before} allow wake open chunk finish") == recorded(file)
+
+
+def test_the_first_release_drops_a_message_with_another_queued_as_the_real_one_did():
+    logged = log_of("think-0.15", "wake crash allow wake", newer_message=True)
+    assert logged == recorded("think-0.15.1/kill_with_queued_message")
 
 
 def test_report_2105_reads_as_a_numbered_story():
