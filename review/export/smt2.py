@@ -1,15 +1,28 @@
 """The relation and the safety rules as Horn clauses in SMT-LIB, for any solver that takes them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from math import inf
+
+import z3
 
 from ...model import Design
 from ...properties.checking import rules_of
 from ...properties.explorer.bounds import Bounds, small_policy, tool_bounds
 from ...properties.language import Rule
 from ...properties.prover.lemmas import find_lemmas
-from ...properties.prover.relation import Place, Relation
-from ...properties.prover.terms import FALSE, TRUE, Term, negate, variables
+from ...properties.prover.relation import EVENT, Place, Relation
+from ...properties.prover.terms import (
+    FALSE,
+    TRUE,
+    Term,
+    check_by,
+    conjoin,
+    constant,
+    disjoin,
+    negate,
+    variables,
+)
 from .algebra import shortened
 from .names import Names, plain
 from .source import faithful
@@ -31,9 +44,18 @@ SORTS = {"bool": "Bool", "int": "Int", "str": "Int"}
 def smt2(design: Design) -> str:
     prover, _ = faithful(design, [Bounds(1, small_policy(design)), tool_bounds(design)])
     rules = [rule for rule in rules_of(design) if rule.provable]
-    turn, call = Clauses(prover.relation, rules), Clauses(prover.call_relation, rules)
-    turn.lemmas = find_lemmas(turn.relation, turn.state, inf)  # a call is small enough without
-    return script([turn, call])
+    return script(
+        [Clauses(prover.relation, rules), Clauses(_by_event(prover.call_relation), rules)]
+    )
+
+
+def _by_event(relation: Relation) -> Relation:
+    """Finding lemmas needs paths that exclude each other, and a call's do not name their event."""
+    paths = [
+        replace(path, condition=conjoin([("==", EVENT, constant(path.event)), path.condition]))
+        for path in relation.paths
+    ]
+    return replace(relation, paths=paths)
 
 
 def script(systems: "list[Clauses]") -> str:
@@ -49,7 +71,7 @@ class Clauses:
     def __init__(self, relation: Relation, rules: list[Rule]) -> None:
         self.relation, self.rules = relation, rules
         self.state = relation.relevant(relation.violations(rules).values())
-        self.lemmas = dict.fromkeys(relation.breaks, TRUE)
+        self.lemmas = find_lemmas(relation, self.state, inf)
 
     def lines(self, names: Names) -> list[str]:
         self._names = names
@@ -65,34 +87,45 @@ class Clauses:
 
     def _steps(self) -> Iterator[str]:
         relation = self.relation
+        first = tuple(relation.initial.get(var, var) for var in self.state)
         yield "\n; The start."
-        first = [relation.initial.get(var, var) for var in self.state]
-        yield from self._arrive(relation.start, first, relation.valid_start)
+        yield from self._arrivals(relation.start, {first: relation.valid_start})
         for (source, target), steps in relation.steps(self.state).items():
             if source in self.lemmas:  # the others have the lemma `false`
                 yield f"\n; From {plain('_'.join(source))} to {plain('_'.join(target))}."
-                for after, condition in steps.items():
-                    yield from self._arrive(target, after, *self._in(source), condition)
+                yield from self._arrivals(target, steps, source)
+
+    def _arrivals(
+        self, target: Place, steps: dict[Term, Term], source: Place | None = None
+    ) -> Iterator[str]:
+        reached, lemma = self._here(source) if source else (TRUE, TRUE)
+        for after, condition in steps.items():
+            yield self._clause((self._name("reached", target), *after), reached, lemma, condition)
+        spoils = (
+            conjoin([condition, negate((self._name("lemma", target), *after))])
+            for after, condition in steps.items()
+        )
+        yield self._clause(FALSE, lemma, disjoin(spoils))
 
     def _queries(self) -> Iterator[str]:
         for rule in self.rules:
             for place, bad in self.relation.violations([rule]).items():
-                if place in self.lemmas:
-                    yield f"; The rule {plain(rule.name)}."
-                    yield self._clause(FALSE, *self._in(place), shortened(bad))
+                if place not in self.lemmas or shortened(bad) == FALSE:
+                    continue
+                reached, lemma = self._here(place)
+                # Without the predicate a query asks for more, and spares the solver a search.
+                settled = check_by(z3.SimpleSolver(), inf, self.lemmas[place], bad) == z3.unsat
+                yield f"; The rule {plain(rule.name)}."
+                yield self._clause(FALSE, TRUE if settled else reached, lemma, shortened(bad))
 
-    def _in(self, place: Place) -> list[Term]:
-        return [(self._name(kind, place), *self.state) for kind in ("reached", "lemma")]
-
-    def _arrive(self, place: Place, values: Iterable[Term], *body: Term) -> Iterator[str]:
-        yield self._clause((self._name("reached", place), *values), *body)
-        yield self._clause(FALSE, *body, negate((self._name("lemma", place), *values)))
+    def _here(self, place: Place) -> tuple[Term, Term]:
+        reached, lemma = self._name("reached", place), self._name("lemma", place)
+        return (reached, *self.state), (lemma, *self.state)
 
     def _clause(self, head: Term, *body: Term) -> str:
-        clause = ("=>", ("and", *body) if len(body) > 1 else body[0], head)
-        return (
-            f"(assert (forall ({self._bind(sorted(variables(clause)))})\n  {self._term(clause)}))"
-        )
+        clause = ("=>", conjoin(body), head)
+        bound = self._bind(sorted({*variables(clause), *self.state}))
+        return f"(assert (forall ({bound})\n  {self._term(clause)}))"
 
     def _name(self, kind: str, place: Place) -> str:
         return self._names.of((kind, place), "_".join((kind, *place)))
