@@ -15,7 +15,7 @@ from .page import sequence
 from .page.play import playable
 from .page.templates import render
 
-PLAY_BYTES = 1_300_000  # which leaves room for the rest in a page of 2 MB
+PLAY_BYTES = 700_000  # for each of two graphs, which leaves room for the rest in a page of 2 MB
 
 
 class Drawing:
@@ -29,8 +29,8 @@ class Drawing:
         if self.design == DEFAULT:
             self.cases += reported_cases()
             self._add_machines(self.cases[-1].design, "think-")
-        self._runs = [run for run in check.runs if run.bounds.messages == 1]
-        self.diagrams["reachable"] = reachable(self.design, self._runs).source
+        self._runs = check.one_turn, check.with_tools
+        self.diagrams["reachable"] = reachable(self.design, *self._runs).source
         for case in self.cases:
             self.diagrams[case.name] = comparison(case.title, case.design.name, case.story).source
 
@@ -47,7 +47,6 @@ class Drawing:
             "pictures": pictures,
             "machines": self._machines,
             "data": self._data,
-            "games": {"play": "Play: one message"},
             "lanes": sequence.LANES,
             "messages": sequence.messages,
             "guards": guards,
@@ -73,5 +72,8 @@ class Drawing:
             c.name: {"design": c.design.name, "positions": sequence.positions(c.design, c.story)}
             for c in self.cases
         }
-        games = {"play": playable(self._runs[0], PLAY_BYTES)}
+        games = {
+            "play": playable(self._runs[0], PLAY_BYTES),
+            "play-tools": playable(self._runs[1], PLAY_BYTES),
+        }
         return {"design": self.design.name, "stories": stories, "games": games}

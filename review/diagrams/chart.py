@@ -5,7 +5,7 @@ label sits on it as a node, and states that are left by the same rows share a bo
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -15,8 +15,6 @@ from graphviz import Digraph
 from .style import BLUE, FAINT, GREEN, GREY, INK, PAPER, TINT, cell, table, text
 
 States = frozenset[str]
-LAYOUT = {"compound": "true", "newrank": "true", "nodesep": "0.25", "ranksep": "0.3"}
-"""What the whole graph must be given for a chart to be drawn in it."""
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,13 @@ class Arrow:
 @dataclass
 class Chart:
     name: str  # the start of every id
+    title: str
     states: Sequence[str]  # the first is the initial one
     endings: Sequence[str]
     main_path: Sequence[str]
     arrows: Sequence[Arrow]
     inside: Mapping[str, Sequence[str]] = field(default_factory=dict)  # cells under a state's name
+    ports: Collection[str] = ()  # in `states`, but only signposts; a "#" ends the text shown
 
     def __post_init__(self) -> None:
         self._boxes = _boxes(self.arrows)
@@ -58,10 +58,24 @@ class Chart:
                 c.body += contents[box].body
         graph.body += contents[None].body + edges.body
 
+    @property
+    def top(self) -> list[str]:
+        return [s for s in self.states if s == self.states[0] or not self._graph.in_degree(s)]
+
+    @property
+    def bottom(self) -> list[str]:
+        return [state for state in self.states if not self._graph.out_degree(state)]
+
     def id(self, state: str) -> str:
         return f"{self.name}_state_{self.states.index(state)}"
 
     def _state(self, graph: Digraph, state: str) -> None:
+        if state in self.ports:
+            signpost = table([cell(text(state.partition("#")[0], INK, size=14, tag="I", width=24))])
+            graph.node(
+                self.id(state), signpost, shape="plain", style="", _attributes={"class": "port"}
+            )
+            return
         main, ending = state in self.main_path, state in self.endings
         colour = (GREEN if ending else BLUE) if main else GREY
         name = ("● " if state == self.states[0] else "") + state
@@ -136,6 +150,8 @@ class Chart:
         """The main path, then the other states by their distance from the start, then endings."""
         far = nx.single_source_shortest_path_length(self._graph, self.states[0])
         others = sorted(self.states, key=lambda state: far.get(state, len(far)))
+        if self.ports:  # a panel's states come in order already
+            return list(self.states)
         return sorted(dict.fromkeys([*self.main_path, *others]), key=self.endings.__contains__)
 
     def _around(self, states: Iterable[str], strictly: bool = False) -> States | None:
@@ -147,7 +163,7 @@ class Chart:
         return sum(box < other for other in self._boxes)
 
     def _cluster(self, box: States) -> str:
-        return f"cluster_{self.name}_{self._boxes.index(box)}"
+        return f"cluster_{self.name}_box_{self._boxes.index(box)}"
 
 
 def _bundles(arrows: Iterable[Arrow]) -> Iterable[list[Arrow]]:

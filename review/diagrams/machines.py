@@ -8,8 +8,9 @@ from graphviz import Digraph
 
 from ...model import Transition
 from ...model.table import Table
-from .chart import LAYOUT, Arrow, Chart, States
-from .style import BLUE, GREY, INK, TINT, canvas, cell, table, text
+from .chart import Arrow, Chart, States
+from .panels import split, stacked
+from .style import BLUE, GREY, INK, TINT, cell, table, text
 
 KEY = (
     "● the start.  Bold line: the main path.  Double border: an ending.  ↻ stays in its state.\n"
@@ -28,30 +29,40 @@ class Row(NamedTuple):
 
 
 def machine(of: Table) -> Digraph:
-    graph = canvas(**LAYOUT)
+    rows = [Row(row) for row in of.transitions]
     key = cell(text(KEY, GREY, size=12, width=110), colspan="3", align="left", balign="left")
-    draw_machine(graph, of, [Row(row) for row in of.transitions], key)
-    return graph
+    underneath = table([cell(" "), *footnotes(of, rows), key], padding=4)
+    return stacked(charts(of, rows), label=underneath, labelloc="b")
 
 
-def draw_machine(graph: Digraph, of: Table, rows: Sequence[Row], last_line: str) -> Chart:
-    """Rows that move are arrows. One that stays is written in its state, or else underneath."""
-    arrows, inside, underneath = [], defaultdict(list), []
-    for row in rows:
-        sources, dest = row.transition.source, row.transition.dest
-        if row.transition.refuses or (dest is None and len(sources) > 1):
-            underneath.append(row)
-            continue
-        dest = dest or sources[0]
+def charts(of: Table, rows: Sequence[Row]) -> list[Chart]:
+    """Rows that move are arrows, and a row that stays is written in its state."""
+    arrows, inside = [], defaultdict(list)
+    for row in (row for row in rows if not _is_footnote(row.transition)):
+        sources = row.transition.source
+        dest = row.transition.dest or sources[0]
         if dest in sources:
             inside[dest].append(_label(row, stays=True))
         if moving := States(sources) - {dest}:
             arrows.append(Arrow(moving, dest, _label(row), row.colour))
-    chart = Chart(of.name, of.states, of.endings, of.main_path, arrows, inside)
-    chart.draw(graph)
-    footnotes = [_footnote(row, of) for row in underneath]
-    graph.attr(label=table([cell(" "), *footnotes, last_line], padding=4), labelloc="b")
-    return chart
+    title = f"The {of.name} machine"
+    whole = Chart(of.name, title, of.states, of.endings, of.main_path, arrows, inside)
+    return split(whole, {f"{title}: with tools": _tool_states(of)})
+
+
+def footnotes(of: Table, rows: Sequence[Row]) -> list[str]:
+    return [_footnote(row, of) for row in rows if _is_footnote(row.transition)]
+
+
+def _is_footnote(row: Transition) -> bool:
+    return row.refuses or (row.dest is None and len(row.source) > 1)
+
+
+def _tool_states(of: Table) -> States:
+    """Where a request for tools takes a turn, off its main path."""
+    rows = of.transitions if of.name == "turn" else ()
+    dests = States(row.dest for row in rows if row.dest and row.on == ("call_tools",))
+    return dests.difference(of.main_path, of.endings)
 
 
 def guards(row: Transition) -> str:

@@ -1,15 +1,16 @@
 """An explored graph, folded to (turn state, incident state)."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 import networkx as nx
 from graphviz import Digraph
 
 from ...model import Design, Turn
 from ...properties.explorer.graph import Exploration
-from .chart import LAYOUT, Arrow, Chart, States
-from .style import GREY, canvas, cell, table, text
+from ..unfolding import edges_from
+from .chart import Arrow, Chart, States
+from .panels import split, stacked
+from .style import GREY, cell, table, text
 
 KEY = (
     "Each node is the turn's state over the incident's.  Arrows name events; those that change"
@@ -17,31 +18,47 @@ KEY = (
 )
 
 
-def reachable(design: Design, runs: Iterable[Exploration]) -> Digraph:
-    """`runs` are searches of one message."""
-    folded, no_incident = nx.DiGraph(), design.incident.states[0]
-    for run in runs:
-        turns = {node: run.states(node)[0].turn for node in run.graph}
-        for turn in turns.values():
-            folded.add_node(_pair(turn), ended=turn.ended, calm=turn.incident == no_incident)
-        for source, dest, action in run.graph.edges(data="action"):
-            if (edge := (_pair(turns[source]), _pair(turns[dest])))[0] != edge[1]:
-                folded.add_edge(*edge)
-                folded.edges[edge].setdefault("events", set()).add(action.name)
+def reachable(design: Design, plain: Exploration, with_tools: Exploration) -> Digraph:
+    """Both are searches of one message."""
+    folded = nx.DiGraph()
+    _fold(plain, folded)
+    without_tools = set(folded)
+    _fold(with_tools, folded)
 
+    no_incident = design.incident.states[0]
+    calm = {state for state, incident in folded.nodes(data="incident") if incident == no_incident}
     endings = [state for state, ended in folded.nodes(data="ended") if ended]
-    calm = (f"{state}\n{no_incident}" for state in design.turn.main_path)
-    main_path = [state for state in calm if state in folded]
-    graph = canvas(label=table([cell(text(KEY, GREY, size=12, width=110))]), labelloc="b", **LAYOUT)
-    Chart("reachable", list(folded), endings, main_path, _arrows(folded)).draw(graph)
-    return graph
+    main_path = [s for state in design.turn.main_path if (s := f"{state}\n{no_incident}") in folded]
+    whole = Chart(
+        "reachable", "Without tools", [*folded], endings, main_path, _arrows(folded, calm)
+    )
+    tools = States(folded).difference(without_tools, endings)
+    asides = {
+        "With tools, and no incident": tools & calm,
+        "With tools, in an incident": tools - calm,
+    }
+    key = table([cell(" "), cell(text(KEY, GREY, size=12, width=110))])
+    return stacked(split(whole, asides), label=key, labelloc="b")
+
+
+def _fold(run: Exploration, folded: "nx.DiGraph[str]") -> None:
+    for node in run.graph:
+        before = run.states(node)[0].turn
+        if before.ended and run.bounds.batches:  # a stand-in
+            continue
+        folded.add_node(_pair(before), ended=before.ended, incident=before.incident)
+        for edge in edges_from(run, node):
+            if (ends := (_pair(before), _pair(after := edge.after.turn)))[0] != ends[1]:
+                folded.add_node(ends[1], ended=after.ended, incident=after.incident)
+                folded.add_edge(*ends)
+                folded.edges[ends].setdefault("events", set()).add(edge.action.name)
 
 
 def _pair(turn: Turn) -> str:
     return f"{turn.state}\n{turn.incident}"
 
 
-def _arrows(folded: "nx.DiGraph[str]") -> list[Arrow]:
+def _arrows(folded: "nx.DiGraph[str]", calm: set[str]) -> list[Arrow]:
     """One arrow for the events that lead to a state from the same sources.
 
     What happens before an incident and what happens in one get an arrow each, to keep lines short.
@@ -49,7 +66,7 @@ def _arrows(folded: "nx.DiGraph[str]") -> list[Arrow]:
     sources = defaultdict(set)
     for source, dest, events in folded.edges(data="events"):
         for event in sorted(events):
-            sources[dest, event, folded.nodes[source]["calm"]].add(source)
+            sources[dest, event, source in calm].add(source)
     events = defaultdict(list)
     for (dest, event, _), states in sources.items():
         events[States(states), dest].append(event)

@@ -18,11 +18,16 @@ class Facts(NamedTuple):
 
 def facts(design: Design, s: State) -> Facts:
     """Every field is shown, a design's own too, but for clocks and the lease's number."""
-    states = tuple((table.name, getattr(s.turn, table.attribute)) for table in design.tables)
+    states = tuple(
+        (table.name, getattr(record, table.attribute))
+        for table in design.tables
+        for record in (s.turn.calls if table is design.call else [s.turn])
+    )
     hidden = {"lease", *(table.attribute for table in design.tables)}
     values = {name: value for name, value in _values(s.turn).items() if name not in hidden}
     record = {name: value for name, value in values.items() if type(value) in (str, bool)}
     record |= {"unanswered": s.unanswered, "continue_partial": s.policy.continue_partial}
+    record |= {f"call {number}": call.state for number, call in enumerate(s.turn.calls, 1)}
     budget = {name: value for name, value in values.items() if type(value) is int}
     return Facts(states, _shown(budget), _shown(record))
 

@@ -6,42 +6,60 @@ edge. What the numbers stand for is stored once, which is what makes the graph f
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any
 
 from ...properties.counterexample import Moment
 from ...properties.explorer.abstraction import NOW_MS
-from ...properties.explorer.graph import Action, Exploration, Spot
+from ...properties.explorer.graph import Exploration, Spot
 from ...properties.explorer.violations import UNHANDLED
 from ...properties.language import Change, State
-from .facts import facts
+from ..unfolding import Edge, edges_from
+from .facts import Facts, facts
+
+
+class Numbering(dict[Any, int]):
+    """Gives each new key the next number."""
+
+    def __init__(self) -> None:
+        self.order: list[Any] = []
+
+    def __missing__(self, key: Hashable) -> int:
+        self.order.append(key)
+        return self.setdefault(key, len(self))
 
 
 def playable(run: Exploration, most_bytes: int) -> dict[str, Any]:
     """Past `most_bytes`, the nodes furthest from the start are left out."""
-    values: dict[Hashable, int] = {}
+    design, breaks = run.turns.design, _breaks(run)
+    values, places = Numbering(), Numbering()  # a place is a node, or the facts of a folded ending
+    starts = [places[start] for start in run.starts]
     nodes, size = [], 0
-    breaks = _breaks(run)
-
-    def number(value: Hashable) -> int:
-        nonlocal size
-        size += 0 if value in values else _size(value)
-        return values.setdefault(value, len(values))
-
-    for node in range(len(run.graph)):
-        if not run.graph.nodes[node]:  # the search was stopped before it got here
+    for place in places.order:  # the list is also the queue
+        known = len(values)
+        if isinstance(place, Facts):
+            row = [values[part] for part in place]
+        elif run.graph.nodes.get(place):
+            [before] = run.states(place)
+            row = [values[part] for part in facts(design, before)]
+            for edge in edges_from(run, place):
+                spots = Spot(place, edge.action), Spot(edge.target)
+                broken = tuple(statement for spot in spots for statement in breaks.get(spot, ()))
+                move = edge.action.name, edge.action.fault, _sentence(before, edge), edge.fired
+                target = facts(design, edge.after) if edge.folded else edge.target
+                row += [values[*move, broken], places[target]]
+        else:  # the search was stopped before it got here
             break
-        row = [number(part) for part in facts(run.turns.design, run.states(node)[0])]
-        for move, target in _moves(run, node, breaks):
-            row += [number(move), target]
-        if (size := size + _size(row)) > most_bytes:
+        size += sum(map(_size, (row, *values.order[known:])))
+        if size > most_bytes:
             break
         nodes.append(row)
     return {
+        "title": "Play with tools" if run.bounds.batches else "Play without tools",
         "bounds": str(run.bounds),
-        "complete": len(nodes) == len(run.nodes),
-        "starts": run.starts,
-        "values": list(values),
+        "complete": len(nodes) == len(places),
+        "starts": starts,
+        "values": values.order,
         "nodes": nodes,
     }
 
@@ -55,22 +73,12 @@ def _breaks(run: Exploration) -> dict[Spot, list[str]]:
     for rule, spots in run.broken.items():
         for spot in spots:
             breaks[spot].append(rule.statement)
-    return dict(breaks)
+    return breaks
 
 
-def _moves(
-    run: Exploration, node: int, breaks: dict[Spot, list[str]]
-) -> Iterator[tuple[Hashable, int]]:
-    for _, target, edge in run.graph.out_edges(node, data=True):
-        action = edge["action"]
-        sentence = _sentence(action, run.states(node)[0], run.states(target)[0])
-        broken = (*breaks.get(Spot(node, action), ()), *breaks.get(Spot(target), ()))
-        yield (action.name, action.fault, sentence, edge["transitions"], broken), target
-
-
-def _sentence(action: Action, before: State, after: State) -> str:
-    if action.move is None:
-        return Moment(action.name, action.fault, before.policy, NOW_MS).sentence
-    event = action.move.to_event(before.turn, blocked=False, newer_message=False, by="2")
-    change = Change(before.turn, event, after.turn, (), before.seen, before.policy, NOW_MS)
+def _sentence(before: State, edge: Edge) -> str:
+    action, event, change = edge.action, None, None
+    if action.move:
+        event = action.move.to_event(before.turn, blocked=False, newer_message=False, by="2")
+        change = Change(before.turn, event, edge.after.turn, (), before.seen, before.policy, NOW_MS)
     return Moment(action.name, action.fault, before.policy, NOW_MS, 0, event, change).sentence

@@ -28,7 +28,8 @@ class Story {
 class Game {
   constructor(name) {
     Object.assign(this, data.games[name], { article: $("game"), design: data.design });
-    this.past = [this.position(this.starts[Number($("partial").checked)], { fired: [], broken: [] })];
+    const start = this.starts.at($("partial").checked ? -1 : 0);
+    this.past = [this.position(start, { fired: [], broken: [] })];
   }
   position(node, move) {
     const facts = this.nodes[node].slice(0, 3).map((number) => this.values[number]);
@@ -58,8 +59,9 @@ class Game {
     const { broken } = this.past.at(-1);
     const cut = this.complete ? "" : " The graph is too large for this page: long runs stop early.";
     $("bounds").textContent = `Bounds: ${this.bounds}.${cut}`;
+    $("choice").hidden = this.starts.length === 1;
     $("moves").replaceChildren(...moves.map((move) => this.button(move)));
-    $("stuck").textContent = moves.length ? "" : "Nothing more can happen.";
+    $("stuck").textContent = moves.length ? "" : "The run ends here.";
     $("broken").textContent = broken.length ? `This breaks: ${broken.join(" ")}` : "";
     $("trail").replaceChildren(...this.past.slice(1).map(({ sentence, fired }) => {
       const line = element("li", `${sentence} `);

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...model import CallModel, Design, Effect, Frame, Report, StopModel
+from ...model import CallModel, Design, Effect, Frame, Report, RunTool, StopModel
+from ...model.events import DECISIONS, RESULTS
 from ...properties.counterexample import Counterexample, Moment
 from ...properties.history import History
 from ...properties.language import State
 from .facts import facts
 
-LANES = ("User", "Application", "Turn", "Worker", "Model")
+LANES = ("User", "App", "Turn", "Worker", "Model", "Tools")
 SENT_BY = {
-    "User": ("cancel", "supersede", "new_message"),
-    "Application": ("allow", "veto", "outcome_delivered"),
-    "Model": ("open", "chunk", "finish", "transient_error", "permanent_error"),
+    "User": ("cancel", "supersede", "new_message", *DECISIONS),
+    "App": ("allow", "veto", "outcome_delivered"),
+    "Model": ("open", "chunk", "finish", "transient_error", "permanent_error", "call_tools"),
+    "Tools": RESULTS,
 }  # whatever else happens, it is a worker that notices
 
 
@@ -26,21 +28,26 @@ class Message(NamedTuple):
 def messages(moment: Moment) -> list[Message]:
     sender = next((lane for lane, events in SENT_BY.items() if moment.name in events), "Worker")
     told = [(sender, "Turn", moment.name)] if moment.event or moment.name == "new_message" else []
-    for effect in moment.change.effects if moment.change else ():
-        told += [("Turn", lane, label) for lane, label in _sent(effect)]
+    if change := moment.change:
+        sent = (each for e in change.effects for each in _sent(e, change.seen.call == "tools"))
+        told += [("Turn", lane, label) for lane, label in sent]
     return [Message(LANES.index(a), LANES.index(b), label) for a, b, label in told]
 
 
-def _sent(effect: Effect) -> Iterator[tuple[str, str]]:
+def _sent(effect: Effect, acting: bool) -> Iterator[tuple[str, str]]:
     match effect:
         case CallModel():
             yield "Model", f"call ({effect.kind})"
+        case RunTool():
+            yield "Tools", f"run call {effect.position + 1}"
         case StopModel():
-            yield "Model", "stop"
+            yield "Tools" if acting else "Model", "stop"
         case Report():
-            yield "Application", effect.type.rpartition(":")[2]
+            yield "App", effect.type.rpartition(":")[2]
         case Frame(kind="end"):
             yield "User", f"end: {effect.status}"
+        case Frame(kind="call", status="awaiting_approval"):
+            yield "User", f"approve call {effect.position + 1}?"
         case Frame(kind="text" | "reset"):
             yield "User", effect.kind
 
@@ -53,7 +60,6 @@ def positions(design: Design, story: Counterexample) -> list[dict[str, Any]]:
     for moment in story.moments:
         at = at if moment.turn is None else moment.turn
         if change := moment.change:
-            seen = change.seen.after(change.event, change.effects)
-            turns[at] = State(change.after, seen, moment.policy)
+            turns[at] = State(change.after, change.seen_after, moment.policy)
         found.append({"facts": facts(design, turns.get(at, new)), "fired": moment.fired})
     return found
