@@ -8,8 +8,8 @@ import pytest
 from browser import chromium_page
 
 from turnproof.model import DEFAULT
-from turnproof.properties.checking import small_policy
-from turnproof.properties.explorer.graph import Bounds, Explorer, Limits
+from turnproof.properties.explorer.bounds import Bounds, small_policy
+from turnproof.properties.explorer.graph import Explorer, Limits
 from turnproof.properties.explorer.replay import Replay
 from turnproof.review.page.play import playable
 
@@ -97,6 +97,17 @@ def test_play_spends_the_budget_until_the_turn_fails(page):
     assert lit(page, "incident") == ["detected"]
     page.click("#restart")
     assert lit(page, "turn") == ["queued"]
+
+
+def test_play_with_tools_lights_up_each_call_and_ends_with_the_true_reason(page):
+    page.select_option("#scene", "play-tools")
+    play(page, "wake", "open", "call_tools")
+    assert (lit(page, "turn"), lit(page, "call")) == (["acting"], ["running"])
+    play(page, "crash")
+    assert sorted(lit(page, "call")) == ["requested", "unknown"]
+    play(page, "veto")  # the search folds this ending into the first failure that it met
+    assert (lit(page, "turn"), lit(page, "incident")) == (["failed"], ["exhausted"])
+    assert shown(page, "record")["reason"] == "recovery_aborted"
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -29,7 +29,8 @@ def changes(diff: Diff) -> Digraph:
 
 
 def _has_colour(chart: Chart) -> bool:
-    inside = (label for state in chart.states for label in chart.inside.get(state, ()))
+    own = (state for state in chart.states if state not in chart.signposts)
+    inside = (label for state in own for label in chart.inside.get(state, ()))
     return any("BGCOLOR=" in label for label in (*inside, *(a.label for a in chart.arrows)))
 
 
@@ -55,8 +56,8 @@ def _ends(row: Transition) -> tuple[set[str], str | None]:
 
 
 def _heading(diff: Diff) -> list[str]:
-    key = "   ".join(text(f"{MARKS[kind]} {kind}", c, tag="B") for kind, c in COLOURS.items())
+    key = text(",  ".join(f"{mark} {kind}" for kind, mark in MARKS.items()), GREY)
     colours = {"holds": GREEN, "violated": RED, "unknown": GREY}
     verdicts = (text(diff.change_of(v), colours[v.outcome], width=110) for v in diff.verdicts)
     headline = text(diff.headline, INK, size=18, tag="B", width=80)
-    return [cell(line, colspan="3") for line in (headline, *verdicts, key)]
+    return [cell(line, colspan="4") for line in (headline, *verdicts, key)]

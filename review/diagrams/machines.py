@@ -30,7 +30,7 @@ class Row(NamedTuple):
 
 def machine(of: Table) -> Digraph:
     rows = [Row(row) for row in of.transitions]
-    key = cell(text(KEY, GREY, size=12, width=110), colspan="3", align="left", balign="left")
+    key = cell(text(KEY, GREY, size=12, width=110), colspan="4", align="left", balign="left")
     underneath = table([cell(" "), *footnotes(of, rows), key], padding=4)
     return stacked(charts(of, rows), label=underneath, labelloc="b")
 
@@ -81,10 +81,12 @@ def _label(row: Row, stays: bool = False) -> str:
 def _footnote(row: Row, of: Table) -> str:
     what = "refused" if row.transition.refuses else "stays"
     where = f"{what} in {_states(row.transition.source, of)}"
+    events, *conditions = _trigger(row.transition, width=56)
     left = {"align": "left", "balign": "left", "valign": "top"}
     return (
         cell(_name(row), **left, **_fill(row))
-        + cell(" ".join(_trigger(row.transition, width=56)), **left)
+        + cell(events, **left)
+        + cell(" ".join(conditions) or " ", **left)
         + cell(text(where, GREY, width=36), **left)
     )
 

@@ -1,49 +1,55 @@
 """A large chart as several small ones, one beneath the other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from graphviz import Digraph
 
-from .chart import Arrow, Chart, States
+from .chart import Chart, States
+from .pen import Pen
 from .style import FAINT, canvas, cell, table, text
 
 
 def split(chart: Chart, asides: Mapping[str, States]) -> list[Chart]:
-    """Take each set of states out into a panel with that title. No arrow is lost."""
-    taken = States().union(*asides.values())
-    rest = [replace(arrow, sources=arrow.sources - taken) for arrow in chart.arrows]
-    main = replace(
-        chart,
-        states=[state for state in chart.states if state not in taken],
-        arrows=[arrow for arrow in rest if arrow.sources and arrow.dest not in taken],
-    )
-    panels = (
-        _panel(replace(chart, name=f"{chart.name}_{number}", title=title), states)
-        for number, (title, states) in enumerate(asides.items(), 1)
-        if states
-    )
-    return [main, *panels]
+    """Take each set of states out into a panel with that title.
+
+    An arrow between two panels is drawn in the later one.
+    """
+    panels: list[Chart] = []
+    for title, states in reversed([aside for aside in asides.items() if aside[1]]):
+        name = f"{chart.name}_panel_{len(panels)}"
+        panels.insert(0, _panel(replace(chart, name=name, title=title), states))
+        rest = (replace(arrow, sources=arrow.sources - states) for arrow in chart.arrows)
+        chart = replace(
+            chart,
+            states=[state for state in chart.states if state not in states],
+            arrows=[arrow for arrow in rest if arrow.sources and arrow.dest not in states],
+        )
+    return [chart, *panels]
 
 
 def _panel(chart: Chart, states: States) -> Chart:
-    arrows = [part for arrow in chart.arrows for part in _parts(arrow, chart, states)]
-    entries = [name for arrow in arrows for name in arrow.sources - states]
-    exits = [arrow.dest for arrow in arrows if arrow.dest not in states]
-    names = dict.fromkeys([*entries, *(s for s in chart.states if s in states), *exits])
-    return replace(chart, states=list(names), arrows=arrows, main_path=(), ports={*entries, *exits})
-
-
-def _parts(arrow: Arrow, chart: Chart, states: States) -> Iterator[Arrow]:
-    """What concerns these states of an arrow, with signposts for the ends that lie elsewhere."""
-    within = arrow.sources & states
-    outside = [state for state in chart.states if state in arrow.sources - states]
-    if within:
-        dest = arrow.dest if arrow.dest in states else _signpost("to", [arrow.dest])
-        yield replace(arrow, sources=within, dest=dest)
-    if outside and arrow.dest in states:
-        yield replace(arrow, sources=States([f"{_signpost('from', outside)}#{arrow.dest}"]))
+    """Whatever concerns these states, with signposts for the ends that lie elsewhere."""
+    arrows, entries, exits = [], {}, {}
+    for arrow in chart.arrows:
+        if within := arrow.sources & states:
+            arrows.append(replace(arrow, sources=within))
+            if arrow.dest not in states:
+                exits[arrow.dest] = _signpost("to", [arrow.dest])
+        outside = [state for state in chart.states if state in arrow.sources - states]
+        if outside and arrow.dest in states:
+            entries[entry := f"{outside} to {arrow.dest}"] = _signpost("from", outside)
+            arrows.append(replace(arrow, sources=States([entry])))
+    names = [*entries, *(state for state in chart.states if state in states), *exits]
+    return replace(
+        chart,
+        states=names,
+        endings=states.intersection(chart.endings),
+        main_path=(),
+        arrows=arrows,
+        signposts=entries | exits,
+    )
 
 
 def _signpost(word: str, states: Sequence[str]) -> str:
@@ -56,7 +62,7 @@ def stacked(charts: Sequence[Chart], **attributes: str) -> Digraph:
         frame = Digraph(f"cluster_{chart.name}")
         title = table([cell(text(chart.title, size=18, tag="B", width=70))])
         frame.attr(label=title, labelloc="t", labeljust="l", color=FAINT, margin="14")
-        chart.draw(frame)
+        Pen(chart).draw(frame)
         if len(charts) > 1:
             _add_rulers(frame, chart)
         graph.subgraph(frame)
@@ -70,7 +76,8 @@ def _add_rulers(frame: Digraph, chart: Chart) -> None:
     top, bottom = f"{chart.name}_top", f"{chart.name}_bottom"
     for ruler in top, bottom:
         frame.node(ruler, "", style="invis", width="11", height="0")
-    for state in chart.top:
-        frame.edge(top, chart.id(state), style="invis", weight="0")
-    for state in chart.bottom:
-        frame.edge(chart.id(state), bottom, style="invis", weight="0")
+    for state in chart.states:
+        if state == chart.states[0] or not chart.graph.in_degree(state):
+            frame.edge(top, chart.id(state), style="invis", weight="0")
+        if not chart.graph.out_degree(state):
+            frame.edge(chart.id(state), bottom, style="invis", weight="0")

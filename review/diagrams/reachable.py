@@ -30,10 +30,11 @@ def reachable(design: Design, plain: Exploration, with_tools: Exploration) -> Di
     endings = [state for state, ended in folded.nodes(data="ended") if ended]
     main_path = [s for state in design.turn.main_path if (s := f"{state}\n{no_incident}") in folded]
     whole = Chart(
-        "reachable", "Without tools", [*folded], endings, main_path, _arrows(folded, calm)
+        "reachable", "With no incident", [*folded], endings, main_path, _arrows(folded, calm)
     )
     tools = States(folded).difference(without_tools, endings)
     asides = {
+        "In an incident": States(folded) - calm - tools,
         "With tools, and no incident": tools & calm,
         "With tools, in an incident": tools - calm,
     }

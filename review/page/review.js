@@ -90,9 +90,19 @@ function lightUp(design, states, fired) {
     for (const node of all(".state", figure)) {
       node.classList.toggle("active", active(figure, nameIn(node.querySelector("text"))));
     }
+    reveal(figure);
     for (const name of all('text[font-weight="bold"][font-size^="13"]', figure)) {
       name.classList.toggle("fired", fired.includes(nameIn(name)));
     }
+  }
+}
+
+// Unlike `scrollIntoView`, this leaves the page where it is.
+function reveal(figure) {
+  const state = figure.querySelector(".active")?.getBoundingClientRect();
+  const frame = figure.getBoundingClientRect();
+  if (state && (state.top < frame.top || state.bottom > frame.bottom)) {
+    figure.scrollTop += (state.top + state.bottom - frame.top - frame.bottom) / 2;
   }
 }
 
@@ -108,6 +118,7 @@ function show() {
   lightUp(scene.design, now.facts[0], now.fired);
   showFacts($("budget"), now.facts[1], before.facts[1]);
   showFacts($("record"), now.facts[2], before.facts[2]);
+  $("owner").textContent = scene.design;
   $("back").disabled = past.length === 1;
   $("next").disabled = !scene.hasNext;
   $("next").hidden = scene instanceof Game;
@@ -137,7 +148,7 @@ for (const link of all("[data-open]")) {
   link.onclick = () => { $("scene").value = link.dataset.open; start(); };
 }
 for (const figure of all("figure")) {
-  figure.onclick = () => figure.classList.toggle("large");
+  figure.onclick = () => { figure.classList.toggle("large"); show(); };
   figure.onkeydown = ({ key }) => key === "Enter" && figure.click();
 }
 start();
