@@ -1,5 +1,6 @@
 """Everything that `turnproof draw` says about a design, before Graphviz lays any of it out."""
 
+import json
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,7 @@ from .page import sequence
 from .page.play import playable
 from .page.templates import render
 
-PLAY_BYTES = 700_000  # for each of two graphs, which leaves room for the rest in a page of 2 MB
+DATA_BYTES = 1_600_000  # which leaves room for the pictures in a page of 2 MB
 
 
 class Drawing:
@@ -72,8 +73,7 @@ class Drawing:
             c.name: {"design": c.design.name, "positions": sequence.positions(c.design, c.story)}
             for c in self.cases
         }
-        games = {
-            "play": playable(self._runs[0], PLAY_BYTES),
-            "play-tools": playable(self._runs[1], PLAY_BYTES),
-        }
+        room = DATA_BYTES - 2 * len(json.dumps(stories))  # a story is markup too
+        plain, with_tools = (playable(run, room // 2) for run in self._runs)
+        games = {"play": plain, "play-tools": with_tools}
         return {"design": self.design.name, "stories": stories, "games": games}

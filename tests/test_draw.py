@@ -135,6 +135,6 @@ def test_the_page_of_a_broken_design_shows_its_text_as_text_and_where_play_break
         page.click("[data-event=wake]")
         assert page.is_hidden("#broken")
         page.click("[data-event=permanent_error]")
-        assert page.inner_text("#broken") == f"This breaks: {review_designs.MARKUP}"
+        assert page.inner_text("#broken") == f"This breaks:\n• {review_designs.MARKUP}"
         assert review_designs.MARKUP in page.inner_text("#record")
         assert page.locator("img").count() == 0

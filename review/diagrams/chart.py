@@ -69,7 +69,7 @@ class Chart:
     def top_down(self) -> list[str]:
         """The main path, then the other states by their distance from the start, then endings."""
         if self.signposts:  # such a chart has several starts, and comes in order
-            return list(self.states)
+            return sorted(self.states, key=self.endings.__contains__)
         far = nx.single_source_shortest_path_length(self.graph, self.states[0])
         others = sorted(self.states, key=lambda state: far.get(state, len(far)))
         return sorted(dict.fromkeys([*self.main_path, *others]), key=self.endings.__contains__)

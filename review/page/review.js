@@ -62,7 +62,7 @@ class Game {
     $("choice").hidden = this.starts.length === 1;
     $("moves").replaceChildren(...moves.map((move) => this.button(move)));
     $("stuck").textContent = moves.length ? "" : "The run ends here.";
-    $("broken").textContent = broken.length ? `This breaks: ${broken.join(" ")}` : "";
+    $("broken").textContent = broken.length ? ["This breaks:", ...broken].join("\n• ") : "";
     $("trail").replaceChildren(...this.past.slice(1).map(({ sentence, fired }) => {
       const line = element("li", `${sentence} `);
       line.append(element("code", fired.join(", ")));
