@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from transitions import Machine
+from transitions import EventData, Machine, State
 
 from .effects import Effect, Fired
 from .events import Event
@@ -145,7 +145,7 @@ class Table:
     @cached_property
     def _machine(self) -> Machine:
         # One machine without a model serves every record: `trigger` takes the record to fire on.
-        machine = Machine(
+        machine = _QuietMachine(
             model=None,
             states=list(self.states),
             initial=self.states[0],
@@ -163,6 +163,22 @@ class Table:
                     after=[partial(_enter, row), *row.do],
                 )
         return machine
+
+
+class _QuietState(State):
+    def enter(self, event_data: EventData) -> None: ...
+
+    def exit(self, event_data: EventData) -> None: ...
+
+
+class _QuietMachine(Machine):
+    """`transitions` logs each callback at INFO, which in a service is several lines a token."""
+
+    state_cls = _QuietState
+
+    def callbacks(self, funcs: Iterable[Any], event_data: EventData) -> None:
+        for function in funcs:
+            function(*event_data.args)
 
 
 def _ask(guard: Guard, s: Step | CallStep) -> bool:

@@ -187,7 +187,7 @@ class Batch:
 
 def lane(row: TurnRow, turn: Turn) -> str | None:
     """An index into the stored duties. `step` still decides whether one may be taken."""
-    if turn.leased and any(call.state == "requested" for call in turn.calls):
+    if turn.calls and turn.leased and any(call.state == "requested" for call in turn.calls):
         return row.owner  # approved meanwhile, for the worker that runs the batch to start
     if row.owner is not None or turn.duty == "none":
         return None

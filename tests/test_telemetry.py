@@ -148,3 +148,10 @@ async def test_the_oldest_unanswered_message_ages_until_it_ends(store, otel):
         assert ages()[True,] == 0
         await runtime.cancel(turn.id)
         await until(lambda: ages() == {(False,): 0, (True,): 0})
+
+
+async def test_a_healthy_turn_logs_nothing_at_info(store, caplog):
+    caplog.set_level("INFO")
+    async with Runtime(Model(), store=store) as runtime:
+        assert (await ask(runtime)).text == "Hello"
+    assert caplog.records == []
