@@ -1,0 +1,131 @@
+"""`turnproof serve`: a responder behind the chat routes, with a page to try it on."""
+
+import asyncio
+import logging
+import socket
+import sys
+from contextlib import ExitStack
+from ipaddress import ip_address
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from ..runtime import Policy, Runtime
+from . import serve_script
+from .exits import BadInput
+from .policies import read_policy
+from .stores import reading
+
+DEFAULT_STORE = "turns.db"
+
+
+@click.command()
+@click.argument("responder", required=False, metavar="[MODULE:RESPONDER]")
+@click.option("--model", metavar="NAME", help="A real model, as PROVIDER:MODEL.")
+@click.option("--store", metavar="STORE", help=f"A path or a URL.  [default: {DEFAULT_STORE}]")
+@click.option("--policy", type=Path, metavar="FILE.toml", help="The limits on recovery.")
+@click.option(
+    "--port", type=click.IntRange(0, 65_535), default=8000, show_default=True, metavar="N"
+)
+@click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS")
+@click.option("--authorize", metavar="MODULE:FUNCTION", help="Names each request's caller.")
+@click.option("--allow-anyone", is_flag=True, help="Listen beyond loopback with no --authorize.")
+@click.option(
+    "--origin", "origins", multiple=True, metavar="URL", help="Another site whose pages may call."
+)
+@click.option(
+    "--client",
+    type=click.Choice(["v7", "v6", "v6-live"]),
+    default="v7",
+    show_default=True,
+    help="The AI SDK's version.",
+)
+def serve(
+    responder: str | None,
+    model: str | None,
+    store: str | None,
+    policy: Path | None,
+    port: int,
+    host: str,
+    authorize: str | None,
+    allow_anyone: bool,
+    origins: tuple[str, ...],
+    client: Any,
+) -> None:
+    """Serve chat over HTTP, for the AI SDK's useChat and a page of its own.
+
+    With no arguments the model is a script. MODULE:RESPONDER names your responder, or a whole
+    Runtime with its tools and hooks. SIGTERM or Ctrl-C hands running turns over.
+    """
+    if responder and model:
+        raise click.UsageError("give MODULE:RESPONDER or --model, not both")
+    with reading(store or DEFAULT_STORE), ExitStack() as stack:
+        from ..runtime.serve import chat_app
+        from ..runtime.serve.server import run
+
+        try:
+            runtime = _runtime(responder, model, store, read_policy(policy) if policy else None)
+            names = _load(authorize) if authorize else None
+            app = chat_app(runtime, authorize=names, origins=origins, client=client, page=True)
+        except TypeError as error:
+            raise BadInput(str(error)) from None
+        listener = stack.enter_context(_listen(host, port, bool(authorize) or allow_anyone))
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        asyncio.run(run(app, runtime, listener, lambda: click.echo(f"Chat at {_url(listener)}")))
+
+
+def _runtime(
+    responder: str | None, model: str | None, store: str | None, policy: Policy | None
+) -> Runtime:
+    location = DEFAULT_STORE if store is None else store
+    if not responder and not model:
+        policy = policy or serve_script.POLICY
+        return Runtime(
+            serve_script.respond, store=location, policy=policy, tools=serve_script.TOOLS
+        )
+    found = _load(responder) if responder else _real_model(model or "")
+    if not isinstance(found, Runtime):
+        return Runtime(found, store=location, policy=policy)
+    if store or policy:
+        raise BadInput(f"{responder} is a Runtime, which has its own store and policy")
+    return found
+
+
+def _real_model(name: str) -> Any:
+    from ..runtime.llm import ModelResponder
+
+    try:
+        return ModelResponder(name)
+    except Exception as error:  # each provider has its own for a missing key
+        raise BadInput(f"--model {name}: {error}") from None
+
+
+def _load(name: str) -> Any:
+    module, _, attribute = name.partition(":")
+    if not attribute or module.endswith(".py"):
+        raise BadInput(f"{name}: write MODULE:NAME, as in app:respond for respond in app.py")
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        found = resolve_name(name)
+    except Exception as error:
+        raise BadInput(f"{name}: {type(error).__name__}: {error}") from None
+    if not (callable(found) or isinstance(found, Runtime)):
+        raise BadInput(f"{name} must be a function, not {type(found).__name__}")
+    return found
+
+
+def _listen(host: str, port: int, beyond_loopback: bool) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if not (beyond_loopback or ip_address(address[0]).is_loopback):
+            raise BadInput(f"others can reach {host}: give --authorize, or else --allow-anyone")
+        return socket.create_server(address, family=family, backlog=socket.SOMAXCONN)
+    except OSError as error:
+        raise BadInput(f"cannot listen on {host} port {port}: {error.strerror}") from None
+
+
+def _url(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,166 @@
+"""The real AI SDK clients against the real server, through kills and restarts."""
+
+import asyncio
+import signal
+
+import pytest
+from harness import HANG, Model, until
+from sdk import sdk_chat
+from serving import DROP, REFUND, SECRET, gate, scripted_process, scripts, served
+
+from turnproof.runtime import Tool, ToolCall, Transient
+from turnproof.runtime.replay import replay_turn
+
+both_versions = pytest.mark.parametrize("client", ["v7", "v6"])
+every_client = pytest.mark.parametrize("client", ["v7", "v6", "v6-live"])
+
+
+@pytest.fixture
+def file(tmp_path):
+    """Starting processes is dear, and what these tests show does not depend on the store."""
+    return str(tmp_path / "turns.db")
+
+
+async def reaches_state(file, chat, state):
+    await chat.shows(turn="running")
+    turn_id = chat.state["messages"][-1]["id"]
+
+    async def there():
+        return (await replay_turn(file, turn_id)).steps[-1].taken.turn.state == state
+
+    await until(there)
+
+
+@both_versions
+async def test_report_2105_a_kill_on_an_open_empty_stream_ends_in_the_answer(
+    tmp_path, file, client
+):
+    with scripted_process(tmp_path, file, "--client", client) as server:
+        async with sdk_chat(client, server.url) as chat:
+            await chat.do("send", text=(text := scripts([HANG], ["Hello"])))
+            await reaches_state(file, chat, "open")
+            server.kill()
+            await chat.shows(status="error")
+            server.start()
+            await chat.answers("Hello")
+    assert (chat.texts, len(server.log.read("call"))) == ([text, "Hello"], 2)
+
+
+@both_versions
+async def test_report_1941_a_stall_before_the_first_chunk_ends_in_the_answer(store, client):
+    policy = {"stall_timeout_ms": 300, "max_attempts": 50}
+    async with (
+        served(Model([HANG], ["Hello"]), store, policy=policy, client=client) as http,
+        sdk_chat(client, http.base_url, reconnect=False) as chat,
+    ):
+        await chat.do("send", text="Hi")
+        await chat.answers("Hello")
+    assert "recovering" in chat.state["statuses"]
+    assert [part["type"] for part in chat.state["messages"][1]["parts"]] == ["step-start", "text"]
+
+
+@every_client
+async def test_a_kill_mid_answer_never_shows_text_twice(tmp_path, file, client):
+    with scripted_process(tmp_path, file, "--client", client) as server:
+        async with sdk_chat(client, server.url) as chat:
+            await chat.do("send", text=scripts(["Hel", HANG], [gate("back"), "Hel", "lo"]))
+            await reaches_state(file, chat, "streaming")
+            server.kill()
+            await chat.shows(status="error")
+            server.start()
+            await chat.shows(status="submitted" if client == "v6" else "streaming")
+            (tmp_path / "back").touch()
+            await chat.answers("Hello")
+    assert len(chat.texts) == 2
+    assert all("Hello".startswith(screen) for screen in chat.screens)
+
+
+@every_client
+async def test_a_retry_keeps_earlier_steps_and_matches_the_history(store, client):
+    def lookup():
+        return [1]
+
+    model = Model(["Look. ", ToolCall("lookup", {})], ["Wrong", Transient()], ["Ri", 10, "ght"])
+    async with (
+        served(model, store, tools=[Tool(lookup)], client=client) as http,
+        sdk_chat(client, http.base_url, reconnect=client == "v6-live") as chat,
+    ):
+        await chat.do("send", text="Hi")
+        await chat.answers("Look. Right")
+        assert chat.state["messages"] == await http.history()
+    assert not any("WrongR" in screen for screen in chat.screens)
+    assert client != "v6" or "Look. Wrong" not in chat.screens
+
+
+@both_versions
+async def test_a_failure_while_away_reaches_the_screen_with_its_text(store, client):
+    model = Model(["Hel", gone := asyncio.Event(), Transient(SECRET)], [Transient(SECRET)])
+    async with (
+        served(model, store, policy={"max_attempts": 2}, client=client) as http,
+        sdk_chat(client, http.base_url) as chat,
+    ):
+        await chat.do("send", text="Hi")
+        await chat.shows(turn="running")
+        await chat.do("disconnect")
+        gone.set()
+        turn = await http.runtime.wait(chat.state["messages"][1]["id"])
+        await chat.do("resume")
+        await chat.shows("Hel", turn="failed", status="error", error=turn.message)
+        assert chat.state["messages"] == await http.history()
+    assert chat.state["messages"][1]["metadata"]["reason"] == "max_attempts_exceeded"
+
+
+@both_versions
+async def test_an_approval_given_while_the_server_is_down_runs_the_tool_once(
+    tmp_path, file, client
+):
+    with scripted_process(tmp_path, file, "--client", client) as server:
+        async with sdk_chat(client, server.url) as chat:
+            await chat.do("send", text=scripts(["May I? ", REFUND, REFUND], ["Done"]))
+            await chat.shows("May I? ", turn="waiting", status="ready")
+            server.kill()
+            for call, approved in zip(chat.calls, (True, False), strict=True):
+                await chat.do("decide", id=call["approval"]["id"], approved=approved)
+            await chat.shows(status="error")
+            server.start()
+            await chat.answers("May I? Done")
+            states = ["output-available", "output-denied"]
+            assert [call["state"] for call in chat.calls] == states
+            await chat.do("open", url=server.url, id="c")  # a reload
+            await chat.do("resume")
+            await chat.shows(statuses=["completed"])
+            await chat.answers("May I? Done")
+    assert ([call["state"] for call in chat.calls], len(chat.texts)) == (states, 2)
+    assert len(server.log.read("refund")) == 1
+
+
+@both_versions
+async def test_stop_regenerate_and_edit(store, client):
+    async with (
+        served(Model([HANG], ["Two"], ["Three"]), store, client=client) as http,
+        sdk_chat(client, http.base_url) as chat,
+    ):
+        await chat.do("send", text="Hi")
+        await chat.shows(turn="running")
+        await chat.do("stop")
+        await chat.shows(turn="cancelled", status="error", error="The reply was stopped.")
+        await chat.do("regenerate")
+        await chat.answers("Two")
+        await chat.do("send", text="Hey", messageId=chat.state["messages"][0]["id"])
+        await chat.answers("Three")
+        assert chat.state["messages"] == await http.history()
+        assert chat.texts == ["Hey", "Three"]
+        await chat.do("send", text=" ")
+        await chat.shows(status="error", error="The message has no text.")
+
+
+async def test_sigterm_hands_the_turn_over_at_no_cost_to_its_budget(tmp_path, file):
+    with scripted_process(tmp_path, file, max_recoveries=1) as server:
+        async with sdk_chat("v7", server.url) as chat:
+            await chat.do("send", text=scripts(["Hel", HANG], [DROP], ["Hello"]))
+            await chat.shows("Hel")
+            server.process.send_signal(signal.SIGTERM)
+            await chat.shows("Hel", turn="recovering", status="error")
+            assert (server.process.wait(60), server.errors.read_text()) == (0, "")
+            server.start()
+            await chat.answers("Hello")
