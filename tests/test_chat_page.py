@@ -88,7 +88,7 @@ def test_stop_withdraws_a_question(page):
 
 def test_a_failure_shows_and_can_be_retried(page):
     say(page, "fail")
-    expect(page.locator(".ending")).to_contain_text("could not be finished")
+    expect(page.locator(".assistant .ending")).to_contain_text("could not be finished")
     with page.expect_response("**/api/chat") as response:
         page.get_by_role("button", name="Retry").click()
     assert response.value.request.post_data_json["trigger"] == "regenerate-message"

@@ -21,12 +21,15 @@ CUT_STREAM = "ASGI callable returned without completing response."
 class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)
-        self._loop, self.signalled = asyncio.get_running_loop(), asyncio.Event()
+        self.closed = asyncio.Event()  # to new requests
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Unlike uvicorn's, this does not raise the signal again, which would cut the hand-over."""
         self.should_exit = True
-        self._loop.call_soon_threadsafe(self.signalled.set)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.closed.set()  # heard once uvicorn has closed the listener and waits for the streams
+        await super().shutdown(sockets)
 
 
 async def run(
@@ -40,9 +43,9 @@ async def run(
     with server.capture_signals():
         async with runtime:
             serving = asyncio.create_task(server.serve([listener]))
-            serving.add_done_callback(lambda _: server.signalled.set())
+            serving.add_done_callback(lambda _: server.closed.set())
             on_ready()
-            await server.signalled.wait()
+            await server.closed.wait()
         await asyncio.wait([serving], timeout=STRAGGLERS_S)
         if serving.done():
             serving.result()

@@ -125,7 +125,7 @@ class Stored:
 
     async def _read(self, work: Callable[[Transaction], T]) -> T:
         if not self.is_open:
-            raise StoreError("the runtime is not running: enter it in the application's lifespan")
+            raise StoreError("the runtime has left, or the application's lifespan never entered it")
         return await self._runtime._store.read(work)
 
     def _exchanges(self, tx: Transaction, rows: list[TurnRow]) -> list[Exchange]:
