@@ -24,6 +24,8 @@ class Design:
     policy_type: type[Policy] = Policy
     properties: tuple[Any, ...] = ()
     """Its own, which the checker takes after the built-in ones."""
+    harmless: tuple[tuple[str, str], ...] = ()
+    """Edits that `turnproof mutate` may list as survivors, each with its reason."""
 
     def __post_init__(self) -> None:
         _validate_extension(self.turn_type, Turn)
@@ -63,6 +65,12 @@ class Design:
     def require(self, *properties: Any) -> "Design":
         """Add properties, made with `always`, `on_each_step` or `eventually`."""
         return self._edit(properties=(*self.properties, *properties))
+
+    def accept(self, edit: str, *, because: str) -> "Design":
+        """Say why an edit that no property notices is harmless. `turnproof mutate` names them."""
+        if not (isinstance(edit, str) and isinstance(because, str) and because.strip()):
+            raise DesignError(f"accepting {edit!r} takes the edit's name and a reason, as text")
+        return self._edit(harmless=(*self.harmless, (edit, because)))
 
     def add(self, transition: Transition, *, before: str | None = None) -> "Design":
         """Add a row. It goes ahead of the rows that it competes with, but behind refusals."""
