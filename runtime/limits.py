@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from collections.abc import Callable
 from typing import Any
 
 from .errors import NotFound, TooLarge
@@ -13,6 +14,7 @@ JSON_CHARACTERS = 4_000_000
 JSON_DEPTH = 100
 QUEUED_TURNS = 10_000  # in one conversation
 CALLS_IN_A_BATCH = 500
+RESULT_BYTES_IN_A_TURN = 64_000_000  # as JSON; an ended turn keeps them all in one column
 RETRY_AFTER_MS = 3_600_000
 
 
@@ -58,8 +60,8 @@ def check_hook(name: str, hook: object) -> None:
         raise TypeError(f"{name} must not yield: calling a generator would not run it")
 
 
-def plain_json(what: str, value: object) -> str:
-    """Encode `value`, refusing whatever would not come back from the store as it went in."""
+def plain_json(what: str, value: object, convert: Callable[[Any], Any] | None = None) -> str:
+    """Encode `value`. What would not come back from the store is refused, or left to `convert`."""
     size, pending = 0, [(value, 1)]
     while pending:
         item, depth = pending.pop()
@@ -74,7 +76,9 @@ def plain_json(what: str, value: object) -> str:
             pending += ((part, depth + 1) for pair in item.items() for part in pair)
         elif isinstance(item, list | tuple):
             pending += ((part, depth + 1) for part in item)
+        elif convert and not isinstance(item, str | int | float | None):
+            pending.append((convert(item), depth))
     try:
-        return json.dumps(value, allow_nan=False, separators=(",", ":"))
+        return json.dumps(value, allow_nan=False, separators=(",", ":"), default=convert)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{what} must be plain JSON: {error}") from None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..model import Turn
 from . import transcript
 from .errors import Conflict, NotFound
+from .journal import to_json
 from .store.rows import MessageRow, TurnRow
 from .store.transaction import Transaction
 from .tools import Tool
@@ -29,6 +30,12 @@ class Reply(NamedTuple):
     @property
     def calls(self) -> list[CallInfo]:
         return [call for step in self.steps for call in step.calls]
+
+
+class OpenBatch(NamedTuple):
+    entries: list[dict[str, Any]]  # the latest step's calls, as the model asked for them
+    context: str
+    result_bytes: int  # of the whole turn so far
 
 
 @dataclass(frozen=True)
@@ -56,9 +63,6 @@ class Reader:
             )
             for row in rows
         }
-
-    def steps(self, tx: Transaction, rows: Sequence[TurnRow]) -> dict[str, list[ModelStep]]:
-        return {turn_id: reply.steps for turn_id, reply in self.replies(tx, rows).items()}
 
     def info(self, row: TurnRow, turn: Turn, reply: Reply, context: str) -> TurnInfo:
         return TurnInfo(
@@ -115,13 +119,14 @@ class Reader:
             tools=tools,
         )
 
-    def open_batch(self, tx: Transaction, row: TurnRow) -> tuple[list[dict[str, Any]], Any]:
-        """The latest step's calls as the model asked for them, and the turn's context."""
-        context = json.loads(_message(tx, row).context)
-        steps = [frame for frame in tx.frames([row.id])[row.id] if frame.kind == "step"]
+    def open_batch(self, tx: Transaction, row: TurnRow) -> OpenBatch:
+        context, frames = _message(tx, row).context, tx.frames([row.id])[row.id]
+        steps = [frame for frame in frames if frame.kind == "step"]
         if not steps:
             raise NotFound(f"turn {row.id} was pruned")
-        return steps[-1].data["calls"], context
+        results = (frame.data["result"] for frame in frames if frame.kind == "call")
+        stored = sum(len(to_json(result)) for result in results if result is not None)
+        return OpenBatch(steps[-1].data["calls"], context, stored)
 
     def recovery(self, tx: Transaction, turn_id: str) -> Recovery:
         row, info = self.row(tx, turn_id), self.turn(tx, turn_id)

@@ -1,10 +1,12 @@
 """The calls that a model asks for in one step. Nothing is stored or run until the step ends."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from ..model import Call
 from . import limits
+from .errors import DESCRIPTION_CHARACTERS
 from .job import Happening
 from .journal import call_key, to_json
 from .tools import Tool
@@ -20,20 +22,22 @@ class Requested:
 
     def add_reasoning(self, block: Reasoning) -> str:
         """Both this and `add_call` return what they keep, so that it counts towards the reply."""
-        self._reasoning.append(entry := {"text": block.text, "metadata": block.metadata})
-        return limits.plain_json("reasoning", entry)
+        entry = limits.plain_json("reasoning", {"text": block.text, "metadata": block.metadata})
+        self._reasoning.append(json.loads(entry))  # a copy: the responder may use its own again
+        return entry
 
     def add_call(self, call: ToolCall) -> str:
         key = call_key(self._turn_id, self._batch, len(self.calls))
         entry = {"key": key, "id": call.id or key, "name": call.name, "arguments": {}}
         try:
-            limits.plain_json("the arguments", call.arguments)
-            entry["arguments"] = call.arguments
-            tool = self._checked(call)
+            arguments = limits.plain_json("the arguments", call.arguments)
+            entry["arguments"] = json.loads(arguments)
+            tool = self._named(call.name)
+            tool._parameters.keywords(entry["arguments"])
             self.calls.append(Call(tool.idempotent, tool.needs_approval))
         except Exception as error:  # a validator of the user's may raise anything
             # Stored, so that no later deploy makes a call valid that nobody was asked to approve.
-            entry["problem"] = str(error)
+            entry["problem"] = str(error)[:DESCRIPTION_CHARACTERS]
             self.calls.append(Call(idempotent=True))
         self._entries.append(entry)
         return to_json(entry)
@@ -42,11 +46,8 @@ class Requested:
         step = to_json({"calls": self._entries, "reasoning": self._reasoning})
         return Happening("call_tools", {"text": step, "calls": tuple(self.calls)}, note)
 
-    def _checked(self, call: ToolCall) -> Tool:
-        if call.name not in self._tools:
+    def _named(self, name: str) -> Tool:
+        if name not in self._tools:
             known = ", ".join(self._tools) or "none"
-            raise ValueError(f"There is no tool named {call.name!r}. The tools are: {known}.")
-        if not isinstance(call.arguments, dict):
-            raise ValueError("Bad arguments. They must be a JSON object.")
-        self._tools[call.name]._keywords(call.arguments)
-        return self._tools[call.name]
+            raise ValueError(f"There is no tool named {name!r:.80}. The tools are: {known}.")
+        return self._tools[name]

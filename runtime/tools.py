@@ -2,15 +2,22 @@
 
 import asyncio
 import inspect
+import re
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, is_dataclass
-from functools import wraps
-from typing import Any, cast
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from functools import partial
+from typing import Any
+from uuid import UUID
 
 from . import limits
+
+NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # a provider refuses every request that offers another
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,51 +53,36 @@ class Tool:
         idempotent: bool = False,
         needs_approval: bool = False,
         timeout_ms: int = 300_000,
+        name: str | None = None,
+        description: str | None = None,
     ) -> None:
-        from pydantic import (  # a service without tools never loads it
-            PydanticUserError,
-            TypeAdapter,
-        )
+        from .parameters import Parameters, underlying
 
-        name = getattr(function, "__name__", "<lambda>")
-        if not inspect.isroutine(function) or name == "<lambda>":
-            raise TypeError(f"a tool must be a named function, not {function!r}")
-        limits.check_hook(f"the tool {name}", function)
+        if not callable(function) or inspect.isclass(function):
+            raise TypeError(f"a tool must be a function, not {function!r:.80}")
+        self.function, self.name = function, _name_of(function) if name is None else name
+        if not isinstance(self.name, str) or not NAME.fullmatch(self.name):
+            raise ValueError(
+                f"a tool's name is 1 to 64 ASCII letters, digits, _ or -, not {self.name!r:.80};"
+                " give it one with Tool(function, name=...)"
+            )
+        self.description = _doc_of(function) if description is None else description
+        limits.check_text("description", self.description)
+        limits.check_hook(f"the tool {self.name}", underlying(function))
         limits.check_count("timeout_ms", timeout_ms, 1)
         for flag, value in ("idempotent", idempotent), ("needs_approval", needs_approval):
             if type(value) is not bool:
                 raise TypeError(f"{flag} must be True or False, not {value!r}")
-        self.function, self.name, self.description = function, name, inspect.getdoc(function) or ""
         self.idempotent, self.needs_approval = idempotent, needs_approval
         self.timeout_ms = timeout_ms
-
-        @wraps(function, assigned=("__module__", "__name__", "__qualname__", "__annotations__"))
-        def keywords(**arguments: Any) -> dict[str, Any]:
-            return arguments
-
-        try:
-            self._adapter = TypeAdapter(cast(Any, keywords))
-            self.schema: dict[str, Any] = self._adapter.json_schema()
-        except (PydanticUserError, NameError) as error:
-            raise TypeError(f"the tool {name} has no JSON schema: {error}") from None
-        if self.schema.get("type") != "object":
-            raise TypeError(f"the tool {name} must take all its arguments by keyword")
+        self._parameters = Parameters(self.name, function)
+        self.schema = self._parameters.schema
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
 
-    def _keywords(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """The arguments as their annotations want them. The model reads any `ValueError`."""
-        from pydantic import ValidationError
-
-        try:
-            return self._adapter.validate_python(arguments)
-        except ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise ValueError(f"Bad arguments. {'; '.join(faults)}") from None
-
     async def _call(self, arguments: dict[str, Any]) -> Any:
-        keywords = self._keywords(arguments)
+        keywords = self._parameters.keywords(arguments)
         if inspect.iscoroutinefunction(self.function):
             return await self.function(**keywords)
         result = await _in_own_thread(lambda: self.function(**keywords))
@@ -106,11 +98,28 @@ def by_name(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, Tool]:
 
 
 def encode_result(result: Any) -> str:
+    return limits.plain_json("the result", result, convert=_as_json)
+
+
+def _as_json(value: Any) -> Any:
     from pydantic import BaseModel
     from pydantic_core import to_jsonable_python
 
-    structured = isinstance(result, BaseModel) or is_dataclass(result)
-    return limits.plain_json("the result", to_jsonable_python(result) if structured else result)
+    if isinstance(value, BaseModel | date | time | Decimal | UUID | Enum) or is_dataclass(value):
+        return to_jsonable_python(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    if isinstance(function, partial) and not hasattr(function, "__name__"):
+        return _name_of(function.func)
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _doc_of(function: Callable[..., Any]) -> str:
+    if isinstance(function, partial) and not hasattr(function, "__name__"):
+        return _doc_of(function.func)
+    return inspect.getdoc(function) or ""
 
 
 def _in_own_thread(work: Callable[[], Any]) -> asyncio.Future[Any]:
@@ -121,8 +130,9 @@ def _in_own_thread(work: Callable[[], Any]) -> asyncio.Future[Any]:
         if done.set_running_or_notify_cancel():
             try:
                 done.set_result(work())
-            except StopIteration:  # which no asyncio future takes
-                done.set_exception(RuntimeError("the tool raised StopIteration"))
+            except (StopIteration, GeneratorExit, KeyboardInterrupt) as error:
+                # To asyncio these would be orders, and no signal reaches this thread.
+                done.set_exception(RuntimeError(f"the tool raised {type(error).__name__}"))
             except BaseException as error:
                 done.set_exception(error)
 

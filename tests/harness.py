@@ -5,6 +5,7 @@ import inspect
 import os
 import signal
 
+from turnproof.runtime import Tool, ToolCall, current_call
 from turnproof.runtime.values import fold
 
 HANG = {"do": "hang"}
@@ -51,6 +52,8 @@ class Model:
                     raise item
                 elif isinstance(item, asyncio.Event):
                     await item.wait()
+                elif isinstance(item, dict) and "call" in item:
+                    yield ToolCall(item["call"], item["arguments"])
                 elif callable(item):
                     await settled(item(request))
                 else:
@@ -83,6 +86,57 @@ class Hook:
         if isinstance(answer, BaseException):
             raise answer
         return answer
+
+
+class Spy(Tool):
+    """A tool that notes the key of each run in `runs`, and does what a `Hook` would."""
+
+    def __init__(self, name, *answers, **options):
+        hook = Hook(*answers or ("done",))
+        self.runs, self.running = hook.calls, 0
+
+        async def run(**_):
+            self.running += 1
+            try:
+                answer = await hook(current_call().key)
+                return await settled(answer()) if callable(answer) else answer
+            finally:
+                self.running -= 1
+
+        super().__init__(run, name=name, **options)
+
+
+def call(name, /, **arguments):
+    """A tool call in a script, as plain JSON."""
+    return {"call": name, "arguments": arguments}
+
+
+def results(messages):
+    """Each call's status and result, in a history that pairs every call with exactly one."""
+    owed = []
+    for message in messages:
+        if message.role == "tool":
+            asked = owed.pop(0)
+            assert (message.call_id, message.name) == (asked.id, asked.name)
+        else:
+            assert owed == []
+            owed = list(message.calls)
+    assert owed == []
+    return [(m.status, m.result) for m in messages if m.role == "tool"]
+
+
+def statuses(messages):
+    return [status for status, _ in results(messages)]
+
+
+async def calls_reach(runtime, turn, *expected):
+    """Wait until the turn's calls have these statuses."""
+
+    async def there():
+        now = await runtime.get(turn.id)
+        return tuple(each.status for each in now.calls) == expected and now
+
+    return await until(there)
 
 
 async def hang(*_):

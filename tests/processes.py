@@ -1,6 +1,7 @@
 """Real worker processes, for real signals. Run as a script, this file is such a worker.
 
 A turn brings its own scripts (see `harness.Model`): `context=scripts([HANG], ["Hello"])`.
+So does a call of `lookup`, `charge` or `refund`: `call("charge", runs=[[DIE], []])`.
 """
 
 import asyncio
@@ -9,11 +10,12 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
-from harness import Model, until
+from harness import Model, results, until
 
-from turnproof.runtime import Policy, Runtime
+from turnproof.runtime import Policy, Runtime, Tool, current_call
 
 
 def scripts(*each_call):
@@ -59,7 +61,7 @@ def kill(process):
 
 
 class Log:
-    """What the workers did: `started`, `call`, `recovery`, `outcome` and `event`."""
+    """What the workers did: `started`, `call`, `tool`, `recovery`, `outcome` and `event`."""
 
     def __init__(self, file):
         self.file = Path(file)
@@ -79,9 +81,18 @@ class Log:
 
 async def work(store, log, policy):
     def respond(request):
-        log.write("call", turn=request.turn_id, kind=request.kind, context=request.context)
+        seen = {"context": request.context, "results": results(request.messages)}
+        log.write("call", turn=request.turn_id, kind=request.kind, **seen)
         calls = len(log.read("call", turn=request.turn_id))
         return Model().play(request.context["scripts"][:calls][-1], request)
+
+    async def act(name, runs=([],)):
+        log.write("tool", name=name, key=(key := current_call().key))
+        await anext(Model().play(runs[: len(log.read("tool", key=key))][-1], None), None)
+        return f"{name} done"
+
+    def tool(name, **options):
+        return Tool(partial(act, name), name=name, **options)
 
     async def on_recovery(recovery):
         log.write("recovery", turn=recovery.turn_id, cause=recovery.cause)
@@ -95,6 +106,11 @@ async def work(store, log, policy):
         respond,
         store=store,
         policy=Policy(**policy),
+        tools=[
+            tool("lookup", idempotent=True),
+            tool("charge"),
+            tool("refund", needs_approval=True),
+        ],
         on_recovery=on_recovery,
         on_outcome=on_outcome,
         on_event=lambda event: log.write("event", event=event),
