@@ -89,7 +89,7 @@ class Server:
     def sql(self, statement, *values):
         with psycopg.connect(self.url, autocommit=True) as connection:
             cursor = connection.execute(statement, values or None)
-            return cursor.fetchall() if cursor.description else None
+            return None if cursor.description is None else cursor.fetchall()
 
 
 class Cluster(Server):
@@ -117,6 +117,15 @@ class Cluster(Server):
     def new_store(self):
         return f"{self.url}?schema=store_{next(self._numbers)}"
 
+    def empty_stores(self):
+        """One store, again and again: to empty its tables takes far less than to make them."""
+        yield (store := self.new_store())
+        query = "SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname = %s"
+        tables = [name for (name,) in self.sql(query, schema_of(store)) if "version" not in name]
+        while True:
+            self.sql("".join(f"DELETE FROM {table};" for table in tables))
+            yield store
+
 
 class Pooler(Server):
     """PgBouncer in transaction mode, with so few sessions that every node has to share them."""
@@ -135,6 +144,10 @@ class Pooler(Server):
 
     def command(self):
         return "pgbouncer", "pgbouncer.ini"
+
+
+def schema_of(store):
+    return store.partition("schema=")[2]
 
 
 def through(server, store):

@@ -4,9 +4,7 @@ import asyncio
 import os
 import secrets
 import tempfile
-from collections import deque
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -17,12 +15,12 @@ from ..errors import StoreError
 from . import postgres_changes, postgres_url
 from .base import SCHEMA_VERSION, Store
 from .postgres_connection import Connection
+from .postgres_pool import Pool
 from .postgres_transaction import PostgresTransaction
 from .transaction import Transaction
 
 T = TypeVar("T")
 
-READERS = 3  # with the writer and the listener, a node has at most five connections
 # Silence inside a transaction, after which the server ends it. Others may be waiting for a
 # writer's locks, and must still have time to renew their leases.
 FROZEN_WRITER_MS = 5_000
@@ -45,50 +43,34 @@ class PostgresStore(Store):
         return folder
 
     async def open(self) -> None:
-        self._writing = ThreadPoolExecutor(1, "turnproof-write")
-        self._reading = ThreadPoolExecutor(READERS, "turnproof-read")
-        self._idle: deque[Connection] = deque()  # each thread takes one at a time
-        self._closing = False
+        self._pool = pool = Pool(self._address)
         try:
-            await self._run(self._writing, self._ensure_schema)
+            await self._run(self._ensure_schema, writes=True)
         except BaseException:
-            self._shut_down()
+            pool.close()
             raise
 
     async def close(self) -> None:
-        await asyncio.shield(asyncio.wrap_future(self._shut_down()))
-
-    def _shut_down(self) -> Future[None]:
-        """Close behind the work under way, whether or not anybody still waits."""
-        self._closing = True
-        self._reading.shutdown(wait=False)
-        closed = self._writing.submit(self._disconnect)
-        self._writing.shutdown(wait=False)
-        return closed
-
-    def _disconnect(self) -> None:
-        self._reading.shutdown()
-        while self._idle:
-            self._idle.pop().close()
+        await asyncio.shield(asyncio.wrap_future(self._pool.close()))
 
     def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
-        return self._run(self._writing, work)
+        return self._run(work, writes=True)
 
     def read(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
-        return self._run(self._reading, work)
+        return self._run(work, writes=False)
 
     def changes(self) -> AsyncIterator[None]:
         return postgres_changes.changes(self._address, self._node)
 
-    def _run(
-        self, threads: ThreadPoolExecutor, work: Callable[[PostgresTransaction], T]
-    ) -> asyncio.Future[T]:
-        writes = threads is self._writing
-        return asyncio.get_running_loop().run_in_executor(threads, self._try, work, writes)
+    def _run(self, work: Callable[[PostgresTransaction], T], *, writes: bool) -> asyncio.Future[T]:
+        pool, loop = self._pool, asyncio.get_running_loop()
+        threads = pool.writing if writes else pool.reading
+        return loop.run_in_executor(threads, self._try, pool, work, writes)
 
-    def _try(self, work: Callable[[PostgresTransaction], T], writes: bool) -> T:
+    def _try(self, pool: Pool, work: Callable[[PostgresTransaction], T], writes: bool) -> T:
         try:
-            return self._transact(self._take_connection(), work, writes)
+            with pool.connection() as connection:
+                return self._transact(connection, work, writes)
         except psycopg.Error as error:
             cause = " ".join(str(error).split())
         # Raised out here, so that the driver's error, which holds the password, is not chained.
@@ -106,17 +88,6 @@ class PostgresStore(Store):
         except BaseException:
             tx.roll_back()
             raise
-        finally:
-            if not connection.closed:
-                self._idle.append(connection)
-
-    def _take_connection(self) -> Connection:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            if self._closing:  # or each queued read would wait for a server that is gone
-                raise StoreError(f"{self._address.name}: the store has been closed") from None
-            return Connection(self._address)
 
     def _ensure_schema(self, tx: PostgresTransaction) -> None:
         name, schema = self._address.name, self._address.schema

@@ -141,6 +141,17 @@ SELECT latest.* FROM (VALUES ?rows) AS wanted, LATERAL (
     SELECT * FROM turns WHERE conversation = wanted.column1 ORDER BY position DESC LIMIT 1
 ) AS latest;
 
+-- name: heads
+-- Steps through the index from one lane to the next, however long they are.
+WITH RECURSIVE heads AS (
+    (SELECT lane, due_at_ms FROM turns WHERE lane IS NOT NULL ORDER BY lane, due_at_ms LIMIT 1)
+    UNION ALL
+    SELECT next.* FROM heads, LATERAL (
+        SELECT lane, due_at_ms FROM turns WHERE lane > heads.lane ORDER BY lane, due_at_ms LIMIT 1
+    ) AS next
+)
+TABLE heads;
+
 -- A claim locks the conversation and then the row; the other way round could deadlock. FOR UPDATE
 -- returns the newest version of a row that changed while the statement ran, and tests it again.
 -- OFFSET 0 keeps the planner from trying more locks than are wanted, and IS TRUE from reading

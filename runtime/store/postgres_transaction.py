@@ -10,6 +10,7 @@ from typing import Any
 import psycopg
 
 from .postgres_connection import Connection
+from .rows import TurnRow
 from .transaction import Transaction, encode, statements
 
 SQL = {name: text.encode() for name, text in statements("queries.sql", "postgres.sql").items()}
@@ -23,6 +24,7 @@ class PostgresTransaction(Transaction):
         self._connection, self._writes = connection, writes
         self._unsent = bytearray(SQL["begin_write" if writes else "begin_read"])
         self._begun = self._has_news = False
+        self._heads: dict[str, int] | None = None
         self._defer("settings", connection.address.schema, frozen_after_ms)
 
     @cached_property
@@ -45,6 +47,15 @@ class PostgresTransaction(Transaction):
         if conversations:  # all in one statement, which puts them in order
             self._defer_over("lock", b",".join(self._item((encode(c),)) for c in conversations))
 
+    def claim_due(self, lane: str, limit: int) -> list[TurnRow]:
+        due_at_ms = self._head_of(lane)
+        due = due_at_ms is not None and due_at_ms <= self.now_ms
+        return super().claim_due(lane, limit) if due else []
+
+    def next_due(self, lane: str) -> int | None:
+        due_at_ms = self._head_of(lane)
+        return due_at_ms if due_at_ms is None or due_at_ms > self.now_ms else super().next_due(lane)
+
     def workers(self) -> dict[str, int]:
         return dict(self.run("claim_workers", self.now_ms)) if self._writes else super().workers()
 
@@ -64,6 +75,12 @@ class PostgresTransaction(Transaction):
             with suppress(psycopg.Error):  # a lost connection does the same
                 self._connection.execute(SQL["rollback"])
 
+    def _head_of(self, lane: str) -> int | None:
+        """When its first turn is due. Most lanes are empty, and one round trip tells of all."""
+        if self._heads is None:
+            self._heads = dict(self.run("heads"))
+        return self._heads.get(lane)
+
     def _defer(self, name: str, *arguments: Any) -> None:
         values, places = [*map(self._connection.quote, arguments)], count(1)
         self._unsent += re.sub(
@@ -71,7 +88,8 @@ class PostgresTransaction(Transaction):
         )
 
     def _defer_over(self, name: str, listed: bytes) -> None:
-        self._has_news |= name in NEWS
+        if name in NEWS:
+            self._has_news, self._heads = True, None
         self._unsent += listed.join(re.split(rb"\?list|\?rows", SQL[name]))
 
     def _in_parts(self, items: Sequence[Any]) -> Iterator[bytes]:

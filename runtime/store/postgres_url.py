@@ -44,7 +44,7 @@ def parse(url: str) -> Address:
 def _parameters(url: str) -> dict[str, Any]:
     with suppress(psycopg.Error, UnicodeError):  # libpq's complaint would quote the URL
         given: dict[str, Any] = conninfo_to_dict(url)
-        if not _password_has_spilled(given):
+        if not _password_has_spilled(url, given):
             return given
     raise ValueError(
         "the store's URL is malformed or has an unknown option. Write it as"
@@ -53,8 +53,9 @@ def _parameters(url: str) -> dict[str, Any]:
     )
 
 
-def _password_has_spilled(given: dict[str, Any]) -> bool:
+def _password_has_spilled(url: str, given: dict[str, Any]) -> bool:
     """With a bare @ or / in it, libpq takes its pieces for names, which errors would show."""
     names = "".join(given.get(part, "") for part in ("host", "port", "dbname"))
     port = given.get("port", "")
-    return "@" in names or "?" in given.get("user", "") or not re.fullmatch(r"[\d,]*", port)
+    options_taken_for_user = re.match(r"\w+://[^/]*\?[^/]*@", url) is not None
+    return "@" in names or options_taken_for_user or not re.fullmatch(r"[\d,]*", port)

@@ -1,0 +1,51 @@
+"""A node's connections, and the threads that wait on them. A pool is not used again once closed."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from ..errors import StoreError
+from .postgres_connection import Connection
+from .postgres_url import Address
+
+READERS = 3  # with the writer and the listener, a node has at most five connections
+
+
+class Pool:
+    def __init__(self, address: Address) -> None:
+        self.writing = ThreadPoolExecutor(1, "turnproof-write")
+        self.reading = ThreadPoolExecutor(READERS, "turnproof-read")
+        self._address, self._closing = address, False
+        self._idle: deque[Connection] = deque()
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """For the pool's own threads, each of which takes one at a time."""
+        connection = self._take()
+        try:
+            yield connection
+        finally:
+            if not connection.closed:
+                self._idle.append(connection)
+
+    def close(self) -> Future[None]:
+        """Close behind the work under way, whether or not anybody still waits."""
+        self._closing = True
+        self.reading.shutdown(wait=False)
+        closed = self.writing.submit(self._disconnect)
+        self.writing.shutdown(wait=False)
+        return closed
+
+    def _take(self) -> Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            if self._closing:  # or each queued read would wait for a server that is gone
+                raise StoreError(f"{self._address.name}: the store has been closed") from None
+        return Connection(self._address)
+
+    def _disconnect(self) -> None:
+        self.reading.shutdown()
+        while self._idle:
+            self._idle.pop().close()

@@ -1,0 +1,69 @@
+"""A bad network between a node and a throwaway cluster, both on loopback."""
+
+import asyncio
+from contextlib import suppress
+
+COMMIT_OF_TURNS = b"COMMIT;SELECT pg_notify"
+
+
+class Proxy:
+    def __init__(self, server):
+        self.server = server
+        self.down = False
+        """New connections are dropped."""
+        self.flowing = asyncio.Event()
+        """While this is clear the server's answers are not read, as by a frozen client."""
+        self.flowing.set()
+        self.round_trips = self.commits = 0
+        self.unacknowledged = set()
+        """The numbers of the commits that reach the server, and whose answer is lost."""
+        self._ends, self._links = set(), set()
+
+    async def __aenter__(self):
+        self._listener = await asyncio.start_server(self._link, "127.0.0.1", 0)
+        self.port = self._listener.sockets[0].getsockname()[1]
+        return self
+
+    async def __aexit__(self, *_):
+        self._listener.close()
+        self.down = True
+        self.flowing.set()
+        self.cut()
+        await asyncio.gather(*self._links)
+
+    def cut(self):
+        for end in self._ends:
+            end.transport.abort()
+
+    async def _link(self, from_node, to_node):
+        self._links.add(task := asyncio.current_task())
+        task.add_done_callback(self._links.discard)
+        with suppress(OSError):
+            from_server, to_server = await asyncio.open_connection("127.0.0.1", self.server.port)
+            self._ends |= (ends := {to_node, to_server})
+            if self.down:
+                self.cut()
+            doomed = asyncio.Event()
+            await asyncio.gather(
+                self._ask(from_node, to_server, doomed), self._answer(from_server, to_node, doomed)
+            )
+            self._ends -= ends
+        to_node.close()
+
+    async def _ask(self, from_node, to_server, doomed):
+        with suppress(OSError):
+            while data := await from_node.read(2**20):
+                self.round_trips += 1
+                if COMMIT_OF_TURNS in data:
+                    self.commits += 1
+                    if self.commits in self.unacknowledged:
+                        doomed.set()
+                to_server.write(data)
+        to_server.close()
+
+    async def _answer(self, from_server, to_node, doomed):
+        with suppress(OSError):
+            while (data := await from_server.read(2**20)) and not doomed.is_set():
+                await self.flowing.wait()
+                to_node.write(data)
+        to_node.close()
