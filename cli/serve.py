@@ -5,6 +5,7 @@ import logging
 import socket
 import sys
 from contextlib import ExitStack
+from errno import EADDRINUSE
 from ipaddress import ip_address
 from pathlib import Path
 from pkgutil import resolve_name
@@ -59,7 +60,7 @@ def serve(
     With no arguments the model is a script. MODULE:RESPONDER names your responder, or a whole
     Runtime with its tools and hooks. SIGTERM or Ctrl-C hands running turns over.
     """
-    if responder and model:
+    if responder is not None and model is not None:
         raise click.UsageError("give MODULE:RESPONDER or --model, not both")
     with reading(store or DEFAULT_STORE), ExitStack() as stack:
         from ..runtime.serve import chat_app
@@ -67,7 +68,7 @@ def serve(
 
         try:
             runtime = _runtime(responder, model, store, read_policy(policy) if policy else None)
-            names = _load(authorize) if authorize else None
+            names = None if authorize is None else _load(authorize)
             app = chat_app(runtime, authorize=names, origins=origins, client=client, page=True)
         except TypeError as error:
             raise BadInput(str(error)) from None
@@ -80,12 +81,12 @@ def _runtime(
     responder: str | None, model: str | None, store: str | None, policy: Policy | None
 ) -> Runtime:
     location = DEFAULT_STORE if store is None else store
-    if not responder and not model:
+    if responder is None and model is None:
         policy = policy or serve_script.POLICY
         return Runtime(
             serve_script.respond, store=location, policy=policy, tools=serve_script.TOOLS
         )
-    found = _load(responder) if responder else _real_model(model or "")
+    found = _real_model(model or "") if responder is None else _load(responder)
     if not isinstance(found, Runtime):
         return Runtime(found, store=location, policy=policy)
     if store or policy:
@@ -99,7 +100,8 @@ def _real_model(name: str) -> Any:
     try:
         return ModelResponder(name)
     except Exception as error:  # each provider has its own for a missing key
-        raise BadInput(f"--model {name}: {error}") from None
+        hint = "" if ":" in name else "; write PROVIDER:MODEL, as in openai:NAME or anthropic:NAME"
+        raise BadInput(f"--model {name}: {error}{hint}") from None
 
 
 def _load(name: str) -> Any:
@@ -123,7 +125,8 @@ def _listen(host: str, port: int, beyond_loopback: bool) -> socket.socket:
             raise BadInput(f"others can reach {host}: give --authorize, or else --allow-anyone")
         return socket.create_server(address, family=family, backlog=socket.SOMAXCONN)
     except OSError as error:
-        raise BadInput(f"cannot listen on {host} port {port}: {error.strerror}") from None
+        why = "it is in use; give another --port" if error.errno == EADDRINUSE else error.strerror
+        raise BadInput(f"cannot listen on {host} port {port}: {why}") from None
 
 
 def _url(listener: socket.socket) -> str:

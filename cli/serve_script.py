@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from ..runtime import Policy, Request, Tool, ToolCall, Transient
 
 WORD_MS = 40
-POLICY = Policy(stall_timeout_ms=3_000)
+POLICY = Policy(stall_timeout_ms=3_000, retry_delay_ms=1_500)  # at a pace that the eye can follow
 ANSWER = """\
 I am a script, and I misbehave on request. Put one of these words in a message:
 

@@ -7,9 +7,12 @@ export function reconnecting(getChat, delayMs = 1000) {
     if (chat.status === "submitted" || chat.status === "streaming") return;
     const last = chat.lastMessage;
     // A message or a decision may not have arrived. Sending it again is harmless.
-    const unsent =
-      last?.role === "user" || last?.parts.some((part) => part.state === "approval-responded");
-    return unsent ? chat.sendMessage() : chat.resumeStream();
+    if (last?.role === "user") {
+      // By name, since a bare sendMessage() prefers an earlier reply with a half-made decision.
+      return chat.sendMessage({ messageId: last.id, parts: last.parts, metadata: last.metadata });
+    }
+    const decided = last?.parts.some((part) => part.state === "approval-responded");
+    return decided ? chat.sendMessage() : chat.resumeStream();
   };
   const later = () => {
     clearTimeout(timer);
@@ -26,15 +29,32 @@ export function reconnecting(getChat, delayMs = 1000) {
   };
 }
 
-// For the transport. Version 6 does not tell a refusal from a server that is away.
-export async function fetchWithStatus(...request) {
-  const response = await fetch(...request);
-  if (response.ok) return response;
-  throw Object.assign(new Error(await response.text()), { statusCode: response.status });
+// For the transport. Version 6 does not tell a refusal from a server that is away, and no version
+// notices a connection that died without a word. The server's keep-alives count as life.
+export async function watchedFetch(url, options, silenceMs = 45_000) {
+  const response = await fetch(url, options);
+  if (!response.ok) {
+    throw Object.assign(new Error(await response.text()), { statusCode: response.status });
+  }
+  if (response.status === 204) return response;
+  let timer;
+  const watch = (stream) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => stream.error(new Error("The connection went silent.")), silenceMs);
+  };
+  const watchdog = new TransformStream({
+    start: watch,
+    transform(bytes, stream) {
+      watch(stream);
+      stream.enqueue(bytes);
+    },
+    flush: () => clearTimeout(timer),
+  });
+  return new Response(response.body.pipeThrough(watchdog), response);
 }
 
 export async function stop(chat, api = "/api/chat", options = {}) {
   const url = `${api}/${encodeURIComponent(chat.id)}/cancel`;
-  await fetchWithStatus(url, { ...options, method: "POST" });
+  await watchedFetch(url, { ...options, method: "POST" });
   if (chat.status === "ready") await chat.resumeStream(); // it was waiting for an approval
 }

@@ -58,11 +58,11 @@ class Chat:
 
 
 @asynccontextmanager
-async def sdk_chat(version, url, reconnect=True):
+async def sdk_chat(version, url, reconnect=True, silence_ms=45_000):
     package = f"ai{version[1]}"
     if not shutil.which("node") or not (FOLDER / "node_modules" / package).exists():
         pytest.skip(f"needs Node and: {INSTALL}")
-    command = "node", FOLDER / "client.js", package
+    command = "node", FOLDER / "client.js", package, str(silence_ms)
     process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
     try:
         chat = Chat(process)

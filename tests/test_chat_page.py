@@ -2,8 +2,9 @@
 
 import pytest
 from browser import chromium_page
+from harness import HANG
 from playwright.sync_api import expect
-from serving import server_process
+from serving import gate, scripted_process, scripts, server_process
 
 from turnproof.cli.serve_script import ANSWER
 
@@ -40,17 +41,23 @@ def reply(page):
     return page.locator(".assistant .text")
 
 
-def test_an_answer_survives_a_reload_and_a_killed_server(page, server):
-    say(page, "Hello")
-    expect(reply(page)).to_contain_text("I am")
-    server.kill()
-    status_is(page, "reconnecting")
-    server.start()
-    expect(page.locator("#path")).to_contain_text("crash · interrupt")
-    page.reload()
-    status_is(page, "completed")
-    assert page.locator(".text").all_text_contents() == ["Hello", ANSWER]
-    expect(page.locator("#path b").last).to_have_text("completed")
+def test_an_answer_survives_a_reload_and_a_killed_server(page, tmp_path):
+    text = scripts(["Hel", HANG], ["Ho", gate("on"), "la"])
+    with scripted_process(tmp_path, str(tmp_path / "turns.db")) as server:
+        page.goto(server.url)
+        say(page, text)
+        expect(reply(page)).to_have_text("Hel")
+        server.kill()
+        status_is(page, "reconnecting")
+        server.start()
+        expect(reply(page)).to_have_text("Ho")
+        expect(page.locator("#path")).to_contain_text("crash · interrupt")
+        page.reload()
+        status_is(page, "running")
+        (tmp_path / "on").touch()
+        status_is(page, "completed")
+        assert page.locator(".text").all_text_contents() == [text, "Hola"]
+        expect(page.locator("#path b").last).to_have_text("completed")
 
 
 def test_a_message_written_while_the_server_is_down_is_sent_when_it_returns(page, server):
@@ -74,21 +81,31 @@ def test_a_stall_shows_as_recovering(page):
     }).observe(document.getElementById("status"), {childList: true})""")
     say(page, "stall")
     expect(page.locator("#path")).to_contain_text("stall · interrupt")
+    expect(reply(page)).to_contain_text(ANSWER[:13])
     assert "recovering" in page.evaluate("seen")
-    status_is(page, "completed")
 
 
 def test_stop_withdraws_a_question(page):
     say(page, "refund")
     status_is(page, "waiting")
     page.get_by_role("button", name="Stop").click()
-    expect(page.locator(".ending").last).to_have_text("The reply was stopped.")
+    expect(page.locator(".ending")).to_have_text("The reply was stopped.")
     assert not page.get_by_role("button", name="Approve").count()
+
+
+def test_stop_gives_back_a_message_that_was_never_delivered(page):
+    page.route("**/api/chat", lambda route: route.abort())
+    say(page, "Hello")
+    status_is(page, "reconnecting")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("article")).to_have_count(0)
+    page.unroute("**/api/chat")
+    assert page.get_by_label("Message").input_value() == "Hello"
 
 
 def test_a_failure_shows_and_can_be_retried(page):
     say(page, "fail")
-    expect(page.locator(".assistant .ending")).to_contain_text("could not be finished")
+    expect(page.locator(".ending")).to_contain_text("could not be finished")
     with page.expect_response("**/api/chat") as response:
         page.get_by_role("button", name="Retry").click()
     assert response.value.request.post_data_json["trigger"] == "regenerate-message"

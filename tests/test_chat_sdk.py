@@ -134,6 +134,52 @@ async def test_an_approval_given_while_the_server_is_down_runs_the_tool_once(
     assert len(server.log.read("refund")) == 1
 
 
+@every_client
+async def test_a_resume_while_an_approved_tool_runs_shows_its_call_once(store, client):
+    started, go = asyncio.Event(), asyncio.Event()
+
+    async def refund():
+        started.set()
+        await go.wait()
+        return "paid"
+
+    model = Model(["May I? ", ToolCall("refund", {})], ["Done"])
+    async with (
+        served(model, store, tools=[Tool(refund, needs_approval=True)], client=client) as http,
+        sdk_chat(client, http.base_url) as chat,
+    ):
+        await chat.do("send", text="Hi")
+        await chat.shows(turn="waiting", status="ready")
+        await chat.do("decide", id=chat.calls[0]["approval"]["id"], approved=True)
+        await until(started.is_set)
+        await chat.do("open", url=str(http.base_url).rstrip("/"), id="c")  # a reload
+        await chat.do("resume")
+        await chat.shows(statuses=["running"])
+        go.set()
+        await chat.answers("May I? Done")
+    assert [(call["state"], call["output"]) for call in chat.calls] == [
+        ("output-available", "paid")
+    ]
+    assert all("May I? Done".startswith(screen) for screen in chat.screens)
+
+
+@both_versions
+async def test_stop_while_an_approval_is_awaited_withdraws_the_question(store, client):
+    def refund():
+        pytest.fail("nobody approved")
+
+    model, tools = Model([ToolCall("refund", {})]), [Tool(refund, needs_approval=True)]
+    async with (
+        served(model, store, tools=tools, client=client) as http,
+        sdk_chat(client, http.base_url) as chat,
+    ):
+        await chat.do("send", text="Hi")
+        await chat.shows(turn="waiting", status="ready")
+        await chat.do("stop")
+        await chat.shows(turn="cancelled", status="error", error="The reply was stopped.")
+    assert [call["state"] for call in chat.calls] == ["output-denied"]
+
+
 @both_versions
 async def test_stop_regenerate_and_edit(store, client):
     async with (
@@ -152,6 +198,35 @@ async def test_stop_regenerate_and_edit(store, client):
         assert chat.texts == ["Hey", "Three"]
         await chat.do("send", text=" ")
         await chat.shows(status="error", error="The message has no text.")
+
+
+@both_versions
+async def test_a_message_sent_while_down_is_not_lost_behind_a_half_made_decision(
+    tmp_path, file, client
+):
+    with scripted_process(tmp_path, file, "--client", client) as server:
+        async with sdk_chat(client, server.url) as chat:
+            await chat.do("send", text=scripts([REFUND, REFUND]))
+            await chat.shows(turn="waiting", status="ready")
+            await chat.do("decide", id=chat.calls[0]["approval"]["id"], approved=True)
+            server.kill()
+            await chat.do("send", text=scripts(["Hello"]))
+            await chat.shows(status="error")
+            server.start()
+            await chat.answers("Hello")
+    assert not server.log.read("refund")
+
+
+async def test_a_connection_that_goes_silent_is_given_up_and_resumed(store):
+    model = Model(["Hel", go := asyncio.Event(), "lo"])
+    async with (
+        served(model, store, keep_alive_ms=600_000) as http,
+        sdk_chat("v7", http.base_url, silence_ms=200) as chat,
+    ):
+        await chat.do("send", text="Hi")
+        await chat.shows("Hel", status="error", error="The connection went silent.")
+        go.set()
+        await chat.answers("Hello")
 
 
 async def test_sigterm_hands_the_turn_over_at_no_cost_to_its_budget(tmp_path, file):

@@ -94,9 +94,15 @@ function refused(why) {
   $("refusal").textContent = why;
   setStatus("");
   if (!request) return;
-  outbox.set(null);
-  if (request.body?.trigger === "submit-message") $("text").value = request.body.message.parts[0].text;
+  takeBack();
   connect();
+}
+
+// A message that will not be sent after all returns to the box, so that its text is not lost.
+function takeBack() {
+  const { trigger, message } = outbox.get()?.body ?? {};
+  if (trigger === "submit-message") $("text").value ||= message.parts[0].text;
+  outbox.set(null);
 }
 
 async function* lines(response) {
@@ -163,7 +169,8 @@ function drawMessage(message) {
     return part.toolCallId ? drawTool(message, part) : "";
   });
   const { error = "", status = "" } = message.metadata ?? {};
-  return element("article", message.role, ...parts, element("p", `ending ${status}`, error));
+  if (error) parts.push(element("p", `ending ${status}`, error));
+  return element("article", message.role, ...parts);
 }
 
 function drawTool(message, part) {
@@ -203,7 +210,7 @@ async function showPath() {
     element("li", state, element("small", "", `${event} · ${transition}`), element("b", "", state)),
   );
   $("path").replaceChildren(...first, ...rest);
-  $("path").parentNode.scrollTop = $("path").scrollHeight;
+  $("path").scrollTop = $("path").scrollHeight;
 }
 
 // The controls.
@@ -224,7 +231,10 @@ $("text").onkeydown = (event) => {
   event.preventDefault();
   document.forms[0].requestSubmit();
 };
-$("stop").onclick = () => send(`${api}/cancel`);
+$("stop").onclick = () => {
+  takeBack();
+  send(`${api}/cancel`);
+};
 $("retry").onclick = () => {
   const [message, reply] = messages.slice(-2);
   send("api/chat", { message, trigger: "regenerate-message", messageId: reply.id });

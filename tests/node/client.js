@@ -1,4 +1,4 @@
-// The AI SDK's own chat, without a screen. Usage: node client.js PACKAGE
+// The AI SDK's own chat, without a screen. Usage: node client.js PACKAGE SILENCE_MS
 // It reads one command a line, and prints its whole state after every change.
 
 import { readFileSync } from "node:fs";
@@ -8,7 +8,9 @@ const ai = await import(process.argv[2]);
 // Loaded as text, since no package.json beside it tells Node that it is a module.
 const example = readFileSync(new URL("../../examples/resuming_chat.js", import.meta.url));
 const source = `data:text/javascript;base64,${example.toString("base64")}`;
-const { fetchWithStatus, reconnecting, stop } = await import(source);
+const { reconnecting, stop, watchedFetch } = await import(source);
+
+const watched = (url, options) => watchedFetch(url, options, Number(process.argv[3]));
 
 class Chat extends ai.AbstractChat {}
 
@@ -49,7 +51,7 @@ const commands = {
     const own = (chat = new Chat({
       id,
       state: newState(messages),
-      transport: new ai.DefaultChatTransport({ api, fetch: fetchWithStatus }),
+      transport: new ai.DefaultChatTransport({ api, fetch: watched }),
       sendAutomaticallyWhen: ai.lastAssistantMessageIsCompleteWithApprovalResponses,
       onData: (part) => statuses.push(part.data.status),
       onToolCall: () => process.exit(1), // the server runs the tools
