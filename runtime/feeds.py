@@ -7,10 +7,12 @@ from collections.abc import AsyncGenerator, Sequence
 from .errors import StoreError
 from .reading import FRAMES_AT_ONCE, Reader
 from .store.base import Store
+from .store.transaction import Transaction
 from .values import Frame
 
 READ_AGAIN_MS = 100
 BEGINNINGS_KEPT = 4_096
+FRAMES_BROUGHT = 32  # a reader that has missed more reads at its own pace
 
 
 class Feed:
@@ -69,17 +71,21 @@ class Feeds:
                 feed.distrust()
 
     async def catch_up(self) -> None:
-        """Wake the readers of turns that another process has written to."""
-        if ids := list(self._feeds):
-            try:
-                last_seqs = await self._store.read(lambda tx: tx.last_seqs(ids))
-            except StoreError:
-                last_seqs = {}
-            for turn_id in ids:
-                for feed in self._feeds.get(turn_id, ()):
-                    if turn_id not in last_seqs or last_seqs[turn_id] > feed.heard_seq:
-                        feed.heard_seq = last_seqs.get(turn_id, 0)
-                        feed.distrust()
+        """Bring readers what other processes have written, in one read for all of them."""
+        heard = {turn: min(feed.heard_seq for feed in feeds) for turn, feeds in self._feeds.items()}
+        if not heard:
+            return
+        try:
+            last_seqs, news = await self._store.read(lambda tx: _news(tx, heard))
+        except StoreError:
+            last_seqs, news = {}, {}
+        for turn_id in heard:
+            for feed in self._feeds.get(turn_id, ()):
+                if frames := [new for new in news.get(turn_id, ()) if new.seq > feed.heard_seq]:
+                    feed.push(frames)
+                elif turn_id not in last_seqs or last_seqs[turn_id] > feed.heard_seq:
+                    feed.heard_seq = last_seqs.get(turn_id, 0)
+                    feed.distrust()
 
     def close(self) -> None:
         self._closed = True
@@ -126,3 +132,10 @@ class Feeds:
             feed.behind = feed.behind or len(frames) == FRAMES_AT_ONCE
             return frames, ended
         raise RuntimeError("the runtime was closed before the turn ended; follow it from another")
+
+
+def _news(tx: Transaction, heard: dict[str, int]) -> tuple[dict[str, int], dict[str, list[Frame]]]:
+    """Each turn's last `seq`, and its new frames if they are few."""
+    last_seqs = tx.last_seqs(heard)
+    near = (turn for turn, last in last_seqs.items() if 0 < last - heard[turn] <= FRAMES_BROUGHT)
+    return last_seqs, tx.newer_frames({turn: heard[turn] for turn in near})

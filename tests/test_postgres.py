@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 import traceback
+from unittest.mock import patch
 
 import pytest
 from cluster import PASSWORD, Missing, Pooler, free_port, schema_of, through, url_at
@@ -14,6 +15,7 @@ from proxy import Proxy
 from turnproof.runtime import Policy, Runtime, StoreError, Tool, ToolCall
 from turnproof.runtime.replay import verify_store
 from turnproof.runtime.store import postgres, postgres_changes, postgres_transaction, store_at
+from turnproof.runtime.store.transaction import Transaction
 
 ODD = "a\0\ud83d \\x41 \\' '); DROP TABLE turns; -- ?1 ?rows $$ é"
 
@@ -170,6 +172,31 @@ async def test_a_batch_takes_as_many_round_trips_as_one_turn(cluster, store):
             assert await round_trips(1) == await round_trips(20) == 3
 
 
+async def test_one_read_brings_all_readers_what_another_node_wrote(store):
+    async def read_on(frames):
+        return [frame.text async for frame in frames if frame.kind == "text"]
+
+    def counted(tx, *arguments):
+        own_reads.append(arguments)
+        return frames_after(tx, *arguments)
+
+    model, own_reads = Model(["Hel", go := asyncio.Event(), "lo"]), []
+    frames_after = Transaction.frames_after
+    async with (
+        Runtime(model, store=store) as worker,
+        Runtime(None, store=store, worker=False) as web,
+    ):
+        turns = await asyncio.gather(*(worker.submit(str(n), "Hi") for n in range(20)))
+        for turn in turns:
+            await reaches(web, turn, text="Hel")
+        readers = [web.follow(turn.id) for turn in turns]
+        await asyncio.gather(*map(anext, readers))
+        with patch.object(Transaction, "frames_after", counted):
+            go.set()
+            assert await asyncio.gather(*map(read_on, readers)) == [["Hel", "lo"]] * 20
+    assert own_reads == []
+
+
 async def test_the_rows_read_for_a_turn_grow_with_neither_the_store_nor_a_queue(cluster):
     async def rows_read(stored, queued):
         store, reads = cluster.new_store(), []
@@ -192,6 +219,7 @@ async def test_the_rows_read_for_a_turn_grow_with_neither_the_store_nor_a_queue(
         [(before,)] = tx._connection.execute(count)
         ids = [row.id for row in tx.claim_due("start", 3) + tx.claim_prunable(tx.now_ms, 3)]
         tx.latest(["queue"]), tx.unended("queue", 1), tx.by_key("queue", "1"), tx.claim(ids)
+        tx.newer_frames(dict.fromkeys(ids, 0))
         tx.next_due("start"), tx.owners(), tx.owned_by("w"), tx.frames(ids), tx.journal(ids)
         return tx._connection.execute(count)[0][0] - before
 

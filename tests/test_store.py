@@ -74,6 +74,7 @@ async def test_a_turns_steps_come_back_in_order_and_can_be_deleted(db):
     await db.write(fill)
     assert await db.read(stored) == ({"a": 3}, {"a": message}, {"a": frames}, {"a": journal})
     assert await db.read(lambda tx: tx.frames_after("a", 1, 1)) == frames[1:2]
+    assert await db.read(lambda tx: tx.newer_frames({"a": 1, "b": 9})) == {"a": frames[1:]}
     await db.write(lambda tx: tx.delete_steps(["a"]))
     assert await db.read(stored) == ({"a": 3}, {"a": message}, {}, {})
     await db.write(lambda tx: tx.delete_turns(["a"]))

@@ -33,7 +33,10 @@ CREATE TABLE turns (
     output_tokens bigint NOT NULL,
     reply bytea,
     transcript text
-) WITH (autovacuum_vacuum_scale_factor = 0.02);  -- the queues' indexes fill with dead entries
+) WITH (
+    fillfactor = 50,  -- a chunk's new version of the row then fits its page, and touches no index
+    autovacuum_vacuum_scale_factor = 0.02  -- the queues' indexes fill with dead entries
+);
 CREATE UNIQUE INDEX turns_in_order ON turns (conversation, position);
 CREATE UNIQUE INDEX one_turn_for_a_key ON turns (conversation, key) WHERE key IS NOT NULL;
 CREATE UNIQUE INDEX one_running_turn ON turns (conversation) WHERE running;
@@ -140,6 +143,11 @@ FROM (SELECT lock_key(column1) AS key FROM (VALUES ?rows) AS wanted ORDER BY key
 SELECT latest.* FROM (VALUES ?rows) AS wanted, LATERAL (
     SELECT * FROM turns WHERE conversation = wanted.column1 ORDER BY position DESC LIMIT 1
 ) AS latest;
+
+-- name: newer_frames
+SELECT newer.* FROM (VALUES ?rows) AS wanted, LATERAL (
+    SELECT * FROM frames WHERE turn = wanted.column1 AND seq > wanted.column2 OFFSET 0
+) AS newer ORDER BY turn, seq;
 
 -- name: heads
 -- Steps through the index from one lane to the next, however long they are.

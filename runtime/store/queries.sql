@@ -53,6 +53,10 @@ SELECT * FROM frames WHERE turn IN (?list) ORDER BY turn, seq;
 -- name: frames_after
 SELECT * FROM frames WHERE turn = ? AND seq > ? ORDER BY seq LIMIT ?;
 
+-- name: newer_frames
+SELECT frames.* FROM (VALUES ?rows) AS wanted CROSS JOIN frames
+WHERE turn = wanted.column1 AND seq > wanted.column2 ORDER BY turn, seq;
+
 -- name: add_frames
 INSERT INTO frames VALUES ?rows;
 

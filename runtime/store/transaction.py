@@ -4,7 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
@@ -86,10 +86,11 @@ class Transaction(ABC):
         self.run_over("add_messages", [(m.turn, encode(m.text), m.context) for m in rows])
 
     def frames(self, ids: Iterable[str]) -> dict[str, list[Frame]]:
-        frames: dict[str, list[Frame]] = defaultdict(list)
-        for turn, *values in self.run_over("frames", list(ids)):
-            frames[turn].append(_frame(*values))
-        return frames
+        return _frames(self.run_over("frames", list(ids)))
+
+    def newer_frames(self, seqs: Mapping[str, int]) -> dict[str, list[Frame]]:
+        """Each of these turns' frames after its `seq`."""
+        return _frames(self.run_over("newer_frames", list(seqs.items())))
 
     def frames_after(self, turn: str, seq: int, limit: int) -> list[Frame]:
         return [_frame(*values) for _, *values in self.run("frames_after", turn, seq, limit)]
@@ -179,6 +180,13 @@ def _frame(seq: int, kind: str, text: bytes, *rest: Any) -> Frame:
     if kind in KINDS_WITH_DATA:
         return Frame(seq, kind, "", *rest, data=json.loads(decode(text)))
     return Frame(seq, kind, decode(text), *rest)
+
+
+def _frames(rows: Iterable[Sequence[Any]]) -> dict[str, list[Frame]]:
+    frames: dict[str, list[Frame]] = defaultdict(list)
+    for turn, *values in rows:
+        frames[turn].append(_frame(*values))
+    return frames
 
 
 def _turns(rows: Iterable[Sequence[Any]]) -> list[TurnRow]:
