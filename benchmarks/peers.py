@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypedDict
 from uuid import uuid4
 
-from support import Ask, asking, model
+from support import CHUNKS, Ask, asking, model
 
 from turnproof.runtime import Runtime
 
@@ -20,7 +20,6 @@ async def turnproof(store: str) -> AsyncIterator[Ask]:
 @asynccontextmanager
 async def langgraph(store: str) -> AsyncIterator[Ask]:
     """It stores the message and the finished reply. Chunks go to the reader unstored."""
-    from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
     from langgraph.config import get_stream_writer
     from langgraph.graph import START, StateGraph
 
@@ -35,7 +34,7 @@ async def langgraph(store: str) -> AsyncIterator[Ask]:
             pieces.append(piece)
         return {"reply": "".join(pieces)}
 
-    async with AsyncSqliteSaver.from_conn_string(store) as saver:
+    async with _saver(store) as saver:
         graph = StateGraph(Chat).add_node(respond).add_edge(START, "respond").compile(saver)
 
         async def ask() -> str:
@@ -49,19 +48,35 @@ async def langgraph(store: str) -> AsyncIterator[Ask]:
 
 
 @asynccontextmanager
-async def dbos(store: str, **settings: Any) -> AsyncIterator[Ask]:
-    """A workflow with one step, which writes each chunk to a durable stream."""
+async def _saver(store: str) -> AsyncIterator[Any]:
+    if "://" in store:
+        from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+
+        async with AsyncPostgresSaver.from_conn_string(store) as saver:
+            await saver.setup()
+            yield saver
+    else:
+        from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+
+        async with AsyncSqliteSaver.from_conn_string(store) as saver:
+            yield saver
+
+
+@asynccontextmanager
+async def dbos(store: str, chunks_in_a_write: int = 1, **settings: Any) -> AsyncIterator[Ask]:
+    """A workflow with one step, which writes the chunks to a durable stream."""
     from dbos import DBOS
 
-    url = f"sqlite:///{store}"
+    url = store if "://" in store else f"sqlite:///{store}"
     DBOS(config={"name": "chat", "system_database_url": url, "log_level": "ERROR", **settings})
 
     @DBOS.step()
     async def respond() -> str:
         pieces = []
         async for piece in model():
-            await DBOS.write_stream_async("reply", piece)
             pieces.append(piece)
+            if len(pieces) % chunks_in_a_write == 0:
+                await DBOS.write_stream_async("reply", "".join(pieces[-chunks_in_a_write:]))
         return "".join(pieces)
 
     @DBOS.workflow()
@@ -88,4 +103,7 @@ SYSTEMS = {
     "dbos": dbos,
     # By default its readers on SQLite poll once a second, which hides the speed of its writes.
     "dbos-polling-10ms": partial(dbos, notification_listener_polling_interval_sec=0.01),
+    "dbos-two-writes": partial(
+        dbos, chunks_in_a_write=CHUNKS // 2, notification_listener_polling_interval_sec=0.01
+    ),
 }

@@ -15,7 +15,7 @@ FILLING_CONVERSATIONS = 256
 SETTLE_S = 1
 
 
-async def add_turns(store: Path, turns: int, conversations: int) -> Cost:
+async def add_turns(store: Path | str, turns: int, conversations: int) -> Cost:
     async with Runtime(model, store=store) as runtime:
         return await measure(asking(runtime), conversations, lambda started: started < turns)
 

@@ -11,7 +11,7 @@ import random
 import sys
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
 from functools import partial
 from pathlib import Path
@@ -29,34 +29,47 @@ from turnproof.runtime.replay import replay_store
 LEAVING_SHARE = 0.22
 TURNS_IN_A_CONVERSATION = 4
 SILENT_AFTER_S = 300
-FAULTS = ("silent", "wrong or doubled text", "audit findings")
-MUST_BE_ZERO = (*FAULTS, "effects repeated", "effects misreported", "effects without approval")
+SEND_AGAIN_MS = 500
+INTERRUPTIONS = ("crash", "stall", "handover")
+ALWAYS_COUNTED = ("silent", "wrong or doubled text", "audit findings")
+MUST_BE_ZERO = (
+    *ALWAYS_COUNTED,
+    "effects repeated",
+    "effects misreported",
+    "effects without approval",
+)
+
+Fault = Callable[[], Awaitable[None]]
+"""Returns once it is over, and is counted under its name."""
 
 
 class Soak:
-    def __init__(self, client: Runtime, workers: Workers, options: argparse.Namespace) -> None:
-        self._client, self._workers, self._options = client, workers, options
+    def __init__(self, client: Runtime, options: argparse.Namespace) -> None:
+        self._client, self._options = client, options
         self._context = {"ledger": str(options.ledger)} if options.tools else None
         self._name = uuid4().hex[:8]
         self._slots = asyncio.Semaphore(options.in_flight)
-        self.counts: Counter[str] = Counter(dict.fromkeys(FAULTS, 0))
+        self._ended, self._progress = 0, asyncio.Condition()
+        self.counts: Counter[str] = Counter(dict.fromkeys(ALWAYS_COUNTED, 0))
 
-    async def run(self) -> None:
-        turns, kills = self._options.turns, self._options.kills
-        killing = None
+    async def run(self, faults: Sequence[Fault]) -> None:
+        """The load goes on until the last fault is over, so that every fault falls inside it."""
         async with asyncio.TaskGroup() as tasks:
-            for number in range(turns):
+            injecting = tasks.create_task(self._inject(faults))
+            while self.counts["turns"] < self._options.turns or not injecting.done():
                 await self._slots.acquire()
-                tasks.create_task(self._converse(number))
-                while self.counts["kills"] < min(kills, (number + 1) * (kills + 1) // turns):
-                    if killing:
-                        await killing  # the load waits, so that every kill falls inside it
-                    self.counts["kills"] += 1
-                    killing = tasks.create_task(self._replace_worker())
+                tasks.create_task(self._converse(self.counts["turns"]))
+                self.counts["turns"] += 1
 
-    async def _replace_worker(self) -> None:
-        await self._workers.kill_oldest()
-        await self._workers.start()
+    async def _inject(self, faults: Sequence[Fault]) -> None:
+        """Evenly spread, and with some turns ended between any two."""
+        share = self._options.turns // (len(faults) + 1)
+        for number, fault in enumerate(faults, 1):
+            due = max(number * share, self._ended + share // 4)
+            async with self._progress:
+                await self._progress.wait_for(lambda due=due: self._ended >= due)
+            await fault()
+            self.counts[f"faults: {fault.__name__.replace('_', ' ')}"] += 1
 
     async def _converse(self, number: int) -> None:
         turn_id, ending = await self._submit(number), "silent"
@@ -67,6 +80,9 @@ class Soak:
                 )
         self.counts[ending] += 1
         self._slots.release()
+        async with self._progress:
+            self._ended += 1
+            self._progress.notify()
 
     async def _submit(self, number: int) -> str:
         conversation = f"{self._name}-{number // TURNS_IN_A_CONVERSATION}"
@@ -79,17 +95,18 @@ class Soak:
             return
         async for frame in self._client.follow(turn_id):
             if frame.kind == "status" and frame.status == "waiting":
-                for call in (await self._client.get(turn_id)).pending:
+                for call in (await self._insist(partial(self._client.get, turn_id))).pending:
                     await self._insist(
                         partial(self._client.decide, turn_id, call.key, approve=approve)
                     )
 
-    async def _insist(self, write: Callable[[], Awaitable[T]]) -> T:
+    async def _insist(self, call: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
-                return await write()
+                return await call()
             except StoreError:
-                self.counts["writes sent again"] += 1
+                self.counts["requests sent again"] += 1
+                await asyncio.sleep(SEND_AGAIN_MS / 1000)
 
     async def _read(self, turn_id: str, number: int) -> str:
         """A reader that leaves stays away until the turn has ended, then resumes at its cursor."""
@@ -97,9 +114,9 @@ class Soak:
         if random.Random(f"reader {number}").random() < LEAVING_SHARE:
             self.counts["readers that left"] += 1
             await reader.read(leaving=True)
-            await self._client.wait(turn_id)
+            await self._insist(partial(self._client.wait, turn_id))
         await reader.read()
-        turn = await self._client.get(turn_id)
+        turn = await self._insist(partial(self._client.get, turn_id))
         whole = turn.status != "completed" or reader.shown == reader.expected
         self.counts["wrong or doubled text"] += (
             reader.misled or reader.shown != turn.text or not whole
@@ -130,7 +147,7 @@ async def audit(store: str, ledger: Path) -> Counter[str]:
     async for replay in replay_store(store):
         result.add(replay)
         events = (step.taken.event.name for step in replay.steps)
-        counts.update(f"interruptions by {name}" for name in events if name in ("crash", "stall"))
+        counts.update(f"interruptions by {name}" for name in events if name in INTERRUPTIONS)
         if (message := replay.stored.message) and json.loads(message.context) == {
             "ledger": str(ledger)
         }:
@@ -142,26 +159,37 @@ async def audit(store: str, ledger: Path) -> Counter[str]:
     return counts
 
 
-async def main(options: argparse.Namespace, store: str) -> bool:
-    workers, started_s = Workers(store), time.perf_counter()
-    async with Runtime(respond, store=store, worker=False) as client:
-        soak = Soak(client, workers, options)
-        try:
-            for _ in range(options.workers):
-                await workers.start()
-            await soak.run()
-        finally:
-            await workers.stop()
-    counts = {"turns": options.turns, "seconds": round(time.perf_counter() - started_s)}
-    soak.counts.update(await audit(store, options.ledger))
-    counts |= sorted(soak.counts.items(), key=lambda item: (item[0] in MUST_BE_ZERO, item[0]))
-    print_table(["Soak", "Count"], *([name, f"{count:,}"] for name, count in counts.items()))
-    return not any(counts.get(name) for name in MUST_BE_ZERO)
+async def soak(
+    options: argparse.Namespace, workers: Workers, faults: Sequence[Fault]
+) -> Counter[str]:
+    """Run the load, print what was counted, and return that."""
+    started_s = time.perf_counter()
+    with TemporaryDirectory() as folder:
+        options.ledger = Path(folder, "ledger")
+        options.ledger.touch()
+        async with Runtime(respond, store=workers.store, worker=False) as client:
+            load = Soak(client, options)
+            try:
+                for _ in range(options.workers):
+                    await workers.start()
+                await load.run(faults)
+            finally:
+                await workers.stop()
+        counts = load.counts
+        counts["seconds"] = round(time.perf_counter() - started_s)
+        counts.update(await audit(workers.store, options.ledger))
+    names = sorted(counts, key=lambda name: (name != "turns", name in MUST_BE_ZERO, name))
+    print_table(["Soak", "Count"], *([name, f"{counts[name]:,}"] for name in names))
+    return counts
+
+
+def has_passed(counts: Counter[str]) -> bool:
+    return not any(counts[name] for name in MUST_BE_ZERO)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=110_000)
+    parser.add_argument("--turns", type=int, default=110_000, help="at least")
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--in-flight", type=int, default=400, help="unended turns at a time")
@@ -169,6 +197,6 @@ if __name__ == "__main__":
     parser.add_argument("--tools", action="store_true", help="every turn calls tools")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
-        options.ledger = Path(folder, "ledger")
-        options.ledger.touch()
-        sys.exit(not asyncio.run(main(options, options.store or str(Path(folder, "turns.db")))))
+        workers = Workers(options.store or str(Path(folder, "turns.db")))
+        counts = asyncio.run(soak(options, workers, [workers.kill] * options.kills))
+    sys.exit(not has_passed(counts))

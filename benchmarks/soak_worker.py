@@ -2,10 +2,13 @@
 
 import asyncio
 import logging
+import os
 import random
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
+from pathlib import Path
+from tempfile import mkdtemp
 
 import soak_tools
 
@@ -15,6 +18,8 @@ CHUNKS = 10
 CHUNK_MS = 10
 STALLING_SHARE = 0.01
 STALL_TIMEOUT_MS = 2_000
+DRAIN_MS = 1_000
+LEASE_MS = Policy().lease_ms
 
 
 def pieces(message: str) -> list[str]:
@@ -38,42 +43,63 @@ async def respond(request: Request) -> AsyncIterator[str | ToolCall]:
         yield call
 
 
-async def work(store: str, number: int) -> None:
+async def work(store: str, number: int, lease_ms: int) -> None:
     # Workers differ in this, as they do during a deploy, so that both kinds of recovery occur.
-    policy = Policy(stall_timeout_ms=STALL_TIMEOUT_MS, continue_partial=number % 2 == 1)
-    async with Runtime(respond, store=store, policy=policy, tools=soak_tools.TOOLS):
+    policy = Policy(
+        stall_timeout_ms=STALL_TIMEOUT_MS, lease_ms=lease_ms, continue_partial=number % 2 == 1
+    )
+    drain_ms = DRAIN_MS if number % 3 else 0  # so that a deploy has turns to hand over
+    tools = soak_tools.TOOLS
+    async with Runtime(respond, store=store, policy=policy, tools=tools, drain_ms=drain_ms):
         print("ready", flush=True)
         await asyncio.to_thread(sys.stdin.read)
 
 
 class Workers:
-    def __init__(self, store: str) -> None:
-        self._store, self._started = store, 0
-        self._alive: list[Process] = []
+    def __init__(self, store: str, lease_ms: int = LEASE_MS, hosts: Path | None = None) -> None:
+        """In `hosts` each gets a temporary folder of its own, as on a machine of its own."""
+        self.store, self.lease_ms, self._hosts = store, lease_ms, hosts
+        self.alive: list[Process] = []
+        self._started = 0
 
     async def start(self) -> None:
         self._started += 1
-        command = sys.executable, __file__, str(self._started)
-        self._alive.append(
-            new := await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
+        command = sys.executable, __file__, str(self._started), str(self.lease_ms)
+        host = {"TMPDIR": mkdtemp(dir=self._hosts)} if self._hosts else {}
+        new = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, env=os.environ | host
         )
+        self.alive.append(new)
         assert new.stdin and new.stdout
-        new.stdin.write(f"{self._store}\n".encode())  # not an argument: it may hold a password
+        new.stdin.write(f"{self.store}\n".encode())  # not an argument: it may hold a password
         if not await new.stdout.readline():
             raise RuntimeError("a worker did not start")
 
-    async def kill_oldest(self) -> None:
-        worker = self._alive.pop(0)
+    async def kill(self) -> None:
+        """The oldest, which is then replaced."""
+        worker = self.alive.pop(0)
         worker.kill()
         await worker.wait()
+        await self.start()
+
+    async def rolling_deploy(self) -> None:
+        for _ in range(len(self.alive)):
+            await self.start()
+            await self._stop_oldest()
 
     async def stop(self) -> None:
-        for worker in self._alive:
-            assert worker.stdin
-            worker.stdin.close()
-            await worker.wait()
+        while self.alive:
+            await self._stop_oldest()
+
+    async def _stop_oldest(self) -> None:
+        worker = self.alive.pop(0)
+        assert worker.stdin
+        worker.stdin.close()
+        if status := await worker.wait():
+            raise RuntimeError(f"a worker that was not killed ended with status {status}")
 
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.ERROR)
-    asyncio.run(work(sys.stdin.readline().strip(), int(sys.argv[1])))
+    os.environ["PGAPPNAME"] = str(os.getpid())  # by which PostgreSQL can say what it is doing
+    asyncio.run(work(sys.stdin.readline().strip(), *map(int, sys.argv[1:])))
