@@ -16,7 +16,6 @@ from click.testing import CliRunner
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT, DesignError
 from turnproof.properties import assert_holds, check, checking, explore, load_design
-from turnproof.properties.prover.lemmas import OutOfTime
 
 DESIGNS = """
 from broken_designs import CLOSED as closed
@@ -143,12 +142,7 @@ def test_deep_adds_larger_searches(designs):
     assert any("max_recoveries=4" in bounds for bounds in added)
 
 
-LEAKS = pytest.mark.xfail(raises=OutOfTime, strict=True, reason="`Prover.prove` lets it escape")
-
-
-@pytest.mark.parametrize(
-    ("limit", "value"), [("--max-states", 3), pytest.param("--timeout-ms", 1, marks=LEAKS)]
-)
+@pytest.mark.parametrize(("limit", "value"), [("--max-states", 3), ("--timeout-ms", 1)])
 def test_past_a_limit_nothing_is_said_to_hold_and_the_exit_is_3(designs, limit, value):
     ran = run(f"{designs}:closed", "--json", limit, value)
     output = json.loads(ran.stdout)

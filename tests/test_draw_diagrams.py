@@ -124,7 +124,7 @@ def test_the_dot_does_not_depend_on_the_order_of_sets():
         "from turnproof.review.diagrams import machines, reachable\n"
         "design = load_design('think-0.15')\n"
         "run = Explorer(design, [], Limits(500)).explore(Bounds(1, small_policy(design)))\n"
-        "print(*map(machines.machine, design.tables), reachable.reachable(design, [run]))"
+        "print(*map(machines.machine, design.tables), reachable.reachable(design, run, run))"
     )
     one, other = (
         subprocess.check_output(

@@ -39,7 +39,9 @@ class Prover:
             bad = self._not_ruled_out(rule)
         except OutOfTime:
             return "unknown"
-        if bad and shortest_run(self.relation, bad, SHORT_RUN, self._deadline):
+        if not bad:
+            return "proved"
+        if shortest_run(self.relation, bad, SHORT_RUN, self._deadline):
             return "refuted"
         return self._solve(self.relation, bad, self._lemmas)
 

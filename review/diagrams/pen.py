@@ -38,7 +38,7 @@ class Pen:
         home.node(
             chart.id(state),
             table([cell(name), *chart.inside.get(state, ())]),
-            {"class": "state"},  # for the review page to light up
+            _attributes={"class": "state"},  # for the review page to light up
             color=colour,
             fillcolor=TINT[colour],
             peripheries="2" if ending else "1",

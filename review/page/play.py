@@ -52,6 +52,7 @@ def playable(run: Exploration, most_bytes: int) -> dict[str, Any]:
             break
         size += sum(map(_size, (row, *values.order[known:])))
         if size > most_bytes:
+            del values.order[known:]
             break
         nodes.append(row)
     return {
