@@ -130,7 +130,8 @@ def test_a_random_walk_offers_the_explored_edges_and_agrees_with_step(page, run,
 def test_a_graph_that_does_not_fit_is_cut_and_says_so(run):
     game = playable(run, most_bytes=20_000)
     assert not game["complete"]
-    assert 19_000 < len(json.dumps([game["values"], game["nodes"]], separators=(",", ":"))) <= 20_010
+    kept = json.dumps([game["values"], game["nodes"]], separators=(",", ":"))
+    assert 19_000 < len(kept) <= 20_010
 
 
 def test_it_fits_a_phone(page):
