@@ -55,7 +55,7 @@ def serve(
     origins: tuple[str, ...],
     client: Any,
 ) -> None:
-    """Serve chat over HTTP, for the AI SDK's useChat and a page of its own.
+    """Serve a chat page, and the AI SDK's protocol for useChat.
 
     With no arguments the model is a script. MODULE:RESPONDER names your responder, or a whole
     Runtime with its tools and hooks. SIGTERM or Ctrl-C hands running turns over.

@@ -17,7 +17,7 @@ every_client = pytest.mark.parametrize("client", ["v7", "v6", "v6-live"])
 
 @pytest.fixture
 def file(tmp_path):
-    """Starting processes is dear, and what these tests show does not depend on the store."""
+    """For tests of the client alone: on PostgreSQL each kill would wait for a lease to expire."""
     return str(tmp_path / "turns.db")
 
 
@@ -75,6 +75,18 @@ async def test_a_kill_mid_answer_never_shows_text_twice(tmp_path, file, client):
     assert all("Hello".startswith(screen) for screen in chat.screens)
 
 
+async def test_a_killed_servers_reply_is_finished_on_every_store(tmp_path, store):
+    with scripted_process(tmp_path, store, lease_ms=2_000) as server:
+        async with sdk_chat("v7", server.url) as chat:
+            await chat.do("send", text=scripts(["Hel", gate("back"), "lo"]))
+            await chat.shows("Hel")
+            server.kill()
+            (tmp_path / "back").touch()
+            server.start()
+            await chat.answers("Hello")
+    assert all("Hello".startswith(screen) for screen in chat.screens)
+
+
 @every_client
 async def test_a_retry_keeps_earlier_steps_and_matches_the_history(store, client):
     def lookup():
@@ -112,9 +124,9 @@ async def test_a_failure_while_away_reaches_the_screen_with_its_text(store, clie
 
 @both_versions
 async def test_an_approval_given_while_the_server_is_down_runs_the_tool_once(
-    tmp_path, file, client
+    tmp_path, store, client
 ):
-    with scripted_process(tmp_path, file, "--client", client) as server:
+    with scripted_process(tmp_path, store, "--client", client) as server:
         async with sdk_chat(client, server.url) as chat:
             await chat.do("send", text=scripts(["May I? ", REFUND, REFUND], ["Done"]))
             await chat.shows("May I? ", turn="waiting", status="ready")
@@ -229,8 +241,8 @@ async def test_a_connection_that_goes_silent_is_given_up_and_resumed(store):
         await chat.answers("Hello")
 
 
-async def test_sigterm_hands_the_turn_over_at_no_cost_to_its_budget(tmp_path, file):
-    with scripted_process(tmp_path, file, max_recoveries=1) as server:
+async def test_sigterm_hands_the_turn_over_at_no_cost_to_its_budget(tmp_path, store):
+    with scripted_process(tmp_path, store, max_recoveries=1) as server:
         async with sdk_chat("v7", server.url) as chat:
             await chat.do("send", text=scripts(["Hel", HANG], [DROP], ["Hello"]))
             await chat.shows("Hel")

@@ -75,6 +75,24 @@ async def test_cancel_stops_the_running_turn_and_the_queued_and_looks_like_no_su
         await until(lambda: not model.running)
 
 
+async def test_another_server_resumes_the_reply_and_stops_its_model(store):
+    model = Model(["Hel", go := asyncio.Event(), "lo", HANG])
+    async with (
+        served(model, store) as first,
+        Runtime(model, store=store, worker=False) as runtime,
+        listening(chat_app(runtime, authorize=None)) as second,
+    ):
+        async with first.reading(body()) as read:
+            await read("Hel")
+        async with second.reading() as read:
+            go.set()
+            await read('lo"')
+            await second.post("/api/chat/c/cancel")
+            reply = await read()
+        await until(lambda: not model.running)
+    assert (reply.text, reply.statuses[-1], len(model.requests)) == ("Hello", "cancelled", 1)
+
+
 async def test_a_failure_shows_its_safe_message_live_on_resume_and_in_the_history(store):
     async with served(Model(["Hel", ValueError(SECRET)]), store, page=True) as http:
         for reply in await http.say(), await http.resume():
