@@ -71,4 +71,7 @@ def _arrows(folded: "nx.DiGraph[str]", calm: set[str]) -> list[Arrow]:
     events = defaultdict(list)
     for (dest, event, _), states in sources.items():
         events[States(states), dest].append(event)
-    return [Arrow(*ends, cell(text(", ".join(names), width=18))) for ends, names in events.items()]
+    return [
+        Arrow(states, dest, cell(text(", ".join(names), width=18)))
+        for (states, dest), names in events.items()
+    ]

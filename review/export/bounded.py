@@ -88,7 +88,7 @@ class BoundedTurn:
             owner, name = var[1].split(".")
             value = getattr(getattr(first, owner), name)
             if owner == "policy" or isinstance(value, Unread):
-                self._fixed[var] = constant(value if owner == "policy" else 0)
+                self._fixed[var] = constant(0 if isinstance(value, Unread) else value)
                 continue
             self.initial[var] = constant(NOW_MS if value == LEAP_MS else value)
             if var[2] == "int" and not name.endswith("_at_ms"):
