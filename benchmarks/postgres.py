@@ -35,7 +35,7 @@ def main(options: argparse.Namespace, cluster: Cluster) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--seconds", type=float, default=3, help="of each run")
+    parser.add_argument("--seconds", type=float, default=2, help="of each run")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--conversations", type=int, nargs="+", default=[1, 64])
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 2, 4])

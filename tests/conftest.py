@@ -6,6 +6,9 @@ from cluster import Cluster, Missing
 
 pytest.register_assert_rewrite("harness", "controlled", "simulation", "paths")
 
+# These ask nothing of a store that other tests do not, so one backend is enough.
+NO_NEW_SQL = {"test_field", "test_runtime_hooks", "test_serve_access"}
+
 
 @pytest.fixture(scope="session")
 def cluster():
@@ -17,7 +20,13 @@ def cluster():
         pytest.skip(f"needs PostgreSQL: {missing}")
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+def pytest_generate_tests(metafunc):
+    if "new_store" in metafunc.fixturenames:
+        backends = ["sqlite"] if metafunc.module.__name__ in NO_NEW_SQL else ["sqlite", "postgres"]
+        metafunc.parametrize("new_store", backends, indirect=True)
+
+
+@pytest.fixture
 def new_store(request, tmp_path):
     """Gives the location of an empty store, as often as it is called. The last is then gone."""
     if request.param == "postgres":

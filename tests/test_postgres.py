@@ -11,6 +11,7 @@ import pytest
 from cluster import PASSWORD, Missing, Pooler, free_port, schema_of, through, url_at
 from harness import HANG, Model, answered, ask, ending, frames_of, reaches, until
 from proxy import Proxy
+from replay_support import fill, turnproof
 
 from turnproof.runtime import Policy, Runtime, StoreError, Tool, ToolCall
 from turnproof.runtime.replay import verify_store
@@ -131,6 +132,18 @@ async def test_a_server_that_is_not_there_is_named_without_the_password():
     with pytest.raises(StoreError, match=f"^postgresql://127.0.0.1:{port}/.*refused") as raised:
         await database.open()
     assert PASSWORD not in repr(raised.value) + repr(vars(database))
+
+
+async def test_audit_and_show_take_the_url_and_need_only_to_read(cluster, store):
+    flaky, tampered = await fill(store, "flaky", "tools")
+    cluster.sql("CREATE ROLE auditor LOGIN IN ROLE pg_read_all_data")
+    url = store.replace("turnproof:", "auditor:")
+    assert (await turnproof("audit", url)).exit_code == 0
+    assert "recovery completed" in (await turnproof("show", flaky, "--store", url)).output
+    cluster.sql(f"DELETE FROM {schema_of(store)}.frames WHERE turn = %s AND seq = 1", tampered)
+    result = await turnproof("audit", url)
+    assert (result.exit_code, tampered in result.output) == (1, True)
+    assert PASSWORD not in result.output
 
 
 def test_without_psycopg_the_error_names_the_extra(monkeypatch):

@@ -113,6 +113,16 @@ async def test_due_work_is_claimed_oldest_first_by_the_stores_clock(db):
     assert await db.read(lambda tx: tx.next_due("review")) is None
 
 
+async def test_a_claim_sees_what_its_own_transaction_has_saved(db):
+    def work(tx):
+        before = tx.claim_due("start", 9), tx.next_due("start")
+        later = turn("later", "b", lane="start", due_at_ms=2**50)
+        tx.save_turns([turn("due", "a", lane="start"), later, turn("other", "c", lane="review")])
+        return before, [row.id for row in tx.claim_due("start", 9)], tx.next_due("start")
+
+    assert await db.write(work) == (([], None), ["due"], 2**50)
+
+
 async def test_only_old_ended_turns_are_offered_for_pruning(db):
     ended = turn("new", ended_at_ms=6), turn("old", ended_at_ms=5)
     await save(db, *ended, turn("done", ended_at_ms=1, pruned=True), turn("unended"))
