@@ -2,19 +2,22 @@
 
 A worker takes a stored duty as soon as it can, so a path holds each duty back by having no worker,
 or one whose hooks hang, and performs it by starting a worker that will do just that.
-To add an event, give `Driver` a method `do_EVENT`, or add it to `MODEL_DOES`.
+To add an event, give `Driver` a method `do_EVENT`, or add it to `MODEL_DOES` or `TOOL_DOES`.
 """
 
 import asyncio
+from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 import networkx as nx
 from controlled import DAY_MS, Process, client, pause, skip_time
 from harness import hang, until
 
-from turnproof.runtime import Transient, limits
+from turnproof.runtime import Tool, ToolCall, Transient, limits
 
 STALL_MS = 1_000
+NEVER_MS = 600_000
 FINISH = object()
 
 MODEL_DOES = {
@@ -26,52 +29,97 @@ MODEL_DOES = {
     "out_of_memory": MemoryError,
     "permanent_error": ValueError,
 }
+TOOL_DOES = {"tool_ok": lambda: "result", "tool_error": ValueError}
 
 
-def covering_paths(graph, starts):
+def covering_paths(graph, starts, wanted):
     """Shortest paths that take every transition from every state by every event that can."""
     graph = _as_the_runtime_goes(graph)
     routes = nx.multi_source_dijkstra_path(graph, set(starts))
     nearest = {}
     for node, route in sorted(routes.items(), key=lambda item: len(item[1])):
         for _, target, edge in graph.out_edges(node, data=True):
-            if edge["transitions"]:
+            if edge["transitions"] and wanted(graph.nodes[node]["turns"][0], edge["action"]):
                 nearest.setdefault(_case(graph, node, edge), (route, edge | {"target": target}))
     paths, covered = [], set()
     for case, (route, last) in reversed(nearest.items()):
         if case not in covered:
             edges = [*(next(iter(graph[a][b].values())) for a, b in nx.utils.pairwise(route)), last]
             covered |= {_case(graph, *step) for step in zip(route, edges, strict=True)}
-            edges += _giving_up(graph, last["target"])
+            edges += _forced(graph, last["target"])
             paths.append((graph.nodes[route[0]]["continue_partial"], edges))
     return paths
 
 
+def about_tools(turn, action):
+    return bool(turn.calls) or action.name == "call_tools"
+
+
 def _case(graph, node, edge):
     [turn] = graph.nodes[node]["turns"]
+    if turn.batches:  # the mixes of calls are many already, and recovery has paths of its own
+        return turn.state, edge["action"].name, frozenset(edge["transitions"])
     return turn.state, turn.incident, turn.kind, edge["action"].name, edge["transitions"]
 
 
 def _as_the_runtime_goes(graph):
-    """It gives up on a spent budget in the commit that charges it, so nothing can come between."""
     graph = graph.copy()
-    for node in graph:
-        if forced := _giving_up(graph, node):
-            edges = graph.out_edges(node, keys=True, data=True)
-            graph.remove_edges_from([edge for edge in edges if edge[3] not in forced])
+    for node, [turn] in graph.nodes(data="turns"):
+        edges = list(graph.out_edges(node, keys=True, data=True))
+        if forced := _forced(graph, node):
+            graph.remove_edges_from(edge for edge in edges if edge[3] not in forced)
+        elif turn.state == "acting":  # only a broken design makes it fail a turn here
+            graph.remove_edges_from(e for e in edges if e[3]["action"].name == "permanent_error")
     return graph
 
 
-def _giving_up(graph, node):
-    edges = (edge for *_, edge in graph.out_edges(node, data=True))
-    return [e for e in edges if e["action"].name == "allow" and "give_up" in e["transitions"]]
+def _forced(graph, node):
+    """It gives up on a spent budget, and starts an approved call, before anything else can come."""
+    return [
+        edge
+        for *_, edge in graph.out_edges(node, data=True)
+        if (name := edge["action"].name) == "dispatch"
+        or (name == "allow" and "give_up" in edge["transitions"])
+    ]
+
+
+def _tools_of(edges, run):
+    """A tool for each call on the path, whose timeouts fall in the path's order."""
+    calls, timeouts_ms, batch = {}, {}, 0
+    for move in (edge["action"].move for edge in edges if edge["action"].move):
+        batch += move.event == "call_tools"
+        calls |= {_name(batch, at): call for at, call in enumerate(move.calls)}
+        if move.event == "tool_timeout":
+            timeouts_ms[_name(batch, move.position)] = STALL_MS * (len(timeouts_ms) + 1)
+    return [
+        Tool(
+            partial(run, name),
+            name=name,
+            idempotent=call.idempotent,
+            needs_approval=call.needs_approval,
+            timeout_ms=timeouts_ms.get(name, NEVER_MS),
+        )
+        for name, call in calls.items()
+    ]
+
+
+def _name(batch, position):
+    return f"tool-{batch}-{position}"
+
+
+async def _next_of(cues):
+    if isinstance(cue := await cues.get(), Exception):
+        raise cue
+    return cue
 
 
 class Driver:
-    def __init__(self, store, design, policy):
+    def __init__(self, store, design, policy, edges):
         self.store, self.design = store, design
         self.policy = replace(policy, stall_timeout_ms=STALL_MS)
-        self.worker, self.cues, self.steps = None, None, 0
+        self.tools, self.tool_cues = _tools_of(edges, self.run_tool), defaultdict(asyncio.Queue)
+        self.worker, self.cues, self.move = None, None, None
+        self.steps = self.batches = self.runs = 0
 
     async def __aenter__(self):
         self.web = await client(self.store, design=self.design).__aenter__()
@@ -84,10 +132,12 @@ class Driver:
 
     async def play(self, edge):
         """Make the edge's action happen, and wait until it is in the journal."""
-        name = edge["action"].name
+        name, self.move = edge["action"].name, edge["action"].move
         self.steps += bool(edge["transitions"])
         if name in MODEL_DOES:
             self.cues.put_nowait(MODEL_DOES[name]())
+        elif name in TOOL_DOES:
+            self.tool_cues[_name(self.batches, self.move.position)].put_nowait(TOOL_DOES[name]())
         elif not await self.is_journaled() or not edge["transitions"]:
             await getattr(self, f"do_{name}")()
         await until(self.is_journaled)
@@ -100,7 +150,12 @@ class Driver:
     async def start_worker(self, **hooks):
         options = {"on_recovery": hang, "on_outcome": hang, "drain_ms": 0} | hooks
         worker = Process(
-            self.respond, self.store, design=self.design, policy=self.policy, **options
+            self.respond,
+            self.store,
+            design=self.design,
+            policy=self.policy,
+            tools=self.tools,
+            **options,
         )
         self.worker = await worker.__aenter__()
 
@@ -112,17 +167,36 @@ class Driver:
     async def respond(self, request):
         if request.turn_id != self.turn.id:
             await hang()
-        await self.next_cue()
+        await _next_of(self.cues)
         return self.stream()
 
     async def stream(self):
-        while (cue := await self.next_cue()) is not FINISH:
+        while (cue := await _next_of(self.cues)) is not FINISH:
             yield cue
 
-    async def next_cue(self):
-        if isinstance(cue := await self.cues.get(), Exception):
-            raise cue
-        return cue
+    async def run_tool(self, name):
+        self.runs += 1
+        return await _next_of(self.tool_cues[name])
+
+    async def do_call_tools(self):
+        self.batches += 1
+        for position in range(len(self.move.calls)):
+            self.cues.put_nowait(ToolCall(_name(self.batches, position)))
+        self.cues.put_nowait(FINISH)
+
+    async def do_tool_timeout(self):
+        """Time passes while `play` waits."""
+
+    async def do_dispatch(self):
+        """The worker does this unasked."""
+
+    async def do_approve(self, approve=True):
+        record, turn = await self.web.record(self.turn), await self.web.get(self.turn.id)
+        call = turn.calls[-len(record.calls) :][self.move.position]
+        await self.web.decide(turn.id, call.key, approve)
+
+    async def do_deny(self):
+        await self.do_approve(False)
 
     async def do_wake(self):
         self.cues = asyncio.Queue()

@@ -8,37 +8,36 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from controlled import FaultyStore, Process, controlled
-from harness import HANG, Hook, Model, answered, ending, pairs, reaches, recovery_events
-from paths import Driver, covering_paths
+from harness import HANG, Hook, Model, answered, ending, pairs, reaches, recovery_events, until
+from paths import Driver, about_tools, covering_paths
 
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT
 from turnproof.properties import load_design
-from turnproof.properties.explorer.bounds import Bounds, small_policy
+from turnproof.properties.explorer.bounds import Bounds, small_policy, tool_bounds
 from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.explorer.replay import Replay
 from turnproof.runtime import Policy
 from turnproof.runtime.replay import verify_store
 
 RECORDINGS = Path(__file__).parent / "data" / "recordings"
-POLICY = small_policy(DEFAULT)
 PARTS = 4
-NEEDING_TOOLS = {row.name for row in DEFAULT.call.transitions} | {
-    *("act", "ask", "keep_acting", "wait", "next_step", "stop_looping", "interrupt_tools"),
-    *("resume_tools", "resume_waiting", "note_decision", "keep_waiting", "requeue"),
-    *("attempt_acts", "attempt_looped"),
-}
+SEARCHES = {"text": Bounds(1, small_policy(DEFAULT)), "tools": tool_bounds(DEFAULT)}
 
 
 @cache
-def paths():
-    run = Explorer(DEFAULT, rules=()).explore(Bounds(1, POLICY))
-    return covering_paths(run.graph, run.starts)
+def paths(search):
+    run = Explorer(DEFAULT, rules=()).explore(SEARCHES[search])
+    return covering_paths(
+        run.graph, run.starts, about_tools if run.bounds.batches else lambda *_: True
+    )
 
 
-def test_the_paths_cover_every_transition_that_changes_a_turn():
-    covered = {name for _, edges in paths() for edge in edges for name in edge["transitions"]}
-    assert covered == {row.name for row in DEFAULT.transitions if not row.refuses} - NEEDING_TOOLS
+def test_the_paths_cover_every_transition_of_the_three_machines_that_changes_a_turn():
+    edges = (edge for search in SEARCHES for _, path in paths(search) for edge in path)
+    covered = {name for edge in edges for name in edge["transitions"]}
+    rows = (*DEFAULT.turn.transitions, *DEFAULT.incident.transitions, *DEFAULT.call.transitions)
+    assert covered == {row.name for row in rows if not row.refuses}
 
 
 def comparable(turn):
@@ -50,7 +49,7 @@ def comparable(turn):
 @controlled
 async def drive(store, policy, edges):
     model = Replay(DEFAULT, policy, alone=True).play(edge["action"] for edge in edges).states[0]
-    async with Driver(store, DEFAULT, policy) as driver:
+    async with Driver(store, DEFAULT, policy, edges) as driver:
         for edge in edges:
             await driver.play(edge)
         fired = [
@@ -59,14 +58,20 @@ async def drive(store, policy, edges):
         assert fired == [edge["transitions"] for edge in edges if edge["transitions"]]
         assert comparable(await driver.web.record(driver.turn)) == comparable(model.turn)
         assert await verify_store(FaultyStore(store)) == []
-        assert bool((await driver.web.get(driver.turn.id)).text) == model.seen.text_shown
+        history = await driver.web.messages("chat")
+        last_step = [m for m in history if m.role == "assistant" and not m.calls]
+        assert bool(last_step) == model.seen.text_shown
+        runs = sum(edge["transitions"].count("run") for edge in edges)
+        await until(lambda: driver.runs == runs)
 
 
 @pytest.mark.parametrize("part", range(PARTS))
-def test_the_runtime_follows_each_path_into_the_models_state(new_store, part):
-    for continue_partial, edges in paths()[part::PARTS]:
+@pytest.mark.parametrize("search", SEARCHES)
+def test_the_runtime_follows_each_path_into_the_models_state(new_store, search, part):
+    policy = SEARCHES[search].policy
+    for continue_partial, edges in paths(search)[part::PARTS]:
         try:
-            drive(new_store(), replace(POLICY, continue_partial=continue_partial), edges)
+            drive(new_store(), replace(policy, continue_partial=continue_partial), edges)
         except Exception as error:
             error.add_note(f"{continue_partial=}: {[edge['action'].name for edge in edges]}")
             raise

@@ -3,6 +3,7 @@
 import logging
 import os
 import random
+from itertools import product
 
 import pytest
 from controlled import FAULTS
@@ -34,11 +35,25 @@ def test_every_message_ends_visibly_whichever_commit_a_fault_hits(new_store, see
         assert run.faults == [fault] or run.commits >= commits - 2  # the last are sign-offs
 
 
-@pytest.mark.parametrize("seed", seeds("1-25"))
-def test_every_message_ends_visibly_in_a_storm_of_faults(store, seed):
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("seed", seeds("1"))
+def test_no_effect_is_repeated_whichever_commit_a_fault_hits(new_store, seed, fault):
+    size = {"messages": 2, "workers": 1 + seed % 2, "tools": True}
+    commits = simulate(new_store(), seed, lambda _: None, "tools, no fault", **size).commits
+    stride = 4 if new_store().startswith("postgres") else 1  # a run there costs three times as much
+    for at in range(1 + FAULTS.index(fault) % stride, commits + 1, stride):
+        run = simulate(new_store(), seed, {at: fault}.get, f"tools, {fault} commit {at}", **size)
+        assert run.faults == [fault] or run.commits >= commits - 2
+
+
+@pytest.mark.parametrize(
+    ("seed", "tools"), [*product(seeds("1-25"), [False]), *product(seeds("1-8"), [True])]
+)
+def test_every_message_ends_visibly_in_a_storm_of_faults(store, seed, tools):
     rng = random.Random(seed)
 
     def storm(commit):
         return rng.choice(FAULTS) if commit < 150 and rng.random() < 0.25 else None
 
-    assert simulate(store, seed, storm, "a storm", messages=6, workers=1 + seed % 3).faults
+    size = {"messages": 6, "workers": 1 + seed % 3, "tools": tools}
+    assert simulate(store, seed, storm, f"a storm, {tools=}", **size).faults
