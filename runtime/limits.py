@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from .errors import NotFound, TooLarge
@@ -51,6 +52,11 @@ def check_responder(respond: object) -> None:
         raise TypeError(f"respond must be a function, not {type(respond).__name__}")
     if inspect.isgeneratorfunction(respond):
         raise TypeError("respond must be an async generator: write `async def`")
+    try:
+        with suppress(ValueError):  # compiled code may have no signature
+            inspect.signature(respond, follow_wrapped=False).bind(None)
+    except TypeError as error:
+        raise TypeError(f"respond must take one argument, the request: {error}") from None
 
 
 def check_hook(name: str, hook: object) -> None:

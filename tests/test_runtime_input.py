@@ -144,3 +144,11 @@ async def test_a_responder_that_returns_no_stream_fails_visibly(store, caplog):
     async with Runtime(respond, store=store) as runtime:
         assert await ending(runtime, await ask(runtime)) == ("failed", "model_error", "")
     assert "must return an async iterator" in caplog.text
+
+
+def test_a_responder_that_cannot_take_a_request_is_refused_at_the_start():
+    async def respond():
+        yield "Hello"
+
+    with pytest.raises(TypeError, match="must take one argument"):
+        Runtime(respond)
