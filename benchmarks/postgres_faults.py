@@ -55,9 +55,10 @@ class Faults:
         self._proxy.cut()
 
     async def lost_acknowledgement(self) -> None:
-        self._proxy.unacknowledged = {doomed := self._proxy.commits + 1}
-        while self._proxy.commits < doomed:
-            await asyncio.sleep(LOOK_MS / 1000)
+        self._proxy.losing_text = True
+        async with asyncio.timeout(PATIENCE_S):
+            while self._proxy.losing_text:
+                await asyncio.sleep(LOOK_MS / 1000)
 
     async def crash_of_postgresql(self) -> None:
         await asyncio.to_thread(self._cluster.stop)

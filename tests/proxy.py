@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 COMMIT_OF_TURNS = b"COMMIT;SELECT pg_notify"
+TEXT_FRAME = b",'text',"
 
 
 class Proxy:
@@ -17,6 +18,8 @@ class Proxy:
         self.round_trips = self.commits = 0
         self.unacknowledged = set()
         """The numbers of the commits that reach the server, and whose answer is lost."""
+        self.losing_text = False
+        """So is the answer to the next commit of a reply's text, which must not be made twice."""
         self._ends, self._links = set(), set()
 
     async def __aenter__(self):
@@ -57,6 +60,9 @@ class Proxy:
                 if COMMIT_OF_TURNS in data:
                     self.commits += 1
                     if self.commits in self.unacknowledged:
+                        doomed.set()
+                    elif self.losing_text and TEXT_FRAME in data:
+                        self.losing_text = False
                         doomed.set()
                 to_server.write(data)
         to_server.close()
