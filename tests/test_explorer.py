@@ -80,6 +80,13 @@ def test_a_design_that_fails_every_turn_passes_all_but_recovers_when_healed():
     assert set(outcomes.values()) == {"holds"}
 
 
+def test_an_ending_that_breaks_a_rule_is_not_folded_into_one_that_keeps_it():
+    design = DEFAULT.replace("overrun", reason="")  # `fail` reaches a sound `failed` sooner
+    rules = rules_named(design, "ending_has_reason")
+    story = stories(search(design, rules, messages=2, stop_at_first=True), rules)[0]
+    assert [moment.name for moment in story.moments] == ["wake", "open", "reply_too_long"]
+
+
 def is_over_an_hour_old(s):
     return s.now_ms - s.turn.accepted_at_ms > 3_600_000
 

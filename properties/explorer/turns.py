@@ -92,13 +92,14 @@ class Turns:
         return self._number(self._abstraction.after_leap(self._keys[number]))
 
     def _folded(self, number: int) -> int:
-        """For an ended turn, the first one found that looks the same from outside."""
+        """For an ended turn, the first one found that looks the same, to the rules too."""
         s = self.state(number, False)
         if not s.turn.ended:
             return number
         goals = [rule for rule in self._rules if rule.kind == "eventually"]
         met = tuple((rule.holds(s), rule.given and rule.given(s)) for rule in goals)
-        outside = (s.turn.state, s.turn.duty, s.turn.superseded_by, s.seen.call, met)
+        broken = tuple(self.broken_in(number, flag) for flag in self.policies)
+        outside = (s.turn.state, s.turn.duty, s.turn.superseded_by, s.seen.call, met, broken)
         return self._representatives.setdefault(outside, self.after_leap(number))
 
     def _outcomes(

@@ -107,7 +107,12 @@ def check_by(solver: z3.Solver, deadline: float, *assumptions: Term) -> z3.Check
     if (left_s := min(deadline - time.monotonic(), 86_400)) <= 0:
         return z3.unknown
     solver.set("timeout", int(left_s * 1000) + 1)
-    return solver.check(*map(to_z3, assumptions))
+    give_up_at = time.monotonic() + left_s
+    answer = solver.check(*map(to_z3, assumptions))
+    early = answer == z3.unknown and time.monotonic() < give_up_at - 1
+    if early and solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
+        raise KeyboardInterrupt  # z3 takes Ctrl-C for itself while it works
+    return answer
 
 
 def value_in(model: z3.ModelRef, var: Term) -> Any:

@@ -46,6 +46,15 @@ def later_attempts_say_so(c: Change) -> bool:
 
 
 @on_each_step
+def interruptions_leave_a_plan(c: Change) -> bool:
+    """An interrupted turn has a plan to show `on_recovery`: to continue, wherever it can."""
+    if not c.interrupts or c.after.ended:
+        return True
+    can_continue = c.seen.text_shown and c.policy.continue_partial
+    return c.after.kind == "continue" if can_continue else c.after.kind != "first"
+
+
+@on_each_step
 def superseded_never_runs(c: Change) -> bool:
     """No attempt runs for a superseded message."""
     return not c.work or c.after.superseded_by == ""
@@ -56,6 +65,7 @@ plan_fits_content = all_of(
     "An attempt continues only what is stored, and never runs for a superseded message.",
     continues_what_is_stored,
     later_attempts_say_so,
+    interruptions_leave_a_plan,
     superseded_never_runs,
 )
 

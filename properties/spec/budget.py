@@ -12,7 +12,7 @@ def work(turn: Turn) -> int:
 
 
 def limits(turn: Turn, policy: Policy) -> dict[str, tuple[int, int]]:
-    """For each reason, what has been used and what is allowed."""
+    """For each reason, what has been used and what is allowed. The strongest comes first."""
     return {
         "out_of_memory": (turn.oom_attempts, policy.max_oom_retries),
         "work_budget_exceeded": (work(turn), policy.max_recovery_work),
@@ -126,6 +126,12 @@ def gives_up_for_cause(c: Change) -> bool:
     return all(c.after.reason != reason or used > allowed for reason, (used, allowed) in spent)
 
 
+@always
+def suspicion_is_earned(s: State) -> bool:
+    """Only crashes in a row make a turn a suspect. Any sign that its process lived clears it."""
+    return s.turn.crashes <= s.seen.crashes_in_a_row
+
+
 @on_each_step
 def suspects_run_apart(c: Change) -> bool:
     """A turn that crashed twice does not start beside another, whose budget it could spend."""
@@ -139,5 +145,6 @@ budget_not_wasted = all_of(
     only_interruptions_spend,
     kept_text_renews_attempts,
     gives_up_for_cause,
+    suspicion_is_earned,
     suspects_run_apart,
 )

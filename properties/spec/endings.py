@@ -3,7 +3,9 @@
 from dataclasses import fields
 
 from ...model import Fired, Frame
+from ...model.events import FATAL_ERRORS
 from ..language import Change, State, all_of, always, on_each_step
+from .budget import limits
 
 # The incident's possible endings, for each ending of the turn.
 MATCHING = {
@@ -29,11 +31,25 @@ def reason_is_logged(c: Change) -> bool:
     return all(report.reason == c.after.reason for report in c.reports)
 
 
+@on_each_step
+def strongest_limit_is_named(c: Change) -> bool:
+    """Of several limits that are passed, the reason names the strongest."""
+    if c.before.ended or not c.after.ended:
+        return True
+    stronger_passed = False
+    for reason, (used, allowed) in limits(c.after, c.policy).items():
+        if c.after.reason == reason:
+            return c.after.recoveries == 1 or not stronger_passed
+        stronger_passed = stronger_passed | (used > allowed)
+    return True
+
+
 ending_has_reason = all_of(
     "ending_has_reason",
     "Every skip, failure and exhaustion names its reason.",
     reason_is_stored,
     reason_is_logged,
+    strongest_limit_is_named,
 )
 
 
@@ -73,6 +89,13 @@ def both_machines_end_together(s: State) -> bool:
     return s.turn.incident not in INCIDENT_ENDINGS
 
 
+@on_each_step
+def failed_attempts_say_so(c: Change) -> bool:
+    """If the model's own failure ends a turn, the log says `failed`: no skip, and no exhaustion."""
+    by_the_model = c.event.name in (*FATAL_ERRORS, "call_tools") and c.after.state == "failed"
+    return not by_the_model or c.after.incident in ("none", "failed")
+
+
 ending_is_announced = all_of(
     "ending_is_announced",
     "Every ending has its client frame and owes `on_outcome` until delivered.",
@@ -80,6 +103,7 @@ ending_is_announced = all_of(
     client_is_told,
     log_is_told,
     both_machines_end_together,
+    failed_attempts_say_so,
 )
 
 

@@ -54,11 +54,14 @@ def only_idempotent_calls_repeat(c: CallChange) -> bool:
 
 @on_each_call_step
 def cut_off_calls_say_so(c: CallChange) -> bool:
-    """A call that is cut off becomes `unknown`. If idempotent, it outlives its worker."""
+    """A call that is cut off becomes `unknown`. If idempotent, it outlives its worker, and a
+    timeout is a plain error, since the model may safely ask again."""
     if not c.seen.running or c.event in ("tool_ok", "tool_error"):
         return c.after.state != "unknown"
     if not c.before.idempotent:
         return c.after.state == "unknown"
+    if c.event == "tool_timeout":
+        return c.after.state == "error"
     return c.after.state == "requested" if c.event == "interrupt" else c.after.state in SETTLED
 
 
@@ -94,9 +97,10 @@ def approval_comes_first(c: CallChange) -> bool:
 
 @on_each_call_step
 def a_decision_applies_once(c: CallChange) -> bool:
-    """Only a call that waits for a decision takes one, and it does as it is told."""
+    """Only a call that waits for a decision takes one, and it does as it is told. If the turn
+    ends first, the answer is no."""
     if c.event not in DECISIONS:
-        return c.after.state != "denied" or (c.event == "close" and c.seen.awaiting)
+        return (c.after.state == "denied") == (c.event == "close" and c.seen.awaiting)
     return c.seen.awaiting and c.after.state == ("denied" if c.event == "deny" else "requested")
 
 
@@ -126,6 +130,14 @@ def waiting_is_for_a_person(s: State) -> bool:
     return s.turn.state != "waiting" or (s.seen.undecided and s.turn.duty == "none")
 
 
+@on_each_step
+def waiting_lasts(c: Change) -> bool:
+    """A turn goes on waiting until a decision gives it something to do."""
+    if c.before.state != "waiting" or c.after.ended:
+        return True
+    return c.keeps("state") == c.seen_after.undecided
+
+
 approval_is_respected = all_of(
     "approval_is_respected",
     "A call that needs approval never runs without it, and a decision applies once, to its own"
@@ -136,6 +148,7 @@ approval_is_respected = all_of(
     decisions_reach_their_own_call,
     ready_calls_do_not_wait,
     waiting_is_for_a_person,
+    waiting_lasts,
 )
 
 

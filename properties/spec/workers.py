@@ -27,6 +27,12 @@ def each_call_has_a_new_lease(c: Change) -> bool:
     return alone and len(c.work) == 1 and c.work[0].lease == c.after.lease > c.before.lease
 
 
+@on_each_step
+def wakes_are_not_swallowed(c: Change) -> bool:
+    """A wake-up that is out of turn is refused. One that is taken moves the turn or its timer."""
+    return c.event.name != "wake" or not c.keeps("state", "due_at_ms")
+
+
 @always
 def lease_covers_the_call(s: State) -> bool:
     """The lease is held exactly while a model call or tools run, and the turn is then running."""
@@ -48,6 +54,7 @@ single_writer = all_of(
     "A write under an old lease changes nothing; a conversation runs one turn at a time.",
     old_leases_write_nothing,
     each_call_has_a_new_lease,
+    wakes_are_not_swallowed,
     lease_covers_the_call,
     turns_run_in_order,
 )
