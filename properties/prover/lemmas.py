@@ -36,8 +36,13 @@ class OutOfTime(Exception):
     pass
 
 
-def find_lemmas(relation: Relation, state: Sequence[Term], deadline: float) -> dict[Place, Term]:
-    """One invariant for each place. A place that is left out cannot be reached."""
+def find_lemmas(
+    relation: Relation, state: Sequence[Term], deadline: float, width: int = 2
+) -> dict[Place, Term]:
+    """One invariant for each place. A place that is left out cannot be reached.
+
+    `width` is how many flags one fact may tie together. More than two suits only a small relation.
+    """
     houdini = _Houdini(relation, state, deadline)
     flags = list(_flags(relation, state))
     orderings = list(_orderings(relation, state))
@@ -47,7 +52,7 @@ def find_lemmas(relation: Relation, state: Sequence[Term], deadline: float) -> d
     def paired(place: Place) -> list[Term]:
         known = dict.fromkeys(settled.get(place, ()))
         open_flags = [flag for flag in flags if flag not in known and negate(flag) not in known]
-        return [*known, *_implications(open_flags), *orderings]
+        return [*known, *_implications(open_flags, width), *orderings]
 
     return {place: conjoin(facts) for place, facts in houdini.prune(paired).items()}
 
@@ -66,10 +71,11 @@ def _signs(state: Sequence[Term]) -> Iterator[Term]:
         yield from (("<=", var, constant(0)), ("<=", constant(0), var), ("<", constant(0), var))
 
 
-def _implications(flags: Sequence[Term]) -> Iterator[Term]:
-    for one, other in combinations(flags, 2):
-        if variables(one) != variables(other):
-            yield from map(disjoin, product((one, negate(one)), (other, negate(other))))
+def _implications(flags: Sequence[Term], width: int) -> Iterator[Term]:
+    for size in range(2, width + 1):
+        for tied in combinations(flags, size):
+            if len({frozenset(variables(flag)) for flag in tied}) == size:
+                yield from map(disjoin, product(*((flag, negate(flag)) for flag in tied)))
 
 
 def _orderings(relation: Relation, state: Sequence[Term]) -> Iterator[Term]:

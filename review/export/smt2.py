@@ -44,9 +44,10 @@ SORTS = {"bool": "Bool", "int": "Int", "str": "Int"}
 def smt2(design: Design) -> str:
     prover, _ = faithful(design, [Bounds(1, small_policy(design)), tool_bounds(design)])
     rules = [rule for rule in rules_of(design) if rule.provable]
-    return script(
-        [Clauses(prover.relation, rules), Clauses(_by_event(prover.call_relation), rules)]
-    )
+    # One query that needs a predicate can cost z3 minutes in a file of this size. For a call, facts
+    # about three flags settle them all.
+    calls = Clauses(_by_event(prover.call_relation), rules, width=3)
+    return script([Clauses(prover.relation, rules), calls])
 
 
 def _by_event(relation: Relation) -> Relation:
@@ -68,10 +69,10 @@ def script(systems: "list[Clauses]") -> str:
 
 
 class Clauses:
-    def __init__(self, relation: Relation, rules: list[Rule]) -> None:
+    def __init__(self, relation: Relation, rules: list[Rule], width: int = 2) -> None:
         self.relation, self.rules = relation, rules
         self.state = relation.relevant(relation.violations(rules).values())
-        self.lemmas = find_lemmas(relation, self.state, inf)
+        self.lemmas = find_lemmas(relation, self.state, inf, width)
 
     def lines(self, names: Names) -> list[str]:
         self._names = names
