@@ -44,7 +44,6 @@ def export(*arguments):
 
 def answer(text):
     solver = z3.SolverFor("HORN", ctx=z3.Context())  # as fresh as for `z3 FILE`
-    solver.set("timeout", 180_000)
     solver.from_string(text)
     return solver.check()
 
