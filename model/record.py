@@ -1,7 +1,7 @@
 """What is stored about a turn. Its text is not here: that is the fold of its frames."""
 
 import json
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import cache
 from operator import attrgetter
 from typing import Any, Self
@@ -89,7 +89,7 @@ class Turn:
     def to_json(self) -> str:
         names, values_of = _layout(type(self))
         values = dict(zip(names, values_of(self), strict=True))
-        values["calls"] = [astuple(call) for call in self.calls]
+        values["calls"] = [(c.idempotent, c.needs_approval, c.state, c.reason) for c in self.calls]
         return _encode({"version": FORMAT_VERSION, **values})
 
     @classmethod
