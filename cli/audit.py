@@ -61,9 +61,11 @@ def _audit_logs(files: Iterable[str]) -> Audit:
     try:
         for file in files:
             _read(reader, file)
+        return reader.audit()
+    except LogError as error:
+        raise BadInput(printable(str(error))) from None
     finally:
         warnings.summarize()
-    return reader.audit()
 
 
 def _read(reader: LogReader, file: str) -> None:
@@ -75,8 +77,6 @@ def _read(reader: LogReader, file: str) -> None:
                 reader.read(stream, file)
     except OSError as error:
         raise BadInput(printable(f"{file}: {error.strerror or error}")) from None
-    except LogError as error:
-        raise BadInput(printable(str(error))) from None
 
 
 class _Warnings:

@@ -70,6 +70,8 @@ def story(replay: Replay) -> Iterator[str]:
     if replay.problem:
         yield ""
         yield f"This turn is {replay.problem.kind}: {replay.problem.what}."
+        if replay.problem.kind == "unverified":
+            yield "Name its design with --design FILE.py:NAME."
         for entry in replay.stored.journal[len(replay.steps) :]:
             yield f"  step {entry.step}, not replayed: {entry.transitions}"
     elif row and row.pruned:

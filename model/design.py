@@ -141,10 +141,17 @@ def _validate_extension(cls: Any, base: type) -> None:
     for field in fields(cls)[len(fields(base)) :]:
         if type(field.default) not in (bool, int, str):
             raise DesignError(f"{cls.__name__}.{field.name} needs an int, bool or str as default")
+    try:
+        cls()
+    except ValueError as error:
+        raise DesignError(f"{cls.__name__} refuses its own defaults: {error}") from error
 
 
 def _expect(name: str, known: Collection[str], complaint: str) -> None:
     if name not in known:
-        close = get_close_matches(str(name), known, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
-        raise DesignError(f"{complaint} {name!r}; {hint}")
+        raise DesignError(f"{complaint} {name!r}; {suggestion(name, known)}")
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    close = get_close_matches(str(name), known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"

@@ -182,10 +182,23 @@ class _QuietMachine(Machine):
 
 
 def _ask(guard: Guard, s: Step | CallStep) -> bool:
-    answer = guard(s)
-    if answer is None:
-        raise DesignError(f"the guard {guard.__name__} returned None; it must return True or False")
-    return bool(answer)  # `transitions` compares with ==, so that 2 would be neither
+    return truth_of(guard, s, "guard")  # `transitions` compares with ==, so 2 would be neither
+
+
+def truth_of(condition: Callable[[Any], Any], subject: Any, role: str) -> bool:
+    """Refuses the answers that come by mistake, and would always pass or always fail."""
+    answer = condition(subject)
+    if type(answer) is not bool and (answer is None or _always_true(answer)):
+        kind = "None" if answer is None else f"a {type(answer).__name__}"
+        raise DesignError(
+            f"the {role} {condition.__name__} returned {kind}; it must return True or False"
+        )
+    return bool(answer)
+
+
+def _always_true(answer: Any) -> bool:
+    """As from `return ok, "why"`, a forgotten `all`, or a function that was not called."""
+    return not isinstance(answer, str) and not hasattr(answer, "__bool__") and bool(answer)
 
 
 def _enter(row: Transition, s: Step | CallStep) -> None:

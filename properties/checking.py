@@ -16,9 +16,9 @@ from .language import Property, Rule
 from .loading import load_design
 from .prover.conformance import verify, verify_calls
 from .prover.proofs import Prover
-from .purity import verify_pure
 from .result import Result, Search, Verdict
 from .spec import PROPERTIES
+from .vetting import vet
 
 MAX_STATES = 500_000
 TIMEOUT_MS = 600_000
@@ -30,7 +30,7 @@ def explore(design: Design | str = "default") -> "nx.MultiDiGraph[int]":
     Nodes are numbers, and 0 and 1 are the start with `continue_partial` off and on. A node has
     `turns` and `continue_partial`; an edge has its `action` and the `transitions` that fired.
     """
-    verify_pure(design := load_design(design))
+    vet(design := load_design(design))
     explorer = Explorer(design, rules_of(design), Limits(MAX_STATES))
     run = explorer.explore(Bounds(2, small_policy(design)))
     if run.stopped_by:
@@ -100,7 +100,7 @@ class Check:
         progress: Progress = lambda _: None,
     ) -> None:
         self.design = design
-        verify_pure(design)
+        vet(design)
         limits = Limits(max_states, time.monotonic() + timeout_ms / 1000, max_states // 10)
         rules = rules_of(design)
         progress("taking the relation from the machines")
@@ -153,6 +153,8 @@ class Check:
                 )
             if proof == "refuted" and not confirmed:
                 beyond_bounds.append(self.prover.counterexample(rule))
+        if stories:  # what z3 proved is then only a part, and must not read as the whole
+            proofs.discard("proved")
         return Verdict(
             subject,
             exhaustive="violated" if stories else "holds" if certain else "unknown",

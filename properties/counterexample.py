@@ -1,7 +1,7 @@
 """A run that breaks a rule, and how it is told."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from ..model import Call, Event, Fired, Policy, Report
@@ -147,7 +147,9 @@ class Counterexample:
         faults = " + ".join(self.faults) or "no fault at all"
         if self.from_z3:
             return f"Through {faults}, under {self.policy}"
-        return f"Through {faults} (continue_partial {_on_off(self.policy.continue_partial)})"
+        flags = {"continue_partial": self.policy.continue_partial} | own_choices(self.policy)
+        shown = (f"{name} {_on_off(on)}" for name, on in flags.items() if type(on) is bool)
+        return f"Through {faults} ({', '.join(shown)})"
 
     def __str__(self) -> str:
         lines = [f"{self.title}:"]
@@ -175,6 +177,12 @@ def minimal(counterexamples: Iterable[Counterexample]) -> list[Counterexample]:
         best.setdefault(frozenset(candidate.faults), candidate)
     kept = [c for faults, c in best.items() if not any(other < faults for other in best)]
     return sorted(kept, key=lambda c: (len(c.faults), [FAULTS.index(f) for f in c.faults]))
+
+
+def own_choices(policy: Policy) -> dict[str, bool | str]:
+    """The flags and texts that a design adds to the policy."""
+    own = (field.name for field in fields(policy)[len(fields(Policy)) :])
+    return {name: v for name in own if isinstance(v := getattr(policy, name), bool | str)}
 
 
 def _kind(call: Call) -> str:

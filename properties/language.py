@@ -9,8 +9,19 @@ from functools import cached_property
 from inspect import getdoc
 from typing import Any, Generic, Literal, overload
 
-from ..model import Call, CallModel, Effect, Event, Frame, Report, RunBatch, RunTool, Step
-from ..model.table import CallStep, PolicyT, TurnT
+from ..model import (
+    Call,
+    CallModel,
+    DesignError,
+    Effect,
+    Event,
+    Frame,
+    Report,
+    RunBatch,
+    RunTool,
+    Step,
+)
+from ..model.table import CallStep, PolicyT, TurnT, truth_of
 from .history import CallHistory, History
 
 FAULTS = (
@@ -135,7 +146,8 @@ class Change(Generic[TurnT, PolicyT]):
         return bool(applies) and not rule.holds(self)
 
     def keeps(self, *fields: str) -> bool:
-        return all(getattr(self.before, name) == getattr(self.after, name) for name in fields)
+        # A list takes an item that nothing has touched for equal, without a look at it.
+        return all([getattr(self.before, name)] == [getattr(self.after, name)] for name in fields)
 
 
 Condition = Callable[[State[Any, Any]], bool]
@@ -155,6 +167,12 @@ class Rule:
     @property
     def statement(self) -> str:
         return " ".join((getdoc(self.holds) or self.name.replace("_", " ")).split())
+
+    def is_true_of(self, subject: Any) -> bool:
+        return _ask(self.holds, subject)
+
+    def is_promised_in(self, s: State) -> bool:
+        return self.given is None or _ask(self.given, s)
 
     @property
     def provable(self) -> bool:
@@ -210,13 +228,23 @@ def eventually(
     """Becomes true on every fair run from a `given` state on which only `despite` can happen."""
     if goal:
         return eventually(given=given, despite=despite)(goal)
-    if unknown := set(despite := frozenset(despite)).difference(FAULTS):
+    despite = frozenset([despite] if isinstance(despite, str) else despite)
+    if unknown := despite.difference(FAULTS):
         raise ValueError(f"unknown fault {min(unknown)!r}; the faults are {', '.join(FAULTS)}")
     return lambda goal: _property(Rule("eventually", goal, given, despite))
 
 
 def all_of(name: str, statement: str, *parts: Property) -> Property:
     return Property(name, statement, tuple(rule for part in parts for rule in part.rules))
+
+
+def _ask(condition: Callable[[Any], bool], subject: Any) -> bool:
+    try:
+        return truth_of(condition, subject, "property")
+    except DesignError:
+        raise
+    except Exception as error:
+        raise DesignError(f"the property {condition.__name__} raised {error!r}") from error
 
 
 def _property(rule: Rule) -> Property:

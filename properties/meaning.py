@@ -44,8 +44,11 @@ class Meaning:
     longest_silence: Silence
 
     @property
-    def proved(self) -> bool:
-        return None not in (self.without_tools.at_most, self.with_tools.at_most)
+    def outcome(self) -> str:
+        if self.shortest_silence.is_lost or self.longest_silence.is_lost:
+            return "violated"
+        bounds = (self.without_tools.at_most, self.with_tools.at_most)
+        return "unknown" if None in bounds else "holds"
 
     def __str__(self) -> str:
         return "\n".join(
@@ -74,9 +77,9 @@ class Meaning:
 
 
 def outcome_of(result: Result, meaning: Meaning | None) -> str:
-    """A bound that was asked for and not proved leaves a check without a verdict."""
-    unproved = meaning is not None and not meaning.proved
-    return "unknown" if unproved and result.outcome == "holds" else result.outcome
+    """The worse of the two."""
+    outcomes = (result.outcome, meaning.outcome if meaning else "holds")
+    return max(outcomes, key=("holds", "unknown", "violated").index)
 
 
 @collector_paused()
@@ -123,7 +126,7 @@ def _told(silence: Silence) -> str:
         return f"an error after {after} ({silence.reason or 'no reason'})"
     if silence.status:
         return f"NO ERROR: the turn ends as {silence.status} after {after}"
-    return f"still nothing after {after}"
+    return f"{'NOTHING: the turn is stuck' if silence.is_lost else 'still nothing'} after {after}"
 
 
 def _duration(total_ms: int) -> str:

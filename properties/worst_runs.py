@@ -77,6 +77,11 @@ class Silence:
     """That of the client's `end` frame, or empty if none came."""
     reason: str
 
+    @property
+    def is_lost(self) -> bool:
+        """It brought no error, and not because the run was given up."""
+        return self.status != "failed" and (bool(self.status) or self.calls < MOST_CALLS)
+
 
 def silences(design: Design, policy: Policy) -> tuple[Silence, Silence]:
     """The shortest and the longest wait that the backoff's jitter allows.

@@ -52,8 +52,9 @@ def _cases(result: Result, meaning: Meaning | None) -> Iterator[tuple[str, str, 
         yield name, outcome, summary.get(outcome, "VIOLATED"), part.findings
 
     if meaning:
-        outcome, summary = ("holds", "proved") if meaning.proved else ("unknown", "not proved")
-        yield "the policy bounds model calls", outcome, summary, str(meaning)
+        summary = {"holds": "proved", "unknown": "not proved", "violated": "a stall gets no error"}
+        name = "the policy bounds model calls"
+        yield name, meaning.outcome, summary[meaning.outcome], str(meaning)
 
 
 def markdown(result: Result, meaning: Meaning | None = None) -> str:

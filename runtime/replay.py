@@ -137,7 +137,7 @@ class _Replayer:
             setup = stored.setups.get(entry.setup)
             if setup and all(known != setup.fingerprint for known, _ in self._designs):
                 unknown = f"its design ({setup.design}, {setup.fingerprint}) is not at hand"
-                return Problem(stored.id, "unverified", f"{unknown}, and under another {what}")
+                return Problem(stored.id, "unverified", f"{unknown}, and no other replays it")
         return Problem(stored.id, "tampered", what)
 
 

@@ -323,3 +323,12 @@ def test_names_cannot_drive_the_terminal():
     as_json = run_json(log).stdout
     assert as_json.isascii()
     assert json.loads(as_json)["incidents"][0]["name"] == name
+
+
+def test_a_log_whose_recovery_events_are_all_malformed_is_not_all_clear():
+    iso = {"timestamp": "2026-01-01T00:00:00Z"}
+    log = [each | iso if ":recovery:" in each["type"] else each for each in load(DROP)]
+    result = run_json(lines(log))
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "epoch milliseconds" in result.stderr
+    assert "none can be read" in result.stderr

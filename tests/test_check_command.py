@@ -161,6 +161,7 @@ def test_a_violation_that_is_found_before_a_limit_still_counts(designs):
         (["think-0.16"], "unknown design 'think-0.16'"),
         (["gone.py:ours"], "gone.py: no such file"),
         (["designs.py:ours"], "no design named 'ours'; its designs: closed, unexplained"),
+        (["designs.py"], "needs :NAME after it; its designs: closed, unexplained"),
         (["typo.py:ours"], "typo.py:2: DesignError: default has no transition 'strat'"),
         (["--policy", "typo.py"], "typo.py: not valid TOML"),
         (["--junit", "."], "is a directory"),

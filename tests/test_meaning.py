@@ -127,7 +127,21 @@ def told(design, calls=Calls(1, 1)):  # noqa: B008
 def test_a_design_that_shows_a_silent_model_no_error_is_not_said_to():
     assert "NO ERROR: the turn ends as completed" in told(load_design("think-0.15"))
     assert f"and {MOST_CALLS:,} calls" in told(BROKEN["eventually_ends"])
-    assert "still nothing after 2 min and 1 call" in told(DEFAULT.remove("interrupt"))
+    assert "NOTHING: the turn is stuck after 2 min and 1 call" in told(DEFAULT.remove("interrupt"))
+
+
+@pytest.mark.parametrize(
+    ("design", "outcome"),
+    [
+        (DEFAULT, "holds"),
+        (load_design("think-0.15"), "violated"),
+        (DEFAULT.remove("interrupt"), "violated"),
+    ],
+)
+def test_a_silent_model_that_brings_no_error_fails_the_check(design, outcome):
+    assert (
+        Meaning(Policy(), Calls(1, 1), Calls(1, 1), *silences(design, Policy())).outcome == outcome
+    )
 
 
 def test_the_text_tells_a_bound_that_is_reached_from_one_that_is_not_and_from_none():

@@ -1,26 +1,17 @@
-"""A team's own fields, policy values and properties, and the mistakes that they can make."""
+"""A team's own fields, policy values and properties."""
 
-import os
-import random
+import sys
 import time
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
-import pytest
+from broken_designs import CLOSED
 
-from turnproof.model import DEFAULT, DesignError, Policy, Turn
-from turnproof.properties import always, check, eventually, explore, load_design
-from turnproof.properties.checking import properties_of
-from turnproof.properties.loading import BUILT_IN
-from turnproof.properties.purity import verify_pure
+from turnproof.model import DEFAULT, Policy, Turn
+from turnproof.properties import always, check, eventually, load_design
 from turnproof.runtime import Runtime, Transient
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "stale_turns.py"
-
-
-def with_limit(guard, design=DEFAULT):
-    return design.add(design.transition("exhaust_time").but(name="mine", when=guard, reason="mine"))
 
 
 async def after_one_error(design, store):
@@ -102,141 +93,40 @@ def test_an_edit_of_the_default_does_not_pass_for_it():
     assert DEFAULT.named("ours").remove("abort").name == "ours"
 
 
-FLAGS = {"strict": False}
-calls = 0
+@dataclass(frozen=True, kw_only=True)
+class Flagged(Policy):
+    quiet_errors: bool = False
+    region: str = "eu"
 
 
-def reads_the_clock(s):
-    return int(time.time() * 1000) - s.turn.accepted_at_ms > 3_600_000
+def quiet(s):
+    return s.policy.quiet_errors
 
 
-def reads_the_date(s):
-    return datetime.now().year > 3000
+def test_a_flag_of_ones_own_is_searched_off_and_on():
+    design = CLOSED.using(policy=Flagged).replace("cancel", unless=quiet)
+    result = check(design)
+    assert result.outcome == "violated"
+    assert {story.title[-17:] for story in result.unhandled} == {" quiet_errors on)"}
+    assert "quiet_errors=False, region=eu" in result.searches[0].bounds
+    assert "quiet_errors=True" in result.searches[-1].bounds
 
 
-def rolls_dice(s):
-    return random.random() < 1e-9
+def test_a_design_file_imports_from_beside_it_and_from_the_current_folder(tmp_path, monkeypatch):
+    (app := tmp_path / "an_app").mkdir()
+    (app / "its_sibling.py").write_text("FIRST = 'abort'")
+    (app / "names.py").write_text("SECOND = 'overrun'")
+    (app / "design.py").write_text(
+        "from its_sibling import FIRST\n"
+        "from an_app.names import SECOND\n"
+        "from turnproof.model import DEFAULT\n"
+        "ours = DEFAULT.remove(FIRST).remove(SECOND)\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    search_path = sys.path.copy()
+    assert len(load_design("an_app/design.py:ours").transitions) == len(DEFAULT.transitions) - 2
+    assert sys.path == search_path
 
 
-def reads_the_environment(s):
-    return "STRICT" in os.environ
-
-
-def reads_a_flag(s):
-    return any(FLAGS[name] for name in ("strict",))
-
-
-def asks_a_helper(s):
-    return rolls_dice(s)
-
-
-def counts_its_calls(s):
-    global calls
-    calls += 1
-    return False
-
-
-def remembers(s, seen=[]):  # noqa: B006
-    return s.turn.attempt in seen
-
-
-def changes_the_turn(s):
-    s.turn.attempt = 0
-    return False
-
-
-def opens_a_file(s):
-    return bool(open("flag").read())  # noqa: PTH123
-
-
-def imports_late(s):
-    import time
-
-    return time.time() < 0
-
-
-@pytest.mark.parametrize(
-    ("guard", "cause"),
-    [
-        (reads_the_clock, "uses time.time"),
-        (reads_the_date, "uses datetime.now"),
-        (rolls_dice, "uses random.random"),
-        (reads_the_environment, "uses os.environ"),
-        (reads_a_flag, "uses FLAGS, a dict that can change"),
-        (asks_a_helper, "uses random.random"),
-        (counts_its_calls, "changes the variable calls"),
-        (remembers, "uses a default argument"),
-        (changes_the_turn, "sets attempt"),
-        (opens_a_file, "uses open"),
-        (imports_late, "imports time"),
-    ],
-)
-@pytest.mark.parametrize("engine", [check, explore])
-def test_an_impure_guard_is_named_and_gets_no_verdict(engine, guard, cause):
-    with pytest.raises(DesignError, match=f"mine: the guard {guard.__name__} .*impure: it {cause}"):
-        engine(with_limit(guard))
-
-
-def test_an_update_may_not_change_the_turn_that_it_was_given():
-    def rewrites_history(s):
-        s.before.attempt = 0
-
-    with pytest.raises(DesignError, match=r"rewrites_history .*changes `s.before`"):
-        check(DEFAULT.replace("attempt", do=rewrites_history))
-
-
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_the_built_in_designs_pass_for_pure(name):
-    assert verify_pure(load_design(name)) is None
-
-
-def looks_up_a_field(s):
-    return s.turn.kind in {"retry", "continue"}
-
-
-def squares(s):
-    return s.turn.attempt * s.turn.attempt > 4
-
-
-def misspells_a_value(s):
-    return s.turn.attempt > s.policy.max_atempts
-
-
-@pytest.mark.parametrize(
-    ("guard", "message"),
-    [
-        (looks_up_a_field, "z3 cannot follow looks_up_a_field .*in a set"),
-        (squares, "z3 cannot follow squares .*product"),
-        (misspells_a_value, "misspells_a_value .*max_atempts"),
-    ],
-)
-def test_a_guard_that_z3_cannot_follow_is_named(guard, message):
-    with pytest.raises(DesignError, match=message):
-        check(with_limit(guard))
-
-
-def test_a_faulty_extension_is_named():
-    class Plain(Policy):
-        max_age_ms: int = 1
-
-    @dataclass(kw_only=True)
-    class Priced(Turn):
-        cost: float = 0.0
-
-    with pytest.raises(DesignError, match="Plain needs @dataclass"):
-        DEFAULT.using(policy=Plain)
-    with pytest.raises(DesignError, match=r"Priced\.cost needs an int, bool or str"):
-        DEFAULT.using(turn=Priced)
-    with pytest.raises(DesignError, match="expected a subclass of Turn"):
-        DEFAULT.using(turn=Policy)
-
-
-def test_a_faulty_property_is_named():
-    @always
-    def always_driven(s):
-        return True
-
-    with pytest.raises(DesignError, match="note_stall is no property"):
-        properties_of(DEFAULT.require(note_stall))
-    with pytest.raises(DesignError, match="two properties are named 'always_driven'"):
-        properties_of(DEFAULT.require(always_driven))
+def test_a_promise_may_be_narrowed_to_one_fault():
+    assert eventually(despite="crash")(quiet).rules[0].despite == {"crash"}

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
-from ...model import Call, Design, Policy
+from ...model import Call, Design, DesignError, Policy
+from ..counterexample import own_choices
 from .turns import counts
 from .world import Batch
 
@@ -20,7 +21,9 @@ class Bounds:
     continue_partial: tuple[bool, ...] = (False, True)
 
     def __str__(self) -> str:
-        limits = counts(self.policy) | {"debounce_ms": self.policy.debounce_ms}
+        limits: dict[str, object] = {}
+        limits |= counts(self.policy) | {"debounce_ms": self.policy.debounce_ms}
+        limits |= own_choices(self.policy)
         what = "1 message" if self.messages == 1 else f"{self.messages} messages"
         if self.batches:
             what += f" with a batch of two calls ({len(self.batches[0])} mixes of kinds)"
@@ -37,8 +40,18 @@ def small_policy(design: Design, *, deep: bool = False) -> Policy:
     small = {name: min(value, 2) for name, value in counts(policy).items()}
     if deep:
         larger = {"max_attempts": 3, "max_recoveries": 4, "max_recovery_work": 2}
-        return replace(policy, **small | larger | {"max_oom_retries": 1, "debounce_ms": 30_000})
-    return replace(policy, **small | {"max_recovery_work": 1, "max_oom_retries": 0})
+        return _with(policy, **small | larger | {"max_oom_retries": 1, "debounce_ms": 30_000})
+    return _with(policy, **small | {"max_recovery_work": 1, "max_oom_retries": 0})
+
+
+def _with(policy: Policy, **values: int) -> Policy:
+    try:
+        return replace(policy, **values)
+    except ValueError as error:
+        raise DesignError(
+            f"the search needs small limits, which {type(policy).__name__} refuses: {error}."
+            " Enforce that rule where the service reads its policy."
+        ) from error
 
 
 def tool_bounds(design: Design, *, deep: bool = False) -> Bounds:
@@ -48,16 +61,18 @@ def tool_bounds(design: Design, *, deep: bool = False) -> Bounds:
     """
     pairs = tuple(combinations_with_replacement(KINDS, 2))
     later = ((GATED,),), ((PLAIN,),)
-    policy = replace(small_policy(design), max_steps=3)
+    policy = _with(small_policy(design), max_steps=3)
     if deep:
         return Bounds(1, policy, (pairs, *later))
     mixes = ((PLAIN, IDEMPOTENT), (IDEMPOTENT, GATED), KINDS[2:])
-    return Bounds(1, replace(policy, max_recoveries=1), (mixes, *later), (False,))
+    return Bounds(1, _with(policy, max_recoveries=1), (mixes, *later), (False,))
 
 
 def searches(design: Design, *, deep: bool = False) -> list[Bounds]:
     small = small_policy(design)
     bounds = [Bounds(1, small), Bounds(2, small), tool_bounds(design)]
+    flags = {name: value for name, value in own_choices(small).items() if type(value) is bool}
+    bounds += [Bounds(1, _with(small, **{name: not value})) for name, value in flags.items()]
     if deep:
         bounds += [Bounds(2, small_policy(design, deep=True)), Bounds(3, small)]
         bounds.append(tool_bounds(design, deep=True))

@@ -97,7 +97,7 @@ class Turns:
         if not s.turn.ended:
             return number
         goals = [rule for rule in self._rules if rule.kind == "eventually"]
-        met = tuple((rule.holds(s), rule.given and rule.given(s)) for rule in goals)
+        met = tuple((rule.is_true_of(s), rule.is_promised_in(s)) for rule in goals)
         broken = tuple(self.broken_in(number, flag) for flag in self.policies)
         outside = (s.turn.state, s.turn.duty, s.turn.superseded_by, s.seen.call, met, broken)
         return self._representatives.setdefault(outside, self.after_leap(number))

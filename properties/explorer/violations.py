@@ -61,8 +61,8 @@ def _never(run: Exploration, rule: Rule, at: int) -> Iterator[Counterexample | N
     states = {
         n: run.turns.state(run.nodes[n].turns[at], run.nodes[n].continue_partial) for n in visited
     }
-    waiting = {node for node, s in states.items() if not rule.holds(s)}
-    promised = {node for node in waiting if rule.given is None or rule.given(states[node])}
+    waiting = {node for node, s in states.items() if not rule.is_true_of(s)}
+    promised = {node for node in waiting if rule.is_promised_in(states[node])}
     if promised != waiting:
         onward = nx.DiGraph(edge[:2] for edge in edges_within(graph, waiting, rule.despite))
         onward.add_nodes_from(promised)

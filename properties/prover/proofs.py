@@ -55,7 +55,8 @@ class Prover:
         """For a refuted rule: z3's shortest run, once `step` has borne it out."""
         if rule.kind == "call":
             return None
-        run = shortest_run(self.relation, self._not_ruled_out(rule), LONGEST_STORY, self._deadline)
+        bad = self._not_ruled_out(rule)
+        run = shortest_run(self.relation, bad, LONGEST_STORY, self._deadline, plain=True)
         if run is None:
             return None
         design = self.relation.design

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from ...model import DesignError
-from .symbolic import Decisions, Symbol, condition, lift, ways_through
+from .symbolic import Decisions, Hidden, Symbol, condition, lift, ways_through
 from .terms import Term, negate, variable
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ def unknown(prefix: str, cls: type[T], **known: str) -> T:
     instance = object.__new__(cls)
     values: dict[str, Any] = {name: symbol(var) for name, var in variables_of(prefix, cls).items()}
     if hasattr(cls, LEFT_OUT):
-        values[LEFT_OUT] = ()
+        values[LEFT_OUT] = Hidden() if prefix == "turn" else ()
     for name, value in (values | known).items():
         object.__setattr__(instance, name, value)
     return instance

@@ -204,7 +204,7 @@ def _valid_event(event: Any, seen: Any) -> Term:
 
 def broken_by(rules: Iterable[Rule], subject: object, given: Decisions) -> dict[Rule, Term]:
     def when_broken(rule: Rule) -> Term:
-        ways = ways_through(lambda: bool(rule.holds(subject)), given)
+        ways = ways_through(lambda: rule.is_true_of(subject), given)
         return disjoin(condition(decisions) for decisions, holds in ways if not holds)
 
     return {rule: term for rule in rules if (term := when_broken(rule)) != FALSE}

@@ -1,19 +1,28 @@
 """The shortest run to a violation, by unrolling the relation one step at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import networkx as nx
 import z3
 
-from .relation import Place, Relation
-from .terms import Term, check_by, primed, to_z3, value_in
+from ..language import FAULTS
+from .relation import EVENT, NOW, Place, Relation
+from .terms import Term, check_by, constant, primed, to_z3, value_in
 
 
 def shortest_run(
-    relation: Relation, bad: Mapping[Place, Term], most_steps: int, deadline: float
+    relation: Relation,
+    bad: Mapping[Place, Term],
+    most_steps: int,
+    deadline: float,
+    *,
+    plain: bool = False,
 ) -> list[dict[str, Any]] | None:
-    """The values of all variables at each step, up to the one at which `bad` holds."""
+    """The values of all variables at each step, up to the one at which `bad` holds.
+
+    A `plain` run has no more oddities than it needs.
+    """
     state = relation.relevant(bad.values())
     everything = [*relation.state, *relation.inputs]
     formulas = relation.formulas(state)
@@ -39,6 +48,13 @@ def shortest_run(
         answer = check_by(solver, deadline)
         if answer == z3.sat:
             model = solver.model()
+            for wish in _wishes(depth, at) if plain else ():
+                solver.push()
+                solver.add(wish)
+                if check_by(solver, deadline) == z3.sat:
+                    model = solver.model()
+                else:
+                    solver.pop()
             return [
                 {var[1]: value_in(model, var_at(var, moment)) for var in everything}
                 for moment in range(depth + 1)
@@ -52,3 +68,10 @@ def shortest_run(
                 arrivals.setdefault(target, []).append(z3.And(here[source], at(formula, depth)))
         here = {place: z3.Or(ways) for place, ways in arrivals.items()}
     return None
+
+
+def _wishes(depth: int, at: Callable[[Term, int], Any]) -> Iterator[Any]:
+    """A clock that runs forward, then doing without each fault, the rarest first."""
+    yield z3.And([at(NOW, moment) <= at(NOW, moment + 1) for moment in range(depth)])
+    for event in ("finish", "reply_too_long", *reversed(FAULTS)):
+        yield z3.Not(z3.Or([at(("==", EVENT, constant(event)), m) for m in range(depth + 1)]))

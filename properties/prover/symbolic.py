@@ -114,6 +114,14 @@ class Symbol:
     __pow__ = __rpow__ = __lshift__ = __rlshift__ = _refusal("a power")
 
 
+class Hidden:
+    """Stands for a turn's calls. Any stand-in that could be read would be one batch, not all."""
+
+    __bool__ = __len__ = __iter__ = __getitem__ = __contains__ = __eq__ = __hash__ = _refusal(
+        "a look at a turn's calls (use `event.outlook`, or a guard of the call machine)"
+    )
+
+
 def lift(value: object) -> Symbol:
     if isinstance(value, Symbol):
         return value

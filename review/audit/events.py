@@ -22,6 +22,10 @@ class Unusable(Exception):
     """The message says why, and never quotes the log."""
 
 
+class Malformed(Unusable):
+    """A recovery event that would have counted towards a verdict."""
+
+
 def is_tail_item(record: Any) -> bool:
     return isinstance(record, dict) and (
         "diagnosticsChannelEvents" in record or "eventTimestamp" in record
@@ -75,8 +79,8 @@ def recovery_step(event: Event) -> tuple[IncidentKey, Step]:
     if kind is None:
         raise Unusable(f"skipped a {_RECOVERY}* event of an unknown type")
 
-    def lacking(what: str) -> Unusable:
-        return Unusable(f"skipped a {_RECOVERY}{kind} event: it needs {what}")
+    def lacking(what: str) -> Malformed:
+        return Malformed(f"skipped a {_RECOVERY}{kind} event: it needs {what}")
 
     payload, at_ms = event.get("payload"), event.get("timestamp")
     if not isinstance(payload, dict):

@@ -29,6 +29,7 @@ class LogReader:
     def __init__(self, on_warning: Callable[[LogWarning], None]) -> None:
         self._on_warning = on_warning
         self._seen = _DistinctCounter()
+        self._malformed = False
         self._steps: defaultdict[IncidentKey, dict[int, Step]] = defaultdict(dict)
 
     def read(self, stream: IO[bytes], source: str) -> None:
@@ -42,6 +43,7 @@ class LogReader:
                     self._add(candidate)
                     usable += 1
                 except events.Unusable as problem:
+                    self._malformed |= isinstance(problem, events.Malformed)
                     warn(line, str(problem))
                 except RecursionError:
                     warn(line, f"{TOO_DEEP}; skipped the event")
@@ -55,6 +57,8 @@ class LogReader:
 
     def audit(self) -> Audit:
         """Judge all that was read. Incidents are listed from the earliest."""
+        if self._malformed and not self._steps:
+            raise LogError("there are recovery events, but none can be read; see the warnings")
         incidents = [judge(key, steps.values()) for key, steps in self._steps.items()]
         incidents.sort(key=lambda incident: (incident.steps[0].at_ms, incident.key))
         return Audit(self._seen.count(), incidents)

@@ -9,13 +9,13 @@ from ...properties.explorer.bounds import Bounds
 from ...properties.explorer.graph import Exploration, Explorer, Limits
 from ...properties.prover.conformance import verify, verify_calls
 from ...properties.prover.proofs import Prover
-from ...properties.purity import verify_pure
+from ...properties.vetting import vet
 
 
 @collector_paused()
 def faithful(design: Design, searches: Sequence[Bounds]) -> tuple[Prover, list[Exploration]]:
     """The prover, once its relations agree with every step of these searches."""
-    verify_pure(design)
+    vet(design)
     rules = rules_of(design)
     prover, explorer = Prover(design, rules, inf), Explorer(design, rules, Limits(MAX_STATES))
     runs = [explorer.explore(bounds) for bounds in searches]
