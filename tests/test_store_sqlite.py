@@ -157,6 +157,6 @@ async def test_only_the_audit_reads_a_whole_table(file):
     with closing(sqlite3.connect(file)) as connection:
         for name, statement in sqlite.SQL.items():
             if statement.startswith(("SELECT", "DELETE")) and name != "orphans":
-                query = statement.replace("?list", "?, ?").replace("?rows", "(?), (?)")
+                query = statement.replace("?list", "?, ?").replace("?rows", "(?, ?), (?, ?)")
                 plan = connection.execute(f"EXPLAIN QUERY PLAN {query}", [1] * query.count("?"))
                 assert not re.search("SCAN (turns|messages|frames|journal)", str(list(plan))), name
