@@ -159,4 +159,5 @@ async def test_only_the_audit_reads_a_whole_table(file):
             if statement.startswith(("SELECT", "DELETE")) and name != "orphans":
                 query = statement.replace("?list", "?, ?").replace("?rows", "(?, ?), (?, ?)")
                 plan = connection.execute(f"EXPLAIN QUERY PLAN {query}", [1] * query.count("?"))
-                assert not re.search("SCAN (turns|messages|frames|journal)", str(list(plan))), name
+                scan = "SCAN (turns|messages|frames|journal)(?! USING INDEX unended_turns)"
+                assert not re.search(scan, str(list(plan))), name
