@@ -115,7 +115,7 @@ class Attempt(Job):
 
     def _take(self, item: object) -> None:
         if isinstance(item, str):
-            if self._counts(item) and (text := self._well_formed(item)):
+            if self._counts(item) and (text := self._well_formed(limits.plain_str(item))):
                 self.send_text(text)
         elif isinstance(item, Reasoning):
             self._counts(
@@ -166,7 +166,7 @@ class Attempt(Job):
             level = logging.ERROR if event == "permanent_error" else logging.WARNING
             log.log(level, "turn %s: %s", self.row.id, event, exc_info=error)
         if isinstance(error, Transient) and error.retry_after_ms:
-            note["retry_after_ms"] = min(round(error.retry_after_ms), limits.RETRY_AFTER_MS)
+            note["retry_after_ms"] = round(min(max(0, error.retry_after_ms), limits.RETRY_AFTER_MS))
         self._span.end(event, (self._tokens[0], self._tokens[1]))
         asks = event == "call_tools"
         self.finish(self._requested.happening(note) if asks else Happening(event, note=note))

@@ -1,6 +1,5 @@
 """The exceptions that cross the runtime's boundary."""
 
-import math
 import traceback
 
 DESCRIPTION_CHARACTERS = 2_000
@@ -13,9 +12,8 @@ class Transient(Exception):
 
     def __init__(self, message: str = "", retry_after_ms: int | None = None) -> None:
         super().__init__(message)
-        if retry_after_ms is not None and not 0 <= retry_after_ms < math.inf:
-            raise ValueError(f"retry_after_ms must be 0 or more, not {retry_after_ms!r}")
-        self.retry_after_ms = retry_after_ms
+        # A Retry-After date that has just passed gives less than 0.
+        self.retry_after_ms = None if retry_after_ms is None else max(0, retry_after_ms)
 
 
 class StoreError(Exception):

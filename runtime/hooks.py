@@ -46,14 +46,26 @@ class Review(Job):
 class Announcement(Job):
     """Calls `on_outcome` until it returns."""
 
+    _calling = False
+
     async def run(self) -> None:
         turn = await self.read(lambda tx: self.worker.reader.turn(tx, self.row.id))
         for tries in count(1):
+            self._calling = True
             returned, _ = await call("on_outcome", self.worker.hooks.on_outcome, turn)
+            self._calling = False
             if returned or self.over:
                 break
             await asyncio.sleep(OUTCOME_BACKOFF.backoff_ms(tries) / 1000)
         self.finish(Happening("outcome_delivered"))
+
+    def lose(self) -> None:
+        """A call under way runs to its end: it may itself have deleted the conversation."""
+        if self._task and self._calling and not self.over:
+            self.over = True
+            self.worker.let_finish(self._task)
+        else:
+            self.stop()
 
 
 async def call(name: str, hook: Any, argument: object) -> tuple[bool, Any]:
@@ -69,6 +81,17 @@ async def call(name: str, hook: Any, argument: object) -> tuple[bool, Any]:
             raise
         log.exception("%s raised", name)
         return False, None
+
+
+def call_plain(name: str, hook: Callable[[Any], Any], argument: object) -> Any:
+    """What the hook returned, or None. Nothing is awaited, so even a CancelledError is its own."""
+    try:
+        return hook(argument)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException:
+        log.exception("%s raised", name)
+        return None
 
 
 def log_events(taken: Taken, now_ms: int, policy: Policy) -> Iterator[dict[str, Any]]:

@@ -74,6 +74,10 @@ class Job(ABC):
         """Give the turn up, at no cost to it."""
         self.finish(None)
 
+    def lose(self) -> None:
+        """The turn is gone, or no longer this job's."""
+        self.stop()
+
     def stop(self) -> None:
         """Nothing waits for the task, which may ignore this. Whatever it sends is dropped."""
         self.over = True

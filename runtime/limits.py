@@ -19,26 +19,33 @@ RESULT_BYTES_IN_A_TURN = 64_000_000  # as JSON; an ended turn keeps them all in 
 RETRY_AFTER_MS = 3_600_000
 
 
-def check_text(what: str, text: object) -> None:
+plain_str = str.__str__
+"""A subclass, such as an enum's member, may print or reach a database as some other text."""
+
+
+def check_text(what: str, text: object) -> str:
     if not isinstance(text, str):
         raise TypeError(f"{what} must be a str, not {type(text).__name__}")
     if len(text) > MESSAGE_CHARACTERS:
         raise TooLarge(f"{what} has {len(text):,} characters; the limit is {MESSAGE_CHARACTERS:,}")
+    return plain_str(text)
 
 
-def check_name(what: str, name: Any) -> None:
-    check_text(what, name)
+def check_name(what: str, name: Any) -> str:
+    name = check_text(what, name)
     if not name:
         raise ValueError(f"{what} must not be empty")
     if len(name.encode(errors="surrogatepass")) > NAME_BYTES:
         raise TooLarge(f"{what} is longer than the limit of {NAME_BYTES:,} bytes")
+    return name
 
 
-def check_turn_id(turn_id: Any) -> None:
-    check_text("turn_id", turn_id)
+def check_turn_id(turn_id: Any) -> str:
+    turn_id = check_text("turn_id", turn_id)
     # Ours are hexadecimal. Anything else may not even be text that a database takes.
     if not (turn_id.isascii() and turn_id.isalnum()):
         raise NotFound(f"there is no turn {turn_id!r:.80}")
+    return turn_id
 
 
 def check_count(what: str, value: object, least: int) -> None:
@@ -64,6 +71,12 @@ def check_hook(name: str, hook: object) -> None:
         raise TypeError(f"{name} must be a function, not {type(hook).__name__}")
     if inspect.isgeneratorfunction(hook) or inspect.isasyncgenfunction(hook):
         raise TypeError(f"{name} must not yield: calling a generator would not run it")
+
+
+def check_failure_message(message: object) -> None:
+    if not (isinstance(message, str) or callable(message)) or inspect.iscoroutinefunction(message):
+        raise TypeError("failure_message must be a str, or a plain function that returns one")
+    check_hook("failure_message", message if callable(message) else None)
 
 
 def plain_json(what: str, value: object, convert: Callable[[Any], Any] | None = None) -> str:

@@ -32,7 +32,7 @@ class Requested:
         try:
             arguments = limits.plain_json("the arguments", call.arguments)
             entry["arguments"] = json.loads(arguments)
-            tool = self._named(call.name)
+            tool = self._named(limits.plain_str(call.name))
             tool._parameters.keywords(entry["arguments"])
             self.calls.append(Call(tool.idempotent, tool.needs_approval))
         except Exception as error:  # a validator of the user's may raise anything

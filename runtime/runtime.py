@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import logging
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
@@ -14,7 +13,7 @@ from ..model import DEFAULT, Design, Policy
 from . import commands, limits
 from .batch import Batch
 from .feeds import Feeds
-from .hooks import Hooks, call, log_events
+from .hooks import Hooks, call, call_plain, log_events
 from .journal import Setup
 from .observer import Observer
 from .reading import Reader, Reply
@@ -25,8 +24,6 @@ from .tools import Tool, by_name
 from .values import Frame, Message, Recovery, Request, TurnInfo
 from .worker import Worker
 from .writer import Writer
-
-log = logging.getLogger("turnproof")
 
 FAILURE_MESSAGE = "The reply could not be finished. Please try again."
 LISTEN_AGAIN_MS = 100
@@ -50,7 +47,7 @@ class Runtime:
         on_outcome: Callable[[TurnInfo], Any] | None = None,
         on_recovery: Callable[[Recovery], Any] | None = None,
         on_event: Callable[[dict[str, Any]], Any] | None = None,
-        failure_message: str | Callable[[str], str] = FAILURE_MESSAGE,
+        failure_message: str | Callable[[str], str | None] = FAILURE_MESSAGE,
         concurrency: int = 1_024,
         drain_ms: int = 5_000,
         worker: bool = True,
@@ -61,6 +58,7 @@ class Runtime:
         limits.check_hook("on_outcome", on_outcome)
         limits.check_hook("on_recovery", on_recovery)
         limits.check_hook("on_event", on_event)
+        limits.check_failure_message(failure_message)
         limits.check_count("concurrency", concurrency, 1)
         limits.check_count("drain_ms", drain_ms, 0)
         self._respond, self._store = respond, store_at(store)
@@ -134,10 +132,10 @@ class Runtime:
         send again. `replaces` names the latest turn, to regenerate or edit it.
         """
         self._check_open()
-        limits.check_name("conversation", conversation)
-        limits.check_text("the message", text)
+        conversation = limits.check_name("conversation", conversation)
+        text = limits.check_text("the message", text)
         if key is not None:
-            limits.check_name("key", key)
+            key = limits.check_name("key", key)
         if if_busy not in ("queue", "supersede", "reject"):
             raise ValueError(f"if_busy must be queue, supersede or reject, not {if_busy!r}")
         stored_context = limits.plain_json("context", context)
@@ -154,13 +152,13 @@ class Runtime:
     def follow(self, turn_id: str, after: int = 0) -> AsyncGenerator[Frame, None]:
         """The committed frames with `seq > after`, live and from any process, up to `end`."""
         self._check_open()
-        limits.check_turn_id(turn_id)
+        turn_id = limits.check_turn_id(turn_id)
         limits.check_count("after", after, 0)
         return self._feeds.follow(turn_id, min(after, EVERYTHING))
 
     async def get(self, turn_id: str) -> TurnInfo:
         self._check_open()
-        limits.check_turn_id(turn_id)
+        turn_id = limits.check_turn_id(turn_id)
         return await self._store.read(lambda tx: self._reader.turn(tx, turn_id))
 
     async def wait(self, turn_id: str) -> TurnInfo:
@@ -178,7 +176,7 @@ class Runtime:
 
         Repeating a decision is harmless. Contradicting one raises `Conflict`.
         """
-        limits.check_text("key", key)
+        key = limits.check_text("key", key)
         if type(approve) is not bool:
             raise TypeError(f"approve must be True or False, not {approve!r:.80}")
         return await self._change(turn_id, lambda b: commands.decide(b, turn_id, key, approve))
@@ -186,13 +184,13 @@ class Runtime:
     async def messages(self, conversation: str) -> list[Message]:
         """The history, with the text so far of a turn that is still running."""
         self._check_open()
-        limits.check_name("conversation", conversation)
+        conversation = limits.check_name("conversation", conversation)
         return await self._store.read(lambda tx: self._reader.history(tx, conversation))
 
     async def delete(self, conversation: str) -> int:
         """Cancel a conversation's turns and erase all that is stored of them. Returns how many."""
         self._check_open()
-        limits.check_name("conversation", conversation)
+        conversation = limits.check_name("conversation", conversation)
         return await self._writer.run(lambda b: commands.delete(b, conversation), conversation)
 
     async def prune(self, older_than_ms: int) -> int:
@@ -206,6 +204,7 @@ class Runtime:
                 return total
 
     async def _change(self, turn_id: str, command: Callable[[Batch], None]) -> TurnInfo:
+        turn_id = limits.check_turn_id(turn_id)
         conversation = (await self.get(turn_id)).conversation
 
         def work(batch: Batch) -> TurnInfo:
@@ -221,13 +220,10 @@ class Runtime:
             raise RuntimeError("the runtime is not running: use `async with Runtime(...)`")
 
     def _explain(self, reason: str) -> str:
-        if isinstance(self._failure_message, str):
-            return self._failure_message
-        try:
-            return self._failure_message(reason)
-        except Exception:
-            log.exception("failure_message raised")
-            return FAILURE_MESSAGE
+        message = self._failure_message
+        if not isinstance(message, str):
+            message = call_plain("failure_message", message, reason)
+        return limits.plain_str(message) if isinstance(message, str) else FAILURE_MESSAGE
 
     def _keep_listening(self) -> None:
         """Starts again if it is cancelled: readers would miss what other processes write."""
@@ -245,22 +241,18 @@ class Runtime:
             await self._feeds.catch_up()
 
     def _publish(self, batch: Batch) -> None:
+        for turn_id, frames in batch.frames.items():
+            self._feeds.publish(turn_id, frames)
+        if batch.deleted:
+            self._feeds.distrust(*batch.deleted)
         self._observer.committed(batch.taken)
         if self._on_event:
             for taken in batch.taken:
                 for event in log_events(taken, batch.now_ms, self._setup.policy):
                     self._log(self._on_event, event)
-        for turn_id, frames in batch.frames.items():
-            self._feeds.publish(turn_id, frames)
-        if batch.deleted:
-            self._feeds.distrust(*batch.deleted)
 
     def _log(self, on_event: Callable[[dict[str, Any]], Any], event: dict[str, Any]) -> None:
-        try:
-            result = on_event(event)
-        except Exception:
-            log.exception("on_event raised")
-            return
+        result = call_plain("on_event", on_event, event)
         if inspect.isawaitable(result):
             self._tasks.add(task := asyncio.create_task(call("on_event", lambda _: result, None)))
             task.add_done_callback(self._tasks.discard)

@@ -66,8 +66,9 @@ class Tool:
                 f"a tool's name is 1 to 64 ASCII letters, digits, _ or -, not {self.name!r:.80};"
                 " give it one with Tool(function, name=...)"
             )
-        self.description = _doc_of(function) if description is None else description
-        limits.check_text("description", self.description)
+        self.name = limits.plain_str(self.name)
+        description = _doc_of(function) if description is None else description
+        self.description = limits.check_text("description", description)
         limits.check_hook(f"the tool {self.name}", underlying(function))
         limits.check_count("timeout_ms", timeout_ms, 1)
         for flag, value in ("idempotent", idempotent), ("needs_approval", needs_approval):

@@ -58,6 +58,7 @@ class Worker:
         self._attempts: dict[str, bool] = {}
         self._news: dict[Job, None] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._finishing: set[asyncio.Task[None]] = set()
         self._timer: asyncio.TimerHandle | None = None
         self._idle = asyncio.Event()
         self._sweep_wanted = self._backlog = self._leaving = False
@@ -86,6 +87,11 @@ class Worker:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    def let_finish(self, task: asyncio.Task[None]) -> None:
+        """It has no turn any more, but leaving treats it like a job."""
+        self._finishing.add(task)
+        task.add_done_callback(self._finishing.discard)
 
     def begin_shift(self) -> Shift:
         writes = []
@@ -126,7 +132,7 @@ class Worker:
             write.job.confirm(write)
         for turn_id in shift.lost | batch.deleted | shift.claimed.keys():
             if job := self._jobs.pop(turn_id, None):
-                job.stop()
+                job.lose()
         for row, turn in shift.claimed.values():
             if turn.state == "acting":
                 job = Acting(self, row, turn)
@@ -160,6 +166,8 @@ class Worker:
                     while self._jobs:
                         self._idle.clear()
                         await self._idle.wait()
+                    if self._finishing:
+                        await asyncio.wait(self._finishing)
         finally:
             await self._hand_over()
 
@@ -167,6 +175,8 @@ class Worker:
         self._leaving, tidily = True, False
         for job in list(self._jobs.values()):
             job.leave()
+        for task in self._finishing:
+            task.cancel()
         try:
             while await self._writer.run(self._sign_off):
                 self._sweep_wanted = True

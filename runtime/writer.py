@@ -157,9 +157,9 @@ class Writer:
             if self.worker and shift:
                 self.worker.shift_committed(shift, batch)
             self._on_commit(batch)
+        finally:
             for command in commands:
                 _resolve(command, command.error)
-        finally:
             self._busy = False
             self.wake()  # behind those just woken, whose work can then join
 

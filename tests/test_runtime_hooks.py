@@ -130,3 +130,31 @@ async def test_on_recovery_is_not_asked_about_a_recovery_that_the_budget_rules_o
     async with Process(model, store, policy=Policy(max_attempts=2), on_recovery=asked) as runtime:
         assert (await ask(runtime)).reason == "max_attempts_exceeded"
     assert ([recovery.attempt for recovery in asked.calls], len(model.requests)) == ([1, 2], 3)
+
+
+@pytest.mark.parametrize("error", [asyncio.CancelledError, Abort])
+@controlled
+async def test_whatever_a_plain_on_event_raises_callers_and_readers_go_on(store, error):
+    def on_event(_):
+        raise error
+
+    async with Process(Model([10, "Hello"]), store, on_event=on_event) as runtime:
+        assert await ending(runtime, await runtime.submit("chat", "Hi")) == answered("Hello")
+
+
+@pytest.mark.parametrize(("takes_ms", "last"), [(1_000, "done"), (60_000, "cancelled")])
+@controlled
+async def test_on_outcome_may_delete_its_conversation_and_is_still_drained(store, takes_ms, last):
+    async def on_outcome(turn):
+        said.append(await runtime.delete(turn.conversation))
+        try:
+            await pause(takes_ms)
+            said.append("done")
+        except asyncio.CancelledError:
+            said.append("cancelled")
+
+    said = []
+    async with Process(Model(), store, on_outcome=on_outcome) as runtime:
+        await runtime.submit("chat", "Hi")
+        await until(lambda: said)
+    assert said == [1, last]

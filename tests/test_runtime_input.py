@@ -1,12 +1,14 @@
 """Odd text comes back unchanged, and bad input is refused with its cause."""
 
 import asyncio
+from enum import Enum
 
 import pytest
 from controlled import Process, client, controlled
-from harness import HANG, Model, answered, ask, ending, pairs
+from harness import HANG, Model, Spy, answered, ask, call, ending, pairs
 
-from turnproof.runtime import Busy, NotFound, Runtime, TooLarge, Usage, limits
+from turnproof.runtime import Busy, NotFound, Runtime, TooLarge, Transient, Usage, limits
+from turnproof.runtime.replay import verify_store
 
 ODD = "a\0b \N{FAMILY} '); DROP TABLE turns; -- ?list %s $1 \\ \r\n\ufeff"
 
@@ -124,6 +126,9 @@ async def async_generator(_):
         ({"on_outcome": async_generator}, "on_outcome must not yield"),
         ({"on_recovery": False}, "on_recovery must be a function"),
         ({"on_event": []}, "on_event must be a function"),
+        ({"failure_message": None}, "failure_message must be a str"),
+        ({"failure_message": asyncio.sleep}, "or a plain function"),
+        ({"failure_message": plain_generator}, "failure_message must not yield"),
         ({"policy": {"max_attempts": 1}}, "must be a Policy"),
         ({"design": "default"}, "load_design"),
         ({"concurrency": 0}, "concurrency"),
@@ -152,3 +157,40 @@ def test_a_responder_that_cannot_take_a_request_is_refused_at_the_start():
 
     with pytest.raises(TypeError, match="must take one argument"):
         Runtime(respond)
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "host=127.0.0.1 user=me password=hunter2",
+        "user=me password = 'hunter2://'",
+        "postgresql:/me:hunter2@127.0.0.1/chat",
+        "postgresql//me:hunter2@127.0.0.1/chat",
+        " postgresql://me:hunter2@127.0.0.1/chat",
+        "me:hunter2@127.0.0.1/chat",
+        "postgresql://me@127.0.0.1/chat&password=hunter2",
+        "postgresql://me;password=hunter2@127.0.0.1/chat",
+    ],
+)
+def test_a_near_miss_of_a_url_is_refused_without_being_quoted(location):
+    with pytest.raises(ValueError, match="postgresql://user:password@") as raised:
+        Runtime(async_generator, store=location)
+    assert "hunter2" not in str(raised.value)
+
+
+async def test_an_enums_member_counts_as_its_text(store):
+    word = Enum("Word", {"member": "help"}, type=str).member
+    tool = Spy(word)
+    async with Runtime(Model([word, call(word)], [word]), store=store, tools=[tool]) as runtime:
+        turn = await ask(runtime, word, word, key=word)
+        assert (await runtime.submit("help", "Hi", key="help")).id == turn.id
+    assert (turn.text, turn.calls[0].status, f"{tool.name}") == ("helphelp", "ok", "help")
+    assert await verify_store(store) == []
+
+
+@pytest.mark.parametrize("retry_after_ms", [-5, float("nan")])
+@controlled
+async def test_a_retry_after_that_has_passed_counts_as_none(tmp_path, retry_after_ms):
+    model = Model([Transient(retry_after_ms=retry_after_ms)], ["Hello"])
+    async with Process(model, tmp_path / "turns.db") as runtime:
+        assert await ending(runtime, await ask(runtime)) == answered("Hello")

@@ -9,6 +9,7 @@ from harness import HANG, Model, pairs, until
 from serving import SECRET, body, listening, served, texts, user
 
 from turnproof.runtime import Policy, Runtime, StoreError, Transient
+from turnproof.runtime.runtime import FAILURE_MESSAGE
 from turnproof.runtime.serve import chat_app
 
 REGENERATE = {"trigger": "regenerate-message"}
@@ -238,3 +239,12 @@ async def test_a_hosts_middleware_cannot_make_a_cut_stream_look_like_success(sto
         async with listening(host) as http, http.reading(body()) as read:
             reply = await read("errorText")
     assert (reply.text, reply.types[-1]) == ("Wrong", "error")
+
+
+@pytest.mark.parametrize("message", ["", {}.get, lambda _: 7])
+async def test_a_failure_is_an_error_whatever_its_message(tmp_path, message):
+    runtime = Runtime(Model([ValueError()]), store=tmp_path / "turns.db", failure_message=message)
+    async with runtime, listening(chat_app(runtime, authorize=None)) as http:
+        for reply in await http.say(), await http.resume():
+            assert reply.chunks[-1] == {"type": "error", "errorText": FAILURE_MESSAGE}
+        assert (await http.history())[1]["metadata"]["error"] == FAILURE_MESSAGE

@@ -72,7 +72,7 @@ def conversation(caller: str | None, chat_id: str) -> str:
     check_id("The chat's id", chat_id)
     if "/" in chat_id or chat_id in (".", ".."):
         raise HTTPException(400, "The chat's id must fit in a URL's path: no slash, not . or ..")
-    return chat_id if caller is None else f"{caller}/{chat_id}"
+    return chat_id if caller is None else "/".join((caller, chat_id))
 
 
 def check_id(what: str, text: str) -> None:

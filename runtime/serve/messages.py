@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...model.record import ENDINGS
+from ..runtime import FAILURE_MESSAGE
 from ..values import CallInfo
 from .stored import Exchange
 
 Json = dict[str, Any]
 
 NOT_ANSWERED = {
+    "failed": FAILURE_MESSAGE,
     "cancelled": "The reply was stopped.",
     "superseded": "A newer message took the place of this one.",
 }
@@ -28,8 +30,10 @@ def history(exchanges: list[Exchange]) -> Iterator[Json]:
 
 
 def metadata(status: str, reason: str | None = None, failure: str | None = None) -> Json:
-    error = failure if status == "failed" else NOT_ANSWERED.get(status)
-    return {"status": status} | ({} if error is None else {"reason": reason, "error": error})
+    """The status alone decides whether there is an error. A client may overlook an empty one."""
+    if status not in NOT_ANSWERED:
+        return {"status": status}
+    return {"status": status, "reason": reason, "error": failure or NOT_ANSWERED[status]}
 
 
 def _parts(exchange: Exchange) -> Iterator[Json]:

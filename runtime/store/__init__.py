@@ -1,9 +1,17 @@
 """Where turns are kept. Stores differ in SQL alone, and know no rule of a turn's life."""
 
 import os
+import re
 
 from .base import Store
 from .sqlite import SQLiteStore
+
+URL = re.compile(r"([A-Za-z][\w+.-]*)://")
+# Taken for a path, these would show a password in errors and in a file's name.
+NEAR_MISS = re.compile(
+    r"://|^\s*postgres(ql)?:|:[^/\\]*@|password\s*=|(^|\s)(host|hostaddr|dbname|service)\s*=",
+    re.IGNORECASE,
+)
 
 
 def store_at(location: "str | os.PathLike[str] | Store", *, create: bool = True) -> Store:
@@ -11,9 +19,14 @@ def store_at(location: "str | os.PathLike[str] | Store", *, create: bool = True)
     if isinstance(location, Store):
         return location
     location = os.fspath(location)
-    if "://" not in location:
+    if not (url := URL.match(location)):
+        if NEAR_MISS.search(location):
+            raise ValueError(
+                "store looks like a database's address, but is no URL. Give a file's path, or"
+                " postgresql://user:password@host:port/database"
+            )
         return SQLiteStore(location, create=create)
-    scheme = location.partition("://")[0]  # the rest may hold a password
+    scheme = url[1]  # the rest may hold a password
     if scheme not in ("postgresql", "postgres"):
         raise ValueError(
             f"store must be a file's path or a postgresql:// URL, not a {scheme}:// URL"

@@ -54,8 +54,10 @@ def _parameters(url: str) -> dict[str, Any]:
 
 
 def _password_has_spilled(url: str, given: dict[str, Any]) -> bool:
-    """With a bare @ or / in it, libpq takes its pieces for names, which errors would show."""
+    """With a bare @ or / in it, or no ? before it, libpq takes it for a name that errors show."""
     names = "".join(given.get(part, "") for part in ("host", "port", "dbname"))
     port = given.get("port", "")
     options_taken_for_user = re.match(r"\w+://[^/]*\?[^/]*@", url) is not None
-    return "@" in names or options_taken_for_user or not re.fullmatch(r"[\d,]*", port)
+    option_taken_for_name = "=" in names + given.get("user", "")
+    misread = "@" in names or option_taken_for_name or options_taken_for_user
+    return misread or not re.fullmatch(r"[\d,]*", port)
