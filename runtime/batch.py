@@ -15,12 +15,16 @@ from .errors import NotFound
 from .journal import Setup, chained, encode_event, first_checksum, numbered, to_json
 from .store.rows import JournalRow, MessageRow, TurnRow
 from .store.transaction import Transaction
-from .values import Frame, fold
+from .values import CallInfo, Frame, fold
 
 log = logging.getLogger("turnproof")
 
 # The queues in which stored duties wait for a worker.
 START, START_APART, REVIEW, ANNOUNCE = "start", "start_apart", "review", "announce"
+
+# Work is counted in characters, and the rest by how many take about as long to store.
+WORK_AT_ONCE = 4_000_000  # for each of a transaction's parts: jobs' writes, commands and duties
+STEP_WORK, EFFECT_WORK, CALL_WORK, FRAME_WORK = 1_000, 500, 200, 200
 
 Records = dict[str, tuple[str, Turn]]
 
@@ -38,7 +42,7 @@ class Taken:
 class Batch:
     """Holds each turn once, however often it is stepped, and writes them all together."""
 
-    def __init__(self, tx: Transaction, setup: Setup, parsed: Records) -> None:
+    def __init__(self, tx: Transaction, setup: Setup, parsed: Records, allowance: int) -> None:
         self.tx, self.setup, self.now_ms = tx, setup, 0
         self.touched: dict[str, TurnRow] = {}
         self.taken: list[Taken] = []
@@ -47,8 +51,10 @@ class Batch:
         self.latest: dict[str, TurnRow] = {}
         self.deleted: set[str] = set()
         self.records: Records = {}
+        self._allowance, self._work = allowance, 0
         self._parsed = parsed  # by an earlier batch; parsing costs as much as a step
         self._rows: dict[str, TurnRow] = {}
+        self._calls: dict[tuple[str, int], dict[str, CallInfo]] = {}
         self._vacated: dict[str, None] = {}
         self._unsaved: dict[str, TurnRow] = {}
         self._new_messages: list[MessageRow] = []
@@ -61,6 +67,15 @@ class Batch:
         self.now_ms = self.tx.now_ms  # only now, or a step could be dated before the one it follows
         self.adopt(self.tx.turns(ids))
         self.latest = {row.conversation: row for row in self.adopt(self.tx.latest(growing))}
+
+    @property
+    def full(self) -> bool:
+        """This part should leave the rest for later: a long transaction is taken for frozen."""
+        return self._work >= self._allowance
+
+    def begin_part(self) -> None:
+        """Each part has its own allowance, so that none can starve another."""
+        self._work = 0
 
     def adopt(self, rows: Iterable[TurnRow]) -> list[TurnRow]:
         return [self._rows.setdefault(row.id, row) for row in rows]
@@ -82,8 +97,17 @@ class Batch:
         return self.adopt(self.tx.unended(conversation, *limit))
 
     def frames_of(self, row: TurnRow) -> list[Frame]:
+        self._work += FRAME_WORK * row.last_seq
         unsaved = (frame for turn_id, frame in self._new_frames if turn_id == row.id)
         return [*self.tx.frames([row.id])[row.id], *unsaved]
+
+    def calls_of(self, row: TurnRow) -> dict[str, CallInfo]:
+        """By their keys."""
+        if (row.id, row.last_seq) not in self._calls:
+            frames = () if row.transcript else self.frames_of(row)
+            steps = transcript.steps_of(row.transcript, frames)
+            self._calls[row.id, row.last_seq] = {c.key: c for each in steps for c in each.calls}
+        return self._calls[row.id, row.last_seq]
 
     def add(self, row: TurnRow, message: MessageRow) -> None:
         turn = self.setup.design.turn_type(accepted_at_ms=self.now_ms)
@@ -92,6 +116,7 @@ class Batch:
         self._rows[row.id] = self.latest[row.conversation] = row
         self.messages[row.id] = message
         self._new_messages.append(message)
+        self._work += len(message.text) + len(message.context)
         self.save(row)
 
     def preview(self, row: TurnRow, event: Event) -> tuple[Turn, list[Effect]]:
@@ -129,6 +154,8 @@ class Batch:
         )
         self._new_entries.append(entry)
         row.checksum = chained(row.checksum, entry)
+        self._work += STEP_WORK + len(entry.event)
+        self._work += EFFECT_WORK * len(effects) + CALL_WORK * len(before.calls)
 
         if turn != before:
             row.record = turn.to_json()
@@ -140,6 +167,7 @@ class Batch:
             row.owner = None
         if turn.ended and not before.ended:
             row.ended_at_ms = self.now_ms
+            self._work += FRAME_WORK * row.last_seq  # `flush` will fold them
             if row.followed and not row.blocked:
                 self._vacated[row.conversation] = None
         self.save(row)
@@ -148,11 +176,13 @@ class Batch:
 
     def save(self, row: TurnRow) -> None:
         self.touched[row.id] = self._unsaved[row.id] = row
+        self._work += len(row.reply or "") + len(row.transcript or "")
 
     def delete(self, rows: Collection[TurnRow]) -> None:
         self.flush()
         self.tx.delete_turns([row.id for row in rows])
         for row in rows:
+            self._work += FRAME_WORK * row.last_seq
             self.deleted.add(row.id)
             self.latest.pop(row.conversation, None)
             self.touched.pop(row.id, None)

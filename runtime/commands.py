@@ -7,8 +7,8 @@ from ..model import Event, Refused
 from . import limits
 from .batch import Batch
 from .errors import Busy, Conflict, NotFound
+from .journal import call_key
 from .store.rows import MessageRow, TurnRow, new_turn_id
-from .transcript import steps_of
 
 PRUNED_AT_ONCE = 200  # keeps the write short
 
@@ -67,24 +67,34 @@ def cancel(batch: Batch, turn_id: str) -> None:
 
 def decide(batch: Batch, turn_id: str, key: str, approve: bool) -> None:
     row = batch.row(turn_id)
-    steps = steps_of(row.transcript, () if row.transcript else batch.frames_of(row))
-    places = (
-        (number, position, call)
-        for number, step in enumerate(steps, 1)
-        for position, call in enumerate(step.calls)
-    )
-    for number, position, call in (place for place in places if place[2].key == key):
-        if call.approved is approve or (call.status == "denied" and not approve):
+    turn = batch.turn(row)
+    for position, call in enumerate(turn.calls):
+        if call.state == "awaiting_approval" and call_key(row.id, turn.batches, position) == key:
+            name, followed = "approve" if approve else "deny", bool(row.followed)
+            event = Event(name, batch=turn.batches, position=position, newer_message=followed)
+            batch.step(row, event)
             return
-        if call.approved is not None:
-            raise Conflict(f"call {key} was {'approved' if call.approved else 'denied'} already")
-        if call.status != "awaiting_approval":
-            why = "its turn has ended" if call.status == "denied" else "it needs no approval"
-            raise Conflict(f"call {key} takes no decision: {why}")
-        name, followed = "approve" if approve else "deny", bool(row.followed)
-        batch.step(row, Event(name, batch=number, position=position, newer_message=followed))
+    _check_repeat(batch, row, key, approve)
+
+
+def _check_repeat(batch: Batch, row: TurnRow, key: str, approve: bool) -> None:
+    """No such call waits, so only a decision that has been made already is in order."""
+    call = batch.calls_of(row).get(key)
+    if call is None:
+        raise NotFound(f"turn {row.id} has no call with the key {key!r:.80}")
+    if call.approved is approve or (call.status == "denied" and not approve):
         return
-    raise NotFound(f"turn {turn_id} has no call with the key {key!r:.80}")
+    if call.approved is not None:
+        raise Conflict(f"call {key} was {'approved' if call.approved else 'denied'} already")
+    why = "its turn has ended" if call.status == "denied" else "it needs no approval"
+    raise Conflict(f"call {key} takes no decision: {why}")
+
+
+def stop_waiting(batch: Batch, conversation: str) -> None:
+    """Supersede a turn that waits for an approval while a later message waits for it."""
+    rows = batch.unended(conversation, 2)
+    if len(rows) == 2 and batch.turn(rows[0]).status == "waiting":
+        batch.step(rows[0], Event("supersede", by=rows[1].id, newer_message=True))
 
 
 def delete(batch: Batch, conversation: str) -> int:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 READ_AGAIN_MS = 100
+# A write is never divided, so it must be short.
+HAPPENINGS_IN_A_WRITE, CHARACTERS_IN_A_WRITE = 32, 1_000_000
 
 
 @dataclass(slots=True)
@@ -108,9 +110,10 @@ class Job(ABC):
         if self._unconfirmed is None:
             self._merge_text()
             self._writes += 1
-            row, happenings, self._outbox = self.row, self._outbox, []
+            row, happenings = self.row, self._take_from_outbox()
+            last = self.over and not self._outbox
             self._unconfirmed = Write(
-                self, row.id, row.conversation, self._writes, happenings, self.over, self._delayed
+                self, row.id, row.conversation, self._writes, happenings, last, self._delayed
             )
         return self._unconfirmed
 
@@ -129,6 +132,15 @@ class Job(ABC):
                 await asyncio.sleep(READ_AGAIN_MS / 1000)
             except NotFound:
                 raise asyncio.CancelledError from None  # the conversation has been deleted
+
+    def _take_from_outbox(self) -> list[Happening]:
+        count = size = 0
+        for happening in self._outbox[:HAPPENINGS_IN_A_WRITE]:
+            count, size = count + 1, size + len(happening.details.get("text", ""))
+            if size > CHARACTERS_IN_A_WRITE:
+                break
+        taken, self._outbox = self._outbox[:count], self._outbox[count:]
+        return taken
 
     def _merge_text(self) -> None:
         if self._text:

@@ -205,15 +205,14 @@ class Runtime:
 
     async def _change(self, turn_id: str, command: Callable[[Batch], None]) -> TurnInfo:
         turn_id = limits.check_turn_id(turn_id)
-        conversation = (await self.get(turn_id)).conversation
-
-        def work(batch: Batch) -> TurnInfo:
-            command(batch)
-            batch.flush()
-            return self._reader.turn(batch.tx, turn_id)
-
         self._check_open()
-        return await self._writer.run(work, conversation, turn_id)
+        row = await self._store.read(lambda tx: self._reader.row(tx, turn_id))
+        self._check_open()
+        return await self._writer.change(command, row.conversation, row.id, self._changed)
+
+    def _changed(self, batch: Batch, turn_id: str) -> TurnInfo:
+        batch.flush()
+        return self._reader.turn(batch.tx, turn_id)
 
     def _check_open(self) -> None:
         if not self._open:

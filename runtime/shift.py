@@ -41,6 +41,7 @@ class Shift:
     leaving: bool
     acting: bool  # some job of this worker's runs tools
 
+    recorded: int = 0  # how many of the writes there was room for
     claimed: dict[str, tuple[TurnRow, Turn]] = field(default_factory=dict)
     lost: set[str] = field(default_factory=set)
     buried: list[str] = field(default_factory=list)
@@ -50,6 +51,9 @@ class Shift:
 
     def record(self, batch: Batch) -> None:
         for write in self.writes:
+            if batch.full:
+                break
+            self.recorded += 1
             with suppress(NotFound):
                 self._record(batch, batch.row(write.turn_id), write)
                 if not write.last and batch.row(write.turn_id).owner == self.me:
@@ -57,6 +61,7 @@ class Shift:
             self.lost.add(write.turn_id)
 
     def take_duties(self, batch: Batch) -> None:
+        batch.begin_part()
         if not self.leaving:
             self._renew(batch)
         if self.jobs is not None:
@@ -166,6 +171,8 @@ class Shift:
         """Whether that was all of them."""
         rows = self._readable(batch, batch.tx.claim(sorted(ids)[:CLAIMS_AT_ONCE]))
         for row in (row for row in rows if row.owner == worker):
+            if self._put_off(batch):
+                return False
             if worker == self.me and batch.turn(row).state == "acting":
                 row.owner = None  # its calls never began, so they need not become unknown
                 self._jobless.append(row)
@@ -199,12 +206,19 @@ class Shift:
 
     def _take_all(self, batch: Batch, rows: Iterable[TurnRow]) -> None:
         pending = deque(self._readable(batch, rows))
-        while pending:
+        while pending and not self._put_off(batch):
             row = pending.popleft()
             with suppress(Refused):
                 while self._take(batch, row):
                     pass
             pending += self._readable(batch, batch.advance_queues())
+
+    def _put_off(self, batch: Batch) -> bool:
+        """Once the batch is full, duties stay stored for a sweep that follows at once."""
+        if batch.full:
+            self.backlog = True
+            self._due_at(batch.now_ms)
+        return batch.full
 
     def _take(self, batch: Batch, row: TurnRow) -> bool:
         """Do the turn's duty, or claim it for a job. True if another may follow at once."""

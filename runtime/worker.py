@@ -57,6 +57,9 @@ class Worker:
         self._jobs: dict[str, Job] = {}
         self._attempts: dict[str, bool] = {}
         self._news: dict[Job, None] = {}
+        self._retries: dict[Job, None] = {}  # their last write failed
+        self._retries_at_once, self._retry_next = WRITES_AT_ONCE, True
+        self._source = self._news  # of the writes of the shift under way
         self._tasks: set[asyncio.Task[None]] = set()
         self._finishing: set[asyncio.Task[None]] = set()
         self._timer: asyncio.TimerHandle | None = None
@@ -67,7 +70,15 @@ class Worker:
 
     @property
     def has_work(self) -> bool:
-        return bool(self._news) or self._sweep_wanted
+        return bool(self._news or self._retries) or self._sweep_wanted
+
+    @property
+    def has_failed_writes(self) -> bool:
+        return bool(self._retries)
+
+    @property
+    def leaving(self) -> bool:
+        return self._leaving
 
     def has_news(self, job: Job) -> None:
         self._news[job] = None
@@ -94,10 +105,13 @@ class Worker:
         task.add_done_callback(self._finishing.discard)
 
     def begin_shift(self) -> Shift:
+        """Failed writes go apart, in ever smaller groups, so one that never fits stops no other."""
+        retrying = self._retries and (self._retry_next or self._leaving)
+        self._source = source = self._retries if retrying else self._news
         writes = []
-        while self._news and len(writes) < WRITES_AT_ONCE:
-            del self._news[job := next(iter(self._news))]
-            if self._jobs.get(job.row.id) is job:
+        while source and len(writes) < (self._retries_at_once if retrying else WRITES_AT_ONCE):
+            del source[job := next(iter(source))]
+            if self._jobs.get(job.row.id) is job and job not in self._retries:
                 writes.append(job.next_write())
         sweeping, self._sweep_wanted = self._sweep_wanted, False
         return Shift(
@@ -118,6 +132,10 @@ class Worker:
     def shift_failed(self, shift: Shift) -> None:
         for write in shift.writes:
             write.delayed = True
+            self._retries[write.job] = None
+        self._retry_next = self._source is not self._retries
+        if not self._retry_next:
+            self._retries_at_once = max(len(shift.writes) // 2, 1)
         # The commit may have gone through, and taken any job's turn from it. A write finds out.
         self._news.update(dict.fromkeys(self._jobs.values()))
         self._sweep_wanted = True
@@ -128,8 +146,13 @@ class Worker:
         self._trust_leases_from_ms = shift.trust_leases_from_ms
         for worker in shift.buried:
             self._presence.forget(worker)
-        for write in shift.writes:
+        for write in shift.writes[shift.recorded :]:
+            self._source[write.job] = None
+        for write in shift.writes[: shift.recorded]:
             write.job.confirm(write)
+        self._retry_next = True
+        if self._source is self._retries:
+            self._retries_at_once = min(2 * self._retries_at_once, WRITES_AT_ONCE)
         for turn_id in shift.lost | batch.deleted | shift.claimed.keys():
             if job := self._jobs.pop(turn_id, None):
                 job.lose()

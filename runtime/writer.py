@@ -13,7 +13,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..model import Refused
-from .batch import Batch, Records
+from .batch import WORK_AT_ONCE, Batch, Records
 from .errors import Conflict, NotFound, StoreError
 from .journal import Setup
 from .store.base import Store
@@ -31,6 +31,7 @@ COMMANDS_AT_ONCE = 256
 RECORDS_KEPT = 20_000
 PAUSE_AFTER_FAILURE_MS = 100
 LINGER_MS = 10
+REFUSALS = (Conflict, NotFound, Refused, ValueError)  # these fail one command, and no other
 
 
 @dataclass(slots=True)
@@ -39,7 +40,9 @@ class Command:
     conversation: str | None
     turn_id: str | None
     grows: bool
+    then: Callable[[Batch, str], Any] | None
     done: asyncio.Future[Any]
+    ran: bool = False
     result: Any = None
     error: BaseException | None = None
 
@@ -61,6 +64,8 @@ class Writer:
         self._commands: deque[Command] = deque()
         self._records: Records = {}
         self._setup_stored = self._busy = self._closed = False
+        self._allowance = WORK_AT_ONCE
+        self._commands_went_alone = False
 
     def run(
         self,
@@ -71,10 +76,26 @@ class Writer:
         grows: bool = False,
     ) -> asyncio.Future[T]:
         """Resolves once `work` is committed. It may touch only the conversation that it names."""
-        done = self._loop.create_future()
-        self._commands.append(Command(work, conversation, turn_id, grows, done))
+        return self._add(
+            Command(work, conversation, turn_id, grows, None, self._loop.create_future())
+        )
+
+    def change(
+        self,
+        work: Callable[[Batch], None],
+        conversation: str,
+        turn_id: str,
+        then: Callable[[Batch, str], T],
+    ) -> asyncio.Future[T]:
+        """Like `run`, with the result of `then`, which is called once for each turn in a commit."""
+        return self._add(
+            Command(work, conversation, turn_id, False, then, self._loop.create_future())
+        )
+
+    def _add(self, command: Command) -> asyncio.Future[Any]:
+        self._commands.append(command)
         self.wake()
-        return done
+        return command.done
 
     def wake(self) -> None:
         if not self._busy:
@@ -96,19 +117,31 @@ class Writer:
             _resolve(self._commands.popleft(), RuntimeError("the runtime has been closed"))
 
     def _begin(self) -> None:
+        if self._closed:
+            self.close()  # some may have been put back since
+        worker = self.worker
+        # While writes fail, commands and the worker take turns, so that neither fails the other.
+        apart = self.failing and worker is not None and not worker.leaving
+        commands = [] if apart and self._commands_went_alone else self._take_commands()
+        if self._closed or not (commands or (worker and worker.has_work)):
+            self._busy = False
+            return
+        self._commands_went_alone = apart and bool(commands)
+        if worker and self._commands_went_alone:
+            worker.sweep()  # it must learn what they did, and so it has work for its turn
+        shift = worker.begin_shift() if worker and not self._commands_went_alone else None
+        writing = self._store.write(partial(self._transact, commands, shift))
+        writing.add_done_callback(partial(self._finish, commands, shift))
+
+    def _take_commands(self) -> list[Command]:
         commands: list[Command] = []
         while self._commands and len(commands) < COMMANDS_AT_ONCE:
             if not (command := self._commands.popleft()).done.cancelled():
                 commands.append(command)
-        if self._closed or not (commands or (self.worker and self.worker.has_work)):
-            self._busy = False
-            return
-        shift = self.worker.begin_shift() if self.worker else None
-        writing = self._store.write(partial(self._transact, commands, shift))
-        writing.add_done_callback(partial(self._finish, commands, shift))
+        return commands
 
     def _transact(self, commands: list[Command], shift: "Shift | None", tx: Transaction) -> Batch:
-        batch = Batch(tx, self._setup, self._records)
+        batch = Batch(tx, self._setup, self._records, self._allowance)
         named = [*commands, *(shift.writes if shift else ())]
         batch.load(
             conversations={item.conversation for item in named if item.conversation is not None},
@@ -119,11 +152,7 @@ class Writer:
             tx.add_setup(self._setup.row)
         if shift:
             shift.record(batch)
-        for command in commands:
-            try:
-                command.result = command.work(batch)
-            except (Conflict, NotFound, Refused, ValueError) as error:
-                command.error = error
+        _carry_out(commands, batch)
         batch.advance_queues()
         if shift:
             shift.take_duties(batch)
@@ -139,9 +168,11 @@ class Writer:
                 trace = None if isinstance(error, StoreError) else error
                 log.error("cannot write, and will keep trying: %s", error, exc_info=trace)
             self.failing = True
+            if shift:  # it may have failed by its size, in some way that is not counted
+                self._allowance = max(self._allowance // 4, 1)
             if self.worker and shift:
                 self.worker.shift_failed(shift)
-            else:
+            elif not self.worker:
                 self._on_doubt()  # without a worker, no write may follow to find the store healed
             for command in commands:
                 _resolve(command, error)
@@ -149,17 +180,22 @@ class Writer:
             return
         batch = writing.result()
         if self.failing:
-            log.warning("the store takes writes again")
             self._on_doubt()
-        self.failing, self._setup_stored = False, True
+        self._setup_stored = True
         self._remember(batch)
+        self._commands.extendleft(c for c in reversed(commands) if not c.ran)
         try:
             if self.worker and shift:
                 self.worker.shift_committed(shift, batch)
+                self._allowance = WORK_AT_ONCE
+            if self.failing and (not self.worker or (shift and not self.worker.has_failed_writes)):
+                log.warning("the store takes writes again")
+                self.failing = False
             self._on_commit(batch)
         finally:
             for command in commands:
-                _resolve(command, command.error)
+                if command.ran:
+                    _resolve(command, command.error)
             self._busy = False
             self.wake()  # behind those just woken, whose work can then join
 
@@ -172,6 +208,28 @@ class Writer:
                 self._records[turn_id] = record
             else:
                 self._records.pop(turn_id, None)
+
+
+def _carry_out(commands: list[Command], batch: Batch) -> None:
+    """As many as there is room for."""
+    batch.begin_part()
+    for command in commands:
+        if batch.full:
+            break
+        command.ran = True
+        try:
+            command.result = command.work(batch)
+        except REFUSALS as error:
+            command.error = error
+    results: dict[str, Any] = {}
+    for command in commands:
+        if command.then and command.turn_id and command.ran and not command.error:
+            try:
+                if command.turn_id not in results:
+                    results[command.turn_id] = command.then(batch, command.turn_id)
+                command.result = results[command.turn_id]
+            except REFUSALS as error:
+                command.error = error
 
 
 def _resolve(command: Command, error: BaseException | None) -> None:

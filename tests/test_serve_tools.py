@@ -1,7 +1,10 @@
 """Tool calls and approvals over HTTP."""
 
-from harness import Model
-from serving import SECRET, approval, served, texts
+import asyncio
+
+import pytest
+from harness import Model, reaches
+from serving import SECRET, approval, body, served, texts
 
 from turnproof.runtime import Tool, ToolCall
 
@@ -73,3 +76,23 @@ async def test_what_a_tool_raises_never_reaches_the_browser(store):
         assert reply.types.count("start-step") == 2
     assert history[1]["parts"][1]["errorText"] == "The tool failed."
     assert SECRET not in str([history, *(reply.chunks for reply in replies)])
+
+
+@pytest.mark.parametrize("reads_on", [True, False])
+async def test_queued_messages_go_on_when_the_turn_ahead_asks_for_an_approval(store, reads_on):
+    model = Model([asks := asyncio.Event(), *TWO_REFUNDS], ["Two"], ["Three"])
+    async with served(model, store, tools=refunding(made := [])) as http:
+        first = await http.runtime.submit("c", "Hi")
+        if reads_on:
+            async with http.reading(body("Second", "m2")) as read:
+                await read("queued")
+                asks.set()
+                assert (await read()).text == "Two"
+        else:
+            await http.runtime.submit("c", "Second")
+            asks.set()
+            await reaches(http.runtime, first, status="waiting")
+        assert (await http.say("Third", "m3")).text == "Three"
+        replies = (await http.history())[1::2]
+    assert [r["metadata"]["status"] for r in replies] == ["superseded", "completed", "completed"]
+    assert not made

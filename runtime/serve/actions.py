@@ -1,16 +1,20 @@
 """From what a client asks to calls on the runtime. Asking twice has the effect of asking once."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import starmap
 from typing import Literal
 
-from ..errors import Conflict, NotFound
+from ..errors import Conflict, NotFound, StoreError
 from ..runtime import Runtime
 from .bodies import Decisions, Question
 from .stored import Exchange, Stored, replacement_key
 
 IfBusy = Literal["queue", "supersede", "reject"]
 
+LOOK_AHEAD_MS = 250
 UNDER_WAY = ("queued", "running", "recovering")
 ID_IN_USE = "This message's id is stored with another text. To edit it, name it in `messageId`."
 
@@ -54,8 +58,8 @@ class Actions:
             made = call.approved if approve else call.status == "denied"
             if not made and call.status != "awaiting_approval":
                 raise Conflict(f"The call to {call.name} no longer waits for this decision.")
-        for key, approve in decisions.approved.items():
-            await self.runtime.decide(before.turn_id, key, approve=approve)
+        decide = partial(self.runtime.decide, before.turn_id)
+        await asyncio.gather(*starmap(decide, decisions.approved.items()))
         shown = max(calls[key][0] for key in decisions.approved)
         return await self.stored.turn(conversation, before.turn_id), shown
 
@@ -65,9 +69,17 @@ class Actions:
         turns = await asyncio.gather(*map(self.runtime.cancel, newest_first))
         return [turn.id for turn in turns if turn.status == "cancelled"]
 
+    async def clear_the_way(self, conversation: str) -> None:
+        """For a queued message. The turn ahead may yet ask for an approval that nobody will see."""
+        while self.if_busy == "queue":
+            await asyncio.sleep(LOOK_AHEAD_MS / 1000)
+            with suppress(StoreError):
+                if await self.stored.next_statuses(conversation) == ["waiting", "queued"]:
+                    await self.stored.stop_waiting(conversation)
+
     async def _if_busy(self, conversation: str) -> IfBusy:
         """Whoever writes on instead of deciding has moved on, and would queue for ever."""
-        if self.if_busy == "queue" and await self.stored.awaits_approval(conversation):
+        if self.if_busy == "queue" and await self.stored.next_statuses(conversation) == ["waiting"]:
             return "supersede"
         return self.if_busy
 

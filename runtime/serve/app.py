@@ -101,12 +101,12 @@ class Chat:
         chat_id, asked = bodies.parse(await bodies.read_json(request))
         name = conversation(caller, chat_id)
         if isinstance(asked, bodies.Decisions):
-            return self._stream(*await self.actions.decide(name, asked))
-        return self._stream(await self.actions.ask(name, caller, asked))
+            return self._stream(name, *await self.actions.decide(name, asked))
+        return self._stream(name, await self.actions.ask(name, caller, asked))
 
     async def resume(self, request: Request) -> Response:
-        latest = await self.stored.latest(await self._conversation(request))
-        return self._stream(latest) if latest else Response(status_code=204, headers=PRIVATE)
+        latest = await self.stored.latest(name := await self._conversation(request))
+        return self._stream(name, latest) if latest else Response(status_code=204, headers=PRIVATE)
 
     async def cancel(self, request: Request) -> Response:
         return _json({"cancelled": await self.actions.cancel(await self._conversation(request))})
@@ -126,8 +126,9 @@ class Chat:
     async def _conversation(self, request: Request) -> str:
         return conversation(await self.access.caller(request), request.path_params["id"])
 
-    def _stream(self, turn: Exchange, shown_steps: int = 0) -> Response:
-        return TurnStream(self.actions.runtime, turn, shown_steps, self.client, self.keep_alive_ms)
+    def _stream(self, name: str, turn: Exchange, shown_steps: int = 0) -> Response:
+        runtime, while_queued = self.actions.runtime, partial(self.actions.clear_the_way, name)
+        return TurnStream(runtime, turn, shown_steps, self.client, self.keep_alive_ms, while_queued)
 
 
 async def _page_file(name: str, _: Request) -> Response:

@@ -6,8 +6,10 @@ Every read starts from a conversation's name. Only `history` costs more as a con
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
+from .. import commands
 from ..errors import NotFound, StoreError
 from ..journal import decode_event
 from ..limits import check_turn_id
@@ -89,10 +91,15 @@ class Stored:
     async def unended(self, conversation: str) -> list[str]:
         return await self._read(lambda tx: [row.id for row in tx.unended(conversation)])
 
-    async def awaits_approval(self, conversation: str) -> bool:
-        rows = await self._read(lambda tx: tx.unended(conversation, 1))
-        records = (self._runtime._reader.turn_type.from_json(row.record) for row in rows)
-        return any(turn.status == "waiting" for turn in records)
+    async def next_statuses(self, conversation: str) -> list[str]:
+        """Of the first two turns that have not ended."""
+        rows = await self._read(lambda tx: tx.unended(conversation, 2))
+        return [self._runtime._reader.turn_type.from_json(row.record).status for row in rows]
+
+    async def stop_waiting(self, conversation: str) -> None:
+        if self.is_open:
+            work = partial(commands.stop_waiting, conversation=conversation)
+            await self._runtime._writer.run(work, conversation)
 
     async def history(self, conversation: str, render: Callable[[list[Exchange]], T]) -> T:
         """`render` runs beside the read, since a long history would hold up the event loop."""

@@ -1,8 +1,9 @@
 """One response that follows one turn, as server-sent events."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import aclosing
+from typing import Any
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -31,12 +32,19 @@ class TurnStream(Response):
     """
 
     def __init__(
-        self, runtime: Runtime, turn: Exchange, shown_steps: int, client: Client, keep_alive_ms: int
+        self,
+        runtime: Runtime,
+        turn: Exchange,
+        shown_steps: int,
+        client: Client,
+        keep_alive_ms: int,
+        while_queued: Callable[[], Coroutine[Any, Any, None]],
     ) -> None:
         self.status_code, self.background = 200, None
         self.init_headers(HEADERS)
         self._runtime, self._turn_id, self._seq = runtime, turn.turn_id, turn.seq
         self._chunks, self._keep_alive_ms = Chunks(client), keep_alive_ms
+        self._while_queued = while_queued if turn.status == "queued" else None
         self._replay = _events(self._chunks.replay(turn, shown_steps))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -67,9 +75,12 @@ class TurnStream(Response):
         await _write(send, replay)
         if self._chunks.finished:
             return True
+        queueing = asyncio.create_task(self._while_queued()) if self._while_queued else None
         try:
             async with aclosing(self._runtime.follow(self._turn_id, self._seq)) as frames:
                 async for frame in frames:
+                    if queueing:
+                        queueing.cancel()
                     await _write(send, _events(self._chunks.of(frame)))
                     if self._chunks.finished:
                         return True
@@ -82,6 +93,9 @@ class TurnStream(Response):
         except RuntimeError:
             if Stored(self._runtime).is_open:
                 raise
+        finally:
+            if queueing:
+                queueing.cancel()
         return False
 
 
