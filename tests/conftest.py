@@ -20,6 +20,16 @@ def cluster():
         pytest.skip(f"needs PostgreSQL: {missing}")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Some tests log a lone surrogate, which xdist cannot send between processes."""
+    report = yield
+    report.sections = [
+        (title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections
+    ]
+    return report
+
+
 def pytest_generate_tests(metafunc):
     if "new_store" in metafunc.fixturenames:
         backends = ["sqlite"] if metafunc.module.__name__ in NO_NEW_SQL else ["sqlite", "postgres"]
