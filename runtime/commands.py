@@ -1,5 +1,6 @@
 """What a service asks of the store. Each raises before it changes anything, or not at all."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from .journal import call_key
 from .store.rows import MessageRow, TurnRow, new_turn_id
 
 PRUNED_AT_ONCE = 200  # keeps the write short
+ENDED_AT_ONCE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,7 @@ def _make_room(batch: Batch, new: Submission, row: TurnRow, latest: TurnRow) -> 
     if ahead and row.position - ahead[0].position > limits.QUEUED_TURNS:
         raise Busy(f"the conversation's queue is at its limit of {limits.QUEUED_TURNS:,} turns")
 
-    for old in displaced:
+    for old in _in_parts(batch, displaced):
         batch.step(old, Event("supersede", by=row.id, newer_message=True))
     if new.replaces or latest.ended_at_ms is None:
         latest.followed, latest.replaced = True, new.replaces is not None
@@ -98,7 +100,7 @@ def stop_waiting(batch: Batch, conversation: str) -> None:
 
 
 def delete(batch: Batch, conversation: str) -> int:
-    for row in batch.unended(conversation):
+    for row in _in_parts(batch, batch.unended(conversation)):
         cancel(batch, row.id)
     rows = batch.tx.conversation(conversation)
     batch.delete(rows)
@@ -113,3 +115,11 @@ def prune(batch: Batch, older_than_ms: int) -> int:
         row.pruned = True
         batch.save(row)
     return len(rows)
+
+
+def _in_parts(batch: Batch, rows: list[TurnRow]) -> Iterator[TurnRow]:
+    """A whole queue ends in one transaction, which must not fall silent and be taken for frozen."""
+    for count, row in enumerate(rows, 1):
+        yield row
+        if count % ENDED_AT_ONCE == 0:
+            batch.flush()

@@ -6,7 +6,7 @@ import pytest
 from controlled import FaultyStore, Process, controlled, pause
 from harness import Model, Spy, answered, ask, by_message, call, ending, reaches, statuses
 
-from turnproof.runtime import StoreError, reading, writer
+from turnproof.runtime import StoreError, commands, reading, writer
 from turnproof.runtime.observer import Observer
 from turnproof.runtime.replay import verify_store
 
@@ -109,3 +109,14 @@ async def test_decisions_that_share_a_commit_share_one_reading_of_the_turn(store
         assert len(readings) <= 2
         assert all(each.calls[at].approved for at, each in enumerate(after))
         assert await ending(runtime, turn) == answered("Done")
+
+
+@controlled
+async def test_a_queue_that_is_written_in_parts_still_ends_as_one(store, monkeypatch):
+    monkeypatch.setattr(commands, "ENDED_AT_ONCE", 2)
+    async with Process(by_message(Model([60_000]), last=Model()), store) as runtime:
+        turns = [await runtime.submit("chat", "Hi") for _ in range(5)]
+        assert (await ask(runtime, "last", if_busy="supersede")).text == "Hello"
+        assert {(await ending(runtime, turn))[0] for turn in turns} == {"superseded"}
+        await asyncio.gather(*(runtime.submit("chat", "Hi") for _ in range(5)))
+        assert await runtime.delete("chat") == 11
