@@ -1,3 +1,4 @@
+import gc
 from functools import partial
 from itertools import count
 
@@ -8,6 +9,22 @@ pytest.register_assert_rewrite("harness", "controlled", "simulation", "paths")
 
 # These ask nothing of a store that other tests do not, so one backend is enough.
 NO_NEW_SQL = {"test_field", "test_runtime_hooks", "test_serve_access"}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--thorough",
+        action="store_true",
+        help="give PostgreSQL every generated path and a fault at every commit, as SQLite has",
+    )
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _spare_the_collector():
+    """Modules cache explored graphs, which every later collection would scan."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -44,6 +61,13 @@ def new_store(request, tmp_path):
         return partial(next, cluster.empty_stores())
     numbers = count()
     return lambda: str(tmp_path / f"turns-{next(numbers)}.db")
+
+
+@pytest.fixture
+def stride(request):
+    """Of a long series of runs, PostgreSQL takes every fourth: each costs three times as much."""
+    on_postgres = request.node.callspec.params["new_store"] == "postgres"
+    return 4 if on_postgres and not request.config.getoption("thorough") else 1
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from turnproof.review.export.smt2 import Clauses, script
 
 DESIGNS = """
 from dataclasses import dataclass
+from broken_designs import CLOSED
 from turnproof.model import DEFAULT, Policy
 print("loading")
 
@@ -29,6 +30,7 @@ def holds_no_lease(s):
 
 frugal = DEFAULT.using(policy=Frugal).named("<frugal> & é")
 unfollowable = frugal.replace("start", when=holds_no_lease)
+unexplained = CLOSED.replace("start", reason="")
 """
 
 
@@ -61,9 +63,9 @@ def test_graphml_holds_the_explored_graph(designs):
     assert len({key for *_, key in graph.edges(keys=True)}) == explored.number_of_edges()
 
 
-@pytest.mark.parametrize(("design", "expected"), [("default", z3.sat), ("think-0.15", z3.unsat)])
-def test_z3_reads_the_horn_clauses_and_gives_the_verdict(design, expected):
-    assert answer(export(design, "--format", "smt2").stdout) == expected
+def test_z3_reads_the_horn_clauses_and_gives_the_verdict(designs):
+    assert answer(export("--format", "smt2").stdout) == z3.sat
+    assert answer(export(f"{designs}:unexplained", "--format", "smt2").stdout) == z3.unsat
 
 
 def test_a_wrong_lemma_cannot_hide_a_violation():

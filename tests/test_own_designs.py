@@ -56,6 +56,11 @@ class Counted(Turn):
     has_stalled: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class Frugal(Policy):
+    max_recoveries: int = 0  # which keeps the search small
+
+
 def note_stall(s):
     s.turn.has_stalled = s.turn.has_stalled or s.event.name == "stall"
 
@@ -76,7 +81,7 @@ def everything_completes(s):
 
 
 def test_both_engines_take_a_field_and_properties_of_ones_own():
-    design = DEFAULT.using(turn=Counted)
+    design = DEFAULT.using(turn=Counted, policy=Frugal)
     design = design.replace("interrupt", do=(note_stall, *design.transition("interrupt").do))
     result = check(design.require(stalls_open_an_incident, nothing_stalls, everything_completes))
     own = {v.name: (v.exhaustive, v.z3) for v in result.properties[-3:]}

@@ -40,6 +40,17 @@ def test_the_paths_cover_every_transition_of_the_three_machines_that_changes_a_t
     assert covered == {row.name for row in rows if not row.refuses}
 
 
+def thinned(all_paths, stride):
+    """Every so many, and any other that takes a transition for the first time."""
+    kept, covered = [], set()
+    for number, path in enumerate(all_paths):
+        taken = {name for edge in path[1] for name in edge["transitions"]}
+        if number % stride == 0 or taken - covered:
+            kept.append(path)
+            covered |= taken
+    return kept
+
+
 def comparable(turn):
     """The model's steps take no time, and its ids are made up."""
     values = {name: value for name, value in asdict(turn).items() if not name.endswith("_ms")}
@@ -67,9 +78,9 @@ async def drive(store, policy, edges):
 
 @pytest.mark.parametrize("part", range(PARTS))
 @pytest.mark.parametrize("search", SEARCHES)
-def test_the_runtime_follows_each_path_into_the_models_state(new_store, search, part):
+def test_the_runtime_follows_each_path_into_the_models_state(new_store, stride, search, part):
     policy = SEARCHES[search].policy
-    for continue_partial, edges in paths(search)[part::PARTS]:
+    for continue_partial, edges in thinned(paths(search), stride)[part::PARTS]:
         try:
             drive(new_store(), replace(policy, continue_partial=continue_partial), edges)
         except Exception as error:

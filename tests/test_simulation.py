@@ -26,21 +26,20 @@ def no_surprise_is_logged(caplog):
 
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("seed", seeds("1-2"))
-def test_every_message_ends_visibly_whichever_commit_a_fault_hits(new_store, seed, fault):
+def test_every_message_ends_visibly_whichever_commit_a_fault_hits(new_store, stride, seed, fault):
     size = {"messages": 3, "workers": 1 + seed % 2}
     commits = simulate(new_store(), seed, lambda _: None, "no fault", **size).commits
     assert commits > 15
-    for at in range(1, commits + 1):
+    for at in range(1 + FAULTS.index(fault) % stride, commits + 1, stride):
         run = simulate(new_store(), seed, {at: fault}.get, f"{fault} commit {at}", **size)
         assert run.faults == [fault] or run.commits >= commits - 2  # the last are sign-offs
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("seed", seeds("1"))
-def test_no_effect_is_repeated_whichever_commit_a_fault_hits(new_store, seed, fault):
+def test_no_effect_is_repeated_whichever_commit_a_fault_hits(new_store, stride, seed, fault):
     size = {"messages": 2, "workers": 1 + seed % 2, "tools": True}
     commits = simulate(new_store(), seed, lambda _: None, "tools, no fault", **size).commits
-    stride = 4 if new_store().startswith("postgres") else 1  # a run there costs three times as much
     for at in range(1 + FAULTS.index(fault) % stride, commits + 1, stride):
         run = simulate(new_store(), seed, {at: fault}.get, f"tools, {fault} commit {at}", **size)
         assert run.faults == [fault] or run.commits >= commits - 2
