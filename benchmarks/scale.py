@@ -12,7 +12,7 @@ from support import Cost, asking, in_new_process, measure, model, print_table
 from turnproof.runtime import Runtime
 
 FILLING_CONVERSATIONS = 256
-SETTLE_S = 1
+SETTLE_S = 3  # a worker polls faster for two seconds after any change
 
 
 async def add_turns(store: Path | str, turns: int, conversations: int) -> Cost:

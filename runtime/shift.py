@@ -46,6 +46,7 @@ class Shift:
     lost: set[str] = field(default_factory=set)
     buried: list[str] = field(default_factory=list)
     next_due_ms: int | None = None
+    saw_owners: bool = False  # some worker has turns, and might die with them
     _hook_elsewhere: bool | None = None
     _jobless: list[TurnRow] = field(default_factory=list)  # under a new lease, without a job yet
 
@@ -155,7 +156,7 @@ class Shift:
         """Take over from the dead, and square this worker's jobs with what the store says."""
         batch.flush()
         owners = batch.tx.owners()  # before the leases, so that no new worker looks dead
-        leases = batch.tx.workers()
+        leases, self.saw_owners = batch.tx.workers(), bool(owners)
         for worker in sorted((owners | leases.keys()) - {self.me}):
             expired = leases.get(worker, 0) < batch.now_ms >= self.trust_leases_from_ms
             dead = expired or self.presence.has_died(worker)

@@ -8,11 +8,11 @@ import os
 import signal
 
 import pytest
-from harness import DIE, HANG, THAW, answered, ending, pairs, reaches, recovery_events, until
+from harness import DIE, HANG, THAW, Model, answered, ending, pairs, reaches, recovery_events, until
 from processes import Workers, kill, scripts
 
 from turnproof.model import Turn
-from turnproof.runtime import Runtime
+from turnproof.runtime import Policy, Runtime, worker
 from turnproof.runtime.store import store_at
 
 RECOVERED = ["detected", "attempt", "scheduled", "completed"]
@@ -65,6 +65,19 @@ async def test_2105_a_kill_on_an_open_empty_stream_is_retried_in_the_same_incide
     await until(lambda: workers.log.read("outcome"))
     assert recovery_events(workers.log.events()) == RECOVERED
     assert [call["kind"] for call in workers.log.read("call")] == ["first", "retry"]
+
+
+async def test_a_resting_worker_watches_another_that_has_a_turn(
+    workers, web, database, store, monkeypatch
+):
+    monkeypatch.setattr(worker, "IDLE_SWEEP_MS", 600_000)
+    doomed = await workers.start()
+    turn = await web.submit("chat", "Hi", context=scripts([HANG]))
+    await until_open(database, turn)
+    async with Runtime(Model(), store=store, policy=Policy(**workers.policy)):
+        await asyncio.sleep(0.5)  # its first look finds the owner alive
+        kill(doomed)
+        assert await end_of(web, turn) == answered("Hello")
 
 
 async def test_a_kill_with_a_second_message_queued_answers_both_in_order(workers, web, database):
