@@ -15,7 +15,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--thorough",
         action="store_true",
-        help="give PostgreSQL every generated path and a fault at every commit, as SQLite has",
+        help="give PostgreSQL every path and fault that SQLite has, and z3 the default's export",
     )
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from broken_designs import CLOSED
+
 from turnproof.model import DEFAULT, Policy
 from turnproof.properties import always
 
@@ -20,5 +22,8 @@ def reason_is_plain(s):
     return s.turn.reason != MARKUP
 
 
-sound = DEFAULT.using(policy=Small).require(reason_is_plain).named("sound")
-broken = sound.replace("fail", reason=MARKUP).named("broken")
+small = DEFAULT.using(policy=Small).require(reason_is_plain)
+broken = small.replace("fail", reason=MARKUP).named("broken")
+
+plain = CLOSED.require(reason_is_plain).named("plain")
+marked_up = plain.replace("start", reason=MARKUP).named("marked_up")

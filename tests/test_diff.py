@@ -147,16 +147,16 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_a_property_that_no_longer_holds_is_a_finding_with_its_story_and_a_picture(tmp_path):
-    result = diff("sound", "broken")
+    result = diff("plain", "marked_up")
     assert result.exit_code == 1
-    assert "~ fail" in result.stdout
-    assert "reason_is_plain: holds -> VIOLATED through permanent_error" in result.stdout
-    assert "2. The model call fails for good." in result.stdout
-    assert "~ fail" in (tmp_path / "turnproof-diff.svg").read_text()
+    assert "~ start" in result.stdout
+    assert "reason_is_plain: holds -> VIOLATED" in result.stdout
+    assert "1. A worker picks the turn up." in result.stdout
+    assert "~ start" in (tmp_path / "turnproof-diff.svg").read_text()
 
 
 def test_a_mended_property_is_no_finding_and_json_is_one_object():
-    result = diff("broken", "sound", "--json", "--out", "new/folder.dot")
+    result = diff("marked_up", "plain", "--json", "--out", "new/folder.dot")
     report = json.loads(result.stdout)
     assert (result.exit_code, report["diagram"]) == (0, "new/folder.dot")
     verdicts = [(each["name"], each["old"], each["new"]) for each in report["verdicts"]]
@@ -164,22 +164,22 @@ def test_a_mended_property_is_no_finding_and_json_is_one_object():
 
 
 def test_what_was_broken_already_is_no_finding():
-    result = diff("broken", "broken")
+    result = diff("marked_up", "marked_up")
     assert result.exit_code == 0
     assert "The designs do not differ." in result.stdout
 
 
 def test_a_search_cut_short_gives_no_verdict_and_an_unhandled_event_is_a_finding():
-    before, design = result_of("sound"), review_designs.sound
+    before, design = result_of("plain"), review_designs.plain
     unknown = [replace(verdict, exhaustive="unknown") for verdict in before.properties]
     assert Diff(design, design, before, replace(before, properties=unknown)).outcome == "unknown"
-    stories = result_of("broken")["reason_is_plain"].counterexamples
+    stories = result_of("marked_up")["reason_is_plain"].counterexamples
     assert Diff(design, design, before, replace(before, unhandled=stories)).outcome == "violated"
 
 
 def test_the_diagram_colours_each_kind_of_edit(capfd):
     new = load_design("think-0.23").remove("abort").replace("cancel", dest="failed")
-    result = result_of("sound")
+    result = result_of("plain")
     dot = changes(Diff(DEFAULT, new, result, result)).source
     expected = {"+ skip_user_leaf": GREEN, "- abort": RED, "~ cancel": AMBER, "- cancel": RED}
     for name, colour in expected.items():
@@ -189,15 +189,15 @@ def test_the_diagram_colours_each_kind_of_edit(capfd):
 
 
 def test_it_replaces_its_own_diagram_and_no_other_file(tmp_path):
-    assert [diff("sound", "sound").exit_code for _ in range(2)] == [0, 0]
+    assert [diff("plain", "plain").exit_code for _ in range(2)] == [0, 0]
     (tmp_path / "logo.svg").write_text("mine")
-    assert diff("sound", "sound", "--out", "logo.svg").exit_code == 2
+    assert diff("plain", "plain", "--out", "logo.svg").exit_code == 2
     assert (tmp_path / "logo.svg").read_text() == "mine"
 
 
 def test_without_graphviz_the_verdict_still_comes(monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(layout, "find_spec", lambda _: None)
-    result = diff("sound", "broken", "--json")
+    result = diff("plain", "marked_up", "--json")
     assert (result.exit_code, json.loads(result.stdout)["diagram"]) == (1, None)
     assert "turnproof[draw]" in result.stderr

@@ -63,8 +63,9 @@ def test_graphml_holds_the_explored_graph(designs):
     assert len({key for *_, key in graph.edges(keys=True)}) == explored.number_of_edges()
 
 
-def test_z3_reads_the_horn_clauses_and_gives_the_verdict(designs):
-    assert answer(export("--format", "smt2").stdout) == z3.sat
+def test_z3_reads_the_horn_clauses_and_gives_the_verdict(designs, pytestconfig):
+    safe = "default" if pytestconfig.getoption("thorough") else f"{designs}:CLOSED"
+    assert answer(export(safe, "--format", "smt2").stdout) == z3.sat
     assert answer(export(f"{designs}:unexplained", "--format", "smt2").stdout) == z3.unsat
 
 

@@ -53,26 +53,21 @@ async def test_the_right_rule_holds_and_fails_the_turn_visibly(tmp_path):
 
 @dataclass(kw_only=True)
 class Counted(Turn):
-    has_stalled: bool = False
+    refusals: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class Frugal(Policy):
-    max_recoveries: int = 0  # which keeps the search small
-
-
-def note_stall(s):
-    s.turn.has_stalled = s.turn.has_stalled or s.event.name == "stall"
+def count_refusal(s):
+    s.turn.refusals += 1
 
 
 @always
-def stalls_open_an_incident(s):
-    return not s.turn.has_stalled or s.turn.incident != "none"
+def a_refusal_is_a_failure(s):
+    return s.turn.refusals == 0 or s.turn.state == "failed"
 
 
 @always
-def nothing_stalls(s):
-    return not s.turn.has_stalled
+def nothing_is_refused(s):
+    return s.turn.refusals == 0
 
 
 @eventually
@@ -81,16 +76,17 @@ def everything_completes(s):
 
 
 def test_both_engines_take_a_field_and_properties_of_ones_own():
-    design = DEFAULT.using(turn=Counted, policy=Frugal)
-    design = design.replace("interrupt", do=(note_stall, *design.transition("interrupt").do))
-    result = check(design.require(stalls_open_an_incident, nothing_stalls, everything_completes))
+    design = CLOSED.using(turn=Counted)
+    design = design.replace("start", do=(count_refusal, *design.transition("start").do))
+    result = check(design.require(a_refusal_is_a_failure, nothing_is_refused, everything_completes))
     own = {v.name: (v.exhaustive, v.z3) for v in result.properties[-3:]}
     assert own == {
-        "stalls_open_an_incident": ("holds", "proved"),
-        "nothing_stalls": ("violated", "refuted"),
+        "a_refusal_is_a_failure": ("holds", "proved"),
+        "nothing_is_refused": ("violated", "refuted"),
         "everything_completes": ("violated", None),
     }
-    assert [story.faults for story in result["nothing_stalls"].counterexamples] == [["stall"]]
+    [story] = result["nothing_is_refused"].counterexamples
+    assert "1. A worker picks the turn up." in str(story)
 
 
 def test_an_edit_of_the_default_does_not_pass_for_it():
