@@ -24,6 +24,7 @@ log = logging.getLogger("turnproof")
 
 CLAIMS_AT_ONCE = 256  # keeps the write short
 NEWCOMER_PATIENCE_MS = 2_000
+SWEEP_MS = 200  # while some worker has turns, and might die with them
 
 
 @dataclass
@@ -46,7 +47,6 @@ class Shift:
     lost: set[str] = field(default_factory=set)
     buried: list[str] = field(default_factory=list)
     next_due_ms: int | None = None
-    saw_owners: bool = False  # some worker has turns, and might die with them
     _hook_elsewhere: bool | None = None
     _jobless: list[TurnRow] = field(default_factory=list)  # under a new lease, without a job yet
 
@@ -156,7 +156,9 @@ class Shift:
         """Take over from the dead, and square this worker's jobs with what the store says."""
         batch.flush()
         owners = batch.tx.owners()  # before the leases, so that no new worker looks dead
-        leases, self.saw_owners = batch.tx.workers(), bool(owners)
+        leases = batch.tx.workers()
+        if owners:
+            self._due_at(batch.now_ms + SWEEP_MS)
         for worker in sorted((owners | leases.keys()) - {self.me}):
             expired = leases.get(worker, 0) < batch.now_ms >= self.trust_leases_from_ms
             dead = expired or self.presence.has_died(worker)
@@ -274,6 +276,7 @@ class Shift:
     def _claim(self, batch: Batch, row: TurnRow) -> None:
         row.owner, row.last_write = self.me, 0
         batch.save(row)
+        self._due_at(batch.now_ms + SWEEP_MS)
         self.claimed[row.id] = (row, turn := batch.turn(row))
         if not turn.leased:  # its attempt here may have been ended by another process
             self.attempts.pop(row.id, None)

@@ -26,7 +26,6 @@ from .writer import Writer
 
 log = logging.getLogger("turnproof")
 
-SWEEP_MS = 200
 IDLE_SWEEP_MS = 1_000  # while no worker has a turn; another's claim brings a sweep at once
 WRITES_AT_ONCE = 256
 
@@ -174,16 +173,11 @@ class Worker:
                 job.notice(turn)
         if not self._jobs:
             self._idle.set()
-        if self._jobs or shift.saw_owners:
-            self._sweep_within(SWEEP_MS)
-        if shift.next_due_ms is not None:
-            self._sweep_within(shift.next_due_ms - batch.now_ms)
-
-    def _sweep_within(self, delay_ms: int) -> None:
-        at = self._loop.time() + delay_ms / 1000
-        if self._timer and at < self._timer.when():
-            self._timer.cancel()
-            self._timer = self._loop.call_at(at, self.sweep)
+        if shift.next_due_ms is not None and self._timer:
+            at = self._loop.time() + (shift.next_due_ms - batch.now_ms) / 1000
+            if at < self._timer.when():
+                self._timer.cancel()
+                self._timer = self._loop.call_at(at, self.sweep)
 
     async def leave(self, drain_ms: int) -> None:
         """Start nothing more, let jobs finish for a while, and hand over the rest."""

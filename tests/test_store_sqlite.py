@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 from harness import HANG, Model, answered, ask, ending, reaches, until
 
-from turnproof.runtime import Policy, Runtime, StoreError, worker
+from turnproof.runtime import Policy, Runtime, StoreError, shift, worker
 from turnproof.runtime.store import sqlite, store_at
 
 
@@ -146,8 +146,8 @@ async def work_of_a_turn(file, stored, queued):
 
 
 async def test_the_work_for_a_turn_grows_with_neither_the_store_nor_a_queue(tmp_path, monkeypatch):
-    for interval in "SWEEP_MS", "IDLE_SWEEP_MS":  # or a slow machine would count more sweeps
-        monkeypatch.setattr(worker, interval, 60_000)
+    monkeypatch.setattr(shift, "SWEEP_MS", 60_000)  # or a slow machine would count more of them
+    monkeypatch.setattr(worker, "IDLE_SWEEP_MS", 60_000)
     small = await work_of_a_turn(tmp_path / "small.db", stored=5, queued=5)
     large = await work_of_a_turn(tmp_path / "large.db", stored=1_000, queued=2_000)
     assert large < small + 2_000  # a single scan would add more
