@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from broken_designs import CLOSED
-
 from turnproof.model import DEFAULT, Policy
 from turnproof.properties import always
 
@@ -25,5 +23,7 @@ def reason_is_plain(s):
 small = DEFAULT.using(policy=Small).require(reason_is_plain)
 broken = small.replace("fail", reason=MARKUP).named("broken")
 
-plain = CLOSED.require(reason_is_plain).named("plain")
-marked_up = plain.replace("start", reason=MARKUP).named("marked_up")
+# A turn fails as its stream opens, which leaves far less to prove.
+failing = small.transition("fail")
+plain = small.replace("open_stream", dest="failed", reason="closed", do=failing.do).named("plain")
+marked_up = plain.replace("fail", reason=MARKUP).named("marked_up")

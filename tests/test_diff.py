@@ -149,10 +149,10 @@ def elsewhere(tmp_path, monkeypatch):
 def test_a_property_that_no_longer_holds_is_a_finding_with_its_story_and_a_picture(tmp_path):
     result = diff("plain", "marked_up")
     assert result.exit_code == 1
-    assert "~ start" in result.stdout
-    assert "reason_is_plain: holds -> VIOLATED" in result.stdout
-    assert "1. A worker picks the turn up." in result.stdout
-    assert "~ start" in (tmp_path / "turnproof-diff.svg").read_text()
+    assert "~ fail" in result.stdout
+    assert "reason_is_plain: holds -> VIOLATED through permanent_error" in result.stdout
+    assert "2. The model call fails for good." in result.stdout
+    assert "~ fail" in (tmp_path / "turnproof-diff.svg").read_text()
 
 
 def test_a_mended_property_is_no_finding_and_json_is_one_object():

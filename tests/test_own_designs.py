@@ -53,21 +53,26 @@ async def test_the_right_rule_holds_and_fails_the_turn_visibly(tmp_path):
 
 @dataclass(kw_only=True)
 class Counted(Turn):
-    refusals: int = 0
+    has_stalled: bool = False
 
 
-def count_refusal(s):
-    s.turn.refusals += 1
+@dataclass(frozen=True, kw_only=True)
+class Frugal(Policy):
+    max_recoveries: int = 0  # which keeps the search small
+
+
+def note_stall(s):
+    s.turn.has_stalled = s.turn.has_stalled or s.event.name == "stall"
 
 
 @always
-def a_refusal_is_a_failure(s):
-    return s.turn.refusals == 0 or s.turn.state == "failed"
+def stalls_open_an_incident(s):
+    return not s.turn.has_stalled or s.turn.incident != "none"
 
 
 @always
-def nothing_is_refused(s):
-    return s.turn.refusals == 0
+def nothing_stalls(s):
+    return not s.turn.has_stalled
 
 
 @eventually
@@ -76,17 +81,16 @@ def everything_completes(s):
 
 
 def test_both_engines_take_a_field_and_properties_of_ones_own():
-    design = CLOSED.using(turn=Counted)
-    design = design.replace("start", do=(count_refusal, *design.transition("start").do))
-    result = check(design.require(a_refusal_is_a_failure, nothing_is_refused, everything_completes))
+    design = DEFAULT.using(turn=Counted, policy=Frugal).remove("open_stream")  # less to prove
+    design = design.replace("interrupt", do=(note_stall, *design.transition("interrupt").do))
+    result = check(design.require(stalls_open_an_incident, nothing_stalls, everything_completes))
     own = {v.name: (v.exhaustive, v.z3) for v in result.properties[-3:]}
     assert own == {
-        "a_refusal_is_a_failure": ("holds", "proved"),
-        "nothing_is_refused": ("violated", "refuted"),
+        "stalls_open_an_incident": ("holds", "proved"),
+        "nothing_stalls": ("violated", "refuted"),
         "everything_completes": ("violated", None),
     }
-    [story] = result["nothing_is_refused"].counterexamples
-    assert "1. A worker picks the turn up." in str(story)
+    assert [story.faults for story in result["nothing_stalls"].counterexamples] == [["stall"]]
 
 
 def test_an_edit_of_the_default_does_not_pass_for_it():
