@@ -71,12 +71,16 @@ class Runtime:
         self._worker: Worker | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._listener: asyncio.Task[None] | None = None
-        self._open = False
+        self._open = self._opening = False
 
     async def __aenter__(self) -> Self:
-        if self._open:
+        if self._open or self._opening:
             raise RuntimeError("the runtime is already running")
-        await self._store.open()
+        self._opening = True
+        try:
+            await self._store.open()
+        finally:
+            self._opening = False
         self._feeds = Feeds(self._store, self._reader)
         self._writer = Writer(self._store, self._setup, self._publish, self._feeds.distrust)
         if self._works:

@@ -290,6 +290,15 @@ async def test_a_runtime_can_be_entered_again_even_if_entering_was_cancelled(sto
             assert (await ask(runtime)).text == "Hello"
 
 
+async def test_a_runtime_that_is_being_entered_refuses_a_second_entry(store):
+    runtime = Runtime(Model(), store=store)
+    second = asyncio.create_task(runtime.__aenter__())  # it starts while the store is opening
+    async with runtime:
+        with pytest.raises(RuntimeError, match="already running"):
+            await second
+        assert (await ask(runtime)).text == "Hello"
+
+
 @pytest.mark.parametrize("ticks", range(1, 5))
 async def test_a_cancelled_submit_stores_all_or_nothing_and_spares_its_neighbours(store, ticks):
     model = Model()

@@ -10,7 +10,7 @@ import pytest
 from harness import HANG, Model, answered, ask, ending, reaches, until
 
 from turnproof.runtime import Policy, Runtime, StoreError, shift, worker
-from turnproof.runtime.store import sqlite, store_at
+from turnproof.runtime.store import sqlite_file, store_at
 
 
 @pytest.fixture
@@ -94,8 +94,31 @@ async def test_a_clean_exit_leaves_no_thread_log_or_sign_of_life(file):
     await until(lambda: set(threading.enumerate()) <= before)
 
 
+async def test_an_abandoned_opening_cleans_up_and_leaves_the_next_alone(file, monkeypatch):
+    connect, late, reopened = sqlite3.connect, [], threading.Event()
+
+    def connect_late(*arguments, **options):
+        late.append(threading.current_thread())
+        reopened.wait(60)
+        late.append(connection := connect(*arguments, **options))
+        return connection
+
+    store = store_at(file)
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", connect_late)
+        opening = asyncio.create_task(store.open())
+        await until(lambda: late)
+        opening.cancel()
+    async with Runtime(Model(), store=store) as runtime:
+        reopened.set()
+        await asyncio.to_thread(late[0].join)
+        with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+            late[1].execute("SELECT 1")
+        assert (await ask(runtime)).text == "Hello"
+
+
 async def test_a_locked_file_refuses_a_message_and_loses_no_turn(file, monkeypatch):
-    monkeypatch.setattr(sqlite, "BUSY_TIMEOUT_MS", 100)
+    monkeypatch.setattr(sqlite_file, "BUSY_TIMEOUT_MS", 100)
     model = Model(["Hel", go := asyncio.Event(), "lo"])
     async with Runtime(model, store=file, policy=Policy(lease_ms=100)) as runtime:
         turn = await reaches(runtime, await runtime.submit("chat", "Hi"), text="Hel")
@@ -156,7 +179,7 @@ async def test_the_work_for_a_turn_grows_with_neither_the_store_nor_a_queue(tmp_
 async def test_only_the_audit_reads_a_whole_table(file):
     await use(file)
     with closing(sqlite3.connect(file)) as connection:
-        for name, statement in sqlite.SQL.items():
+        for name, statement in sqlite_file.SQL.items():
             if statement.startswith(("SELECT", "DELETE")) and name != "orphans":
                 query = statement.replace("?list", "?, ?").replace("?rows", "(?, ?), (?, ?)")
                 plan = connection.execute(f"EXPLAIN QUERY PLAN {query}", [1] * query.count("?"))

@@ -3,26 +3,24 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import StoreError
-from .base import SCHEMA_VERSION, Store
-from .transaction import Transaction, statements
+from .base import Store
+from .sqlite_file import SQL, OpenFile, insist
+from .transaction import Transaction
 
 T = TypeVar("T")
 
-APPLICATION_ID = int.from_bytes(b"Turn")
-BUSY_TIMEOUT_MS = 5_000
 POLL_MS, IDLE_POLL_MS, IDLE_AFTER_POLLS = 20, 100, 100
 # Many rows to a statement, because each call into SQLite gives up the GIL and must win it back.
 ROWS_AT_ONCE = 128
-SQL = statements("queries.sql", "sqlite.sql")
 
 
 class SQLiteTransaction(Transaction):
@@ -63,138 +61,56 @@ class SQLiteStore(Store):
         return time.time_ns() // 1_000_000
 
     async def open(self) -> None:
-        self._writing = ThreadPoolExecutor(1, "turnproof-write")
-        self._reading = ThreadPoolExecutor(1, "turnproof-read")
-        self._connections = ExitStack()
+        self._file = file = OpenFile(self.path, create=self._create)
         try:
-            await self._run(self._writing, self._open)
+            await _run(file.writing, file.connect)
         except asyncio.CancelledError:
-            self._shut_down()
+            file.close()
             raise
         except BaseException:
-            await self.close()
+            await _close(file)
             raise
 
     async def close(self) -> None:
-        await asyncio.shield(asyncio.wrap_future(self._shut_down()))
-
-    def _shut_down(self) -> Future[None]:
-        """Close behind the work under way, whether or not anybody still waits."""
-        self._reading.shutdown(wait=False)
-        self._writing.submit(self._reading.shutdown)
-        closed = self._writing.submit(self._connections.close)
-        self._writing.shutdown(wait=False)
-        return closed
+        await _close(self._file)
 
     def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
-        return self._run(self._writing, self._transact, self._writer, "BEGIN IMMEDIATE", work)
+        file = self._file
+        return _run(file.writing, self._transact, file, file.writer, "BEGIN IMMEDIATE", work)
 
     def read(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
-        return self._run(self._reading, self._transact, self._reader, "BEGIN", work)
+        file = self._file
+        return _run(file.reading, self._transact, file, file.reader, "BEGIN", work)
 
     async def changes(self) -> AsyncIterator[None]:
-        seen, quiet_polls = None, 0
+        file, seen, quiet_polls = self._file, None, 0
         while True:
             quiet_polls += 1
             with suppress(StoreError):
-                # This number moves only when some other connection commits.
-                version = await self._run(self._writing, self._pragma, "data_version")
-                if version != seen:
+                if (version := await _run(file.writing, file.data_version)) != seen:
                     seen, quiet_polls = version, 0
                     yield
             await asyncio.sleep(
                 (POLL_MS if quiet_polls < IDLE_AFTER_POLLS else IDLE_POLL_MS) / 1000
             )
 
-    def _run(
-        self, thread: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any
-    ) -> asyncio.Future[T]:
-        return asyncio.get_running_loop().run_in_executor(thread, function, *arguments)
-
     def _transact(
-        self, connection: sqlite3.Connection, begin: str, work: Callable[[Transaction], T]
+        self,
+        file: OpenFile,
+        connection: sqlite3.Connection,
+        begin: str,
+        work: Callable[[Transaction], T],
     ) -> T:
-        with self._translating_errors(), connection:
-            _insist(connection, begin)
+        with file.translating_errors(), connection:
+            insist(connection, begin)
             return work(SQLiteTransaction(connection, self.now_ms()))
 
-    def _pragma(self, name: str) -> Any:
-        with self._translating_errors():
-            return self._writer.execute(f"PRAGMA {name}").fetchone()[0]
 
-    @contextmanager
-    def _translating_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise StoreError(f"{self.path}: {error}") from error
-
-    def _open(self) -> None:
-        if not (self.path.parent if self._create else self.path).exists():
-            missing = "its folder does not exist" if self._create else "no such file"
-            raise StoreError(f"{self.path}: {missing}")
-        with self._translating_errors():
-            self._writer = self._connect()
-            has_schema = self._has_schema()
-            if self._create:
-                # Each time, since a backup made with VACUUM INTO is not in this mode.
-                _insist(self._writer, "PRAGMA journal_mode = WAL")
-            self._writer.execute("PRAGMA synchronous = FULL")
-            if not has_schema:
-                self._create_schema()
-            self._writer.execute("PRAGMA busy_timeout = 0")
-            self._reader = self._connect()
-
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            self.path,
-            timeout=BUSY_TIMEOUT_MS / 1000,
-            isolation_level=None,
-            check_same_thread=False,
-            cached_statements=256,
-        )
-        self._connections.callback(connection.close)
-        return connection
-
-    def _has_schema(self) -> bool:
-        owner, version, objects = self._writer.execute(
-            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-            " FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if (owner, version, objects) == (0, 0, 0) and self._create:
-            return False
-        if owner != APPLICATION_ID:
-            raise StoreError(f"{self.path} is not a Turnproof store")
-        if version != SCHEMA_VERSION:
-            raise StoreError(
-                f"{self.path} has schema version {version}, and this release reads"
-                f" {SCHEMA_VERSION}; upgrade Turnproof"
-            )
-        return True
-
-    def _create_schema(self) -> None:
-        with self._writer:
-            self._writer.execute("BEGIN IMMEDIATE")
-            if not self._has_schema():  # another process may have been quicker
-                for statement in SQL["schema"].split(";"):
-                    self._writer.execute(statement)
-                self._writer.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                self._writer.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+def _run(
+    thread: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any
+) -> asyncio.Future[T]:
+    return asyncio.get_running_loop().run_in_executor(thread, function, *arguments)
 
 
-def _insist(connection: sqlite3.Connection, statement: str) -> None:
-    """Wait for the file's lock by asking often.
-
-    SQLite's own wait backs off, so busy processes would starve one until its lease ended. And when
-    two processes race to enter WAL mode, it fails one at once.
-    """
-    give_up_at = time.monotonic() + BUSY_TIMEOUT_MS / 1000
-    while True:
-        try:
-            connection.execute(statement).fetchall()
-            return
-        except sqlite3.OperationalError as error:
-            busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-            if not busy or time.monotonic() > give_up_at:
-                raise
-            time.sleep(0.001)
+async def _close(file: OpenFile) -> None:
+    await asyncio.shield(asyncio.wrap_future(file.close()))
