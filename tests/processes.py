@@ -2,6 +2,7 @@
 
 A turn brings its own scripts (see `harness.Model`): `context=scripts([HANG], ["Hello"])`.
 So does a call of `lookup`, `charge` or `refund`: `call("charge", runs=[[DIE], []])`.
+In a turn's script, `{"calls_here": 5}` waits until this process has called the model that often.
 """
 
 import asyncio
@@ -84,7 +85,12 @@ async def work(store, log, policy):
         seen = {"context": request.context, "results": results(request.messages)}
         log.write("call", turn=request.turn_id, kind=request.kind, **seen)
         calls = len(log.read("call", turn=request.turn_id))
-        return Model().play(request.context["scripts"][:calls][-1], request)
+        return Model().play(map(playable, request.context["scripts"][:calls][-1]), request)
+
+    def playable(item):
+        if isinstance(item, dict) and (wanted := item.get("calls_here")):
+            return lambda _: until(lambda: len(log.read("call", pid=os.getpid())) >= wanted)
+        return item
 
     async def act(name, runs=([],)):
         log.write("tool", name=name, key=(key := current_call().key))

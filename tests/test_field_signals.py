@@ -120,7 +120,8 @@ async def test_1727_and_2106_the_retry_and_on_outcome_get_the_same_context(worke
 
 async def test_a_turn_that_always_kills_its_process_fails_and_spares_its_neighbours(workers, web):
     workers.policy["max_attempts"] = 4
-    poison = await web.submit("poison", "Hi", context=scripts([50, DIE]))
+    in_company = [{"calls_here": 5}, DIE]
+    poison = await web.submit("poison", "Hi", context=scripts(in_company, in_company, [50, DIE]))
     slow = scripts([HANG], [HANG], [200, "Hello"])
     healthy = [await web.submit(f"chat-{n}", "Hi", context=slow) for n in range(4)]
     healthy.append(await web.submit("poison", "next", context=scripts(["Hello"])))
