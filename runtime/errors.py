@@ -20,6 +20,10 @@ class StoreError(Exception):
     """The store is locked, full, unreachable or not ours. A write may or may not have happened."""
 
 
+class Closed(RuntimeError):
+    """The runtime has left its `async with` block, or never entered it."""
+
+
 class NotFound(LookupError):
     """There is no such turn, or no longer."""
 

@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
 
-from .errors import StoreError
+from .errors import Closed, StoreError
 from .reading import FRAMES_AT_ONCE, Reader
 from .store.base import Store
 from .store.transaction import Transaction
@@ -131,7 +131,7 @@ class Feeds:
                 continue
             feed.behind = feed.behind or len(frames) == FRAMES_AT_ONCE
             return frames, ended
-        raise RuntimeError("the runtime was closed before the turn ended; follow it from another")
+        raise Closed("the runtime was closed before the turn ended; follow it from another")
 
 
 def _news(tx: Transaction, heard: dict[str, int]) -> tuple[dict[str, int], dict[str, list[Frame]]]:

@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 from ..model import DEFAULT, Design, Policy
 from . import commands, limits
 from .batch import Batch
+from .errors import Closed
 from .feeds import Feeds
 from .hooks import Hooks, call, call_plain, log_events
 from .journal import Setup
@@ -69,7 +70,7 @@ class Runtime:
         self._reader = Reader(design.turn_type, self._explain)
         self._concurrency, self._drain_ms, self._works = concurrency, drain_ms, worker
         self._worker: Worker | None = None
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._event_calls: set[asyncio.Task[Any]] = set()
         self._listener: asyncio.Task[None] | None = None
         self._open = self._opening = False
 
@@ -108,11 +109,18 @@ class Runtime:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
+        loop = asyncio.get_running_loop()
+        drain_ms = self._drain_ms if kind in (None, SystemExit) else 0
+        drained_at = loop.time() + drain_ms / 1000
         try:
             if self._worker:
-                await self._worker.leave(self._drain_ms if kind in (None, SystemExit) else 0)
+                await self._worker.leave(drain_ms)
+            if self._event_calls:
+                await asyncio.wait(self._event_calls, timeout=drained_at - loop.time())
         finally:
             self._open, self._worker = False, None
+            for task in self._event_calls:
+                task.cancel()
             if self._listener:
                 self._listener.cancel()
             self._watcher.cancel()
@@ -220,7 +228,7 @@ class Runtime:
 
     def _check_open(self) -> None:
         if not self._open:
-            raise RuntimeError("the runtime is not running: use `async with Runtime(...)`")
+            raise Closed("the runtime is not running: use `async with Runtime(...)`")
 
     def _explain(self, reason: str) -> str:
         message = self._failure_message
@@ -257,8 +265,9 @@ class Runtime:
     def _log(self, on_event: Callable[[dict[str, Any]], Any], event: dict[str, Any]) -> None:
         result = call_plain("on_event", on_event, event)
         if inspect.isawaitable(result):
-            self._tasks.add(task := asyncio.create_task(call("on_event", lambda _: result, None)))
-            task.add_done_callback(self._tasks.discard)
+            task = asyncio.create_task(call("on_event", lambda _: result, None))
+            self._event_calls.add(task)
+            task.add_done_callback(self._event_calls.discard)
 
 
 def _setup(design: Design, policy: Policy | None) -> Setup:

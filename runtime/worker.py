@@ -22,12 +22,14 @@ from .shift import Shift
 from .store.base import Store
 from .tools import Tool
 from .values import Request
+from .waiting import despite_cancels
 from .writer import Writer
 
 log = logging.getLogger("turnproof")
 
 IDLE_SWEEP_MS = 1_000  # while no worker has a turn; another's claim brings a sweep at once
 WRITES_AT_ONCE = 256
+HAND_OVER_MS, CANCELLED_HAND_OVER_MS = 30_000, 2_000
 
 
 class Worker:
@@ -183,9 +185,10 @@ class Worker:
         """Start nothing more, let jobs finish for a while, and hand over the rest."""
         self._slots = 0
         try:
-            with suppress(TimeoutError, StoreError):
+            with suppress(TimeoutError):
                 async with asyncio.timeout(drain_ms / 1000):
-                    await self._writer.run(lambda _: None)  # a commit under way may bring jobs
+                    with suppress(StoreError):  # the store may be back before the jobs end
+                        await self._writer.run(lambda _: None)  # a commit under way may bring jobs
                     while self._jobs:
                         self._idle.clear()
                         await self._idle.wait()
@@ -195,23 +198,35 @@ class Worker:
             await self._hand_over()
 
     async def _hand_over(self) -> None:
-        self._leaving, tidily = True, False
+        self._leaving = True
         for job in list(self._jobs.values()):
             job.leave()
         for task in self._finishing:
             task.cancel()
+        failure: asyncio.Future[BaseException | None] = self._loop.create_future()
+        self._keep_signing_off(failure)
         try:
-            while await self._writer.run(self._sign_off):
-                self._sweep_wanted = True
-            tidily = True
-        except StoreError as error:
-            log.error("could not hand turns over, so they will count as crashed: %s", error)
+            await despite_cancels(failure, limit_ms=HAND_OVER_MS, grace_ms=CANCELLED_HAND_OVER_MS)
         finally:
+            if cause := failure.result() if failure.done() else "the store did not answer in time":
+                log.error("could not hand turns over, so they will count as crashed: %s", cause)
             self._writer.worker = None
             if self._timer:
                 self._timer.cancel()
             self._timer = None
-            self._presence.leave(tidily=tidily)
+            self._presence.leave(tidily=not cause)
+
+    def _keep_signing_off(self, failure: asyncio.Future[BaseException | None]) -> None:
+        """On callbacks, like the writer: a task could be cancelled along with all the others."""
+
+        def written(turns_left: asyncio.Future[bool]) -> None:
+            if turns_left.exception() or not turns_left.result():
+                failure.set_result(turns_left.exception())
+            else:
+                self._sweep_wanted = True
+                self._keep_signing_off(failure)
+
+        self._writer.run(self._sign_off).add_done_callback(written)
 
     def _sign_off(self, batch: Batch) -> bool:
         """Whether turns of this worker's are still left."""

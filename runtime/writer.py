@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..model import Refused
 from .batch import WORK_AT_ONCE, Batch, Records
-from .errors import Conflict, NotFound, StoreError
+from .errors import Closed, Conflict, NotFound, StoreError
 from .journal import Setup
 from .store.base import Store
 from .store.transaction import Transaction
@@ -114,7 +114,7 @@ class Writer:
     def close(self) -> None:
         self._closed = True
         while self._commands:
-            _resolve(self._commands.popleft(), RuntimeError("the runtime has been closed"))
+            _resolve(self._commands.popleft(), Closed("the runtime has been closed"))
 
     def _begin(self) -> None:
         if self._closed:
@@ -130,7 +130,11 @@ class Writer:
         if worker and self._commands_went_alone:
             worker.sweep()  # it must learn what they did, and so it has work for its turn
         shift = worker.begin_shift() if worker and not self._commands_went_alone else None
-        writing = self._store.write(partial(self._transact, commands, shift))
+        try:
+            writing = self._store.write(partial(self._transact, commands, shift))
+        except RuntimeError:  # Python stops every thread pool when the main thread returns
+            writing = self._loop.create_future()
+            writing.set_exception(StoreError("the main thread ended before the runtime was left"))
         writing.add_done_callback(partial(self._finish, commands, shift))
 
     def _take_commands(self) -> list[Command]:
@@ -164,7 +168,7 @@ class Writer:
         self, commands: list[Command], shift: "Shift | None", writing: asyncio.Future[Batch]
     ) -> None:
         if error := writing.exception():
-            if not self.failing:
+            if not self.failing and not self._closed:
                 trace = None if isinstance(error, StoreError) else error
                 log.error("cannot write, and will keep trying: %s", error, exc_info=trace)
             self.failing = True

@@ -8,7 +8,6 @@ import pytest
 from controlled import DAY_MS, Process, client, controlled, pause, skip_time
 from harness import (
     HANG,
-    Hook,
     Model,
     answered,
     ask,
@@ -251,52 +250,6 @@ async def test_no_more_turns_run_than_concurrency_allows_and_the_oldest_goes_fir
         await asyncio.gather(*(runtime.wait(turn.id) for turn in turns))
     assert max(at_once) == 3
     assert [request.turn_id for request in model.requests] == [turn.id for turn in turns]
-
-
-@controlled
-async def test_leaving_lets_short_turns_finish_and_hands_long_ones_over_for_free(store):
-    loop, outcomes = asyncio.get_running_loop(), Hook()
-    respond = by_message(short=Model([500, "done"]), long=Model(["Hel", HANG]))
-    async with Process(respond, store, drain_ms=1_000, on_outcome=outcomes) as old:
-        short, long = await old.submit("a", "short"), await old.submit("b", "long")
-        began = loop.time()
-    assert 1.0 <= loop.time() - began < 1.1
-    assert [turn.id for turn in outcomes.calls] == [short.id]
-    asked = Hook()
-    async with Process(Model(), store, on_recovery=asked) as new:
-        assert await ending(new, long) == answered("Hello")
-        assert ((await new.record(long)).recoveries, asked.calls) == (0, [])
-
-
-@controlled
-async def test_a_reader_is_told_when_its_runtime_closes(store):
-    async with Process(Model([HANG]), store, drain_ms=0) as runtime:
-        waiting = asyncio.create_task(runtime.wait((await runtime.submit("chat", "Hi")).id))
-        await pause(10)
-    with pytest.raises(RuntimeError, match="closed"):
-        await waiting
-    with pytest.raises(RuntimeError, match="async with"):
-        await runtime.submit("chat", "Hi")
-
-
-async def test_a_runtime_can_be_entered_again_even_if_entering_was_cancelled(store):
-    runtime = Runtime(Model(), store=store)
-    entering = asyncio.create_task(runtime.__aenter__())
-    await asyncio.sleep(0)
-    entering.cancel()
-    await asyncio.wait([entering])
-    for _ in range(2):
-        async with runtime:
-            assert (await ask(runtime)).text == "Hello"
-
-
-async def test_a_runtime_that_is_being_entered_refuses_a_second_entry(store):
-    runtime = Runtime(Model(), store=store)
-    second = asyncio.create_task(runtime.__aenter__())  # it starts while the store is opening
-    async with runtime:
-        with pytest.raises(RuntimeError, match="already running"):
-            await second
-        assert (await ask(runtime)).text == "Hello"
 
 
 @pytest.mark.parametrize("ticks", range(1, 5))

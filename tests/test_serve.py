@@ -219,6 +219,19 @@ async def test_a_closing_runtime_cuts_its_streams_and_then_answers_503(store):
         assert (await http.post_json(body("More", "m2"))).status_code == 503
 
 
+async def test_a_request_that_the_runtimes_leaving_overtakes_is_a_503(store, monkeypatch):
+    runtime = await Runtime(Model(), store=store).__aenter__()
+
+    async def leave_first(*arguments, **options):
+        await runtime.__aexit__(None, None, None)
+        return await Runtime.submit(runtime, *arguments, **options)
+
+    monkeypatch.setattr(runtime, "submit", leave_first)
+    async with listening(chat_app(runtime, authorize=None)) as http:
+        response = await http.post_json(body())
+    assert (response.status_code, response.headers["retry-after"]) == (503, "1")
+
+
 async def test_a_failing_store_is_a_503_that_names_no_secret(store, monkeypatch):
     def broken(_):
         raise StoreError(SECRET)

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import starmap
 from typing import Literal
 
-from ..errors import Conflict, NotFound, StoreError
+from ..errors import Closed, Conflict, NotFound, StoreError
 from ..runtime import Runtime
 from .bodies import Decisions, Question
 from .stored import Exchange, Stored, replacement_key
@@ -73,7 +73,7 @@ class Actions:
         """For a queued message. The turn ahead may yet ask for an approval that nobody will see."""
         while self.if_busy == "queue":
             await asyncio.sleep(LOOK_AHEAD_MS / 1000)
-            with suppress(StoreError):
+            with suppress(StoreError, Closed):
                 if await self.stored.next_statuses(conversation) == ["waiting", "queued"]:
                     await self.stored.stop_waiting(conversation)
 

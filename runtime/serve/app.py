@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ..errors import Conflict, NotFound, StoreError, TooLarge
+from ..errors import Closed, Conflict, NotFound, StoreError, TooLarge
 from ..journal import to_json
 from ..limits import check_count
 from ..runtime import Runtime
@@ -83,7 +83,7 @@ def chat_app(
     return Starlette(
         routes=routes,
         middleware=[sharing] if origins else [],
-        exception_handlers=handlers | {StoreError: _unavailable},
+        exception_handlers=handlers | {StoreError: _unavailable, Closed: _unavailable},
         lifespan=lifespan,
     )
 

@@ -49,10 +49,6 @@ class Stored:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
-    @property
-    def is_open(self) -> bool:
-        return self._runtime._open
-
     async def is_healthy(self) -> bool:
         try:
             async with asyncio.timeout(HEALTH_TIMEOUT_MS / 1000):
@@ -97,7 +93,7 @@ class Stored:
         return [self._runtime._reader.turn_type.from_json(row.record).status for row in rows]
 
     async def stop_waiting(self, conversation: str) -> None:
-        if self.is_open:
+        if self._runtime._open:
             work = partial(commands.stop_waiting, conversation=conversation)
             await self._runtime._writer.run(work, conversation)
 
@@ -131,7 +127,7 @@ class Stored:
         return next(iter(await self._read(lambda tx: self._exchanges(tx, find(tx)))), None)
 
     async def _read(self, work: Callable[[Transaction], T]) -> T:
-        if not self.is_open:
+        if not self._runtime._open:
             raise StoreError("the runtime has left, or the application's lifespan never entered it")
         return await self._runtime._store.read(work)
 

@@ -8,12 +8,12 @@ from typing import Any
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from ..errors import NotFound
+from ..errors import Closed, NotFound
 from ..journal import to_json
 from ..runtime import Runtime
 from .chunks import Chunks, Client, MustResume
 from .messages import Json, metadata
-from .stored import Exchange, Stored
+from .stored import Exchange
 
 HEADERS = {
     "content-type": "text/event-stream",
@@ -88,11 +88,8 @@ class TurnStream(Response):
             ending = {"type": "message-metadata", "messageMetadata": DELETED}
             await _write(send, _events([ending, {"type": "error", "errorText": DELETED["error"]}]))
             return True
-        except MustResume:
+        except (MustResume, Closed):
             pass
-        except RuntimeError:
-            if Stored(self._runtime).is_open:
-                raise
         finally:
             if queueing:
                 queueing.cancel()
