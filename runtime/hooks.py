@@ -3,7 +3,8 @@
 import asyncio
 import inspect
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -17,6 +18,7 @@ log = logging.getLogger("turnproof")
 
 AGENT = "Turnproof"
 ON_RECOVERY_TIMEOUT_MS = 60_000
+LAST_EVENTS_MS = 2_000
 OUTCOME_BACKOFF = Policy(retry_delay_ms=100)
 
 
@@ -66,6 +68,35 @@ class Announcement(Job):
             self.worker.let_finish(self._task)
         else:
             self.stop()
+
+
+class EventLog:
+    """Tells `on_event` of committed steps, at most once."""
+
+    def __init__(self, on_event: Callable[[dict[str, Any]], Any] | None, policy: Policy) -> None:
+        self._on_event, self._policy = on_event, policy
+        self._calls: set[asyncio.Task[Any]] = set()
+
+    def report(self, steps: Iterable[Taken], now_ms: int) -> None:
+        if self._on_event:
+            for taken in steps:
+                for event in log_events(taken, now_ms, self._policy):
+                    self._see_through(call_plain("on_event", self._on_event, event))
+
+    async def let_calls_end(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LAST_EVENTS_MS / 1000):
+                while self._calls:
+                    await asyncio.wait(self._calls)
+
+    def cancel_calls(self) -> None:
+        while self._calls:
+            self._calls.pop().cancel()
+
+    def _see_through(self, result: object) -> None:
+        if inspect.isawaitable(result):
+            self._calls.add(task := asyncio.create_task(call("on_event", lambda _: result, None)))
+            task.add_done_callback(self._calls.discard)
 
 
 async def call(name: str, hook: Any, argument: object) -> tuple[bool, Any]:

@@ -1,10 +1,9 @@
 """What a service embeds."""
 
 import asyncio
-import inspect
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import asdict
 from types import TracebackType
 from typing import Any, Literal, Self
@@ -14,7 +13,7 @@ from . import commands, limits
 from .batch import Batch
 from .errors import Closed
 from .feeds import Feeds
-from .hooks import Hooks, call, call_plain, log_events
+from .hooks import EventLog, Hooks, call_plain
 from .journal import Setup
 from .observer import Observer
 from .reading import Reader, Reply
@@ -28,6 +27,7 @@ from .writer import Writer
 
 FAILURE_MESSAGE = "The reply could not be finished. Please try again."
 LISTEN_AGAIN_MS = 100
+CLOSE_MS = 10_000
 
 
 class Runtime:
@@ -64,13 +64,13 @@ class Runtime:
         limits.check_count("drain_ms", drain_ms, 0)
         self._respond, self._store = respond, store_at(store)
         self._setup = _setup(design, policy)
-        self._hooks, self._on_event = Hooks(on_outcome, on_recovery), on_event
+        self._hooks = Hooks(on_outcome, on_recovery)
+        self._events = EventLog(on_event, self._setup.policy)
         self._tools, self._observer = by_name(tools), telemetry or Observer()
         self._failure_message = failure_message
         self._reader = Reader(design.turn_type, self._explain)
         self._concurrency, self._drain_ms, self._works = concurrency, drain_ms, worker
         self._worker: Worker | None = None
-        self._event_calls: set[asyncio.Task[Any]] = set()
         self._listener: asyncio.Task[None] | None = None
         self._open = self._opening = False
 
@@ -109,24 +109,22 @@ class Runtime:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
-        loop = asyncio.get_running_loop()
-        drain_ms = self._drain_ms if kind in (None, SystemExit) else 0
-        drained_at = loop.time() + drain_ms / 1000
         try:
             if self._worker:
-                await self._worker.leave(drain_ms)
-            if self._event_calls:
-                await asyncio.wait(self._event_calls, timeout=drained_at - loop.time())
+                await self._worker.leave(self._drain_ms if kind in (None, SystemExit) else 0)
+            self._worker = None
+            await self._events.let_calls_end()
         finally:
             self._open, self._worker = False, None
-            for task in self._event_calls:
-                task.cancel()
+            self._events.cancel_calls()
             if self._listener:
                 self._listener.cancel()
             self._watcher.cancel()
             self._writer.close()
             self._feeds.close()
-            await self._store.close()
+            with suppress(TimeoutError):  # it closes behind a write, which may never return
+                async with asyncio.timeout(CLOSE_MS / 1000):
+                    await self._store.close()
 
     async def submit(
         self,
@@ -257,17 +255,7 @@ class Runtime:
         if batch.deleted:
             self._feeds.distrust(*batch.deleted)
         self._observer.committed(batch.taken)
-        if self._on_event:
-            for taken in batch.taken:
-                for event in log_events(taken, batch.now_ms, self._setup.policy):
-                    self._log(self._on_event, event)
-
-    def _log(self, on_event: Callable[[dict[str, Any]], Any], event: dict[str, Any]) -> None:
-        result = call_plain("on_event", on_event, event)
-        if inspect.isawaitable(result):
-            task = asyncio.create_task(call("on_event", lambda _: result, None))
-            self._event_calls.add(task)
-            task.add_done_callback(self._event_calls.discard)
+        self._events.report(batch.taken, batch.now_ms)
 
 
 def _setup(design: Design, policy: Policy | None) -> Setup:

@@ -1,11 +1,14 @@
 """Entering and leaving a runtime, also when that is cancelled or the store fails."""
 
 import asyncio
+import gc
 import subprocess
 import sys
+import weakref
 
 import anyio
 import pytest
+from cluster import through
 from controlled import Process, client, controlled, pause
 from harness import (
     HANG,
@@ -22,6 +25,7 @@ from harness import (
     statuses,
     until,
 )
+from proxy import Proxy
 
 from turnproof.runtime import Runtime, worker
 
@@ -135,20 +139,57 @@ async def test_a_store_that_fails_as_leaving_begins_does_not_shorten_the_drain(s
         assert statuses(await web.messages("chat")) == ["ok"]
 
 
-@pytest.mark.parametrize(("takes_ms", "heard"), [(20, 2), (5_000, 0)])
-@controlled
-async def test_leaving_waits_for_on_event_as_long_as_for_a_turn(store, takes_ms, heard):
-    events = []
-
+def slow_log(events, takes_ms):
     async def on_event(event):
         await pause(takes_ms)
         events.append(event)
 
-    async with Process(Model([500, "ok"]), store, on_event=on_event, drain_ms=1_000) as runtime:
-        await runtime.submit("chat", "Hi")
+    return on_event
+
+
+@pytest.mark.parametrize("raised", [None, KeyError])
+@pytest.mark.parametrize(("takes_ms", "heard"), [(1_000, 2), (5_000, 0)])
+@controlled
+async def test_leaving_gives_on_event_two_seconds(store, raised, takes_ms, heard):
+    on_event = slow_log(events := [], takes_ms)
+    runtime = await Process(Model(), store, on_event=on_event, drain_ms=0).__aenter__()
+    await ask(runtime)
+    await runtime.__aexit__(raised, None, None)
     assert len(events) == heard
     await pause(10_000)
     assert len(events) == heard
+
+
+@controlled
+async def test_what_happens_while_on_event_is_awaited_is_heard_and_wakes_no_worker(store):
+    async def meanwhile():
+        await pause(200)
+        await runtime.cancel((await web.submit("late", "Hi")).id)
+
+    async with client(store) as web:
+        async with Process(Model(), store, on_event=slow_log(events := [], 500)) as runtime:
+            await ask(runtime)
+            late, gone = asyncio.create_task(meanwhile()), weakref.ref(runtime._worker)
+        await late
+    assert [event["name"] for event in events] == ["chat", "chat", "late"]
+    await pause(10_000)
+    gc.collect()
+    assert gone() is None
+
+
+async def test_a_database_that_stops_answering_does_not_keep_one_from_leaving(cluster, monkeypatch):
+    monkeypatch.setattr(worker, "HAND_OVER_MS", 100)
+    monkeypatch.setattr("turnproof.runtime.runtime.CLOSE_MS", 100)
+    store = cluster.new_store()
+    async with (
+        Proxy(cluster) as proxy,
+        asyncio.timeout(PATIENCE_S),
+        Runtime(Model(["Hel", HANG]), store=through(proxy, store), drain_ms=0) as runtime,
+    ):
+        turn = await reaches(runtime, await runtime.submit("chat", "Hi"), text="Hel")
+        proxy.flowing.clear()
+    async with Runtime(Model(), store=store) as successor:
+        assert await ending(successor, turn) == answered("Hello")
 
 
 LEAVES_AT_EXIT = """
