@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -12,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 import psycopg
+from ports import free_port
 
 USER, PASSWORD = "turnproof", "hunter2"
 PATIENCE_S = 60
@@ -30,11 +30,6 @@ def program(name):
     if found := shutil.which(name) or shutil.which(name, path=":".join([*debian, "/usr/sbin"])):
         return found
     raise Missing(f"{name} is not installed")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def url_at(port, database="postgres"):

@@ -16,6 +16,7 @@ from pathlib import Path
 import httpx
 import uvicorn
 from harness import PATIENCE_S, Model, question, until
+from ports import free_port
 from processes import Log, kill
 
 from turnproof.runtime import Policy, Runtime, Tool, ToolCall, Transient
@@ -134,7 +135,7 @@ class Server:
     """A `turnproof serve` process, which comes back on the same port."""
 
     def __init__(self, folder, arguments, environment):
-        self.folder, self.arguments, self.port = Path(folder), arguments, "0"
+        self.folder, self.arguments, self.port = Path(folder), arguments, free_port()
         path = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
         self.environment = os.environ | {"PYTHONPATH": path} | environment
         self.log, self.errors = Log(self.folder / "calls.jsonl"), self.folder / "errors.txt"
@@ -142,7 +143,7 @@ class Server:
     def start(self):
         with self.errors.open("a") as errors:
             self.process = subprocess.Popen(
-                [*COMMAND, *self.arguments, "--port", self.port],
+                [*COMMAND, "--port", str(self.port), *self.arguments],
                 cwd=self.folder,
                 env=self.environment,
                 stdout=subprocess.PIPE,
@@ -150,9 +151,9 @@ class Server:
                 text=True,
             )
         with self.process.stdout as output:
-            found = re.search(r"http://127.0.0.1:(\d+)", output.readline())
+            found = re.search(r"http://127.0.0.1:\d+", output.readline())
         assert found, self.errors.read_text()
-        self.url, self.port = found[0], found[1]
+        self.url = found[0]
 
     def kill(self):
         kill(self.process)

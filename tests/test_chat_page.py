@@ -68,6 +68,7 @@ def test_a_message_written_while_the_server_is_down_is_sent_when_it_returns(page
     server.start()
     status_is(page, "waiting")
     page.reload()
+    status_is(page, "waiting")
     page.get_by_role("button", name="Approve").click()
     status_is(page, "completed")
     expect(page.locator(".tool")).to_contain_text('"refunded":true')

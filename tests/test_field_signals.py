@@ -145,7 +145,7 @@ async def test_a_deploy_by_sigterm_costs_no_budget(workers, web, database):
 async def test_langgraph_7213_nothing_is_stored_of_a_frozen_worker_that_wakes(
     workers, web, database
 ):
-    frozen = await workers.start(lease_ms=1_000)
+    frozen = await workers.start(lease_ms=3_000)
     script = scripts(["old", THAW, "stale"], ["new", HANG])
     turn = await reaches(web, await web.submit("chat", "Hi", context=script), text="old")
 

@@ -89,8 +89,8 @@ async def test_pings_do_not_hide_a_stall_and_the_stalled_request_is_closed(chat)
 
 
 async def test_reasoning_that_outlasts_the_stall_timeout_is_no_stall(chat):
-    thinking = Reply(Thought("hm " * 30), "Done", pause_s=0.1)
-    turn = await chat.ask(thinking, policy={"stall_timeout_ms": 2_000})
+    thinking = Reply(Thought("hm " * 45), "Done", pause_s=0.1)
+    turn = await chat.ask(thinking, policy={"stall_timeout_ms": 3_500})
     assert (turn.text, len(chat.provider.requests)) == ("Done", 1)
 
 

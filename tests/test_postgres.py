@@ -8,8 +8,9 @@ import traceback
 from unittest.mock import patch
 
 import pytest
-from cluster import PASSWORD, Missing, Pooler, free_port, schema_of, through, url_at
+from cluster import PASSWORD, Missing, Pooler, schema_of, through, url_at
 from harness import HANG, Model, answered, ask, ending, frames_of, reaches, until
+from ports import free_port
 from proxy import Proxy
 from replay_support import fill, turnproof
 

@@ -130,7 +130,7 @@ async def test_a_writer_frozen_between_statements_loses_its_locks(db, other, mon
         tx.save_turns([turn("a", lane="start", steps=1)])
 
     await save(db, turn("a", lane="start"))
-    monkeypatch.setattr(postgres, "FROZEN_WRITER_MS", 1_000)
+    monkeypatch.setattr(postgres, "FROZEN_WRITER_MS", 3_000)
     with pytest.raises(StoreError):
         async with in_the_middle(other, hold):
             monkeypatch.undo()
@@ -149,7 +149,7 @@ async def test_a_writer_frozen_in_a_long_result_loses_its_locks(cluster, store, 
     await save(db, turn("a", reply="x" * 16_000_000))  # more than the sockets hold
     async with Proxy(cluster) as proxy:
         await (frozen := store_at(through(proxy, store))).open()
-        monkeypatch.setattr(postgres, "FROZEN_WRITER_MS", 500)
+        monkeypatch.setattr(postgres, "FROZEN_WRITER_MS", 3_000)
         proxy.flowing.clear()
         writing = frozen.write(hold)
         await until(holders)

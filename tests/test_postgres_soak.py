@@ -17,7 +17,9 @@ def test_every_turn_is_answered_once_through_every_kind_of_fault():
     except Missing as missing:
         pytest.skip(f"needs PostgreSQL: {missing}")
     size = "--turns=200", "--rounds=1", "--in-flight=24", "--lease-ms=2000"
-    run = subprocess.run([sys.executable, SCRIPT, *size], capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, SCRIPT, *size], capture_output=True, text=True, timeout=600
+    )
     assert run.returncode == 0, run.stdout + run.stderr
     rows = re.findall(r"\| (\w.*?) +\| +([\d,]+) \|", run.stdout)
     counts = {name: int(count.replace(",", "")) for name, count in rows}

@@ -92,7 +92,7 @@ def test_without_the_extra_the_command_loads_and_says_what_to_install(tmp_path):
 
 async def test_a_responder_and_an_authorize_of_ones_own(folder, store):
     arguments = "my_chat:respond", "--authorize", "my_chat:by_header", "--store", store
-    with server_process(folder, *arguments) as server:
+    with server_process(folder, *arguments, "--port", "0") as server:
         async with Client(server.url) as http:
             assert (await http.post_json(body())).status_code == 401
             http.headers["x-user"] = "user-1"

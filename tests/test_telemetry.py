@@ -103,16 +103,19 @@ async def test_a_span_ends_even_if_its_work_ignores_cancellation(store, otel):
 
 
 async def test_a_deploy_ends_the_spans_of_what_it_hands_over(store, otel):
+    started = asyncio.Event()
+
     async def slow():
+        started.set()
         await hang()
 
     model = by_message(text=Model(["Hel", HANG]), tool=Model([ToolCall("slow")]))
     options = {"tools": [slow], "drain_ms": 0, "telemetry": otel.telemetry}
     async with Runtime(model, store=store, **options) as runtime:
-        turn = await runtime.submit("a", "tool")
+        await runtime.submit("a", "tool")
         await until(lambda: otel.spans)
         await reaches(runtime, await runtime.submit("b", "text"), text="Hel")
-        await runtime.get(turn.id)
+        await until(started.is_set)
     assert sorted(outcome for _, outcome, _ in otel.outcomes) == [
         "call_tools",
         "handover",
