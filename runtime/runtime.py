@@ -112,7 +112,7 @@ class Runtime:
         try:
             if self._worker:
                 await self._worker.leave(self._drain_ms if kind in (None, SystemExit) else 0)
-            self._worker = None
+            self._worker = None  # or the listener could start it sweeping again
             await self._events.let_calls_end()
         finally:
             self._open, self._worker = False, None

@@ -203,28 +203,32 @@ class Worker:
             job.leave()
         for task in self._finishing:
             task.cancel()
-        failure: asyncio.Future[BaseException | None] = self._loop.create_future()
-        self._keep_signing_off(failure)
+        outcome: asyncio.Future[BaseException | None] = self._loop.create_future()
+        self._keep_signing_off(outcome)
         try:
-            await despite_cancels(failure, limit_ms=HAND_OVER_MS, grace_ms=CANCELLED_HAND_OVER_MS)
+            await despite_cancels(outcome, limit_ms=HAND_OVER_MS, grace_ms=CANCELLED_HAND_OVER_MS)
         finally:
-            if cause := failure.result() if failure.done() else "the store did not answer in time":
-                log.error("could not hand turns over, so they will count as crashed: %s", cause)
+            failure = outcome.result() if outcome.done() else "the store did not answer in time"
+            if failure:
+                log.error("could not hand turns over, so they will count as crashed: %s", failure)
             self._writer.worker = None
             if self._timer:
                 self._timer.cancel()
             self._timer = None
-            self._presence.leave(tidily=not cause)
+            self._presence.leave(tidily=not failure)
 
-    def _keep_signing_off(self, failure: asyncio.Future[BaseException | None]) -> None:
-        """On callbacks, like the writer: a task could be cancelled along with all the others."""
+    def _keep_signing_off(self, outcome: asyncio.Future[BaseException | None]) -> None:
+        """Gives `outcome` None once no turn is left, or the error that stopped it.
+
+        On callbacks, like the writer: a task could be cancelled along with all the others.
+        """
 
         def written(turns_left: asyncio.Future[bool]) -> None:
             if turns_left.exception() or not turns_left.result():
-                failure.set_result(turns_left.exception())
+                outcome.set_result(turns_left.exception())
             else:
                 self._sweep_wanted = True
-                self._keep_signing_off(failure)
+                self._keep_signing_off(outcome)
 
         self._writer.run(self._sign_off).add_done_callback(written)
 

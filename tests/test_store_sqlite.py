@@ -7,7 +7,7 @@ import threading
 from contextlib import closing
 
 import pytest
-from harness import HANG, Model, answered, ask, ending, reaches, until
+from harness import HANG, PATIENCE_S, Model, answered, ask, ending, reaches, until
 
 from turnproof.runtime import Policy, Runtime, StoreError, shift, worker
 from turnproof.runtime.store import sqlite_file, store_at
@@ -99,7 +99,7 @@ async def test_an_abandoned_opening_cleans_up_and_leaves_the_next_alone(file, mo
 
     def connect_late(*arguments, **options):
         late.append(threading.current_thread())
-        reopened.wait(60)
+        reopened.wait(PATIENCE_S)
         late.append(connection := connect(*arguments, **options))
         return connection
 

@@ -6,11 +6,20 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import TypeVar
 
+from ..errors import StoreError
 from .transaction import Transaction
 
 T = TypeVar("T")
 
 SCHEMA_VERSION = 1
+
+
+def check_version(store: str, version: int) -> None:
+    if version != SCHEMA_VERSION:
+        raise StoreError(
+            f"{store} has schema version {version}, and this release reads"
+            f" {SCHEMA_VERSION}; upgrade Turnproof"
+        )
 
 
 class Store(ABC):

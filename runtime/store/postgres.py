@@ -13,7 +13,7 @@ import psycopg
 
 from ..errors import StoreError
 from . import postgres_changes, postgres_url
-from .base import SCHEMA_VERSION, Store
+from .base import SCHEMA_VERSION, Store, check_version
 from .postgres_connection import Connection
 from .postgres_pool import Pool
 from .postgres_transaction import PostgresTransaction
@@ -47,11 +47,11 @@ class PostgresStore(Store):
         try:
             await self._run(self._ensure_schema, writes=True)
         except BaseException:
-            pool.close()
+            pool.begin_closing()
             raise
 
     async def close(self) -> None:
-        await asyncio.shield(asyncio.wrap_future(self._pool.close()))
+        await self._pool.close()
 
     def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         return self._run(work, writes=True)
@@ -94,11 +94,7 @@ class PostgresStore(Store):
         tx.run("lock_schema", schema)  # many nodes may be starting at once
         contents = {relation for (relation,) in tx.run("schema_contents", schema)}
         if "turnproof_version" in contents:
-            if (version := tx.run("schema_version")[0][0]) != SCHEMA_VERSION:
-                raise StoreError(
-                    f"{name} has schema version {version}, and this release reads"
-                    f" {SCHEMA_VERSION}; upgrade Turnproof"
-                )
+            check_version(name, tx.run("schema_version")[0][0])
         elif contents - {None}:
             raise StoreError(f"{name} is not a Turnproof store: the schema holds other tables")
         elif not self._create:

@@ -1,21 +1,21 @@
-"""A node's connections, and the threads that wait on them. A pool is not used again once closed."""
+"""A node's connections, and the threads that wait on them."""
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 
 from ..errors import StoreError
 from .postgres_connection import Connection
 from .postgres_url import Address
+from .threads import Threads
 
 READERS = 3  # with the writer and the listener, a node has at most five connections
 
 
-class Pool:
+class Pool(Threads):
     def __init__(self, address: Address) -> None:
-        self.writing = ThreadPoolExecutor(1, "turnproof-write")
-        self.reading = ThreadPoolExecutor(READERS, "turnproof-read")
+        super().__init__(READERS)
         self._address, self._closing = address, False
         self._idle: deque[Connection] = deque()
 
@@ -29,13 +29,9 @@ class Pool:
             if not connection.closed:
                 self._idle.append(connection)
 
-    def close(self) -> Future[None]:
-        """Close behind the work under way, whether or not anybody still waits."""
+    def begin_closing(self) -> Future[None]:
         self._closing = True
-        self.reading.shutdown(wait=False)
-        closed = self.writing.submit(self._disconnect)
-        self.writing.shutdown(wait=False)
-        return closed
+        return super().begin_closing()
 
     def _take(self) -> Connection:
         try:
@@ -46,6 +42,5 @@ class Pool:
         return Connection(self._address)
 
     def _disconnect(self) -> None:
-        self.reading.shutdown()
         while self._idle:
             self._idle.pop().close()

@@ -65,14 +65,14 @@ class SQLiteStore(Store):
         try:
             await _run(file.writing, file.connect)
         except asyncio.CancelledError:
-            file.close()
+            file.begin_closing()
             raise
         except BaseException:
-            await _close(file)
+            await file.close()
             raise
 
     async def close(self) -> None:
-        await _close(self._file)
+        await self._file.close()
 
     def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         file = self._file
@@ -110,7 +110,3 @@ def _run(
     thread: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any
 ) -> asyncio.Future[T]:
     return asyncio.get_running_loop().run_in_executor(thread, function, *arguments)
-
-
-async def _close(file: OpenFile) -> None:
-    await asyncio.shield(asyncio.wrap_future(file.close()))

@@ -1,18 +1,14 @@
-"""One opening of a SQLite file: two connections, and a thread for each.
-
-It is not used again once closed. A cancelled opening may still be running in its thread when the
-next begins, so the two must share nothing.
-"""
+"""One opening of a SQLite file: two connections, and a thread for each."""
 
 import sqlite3
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..errors import StoreError
-from .base import SCHEMA_VERSION
+from .base import SCHEMA_VERSION, check_version
+from .threads import Threads
 from .transaction import statements
 
 APPLICATION_ID = int.from_bytes(b"Turn")
@@ -20,10 +16,9 @@ BUSY_TIMEOUT_MS = 5_000
 SQL = statements("queries.sql", "sqlite.sql")
 
 
-class OpenFile:
+class OpenFile(Threads):
     def __init__(self, path: Path, *, create: bool) -> None:
-        self.writing = ThreadPoolExecutor(1, "turnproof-write")
-        self.reading = ThreadPoolExecutor(1, "turnproof-read")
+        super().__init__(readers=1)
         self._path, self._create = path, create
         self._connections = ExitStack()
 
@@ -44,14 +39,6 @@ class OpenFile:
             self.writer.execute("PRAGMA busy_timeout = 0")
             self.reader = self._new_connection()
 
-    def close(self) -> Future[None]:
-        """Close behind the work under way, whether or not anybody still waits."""
-        self.reading.shutdown(wait=False)
-        self.writing.submit(self.reading.shutdown)
-        closed = self.writing.submit(self._connections.close)
-        self.writing.shutdown(wait=False)
-        return closed
-
     def data_version(self) -> int:
         """This number moves only when some connection other than the writer commits."""
         with self.translating_errors():
@@ -63,6 +50,9 @@ class OpenFile:
             yield
         except sqlite3.Error as error:
             raise StoreError(f"{self._path}: {error}") from error
+
+    def _disconnect(self) -> None:
+        self._connections.close()
 
     def _new_connection(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -84,11 +74,7 @@ class OpenFile:
             return False
         if owner != APPLICATION_ID:
             raise StoreError(f"{self._path} is not a Turnproof store")
-        if version != SCHEMA_VERSION:
-            raise StoreError(
-                f"{self._path} has schema version {version}, and this release reads"
-                f" {SCHEMA_VERSION}; upgrade Turnproof"
-            )
+        check_version(str(self._path), version)
         return True
 
     def _create_schema(self) -> None:
