@@ -11,9 +11,10 @@ import pytest
 ROOT = Path(__file__).parent.parent
 MAY_IMPORT = {
     "model": set(),
-    "properties": {"model"},
-    "review": {"model", "properties"},
-    "runtime": {"model"},
+    "vetting": {"model"},
+    "properties": {"model", "vetting"},
+    "review": {"model", "vetting", "properties"},
+    "runtime": {"model", "vetting"},
     "cli": {"model", "properties", "review", "runtime"},
 }
 PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "types", "typing"}
@@ -43,7 +44,12 @@ def test_the_model_has_no_clock_and_no_io():
     assert foreign - PURE == {"turnproof", "transitions", "typing_extensions"}
 
 
-@pytest.mark.parametrize("module", ["model", "runtime", "properties", "cli.audit"])
+def test_the_vetting_needs_only_the_standard_library():
+    foreign = {name.split(".")[0] for name in imports("vetting")}
+    assert foreign - sys.stdlib_module_names == {"turnproof"}
+
+
+@pytest.mark.parametrize("module", ["model", "vetting", "runtime", "properties", "cli.audit"])
 def test_a_service_loads_no_engine(module):
     code = f"import sys, turnproof.{module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

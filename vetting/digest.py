@@ -1,0 +1,49 @@
+"""A digest of what a design's guards and updates do."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from ..model import Design, Policy, Turn
+from .faults import row_functions
+from .reader import Reading, references
+from .source import canonical
+from .values import Named, fields_of, name_of, shown
+
+
+def code_digest(design: Design) -> str:
+    """Changes with a body, a helper, a method or a constant, and with the design's own fields."""
+    functions = [function for _, _, function in row_functions(design)]
+    distinct = {id(function): function for function in functions}
+    types = (design.turn_type, design.policy_type)
+    digests = {key: function_digest(function, types) for key, function in distinct.items()}
+    return _digest([[digests[id(function)] for function in functions], _own_fields(design)])
+
+
+def function_digest(function: Any, argument_types: Iterable[type] = ()) -> str:
+    reading = Reading(function, argument_types, with_ours=True)
+    places = {id(each): f"#{at}" for at, each in enumerate(reading.functions)}
+
+    def label(value: Any) -> str:
+        """Closures share their names, so a function goes by its place in the reading."""
+        return places.get(id(value)) or name_of(value)
+
+    def told(values: Iterable[Named]) -> list[str]:
+        return [f"{name} = {shown(value, label)}" for name, value in values]
+
+    bodies = [(canonical(each.__code__), told(references(each))) for each in reading.functions]
+    return _digest([shown(function, label), bodies, told(reading.members)])
+
+
+def _own_fields(design: Design) -> list[str]:
+    """A journal holds the policy's values, but not those with which its turn began."""
+    built_in = dict(fields_of(Turn))
+    starts = (each for each in fields_of(design.turn_type) if each not in built_in.items())
+    values = fields(design.policy_type)[len(fields(Policy)) :]
+    return sorted([*map(shown, starts), *(field.name for field in values)])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]

@@ -1,0 +1,11 @@
+"""What each check reports."""
+
+from types import FunctionType
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    what: str
+    """Words that follow a function's name: `uses time.time`."""
+    where: FunctionType | None
+    """The function or the helper that does it, if that is known."""

@@ -1,0 +1,181 @@
+"""Finds all that a function leads to: its helpers, its constants, and the methods that it names."""
+
+import builtins
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from enum import Enum
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from ..model import Policy, Turn
+from .bytecode import LOADS, Op, blocks
+from .values import (
+    CONSTANTS,
+    OURS,
+    Named,
+    fields_of,
+    is_readable,
+    is_standard,
+    items_of,
+    members_of,
+    package_of,
+    wrapped_by,
+)
+
+OPERATORS = "add sub mul floordiv truediv mod and or"
+PROTOCOLS = "call getattr getattribute getitem contains iter len bool eq ne lt le gt ge neg abs"
+CALLED_UNNAMED = {f"__{name}__" for name in PROTOCOLS.split()} | {
+    f"__{side}{name}__" for name in OPERATORS.split() for side in ("", "r")
+}
+CONSTRUCTORS = ("__init__", "__post_init__")
+
+
+class Use(NamedTuple):
+    name: str
+    value: Any
+    user: FunctionType | None = None
+    """The function that knows it by that name. A member of a class has none."""
+
+
+class Reading:
+    """What is found, in an order that depends on neither the process nor Python's version.
+
+    The members of `argument_types` count as within reach. Those of Turnproof's own classes are
+    left out, as code that the checker trusts, unless `with_ours`.
+    """
+
+    def __init__(
+        self, function: Any, argument_types: Iterable[type] = (), *, with_ours: bool = False
+    ) -> None:
+        self.start = function
+        self.functions: list[FunctionType] = []
+        self.uses: list[Use] = []
+        self.members: list[Named] = []
+        self.attributes: set[str] = set()
+        self.texts: set[str] = set()
+        """Each could be an attribute's name too, by way of `getattr`."""
+        self._with_ours = with_ours
+        self._seen: dict[int, Any] = {}  # the values are kept, so that no id is used again
+        self._classes: set[type] = set()
+        self._within_reach: list[Named] = []
+        for cls in argument_types:
+            self._reach(cls)
+        self._follow([Use(getattr(function, "__name__", "itself"), function)])
+        while named := self._take_named_members():
+            self.members += named
+            self._follow(Use(name, value) for name, value in named)
+
+    @property
+    def names(self) -> set[str]:
+        return self.attributes | self.texts
+
+    def operations(self) -> Iterator[tuple[FunctionType, tuple[Op, ...]]]:
+        for function in self.functions:
+            yield from ((function, block) for block in blocks(function.__code__))
+
+    def _follow(self, uses: Iterable[Use]) -> None:
+        queue = deque(uses)
+        while queue:
+            use = queue.popleft()
+            if isinstance(use.value, CONSTANTS) and not isinstance(use.value, Enum):
+                self.texts.update(_texts_in(use.value))
+            elif id(use.value) not in self._seen:
+                self._seen[id(use.value)] = use.value
+                self.uses.append(use)
+                queue += self._behind(use)
+
+    def _behind(self, use: Use) -> Iterator[Use]:
+        value = use.value
+        if is_readable(value):
+            self.functions.append(value)
+            for block in blocks(value.__code__):
+                self.attributes.update(attributes_in(block))
+                self.texts.update(texts_in(block))
+            yield from (Use(name, inner, value) for name, inner in references(value))
+            return
+        self._reach(value if isinstance(value, type) else type(value))
+        self._within_reach += fields_of(value)
+        for part in (*items_of(value), *wrapped_by(value), *self._constructors(value)):
+            yield use._replace(value=part)
+
+    def _constructors(self, value: Any) -> Iterator[FunctionType]:
+        """A record's and a policy's only validate, and the engines do not go by them."""
+        if isinstance(value, type) and not issubclass(value, Turn | Policy):
+            members = self._members_of(value)
+            yield from (f for name, f in members if name in CONSTRUCTORS and is_readable(f))
+
+    def _reach(self, cls: type) -> None:
+        if cls not in self._classes:
+            self._classes.add(cls)
+            self._within_reach += self._members_of(cls)
+
+    def _members_of(self, cls: type) -> Iterator[Named]:
+        for owner in cls.__mro__:
+            if not is_standard(owner) and (self._with_ours or package_of(owner) != OURS):
+                yield from members_of(owner)
+
+    def _take_named_members(self) -> list[Named]:
+        """Which object a dot follows is not known, so every member of that name counts."""
+        names, members, self._within_reach, named = self.names, self._within_reach, [], []
+        for name, value in members:
+            if is_dunder(name):  # the rest of these are Python's own bookkeeping
+                used = name in CALLED_UNNAMED and is_readable(value)
+            else:
+                used = name in names
+            (named if used else self._within_reach).append((name, value))
+        return sorted(named, key=lambda member: member[0])
+
+
+def references(function: FunctionType) -> list[Named]:
+    """The defaults, the closure and the globals that one function uses, by name."""
+    found = dict(_defaults(function))
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # a variable that was never set
+            found[name] = cell.cell_contents
+    found.pop("__class__", None)  # that is how `super()` works
+    for block in blocks(function.__code__):
+        found.update(looked_up(op.arg, function) for op in block if op.name == "LOAD_GLOBAL")
+    return sorted(found.items())
+
+
+def looked_up(path: tuple[str, ...], function: FunctionType) -> Named:
+    """A global, and as many of its dots as in `os.environ` or `Settings.strict`."""
+    name, *dots = path
+    value = function.__globals__.get(name, vars(builtins).get(name))
+    for dot in dots:
+        if not isinstance(value, ModuleType | type):
+            break
+        name, value = f"{name}.{dot}", getattr(value, dot, None)
+    return name, value
+
+
+def attributes_in(block: Iterable[Op]) -> Iterator[str]:
+    for name, arg in block:
+        if name in LOADS:
+            yield from arg if name == "LOAD_ATTR" else arg[1:]
+        elif name in ("STORE_ATTR", "DELETE_ATTR"):
+            yield arg
+
+
+def texts_in(block: Iterable[Op]) -> Iterator[str]:
+    return (text for op in block if op.name == "LOAD_CONST" for text in _texts_in(op.arg))
+
+
+def is_dunder(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
+
+
+def _texts_in(constant: Any) -> Iterator[str]:
+    if isinstance(constant, str):
+        yield from {constant, *constant.split(".")}  # `attrgetter` takes dots
+    elif isinstance(constant, tuple | frozenset):
+        yield from (text for item in constant for text in _texts_in(item))
+
+
+def _defaults(function: FunctionType) -> Iterator[Named]:
+    code = function.__code__
+    positional = reversed(code.co_varnames[: code.co_argcount])
+    defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False))
+    for name, value in (defaults | (function.__kwdefaults__ or {})).items():
+        yield f"a default argument ({name})", value
