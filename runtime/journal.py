@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -10,10 +11,14 @@ from operator import attrgetter
 
 from .. import model
 from ..model import Call, Design, Event, Policy, Turn
+from ..vetting import code_digest
 from .store.rows import JournalRow, MessageRow, SetupRow, TurnRow
 from .store.transaction import encode
 from .values import Frame, kept_length
 
+log = logging.getLogger("turnproof")
+
+UNREAD = "unread"  # stands for the digest of code that could not be read
 _EVENT_DEFAULTS = [(field.name, field.default) for field in fields(Event)]
 _event_values = attrgetter(*(field.name for field in fields(Event)))
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -33,7 +38,26 @@ class Setup:
 
 
 def fingerprint(design: Design) -> str:
-    """Changes with the tables' rows, though not with the bodies of their functions."""
+    """`ROWS-CODE`: a digest of the tables' rows, and one of what their functions do."""
+    try:
+        code = code_digest(design)
+    except Exception:  # a guard can refer to any object, and the design may run all the same
+        log.warning("the code of the design %s could not be read", design.name, exc_info=True)
+        code = UNREAD
+    return f"{_rows_digest(design)}-{code}"
+
+
+def same_rows(known: str, journalled: str) -> bool:
+    return known.partition("-")[0] == journalled.partition("-")[0]
+
+
+def same_design(known: str, journalled: str) -> bool:
+    """An older journal names only the rows, and is taken to mean the code that has them now."""
+    rows, _, code = known.partition("-")
+    return journalled == rows or (journalled == known and code != UNREAD)
+
+
+def _rows_digest(design: Design) -> str:
     return _digest(
         [
             [row.name, row.on, row.source, row.dest, row.reason]

@@ -13,7 +13,16 @@ from ..model import DEFAULT, Design, Fired, Turn, step
 from . import transcript
 from .batch import Taken, lane
 from .errors import NotFound
-from .journal import Setup, chained, decode_event, fingerprint, first_checksum, numbered
+from .journal import (
+    Setup,
+    chained,
+    decode_event,
+    fingerprint,
+    first_checksum,
+    numbered,
+    same_design,
+    same_rows,
+)
 from .limits import check_turn_id
 from .replay_rows import Stored, load, page
 from .store import store_at
@@ -125,20 +134,29 @@ class _Replayer:
     def _setup(self, row: SetupRow) -> Setup:
         """Another design stands in for one that is not at hand, and may well agree with it."""
         if row not in self._setups:
-            _, design = max(
-                self._designs,
-                key=lambda known: (known[0] == row.fingerprint, known[1].name == row.design),
-            )
+            _, design = max(self._designs, key=lambda known: _likeness(row, *known))
             self._setups[row] = Setup(design, design.policy_type(**json.loads(row.policy)))
         return self._setups[row]
 
     def _blame(self, stored: Stored, what: str) -> Problem:
         for entry in stored.journal:
             setup = stored.setups.get(entry.setup)
-            if setup and all(known != setup.fingerprint for known, _ in self._designs):
-                unknown = f"its design ({setup.design}, {setup.fingerprint}) is not at hand"
-                return Problem(stored.id, "unverified", f"{unknown}, and no other replays it")
+            if setup and (missing := self._missing(setup)):
+                return Problem(stored.id, "unverified", missing)
         return Problem(stored.id, "tampered", what)
+
+    def _missing(self, row: SetupRow) -> str | None:
+        if any(same_design(known, row.fingerprint) for known, _ in self._designs):
+            return None
+        unknown = f"its design ({row.design}, {row.fingerprint}) is not at hand"
+        if any(same_rows(known, row.fingerprint) for known, _ in self._designs):
+            return f"{unknown}: one with the same rows has other code, and does not replay it"
+        return f"{unknown}, and no other replays it"
+
+
+def _likeness(row: SetupRow, known: str, design: Design) -> tuple[bool, bool, bool]:
+    journalled = row.fingerprint
+    return same_design(known, journalled), same_rows(known, journalled), design.name == row.design
 
 
 def _damage(stored: Stored) -> Iterator[str]:

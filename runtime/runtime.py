@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 
 from ..model import DEFAULT, Design, Policy
 from . import commands, limits
+from .admission import admit
 from .batch import Batch
 from .errors import Closed
 from .feeds import Feeds
@@ -53,6 +54,7 @@ class Runtime:
         drain_ms: int = 5_000,
         worker: bool = True,
         telemetry: Observer | None = None,
+        if_impure: Literal["warn", "refuse"] = "warn",
     ) -> None:
         if worker:
             limits.check_responder(respond)
@@ -62,6 +64,9 @@ class Runtime:
         limits.check_failure_message(failure_message)
         limits.check_count("concurrency", concurrency, 1)
         limits.check_count("drain_ms", drain_ms, 0)
+        if if_impure not in ("warn", "refuse"):
+            raise ValueError(f"if_impure must be warn or refuse, not {if_impure!r}")
+        self._if_impure = if_impure
         self._respond, self._store = respond, store_at(store)
         self._setup = _setup(design, policy)
         self._hooks = Hooks(on_outcome, on_recovery)
@@ -77,6 +82,8 @@ class Runtime:
     async def __aenter__(self) -> Self:
         if self._open or self._opening:
             raise RuntimeError("the runtime is already running")
+        admit(self._setup.design, strictly=self._if_impure == "refuse")
+        _ = self._setup.row  # it reads source files, which no transaction should wait for
         self._opening = True
         try:
             await self._store.open()
