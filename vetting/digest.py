@@ -15,14 +15,13 @@ from .values import Named, fields_of, name_of, shown
 
 def code_digest(design: Design) -> str:
     """Changes with a body, a helper, a method or a constant, and with the design's own fields."""
-    functions = [function for _, _, function in row_functions(design)]
-    distinct = {id(function): function for function in functions}
-    types = (design.turn_type, design.policy_type)
-    digests = {key: function_digest(function, types) for key, function in distinct.items()}
-    return _digest([[digests[id(function)] for function in functions], _own_fields(design)])
+    functions = tuple(function for _, _, function in row_functions(design))
+    behaviour = function_digest(functions, (design.turn_type, design.policy_type))
+    return _digest([behaviour, _own_fields(design)])
 
 
 def function_digest(function: Any, argument_types: Iterable[type] = ()) -> str:
+    """Of one function, or of a tuple of them."""
     reading = Reading(function, argument_types, with_ours=True)
     places = {id(each): f"#{at}" for at, each in enumerate(reading.functions)}
 

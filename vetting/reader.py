@@ -5,11 +5,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
-from types import FunctionType, ModuleType
+from functools import lru_cache
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..model import Policy, Turn
-from .bytecode import LOADS, Op, blocks
+from .bytecode import CODES_KEPT, LOADS, Op, blocks
 from .values import (
     CONSTANTS,
     OURS,
@@ -89,9 +90,9 @@ class Reading:
         value = use.value
         if is_readable(value):
             self.functions.append(value)
-            for block in blocks(value.__code__):
-                self.attributes.update(attributes_in(block))
-                self.texts.update(texts_in(block))
+            attributes, texts, _ = _mentions(value.__code__)
+            self.attributes |= attributes
+            self.texts |= texts
             yield from (Use(name, inner, value) for name, inner in references(value))
             return
         self._reach(value if isinstance(value, type) else type(value))
@@ -134,8 +135,7 @@ def references(function: FunctionType) -> list[Named]:
         with suppress(ValueError):  # a variable that was never set
             found[name] = cell.cell_contents
     found.pop("__class__", None)  # that is how `super()` works
-    for block in blocks(function.__code__):
-        found.update(looked_up(op.arg, function) for op in block if op.name == "LOAD_GLOBAL")
+    found.update(looked_up(path, function) for path in _mentions(function.__code__).globals)
     return sorted(found.items())
 
 
@@ -158,12 +158,25 @@ def attributes_in(block: Iterable[Op]) -> Iterator[str]:
             yield arg
 
 
-def texts_in(block: Iterable[Op]) -> Iterator[str]:
-    return (text for op in block if op.name == "LOAD_CONST" for text in _texts_in(op.arg))
-
-
 def is_dunder(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
+
+
+class _Mentions(NamedTuple):
+    attributes: frozenset[str]
+    texts: frozenset[str]
+    globals: frozenset[tuple[str, ...]]
+
+
+@lru_cache(CODES_KEPT)
+def _mentions(code: CodeType) -> _Mentions:
+    """Only this is kept: what a name stands for can change while its code stays."""
+    ops = [op for block in blocks(code) for op in block]
+    return _Mentions(
+        frozenset(attributes_in(ops)),
+        frozenset(_texts_in(tuple(op.arg for op in ops if op.name == "LOAD_CONST"))),
+        frozenset(op.arg for op in ops if op.name == "LOAD_GLOBAL"),
+    )
 
 
 def _texts_in(constant: Any) -> Iterator[str]:

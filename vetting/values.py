@@ -93,6 +93,8 @@ def shown(value: Any, label: Callable[[Any], str] = name_of, within: tuple[int, 
     """Like `repr`, but the same in every process: no addresses, and sets in order."""
     if id(value) in within:
         return "..."
+    if isinstance(value, FunctionType):
+        return label(value)
     show = partial(shown, label=label, within=(*within, id(value)))
     if isinstance(value, Enum):
         return f"{type(value).__name__}.{value.name}({show(value.value)})"
