@@ -23,7 +23,7 @@ from turnproof.properties.explorer.graph import Explorer
 design = load_design(sys.argv[1])
 with collector_paused():
     run = Explorer(design, rules_of(design)).explore(Bounds(1, small_policy(design)))
-print(len(run.graph), "states, stored")
+print(len(run.nodes), "states, stored")
 """
 
 

@@ -1,5 +1,6 @@
 """`turnproof check`"""
 
+import gc
 import json
 import sys
 import time
@@ -20,6 +21,7 @@ REPORT = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.command()
 @click.argument("name", metavar="[DESIGN]", default="default")
 @click.option("--deep", is_flag=True, help="Also explore larger budgets, and three messages.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first violation.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--junit", type=REPORT, help="Also write JUnit XML to this file.")
 @click.option("--markdown", type=REPORT, help="Also write a Markdown summary to this file.")
@@ -47,6 +49,7 @@ REPORT = click.Path(dir_okay=False, writable=True, path_type=Path)
 def check(
     name: str,
     deep: bool,
+    fail_fast: bool,
     as_json: bool,
     junit: Path | None,
     markdown: Path | None,
@@ -60,14 +63,20 @@ def check(
     think-0.15-fallback or think-0.15-error.
     """
     started_s = time.monotonic()
-    with working() as progress:
+    with working() as progress, checking.collector_paused():
         design = load_design(name)
         policy = read_policy(policy_file, design.policy_type) if policy_file else None
         result = checking.check(
-            design, deep=deep, max_states=max_states, timeout_ms=timeout_ms, progress=progress
+            design,
+            deep=deep,
+            max_states=max_states,
+            timeout_ms=timeout_ms,
+            progress=progress,
+            fail_fast=fail_fast,
         )
         left_ms = timeout_ms - round((time.monotonic() - started_s) * 1000)
         meaning = policy and meaning_of(design, policy, timeout_ms=left_ms, progress=progress)
+        gc.freeze()  # the process is about to end, and sweeping up would take a tenth of its time
 
     if as_json:
         more = {"policy": meaning.to_dict()} if meaning else {}

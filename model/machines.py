@@ -33,6 +33,19 @@ def step(
 
 def fire_all(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:
     """The calls that the event concerns hear it first. Last, all calls hear the turn's signals."""
+    tell_calls(s, design)
+    fire_turn(s, design)
+    for signal in s.signals if s.turn.calls else ():
+        calls = enumerate(s.turn.calls)
+        _tell(s, design, [at for at, call in calls if design.call.listens(call, signal)], signal)
+    if s.call_steps:  # a client hears of the calls before the status or ending that they lead to
+        s.effects += (effect for each in s.call_steps for effect in each.effects)
+        s.effects.sort(key=lambda e: isinstance(e, Frame) and e.kind in ("status", "end"))
+    return s
+
+
+def tell_calls(s: Step[Any, Any], design: Design) -> None:
+    """Pass the event to the calls that it concerns, and add the batch's outlook to it."""
     event = s.event
     if event.name == "call_tools":
         s.turn.calls = event.calls
@@ -43,16 +56,6 @@ def fire_all(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:
         _tell(s, design, [event.position], event.name, event.text)
     if (seen := outlook(s.turn.calls)) != event.outlook:
         s.event = replace(event, outlook=seen)
-
-    fire_turn(s, design)
-
-    for signal in s.signals if s.turn.calls else ():
-        calls = enumerate(s.turn.calls)
-        _tell(s, design, [at for at, call in calls if design.call.listens(call, signal)], signal)
-    if s.call_steps:  # a client hears of the calls before the status or ending that they lead to
-        s.effects += (effect for each in s.call_steps for effect in each.effects)
-        s.effects.sort(key=lambda e: isinstance(e, Frame) and e.kind in ("status", "end"))
-    return s
 
 
 def fire_turn(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:

@@ -198,7 +198,7 @@ def truth_of(condition: Callable[[Any], Any], subject: Any, role: str) -> bool:
 
 def _always_true(answer: Any) -> bool:
     """As from `return ok, "why"`, a forgotten `all`, or a function that was not called."""
-    return not isinstance(answer, str) and not hasattr(answer, "__bool__") and bool(answer)
+    return not hasattr(answer, "__bool__") and not isinstance(answer, str) and bool(answer)
 
 
 def _enter(row: Transition, s: Step | CallStep) -> None:

@@ -2,22 +2,25 @@
 
 import gc
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import networkx as nx
 
 from ..model import Design, DesignError
-from .counterexample import Counterexample, minimal
+from .coverage import coverage
+from .evidence import Evidence
 from .explorer.bounds import Bounds, searches, small_policy
+from .explorer.compiled import Compiled
 from .explorer.graph import Exploration, Explorer, Limits, Progress
-from .explorer.violations import unhandled, violations
-from .language import Property, Rule
+from .explorer.violations import violations
+from .language import HANDLED, Property, Rule
 from .loading import load_design
-from .prover.conformance import verify, verify_calls
+from .prover.extraction import Extraction
 from .prover.proofs import Prover
-from .result import Result, Search, Verdict
+from .result import Result, Search
 from .spec import PROPERTIES
+from .spec.budget import ON_THE_LEDGER
 from .vetting import vet
 
 MAX_STATES = 500_000
@@ -31,7 +34,8 @@ def explore(design: Design | str = "default") -> "nx.MultiDiGraph[int]":
     `turns` and `continue_partial`; an edge has its `action` and the `transitions` that fired.
     """
     vet(design := load_design(design))
-    explorer = Explorer(design, rules_of(design), Limits(MAX_STATES))
+    rules = [rule for rule in rules_of(design) if rule not in ON_THE_LEDGER]
+    explorer = Explorer(design, rules, Limits(MAX_STATES))
     run = explorer.explore(Bounds(2, small_policy(design)))
     if run.stopped_by:
         raise DesignError(f"exploring {design.name} was stopped by {run.stopped_by}")
@@ -45,9 +49,13 @@ def check(
     max_states: int = MAX_STATES,
     timeout_ms: int = TIMEOUT_MS,
     progress: Progress = lambda _: None,
+    fail_fast: bool = False,
 ) -> Result:
-    """Give each property a verdict. Past a limit, what has not been refuted is `unknown`."""
-    return Check(load_design(design), deep, max_states, timeout_ms, progress).result
+    """Give each property a verdict.
+
+    What has not been refuted is `unknown` past a limit, and with `fail_fast` after a violation.
+    """
+    return Check(load_design(design), deep, max_states, timeout_ms, progress, fail_fast).result
 
 
 def assert_holds(design: Design | str = "default", *, deep: bool = False) -> None:
@@ -88,7 +96,7 @@ def collector_paused() -> Iterator[None]:
 
 
 class Check:
-    """One check, with its graphs and its relation kept for whoever draws or exports them."""
+    """One check, with its graphs kept for whoever draws them."""
 
     @collector_paused()
     def __init__(
@@ -98,85 +106,55 @@ class Check:
         max_states: int = MAX_STATES,
         timeout_ms: int = TIMEOUT_MS,
         progress: Progress = lambda _: None,
+        fail_fast: bool = False,
     ) -> None:
         self.design = design
         vet(design)
-        limits = Limits(max_states, time.monotonic() + timeout_ms / 1000, max_states // 10)
-        rules = rules_of(design)
-        progress("taking the relation from the machines")
-        self.prover = Prover(design, rules, limits.deadline)
+        deadline = time.monotonic() + timeout_ms / 1000
+        subjects, rules = properties_of(design), [*rules_of(design), HANDLED]
+        extraction = Extraction(design, rules)
+        evidence = Evidence(rules, extraction.seeing_calls)
+        prover = Prover(extraction, deadline, fail_fast)
+        limits = Limits(max_states, deadline, 0 if fail_fast else max_states // 10)
+        explorer = Explorer(design, rules, limits, progress, Compiled(extraction), _is_borne_out)
 
-        explorer = Explorer(design, rules, limits, progress)
-        self.runs = [explorer.explore(each) for each in searches(design, deep=deep)]
+        self.runs: list[Exploration] = []
+        all_bounds = searches(design, deep=deep)
+        # z3 is quicker than the larger searches, but has less to do once they have had their say.
+        before_z3 = 1 if fail_fast else len(all_bounds)
+        for bounds in all_bounds:
+            self.runs.append(run := explorer.explore(bounds))
+            evidence.add(run, deadline)
+            if len(self.runs) == before_z3:
+                progress("checking with z3")
+                evidence.proofs = prover.decide(_for_z3(rules, self.runs[0]), evidence.broken)
+            explorer.enough |= fail_fast and evidence.has_failed
         self.one_turn, self.two_messages, self.with_tools = self.runs[:3]
 
-        progress("holding the relation against the explored steps")
-        for turns in dict.fromkeys(run.turns for run in self.runs):
-            verify(self.prover.relation, turns.samples)
-            verify_calls(self.prover.call_relation, turns.call_changes.values())
-        verdicts = []
-        for subject in properties_of(design):
-            progress(f"checking {subject.name}")
-            verdicts.append(self._verdict(subject))
+        unreached, evidence.beyond_search = coverage(design, self.runs, prover)
+        handled = evidence.verdict(Property(HANDLED.name, HANDLED.statement, (HANDLED,)))
         self.result = Result(
             design=design.name,
-            states=len(self.two_messages.graph),
-            edges=self.two_messages.graph.number_of_edges(),
-            searches=tuple(map(_search, self.runs)),
-            properties=tuple(verdicts),
-            unhandled=tuple(minimal(story for run in self._telling for story in unhandled(run))),
-            unreached=tuple(_unreached(design, self.runs)),
-        )
-
-    @property
-    def _telling(self) -> list[Exploration]:
-        """Of two equally short stories, the one that shows both messages is the better."""
-        return [self.two_messages, self.one_turn, *self.runs[2:]]
-
-    def _verdict(self, subject: Property) -> Verdict:
-        stories: list[Counterexample] = []
-        beyond_bounds: list[Counterexample | None] = []
-        proofs = set()
-        certain = not any(run.stopped_by for run in self.runs)
-        for rule in subject.rules:
-            found = [story for run in self._telling for story in violations(run, rule)]
-            confirmed = [story for story in found if story]
-            stories += confirmed
-            certain = certain and found == confirmed
-            if not rule.provable:
-                continue
-            proofs.add(proof := self.prover.prove(rule))
-            if proof == "proved" and confirmed:
-                raise DesignError(
-                    f"z3 and Python disagree on {rule.name}. Look in it for `is`, `isinstance`,"
-                    " a clock, randomness or a variable that changes."
-                )
-            if proof == "refuted" and not confirmed:
-                beyond_bounds.append(self.prover.counterexample(rule))
-        if stories:  # what z3 proved is then only a part, and must not read as the whole
-            proofs.discard("proved")
-        return Verdict(
-            subject,
-            exhaustive="violated" if stories else "holds" if certain else "unknown",
-            z3=next((p for p in ("refuted", "unknown", "proved") if p in proofs), None),
-            counterexamples=tuple(minimal(stories or filter(None, beyond_bounds))),
+            states=len(self.two_messages.nodes),
+            edges=self.two_messages.edge_count,
+            searches=tuple(map(_summary, self.runs)),
+            properties=tuple(map(evidence.verdict, subjects)),
+            unhandled=handled.counterexamples,
+            unreached=unreached,
+            beyond_search=evidence.beyond_search,
+            handled=handled,
         )
 
 
-def _search(run: Exploration) -> Search:
-    return Search(str(run.bounds), len(run.graph), run.graph.number_of_edges(), run.stopped_by)
+def _for_z3(rules: list[Rule], smallest: Exploration) -> list[Rule]:
+    """A limit that stops even the smallest search asks for little work, and loops take much."""
+    hurried = smallest.stopped_by not in ("", "a violation")
+    return [rule for rule in rules if not (hurried and rule.kind == "eventually")]
 
 
-def _unreached(design: Design, runs: Sequence[Exploration]) -> Iterator[str]:
-    if any(run.stopped_by for run in runs):
-        return
-    changes = [s.change for each in {run.turns for run in runs} for s in each.samples if s.change]
-    turns = [turn for change in changes for turn in (change.before, change.after)]
-    fired = set().union(*(run.turns.fired for run in runs))
-    calls = [each.after for change in changes for each in change.call_changes]
-    for table in design.tables:
-        reached = {getattr(r, table.attribute) for r in (calls if table is design.call else turns)}
-        yield from (f"{table.name} state {name}" for name in table.states if name not in reached)
-    yield from (f"transition {row.name}" for row in design.transitions if row.name not in fired)
-    reasons = {row.reason for row in design.transitions} - {r.reason for r in (*turns, *calls)}
-    yield from (f"reason {reason}" for reason in sorted(reasons - {""}))
+def _is_borne_out(run: Exploration) -> bool:
+    return any(story for rule in run.broken for story in violations(run, rule))
+
+
+def _summary(run: Exploration) -> Search:
+    return Search(str(run.bounds), len(run.nodes), run.edge_count, run.stopped_by)

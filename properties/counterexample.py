@@ -1,14 +1,13 @@
 """A run that breaks a rule, and how it is told."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass, fields
+from itertools import pairwise
+from typing import Any
 
 from ..model import Call, Event, Fired, Policy, Report
+from .explorer.world import Action
 from .language import FAULTS, Change, State
-
-if TYPE_CHECKING:
-    from .explorer.graph import Action
 
 SENTENCES = {
     "wake": "A worker picks the turn up.",
@@ -64,6 +63,8 @@ class Moment:
             return "An approval comes that was meant for an earlier batch."
         if self.fault == "stale_write":
             return f"A worker that has lost its lease sends `{self.name}`."
+        if self.event.crowded:
+            return "A worker that already runs a suspect turn picks this one up."
         if self.fault == "repeated_wake":
             return f"A `{self.name}` comes again, early or out of turn."
         if self.name == "finish" and self.fault:
@@ -72,6 +73,15 @@ class Moment:
             return "The recovery timer fires."
         calls = "; ".join(map(_kind, self.event.calls))
         return SENTENCES[self.name].format(call=self.event.position + 1, calls=calls)
+
+    @property
+    def values(self) -> str:
+        """Those of its event that the search would not have tried."""
+        event = self.event or Event("wake")
+        told = [f"The backoff is {event.delay_ms:,} ms."] if event.delay_ms else []
+        told += ["An earlier turn has not ended."] if event.blocked else []
+        told += [f"Its text is {event.text!r}."] if event.text not in ("", "text") else []
+        return " ".join(told)
 
     @property
     def fired(self) -> list[str]:
@@ -106,9 +116,11 @@ class Counterexample:
     moments: tuple[Moment, ...]
     repeats: int | None = None
     """For liveness: how many of the last moments repeat for ever. With 0, the run just stops."""
-    actions: tuple["Action", ...] = ()
+    actions: tuple[Action, ...] = ()
     from_z3: bool = False
     """Then the policy and the clock are z3's choice, and part of the story."""
+    accepted_at_ms: tuple[int, ...] = ()
+    """For each turn."""
 
     @property
     def faults(self) -> list[str]:
@@ -122,7 +134,12 @@ class Counterexample:
     @property
     def sentences(self) -> list[str]:
         if self.from_z3:
-            return [f"At {m.now_ms:,} ms: {m.sentence}" for m in self.moments]
+            clock = pairwise([*self.accepted_at_ms[:1], *(m.now_ms for m in self.moments)])
+            return [
+                f"At {now:,} ms{', by a clock that has gone back' * (now < then)}:"
+                f" {m.sentence} {m.values}".strip()
+                for m, (then, now) in zip(self.moments, clock, strict=True)
+            ]
         several = any(moment.turn for moment in self.moments)
         return [
             f"Message {m.turn + 1}: {m.sentence}" if several and m.turn is not None else m.sentence
@@ -146,7 +163,9 @@ class Counterexample:
     def title(self) -> str:
         faults = " + ".join(self.faults) or "no fault at all"
         if self.from_z3:
-            return f"Through {faults}, under {self.policy}"
+            usual = asdict(type(self.policy)())
+            odd = [f"{name}={v!r}" for name, v in asdict(self.policy).items() if v != usual[name]]
+            return f"Through {faults}, under {', '.join(odd) or 'the default policy'}"
         flags = {"continue_partial": self.policy.continue_partial} | own_choices(self.policy)
         shown = (f"{name} {_on_off(on)}" for name, on in flags.items() if type(on) is bool)
         return f"Through {faults} ({', '.join(shown)})"

@@ -4,11 +4,13 @@ Properties lean on these facts so that they need not trust the record that they 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
+from operator import attrgetter
 
 from ..model import CallModel, Effect, Event, Frame, RunBatch, RunTool, StopModel
 from ..model.events import INTERRUPTIONS, RESULTS, TOOL_EVENTS
 from ..model.record import SETTLED
+from .ledger import Ledger
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,22 +30,19 @@ class CallHistory:
         return not (self.awaiting or self.running or self.settled)
 
     def after(self, event: str, effects: Sequence[Effect]) -> "CallHistory":
-        seen = replace(self, known=True)
-        if event == "approve":
-            seen = replace(seen, approved=True)
-        elif event in (*RESULTS, "interrupt", "close"):
-            seen = replace(seen, running=False)
+        running = self.running and event not in (*RESULTS, "interrupt", "close")
+        awaiting, has_run, settled = self.awaiting, self.has_run, self.settled
         for effect in effects:
             if isinstance(effect, RunTool):
-                seen = replace(seen, running=True, has_run=True)
+                running = has_run = True
             elif isinstance(effect, Frame):
-                asked = effect.status == "awaiting_approval"
-                seen = replace(seen, awaiting=asked, settled=effect.status in SETTLED)
-        return seen
+                awaiting, settled = effect.status == "awaiting_approval", effect.status in SETTLED
+        approved = event == "approve" or self.approved
+        return CallHistory(True, awaiting, approved, running, has_run, settled)
 
 
-@dataclass(frozen=True, slots=True)
-class History:
+@dataclass(slots=True, unsafe_hash=True)  # only a fresh copy is ever changed
+class History(Ledger):
     call: str = "none"
     """How far the model call in flight has got: none, made, open or writing. Or: tools."""
     continuing: bool = False
@@ -66,7 +65,7 @@ class History:
     undecided: bool = False
     """No call can run, and a decision is missing."""
     calls: tuple[CallHistory, ...] = ()
-    """Those of the open batch. Only `Change.seen_after` keeps them up to date."""
+    """Those of the open batch. They and the ledger are kept by `Change.seen_after`."""
 
     @property
     def finish_would_answer(self) -> bool:
@@ -76,56 +75,55 @@ class History:
         return event in INTERRUPTIONS or (event == "finish" and not self.finish_would_answer)
 
     def after(self, event: Event, effects: Sequence[Effect]) -> "History":
-        seen = self._after_event(event.name)
+        seen = object.__new__(History)
+        for name, value in zip(_NAMES, _values_of(self), strict=True):
+            setattr(seen, name, value)
+        seen._note_event(event.name)
         if event.name in TOOL_EVENTS or event.name == "wake":
-            seen = replace(seen, undecided=event.outlook == "undecided")
+            seen.undecided = event.outlook == "undecided"
         if event.name in RESULTS and any(isinstance(e, CallModel) for e in effects):
-            seen = replace(seen, crashes_in_a_row=0)
+            seen.crashes_in_a_row = 0
         for effect in effects:
-            seen = seen._after_effect(effect)
+            seen._note_effect(effect)
         return seen
 
-    def _after_event(self, event: str) -> "History":
+    def _note_event(self, event: str) -> None:
         if self.is_interrupted_by(event):
-            crashes = self.crashes_in_a_row + 1 if event == "crash" else 0
-            return replace(self, crashes_in_a_row=crashes)
+            self.crashes_in_a_row = self.crashes_in_a_row + 1 if event == "crash" else 0
+            return
         match event:
             case "open":
-                return replace(self, call="open")
+                self.call = "open"
             case "chunk":
-                return replace(self, call="writing")
+                self.call = "writing"
             case "finish":
-                return replace(self, answered=True)
+                self.answered = True
             case "handover":
-                return replace(self, next_call_is_free=True)
+                self.next_call_is_free = True
             case "call_tools":
-                return replace(
-                    self, next_call_is_free=True, batches=self.batches + 1, batch_open=True
-                )
+                self.next_call_is_free = self.batch_open = True
+                self.batches += 1
             case "cancel":
-                return replace(self, cancelled=True)
+                self.cancelled = True
             case "outcome_delivered":
-                return replace(self, outcome_delivered=True)
-        return self
+                self.outcome_delivered = True
 
-    def _after_effect(self, effect: Effect) -> "History":
+    def _note_effect(self, effect: Effect) -> None:
         match effect:
             case CallModel(kind=kind):
-                return replace(
-                    self,
-                    call="made",
-                    continuing=kind == "continue",
-                    calls_after_faults=self.calls_after_faults + (not self.next_call_is_free),
-                    next_call_is_free=False,
-                    batch_open=False,
-                    calls=(),
-                )
+                self.call, self.continuing = "made", kind == "continue"
+                if not self.next_call_is_free:
+                    self.calls_after_faults += 1
+                self.next_call_is_free, self.batch_open, self.calls = False, False, ()
             case RunBatch():
-                return replace(self, call="tools")
+                self.call = "tools"
             case StopModel():
-                return replace(self, call="none", continuing=False)
+                self.call, self.continuing = "none", False
             case Frame(kind="text" | "reset" | "step"):
-                return replace(self, text_shown=effect.kind == "text")
+                self.text_shown = effect.kind == "text"
             case Frame(kind="end"):
-                return replace(self, end_frame=effect.status)
-        return self
+                self.end_frame = effect.status
+
+
+_NAMES = tuple(field.name for field in fields(History))
+_values_of = attrgetter(*_NAMES)

@@ -4,7 +4,7 @@ Both engines call the same function: the explorer with real values, the prover w
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from inspect import getdoc
 from typing import Any, Generic, Literal, overload
@@ -21,6 +21,7 @@ from ..model import (
     RunTool,
     Step,
 )
+from ..model.events import RESULTS
 from ..model.table import CallStep, PolicyT, TurnT, truth_of
 from .history import CallHistory, History
 
@@ -102,6 +103,10 @@ class Change(Generic[TurnT, PolicyT]):
     call_changes: Sequence[CallChange] = ()
     calls_seen_after: tuple[CallHistory, ...] = ()
     """The batch's histories, also on the step that hands it to the model."""
+    signals: Sequence[str] = ()
+    """What the turn told its calls."""
+    drops_calls: bool = False
+    """It takes an open batch out of the record."""
 
     @classmethod
     def of(cls, s: Step[Any, Any], seen: History) -> "Change[Any, Any]":
@@ -109,14 +114,27 @@ class Change(Generic[TurnT, PolicyT]):
         for each in s.call_steps:
             changes.append(change := CallChange.of(each, calls[each.position]))
             calls[each.position] = change.seen_after
-        return cls(
-            s.before, s.event, s.turn, s.effects, seen, s.policy, s.now_ms, changes, (*calls,)
-        )
+        step = s.before, s.event, s.turn, s.effects, seen, s.policy, s.now_ms
+        drops_calls = bool(s.before.calls or s.event.calls) and not s.turn.calls
+        return cls(*step, changes, (*calls,), s.signals, drops_calls)
+
+    @cached_property
+    def seen_after(self) -> History:
+        event, seen = self.event, self.seen.after(self.event, self.effects)
+        if self.call_changes and seen.batch_open:
+            seen.calls = self.calls_seen_after
+        if self.interrupts:
+            seen.count_interruption(event.name, self.policy, self.now_ms)
+        elif event.name in RESULTS:
+            seen.progress += 1
+        elif event.name == "allow" and not self.after.ended:
+            seen.count_backoff(event.delay_ms, self.after.due_at_ms - self.now_ms)
+        seen.count_effects(self.effects, self.now_ms)
+        return seen
 
     @property
-    def seen_after(self) -> History:
-        seen = replace(self.seen, calls=self.calls_seen_after) if self.call_changes else self.seen
-        return seen.after(self.event, self.effects)
+    def state_after(self) -> State:
+        return State(self.after, self.seen_after, self.policy)
 
     @cached_property
     def calls(self) -> list[CallModel]:
@@ -155,7 +173,7 @@ Condition = Callable[[State[Any, Any]], bool]
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    kind: Literal["state", "step", "call", "batch", "conversation", "eventually"]
+    kind: Literal["state", "step", "call", "batch", "conversation", "eventually", "handled"]
     holds: Callable[[Any], bool]
     given: Condition | None = None
     despite: frozenset[str] = frozenset(FAULTS)
@@ -203,7 +221,11 @@ def on_each_call_step(holds: Callable[[CallChange], bool]) -> Property:
 
 
 def on_each_batch_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
-    """True of every step of a turn with an open batch. It may look at the calls together."""
+    """True of every step of a turn with an open batch.
+
+    It may look at the calls together, and otherwise only at the event, the kinds of effect, the
+    machines' states and `seen_after.call`: the search asks it once for each mix of those.
+    """
     return _property(Rule("batch", holds))
 
 
@@ -232,6 +254,14 @@ def eventually(
     if unknown := despite.difference(FAULTS):
         raise ValueError(f"unknown fault {min(unknown)!r}; the faults are {', '.join(FAULTS)}")
     return lambda goal: _property(Rule("eventually", goal, given, despite))
+
+
+def events_are_handled(_: object) -> bool:
+    """Every event that must be handled is taken by a transition."""
+    raise TypeError("this is about a step that was not taken, so the engines judge it themselves")
+
+
+HANDLED = Rule("handled", events_are_handled)
 
 
 def all_of(name: str, statement: str, *parts: Property) -> Property:

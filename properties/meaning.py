@@ -8,8 +8,9 @@ from ..model import Design, Policy
 from .checking import TIMEOUT_MS, collector_paused
 from .explorer.graph import Progress
 from .language import Change
+from .prover.extraction import extract
 from .prover.pinned import Pinned
-from .prover.relation import Relation, extract
+from .prover.relation import Relation
 from .result import Result
 from .worst_runs import MOST_CALLS, Silence, most_calls, silences
 

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..model import Call, Design, Event, Frame, Policy, Refused, Step, step
+from ..model import Call, Design, Event, Frame, Policy, Refused, step
 from ..model.events import INTERRUPTIONS
-from ..model.machines import fire_all
 from .explorer import world
+from .explorer.replay import take
 from .history import History
 from .language import Change, State
 
@@ -31,17 +31,14 @@ def most_calls(design: Design, policy: Policy, *, tools: bool, backoff: bool) ->
             if backoff and event.name == "allow":
                 delay_ms = policy.backoff_ms(s.turn.attempt, jitter=0)
                 event = Event("allow", lease=event.lease, delay_ms=delay_ms)
-            try:
-                taken = fire_all(Step(s.turn, s.turn.copy(), event, policy, now_ms), design)
-            except Refused:
-                continue
-            yield Change.of(taken, s.seen)
+            if change := take(design, s, event, now_ms):
+                yield change
 
     run: list[Change] = []
     s, now_ms = State(design.turn_type(), History(), policy), 0
     while s.seen.calls_after_faults < MOST_CALLS and (way := _to_next_call(s, now_ms, changes)):
         run += way
-        s, now_ms = _state_after(way[-1]), way[-1].now_ms
+        s, now_ms = way[-1].state_after, way[-1].now_ms
     return run
 
 
@@ -53,7 +50,7 @@ def _to_next_call(
     while queue:
         s, now_ms, way = queue.popleft()
         for change in changes(s, now_ms):
-            after = _state_after(change)
+            after = change.state_after
             if after.seen.calls_after_faults > start.seen.calls_after_faults:
                 return [*way, change]
             key = (after.turn.to_json(), after.seen)
@@ -61,10 +58,6 @@ def _to_next_call(
                 known.add(key)
                 queue.append((after, change.now_ms, [*way, change]))
     return []
-
-
-def _state_after(change: Change) -> State:
-    return State(change.after, change.seen_after, change.policy)
 
 
 @dataclass(frozen=True, order=True)

@@ -30,9 +30,8 @@ class Case:
 
 def cases_in(result: Result, design: Design) -> list[Case]:
     """Each run once, however many properties it breaks."""
-    found = [(v.name, story) for v in result.properties for story in v.counterexamples]
     cases: dict[tuple[str, ...], Case] = {}
-    for broken, story in [*found, *(("unhandled event", story) for story in result.unhandled)]:
+    for broken, story in ((v.name, story) for v in result.verdicts for story in v.counterexamples):
         title = f"{broken} through {' + '.join(story.faults) or 'no fault at all'}"
         new = Case(f"counterexample-{len(cases) + 1}", title, design, story, [])
         cases.setdefault((*story.steps, story.sequel), new).breaks.append(broken)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree as ET
 
 from ..properties.explorer.world import ASSUMPTIONS
 from ..properties.meaning import Meaning, outcome_of
-from ..properties.result import Result
+from ..properties.result import Result, Verdict
 
 # XML 1.0 cannot hold these, not even escaped, and UTF-8 cannot hold half a surrogate pair.
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -36,20 +36,20 @@ def junit(result: Result, meaning: Meaning | None = None) -> str:
 
 def _cases(result: Result, meaning: Meaning | None) -> Iterator[tuple[str, str, str, str]]:
     """Name, outcome, summary and details. A CI system shows each alone, so each has its stories."""
-    nothing = replace(result, properties=(), unhandled=(), unreached=())
+    nothing = replace(result, properties=(), unhandled=(), unreached=(), beyond_search=())
     for verdict in result.properties:
         findings = replace(nothing, properties=(verdict,)).findings
         details = f"{verdict.subject.statement}\n\n{findings}".strip()
         yield verdict.name, verdict.outcome, verdict.summary, details
+    if handled := result.handled:
+        findings = replace(nothing, unhandled=result.unhandled).findings
+        yield "every event is handled", handled.outcome, handled.summary, findings
 
-    passed = "unknown" if any(search.stopped_by for search in result.searches) else "holds"
-    for name, part in (
-        ("every event is handled", replace(nothing, unhandled=result.unhandled)),
-        ("every part is reached", replace(nothing, unreached=result.unreached)),
-    ):
-        outcome = "violated" if part.outcome == "violated" else passed
-        summary = {"holds": "checked within the bounds", "unknown": "the search was stopped"}
-        yield name, outcome, summary.get(outcome, "VIOLATED"), part.findings
+    parts = replace(nothing, unreached=result.unreached, beyond_search=result.beyond_search)
+    outcome = "unknown" if any(search.stopped_by for search in result.searches) else "holds"
+    outcome = "violated" if replace(parts, handled=None).outcome == "violated" else outcome
+    summary = {"holds": "checked within the bounds", "unknown": "the search was stopped"}
+    yield "every part is reached", outcome, summary.get(outcome, "VIOLATED"), parts.findings
 
     if meaning:
         summary = {"holds": "proved", "unknown": "not proved", "violated": "a stall gets no error"}
@@ -59,7 +59,9 @@ def _cases(result: Result, meaning: Meaning | None) -> Iterator[tuple[str, str, 
 
 def markdown(result: Result, meaning: Meaning | None = None) -> str:
     """Whatever a design's author wrote goes in code, where not even an @mention takes effect."""
-    rows = [f"| {MARK[v.outcome]} | {_cell(v.name)} | {v.summary} |" for v in result.properties]
+    rows = [f"| {MARK[v.outcome]} | {_cell(v.name)} | {_summary(v)} |" for v in result.properties]
+    if handled := result.handled:
+        rows.append(f"| {MARK[handled.outcome]} | Every event is handled | {_summary(handled)} |")
     sections = [
         f"## {MARK[outcome_of(result, meaning)]} {_code(result.headline)}",
         "\n".join(["| | Property | Verdict |", "| --- | --- | --- |", *rows]),
@@ -70,6 +72,11 @@ def markdown(result: Result, meaning: Meaning | None = None) -> str:
         sections += ["### Policy", _block(str(meaning))]
     sections += ["<details><summary>Bounds and assumptions</summary>", _block(_reach(result))]
     return _writable("\n\n".join([*sections, "</details>\n"]))
+
+
+def _summary(verdict: Verdict) -> str:
+    """Why there is no verdict can name a design's rows."""
+    return _cell(verdict.summary) if verdict.outcome == "unknown" else verdict.summary
 
 
 def _reach(result: Result) -> str:

@@ -15,12 +15,13 @@ class Diff:
         self.transitions = list(transition_edits(old, new))
         self.fields = list(field_edits(old, new))
         self.properties = list(property_edits(old, new))
-        self._was = {verdict.name: verdict.outcome for verdict in before.properties}
+        self._was = {verdict.name: verdict.outcome for verdict in before.verdicts}
         self.verdicts = [v for v in after.properties if v.outcome != self._was.get(v.name)]
+        self.verdicts += [v for v in [after.handled] if v and v.outcome == "unknown"]
         self.broken = [v.name for v in self.verdicts if self._went(v, "holds", "violated")]
         self._unhandled = () if before.unhandled else after.unhandled
         self._undecided = any(
-            v.outcome == "unknown" or self._went(v, "unknown", "violated") for v in after.properties
+            v.outcome == "unknown" or self._went(v, "unknown", "violated") for v in after.verdicts
         )
 
     def _went(self, verdict: Verdict, was: str, now: str) -> bool:
@@ -61,7 +62,11 @@ class Diff:
             if items
         ]
         news = replace(
-            self._after, properties=tuple(self.verdicts), unhandled=self._unhandled, unreached=()
+            self._after,
+            properties=tuple(self.verdicts),
+            unhandled=self._unhandled,
+            unreached=(),
+            beyond_search=(),
         )
         told = [*(sections or ["The designs do not differ."]), news.findings, self.headline]
         return "\n\n".join(filter(None, told))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..properties.explorer.graph import Action, Exploration
-from ..properties.explorer.world import SUPERSEDE
+from ..properties.explorer.graph import Exploration
+from ..properties.explorer.world import SUPERSEDE, Action
 from ..properties.language import State
 
 

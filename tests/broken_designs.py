@@ -1,6 +1,8 @@
 """For each property, a mistake that somebody could make in the default design."""
 
-from turnproof.model import DEFAULT, Step, Transition, budget
+from dataclasses import dataclass
+
+from turnproof.model import DEFAULT, Policy, Step, Transition, budget
 from turnproof.model.call import idempotent, show_call
 from turnproof.model.reply import has_answer
 from turnproof.model.turn import END, owe_nothing
@@ -70,3 +72,15 @@ CLOSED = (
     .remove("resume_tools")
     .remove("resume_waiting")
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Small(Policy):
+    """The search's limits are at most a policy's defaults, so these keep it short."""
+
+    max_recoveries: int = 1
+    max_recovery_work: int = 0
+    spare_attempts: int = 3
+
+
+SMALL = DEFAULT.named("small").using(policy=Small)

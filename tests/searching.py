@@ -1,6 +1,7 @@
 """The explorer alone, on one message: the cheap way to a counterexample."""
 
 from dataclasses import replace
+from math import inf
 
 from turnproof.model import Refused, step
 from turnproof.properties.checking import collector_paused, properties_of
@@ -10,6 +11,8 @@ from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.explorer.violations import violations
 from turnproof.properties.history import History
 from turnproof.properties.language import Change, State
+from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.prover.proofs import Prover
 
 # A graph a fraction of the usual size, for what shows within one recovery.
 ONE_RECOVERY = {"max_attempts": 1, "max_recoveries": 1, "max_recovery_work": 0}
@@ -31,6 +34,12 @@ def search_with_tools(design, rules):
     return Explorer(design, rules).explore(tool_bounds(design), stop_at_first=True)
 
 
+@collector_paused()
+def proof_of(design, rule, deadline=inf):
+    """What z3 makes of a safety rule, with no search to help it."""
+    return Prover(Extraction(design, [rule]), deadline).decide([rule])[rule]
+
+
 def stories(run, rules):
     found = [story for rule in rules for story in violations(run, rule)]
     assert None not in found, "a violation was not borne out by `step`"
@@ -39,7 +48,7 @@ def stories(run, rules):
 
 def replayed(design, story):
     """Send a story's events to the first turn, with nothing but `step`. Return how it ends."""
-    turn, seen, change = design.turn_type(), History(), None
+    turn, seen, change = design.turn_type(accepted_at_ms=story.accepted_at_ms[0]), History(), None
     for moment in (m for m in story.moments if m.turn == 0):
         try:
             after, effects = step(turn, moment.event, moment.now_ms, moment.policy, design)
@@ -48,5 +57,5 @@ def replayed(design, story):
             continue
         assert effects == moment.change.effects
         change = Change(turn, moment.event, after, effects, seen, moment.policy, moment.now_ms)
-        turn, seen = after, seen.after(moment.event, effects)
+        turn, seen = after, change.seen_after
     return State(turn, seen, story.moments[-1].policy), change

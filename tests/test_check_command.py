@@ -58,14 +58,12 @@ def checked_already(default, monkeypatch):
     monkeypatch.setattr(checking, "check", lambda *_, **__: default.result)
 
 
-def test_every_property_of_the_default_design_holds_and_all_but_liveness_is_proved(default):
+def test_every_property_of_the_default_design_holds_and_is_proved(default):
     assert (default.ran.exit_code, default.ran.stderr) == (0, "")
     assert default.json["design"] == "default"
     assert default.json["unhandled"] == default.json["unreached"] == []
     verdicts = {p["name"]: (p["exhaustive"], p["z3"]) for p in default.json["properties"]}
-    assert (
-        verdicts.pop("eventually_ends") == verdicts.pop("recovers_when_healed") == ("holds", None)
-    )
+    assert default.json["handled"]["z3"] == "proved"
     assert set(verdicts.values()) == {("holds", "proved")}
     assert {"no_skip_while_unanswered", "budget_monotone", "budget_bounds_calls"} < set(verdicts)
 
@@ -74,7 +72,9 @@ def test_the_text_says_how_far_each_verdict_reaches(checked_already):
     ran = run()
     lines = dict(line.split(maxsplit=1) for line in ran.stdout.splitlines() if " " in line)
     assert lines["budget_monotone"] == "proved for all values"
-    assert lines["eventually_ends"] == "holds within the bounds"
+    assert lines["eventually_ends"] == "proved for all values, given what liveness assumes"
+    assert lines["single_writer"].endswith("the rest holds within the bounds")
+    assert lines["events_are_handled"] == "proved for all values"
     assert "2 messages, max_attempts=2" in ran.stdout
     assert "Liveness assumes" in ran.stdout
     assert ran.stdout.endswith("properties hold.\n")

@@ -6,9 +6,9 @@ import networkx as nx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from turnproof.properties.explorer.components import components
 from turnproof.properties.explorer.fairness import fair_components, fair_loop, traps
-from turnproof.properties.explorer.graph import Action
-from turnproof.properties.explorer.world import Move
+from turnproof.properties.explorer.world import Action, Move
 
 DONE = 99  # the goal: every other node still waits for it
 FAULTS = frozenset({"crash", "stall"})
@@ -16,11 +16,11 @@ FAULTS = frozenset({"crash", "stall"})
 
 def graph_of(*edges):
     """An edge is (source, target, event, the debt that it discharges)."""
-    graph = nx.MultiDiGraph()
+    graph = {node: [] for edge in edges for node in edge[:2]}
     for source, target, name, debt in edges:
         fault = name if name in FAULTS else ""
         action = Action(name, fault, 0, Move(name, fault, discharges=debt))
-        graph.add_edge(source, target, action=action)
+        graph[source].append((action, target, ()))
     return graph
 
 
@@ -121,10 +121,18 @@ def test_the_search_agrees_with_trying_every_closed_walk(arrows):
     for home, walk in closed_walks(edges):
         if is_fair_by_definition(edges, home, walk):
             expected |= {home, *(source for source, *_ in walk)}
-    components = fair(graph)
-    assert {node for component in components for node in component} == expected
-    for component in components:
+    found = fair(graph)
+    assert {node for component in found for node in component} == expected
+    for component in found:
         for entry in component:
             loop = [edges[int(n)] for n in names(fair_loop(graph, set(component), FAULTS, entry))]
             assert [entry, *(v for _, v, *_ in loop)] == [*(u for u, *_ in loop), entry]
             assert is_fair_by_definition(edges, entry, loop)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=30))
+def test_components_are_those_that_networkx_finds(edges):
+    graph = nx.DiGraph(edges)
+    ours = components({node: list(graph[node]) for node in graph})
+    assert sorted(map(sorted, ours)) == sorted(map(sorted, nx.strongly_connected_components(graph)))

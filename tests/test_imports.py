@@ -6,6 +6,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -20,23 +21,35 @@ MAY_IMPORT = {
 PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "types", "typing"}
 
 
-def imports(folder):
-    """Each import in a folder, as a dotted name from the top."""
+def imports_by_module(folder):
+    """Each import in a folder, as a dotted name from the top, with the module that makes it."""
     for file in (ROOT / folder).rglob("*.py"):
         package = ("turnproof", *file.relative_to(ROOT).parts[:-1])
+        module = ".".join((*package, file.stem))
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
+                yield from ((module, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 base = package[: len(package) - node.level + 1] if node.level else ()
                 for alias in node.names:
-                    yield ".".join(filter(None, (*base, node.module, alias.name)))
+                    yield module, ".".join(filter(None, (*base, node.module, alias.name)))
+
+
+def imports(folder):
+    return [name for _, name in imports_by_module(folder)]
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)
 def test_imports_point_one_way(folder):
     ours = {name.split(".")[1] for name in imports(folder) if name.startswith("turnproof.")}
     assert ours - {folder} <= MAY_IMPORT[folder]
+
+
+def test_no_modules_of_the_checker_import_each_other_in_a_circle():
+    graph = nx.DiGraph()
+    for module, name in imports_by_module("properties"):
+        graph.add_edges_from((module, each) for each in (name, name.rpartition(".")[0]))
+    assert list(nx.simple_cycles(graph)) == []
 
 
 def test_the_model_has_no_clock_and_no_io():

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from turnproof.model import DEFAULT, Event, Policy, Turn, step
 from turnproof.properties import load_design
 from turnproof.properties.meaning import Calls, Meaning, calls_of
+from turnproof.properties.prover.extraction import extract
 from turnproof.properties.prover.pinned import Pinned
-from turnproof.properties.prover.relation import extract
 from turnproof.properties.worst_runs import MOST_CALLS, Silence, most_calls, silences
 
 

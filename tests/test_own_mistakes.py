@@ -3,18 +3,30 @@
 import os
 import random
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import pytest
-from broken_designs import CLOSED
+from broken_designs import CLOSED, also
 
-from turnproof.model import DEFAULT, DesignError, Policy, Turn
+from turnproof.model import (
+    DEFAULT,
+    Call,
+    CallModel,
+    DesignError,
+    Event,
+    Policy,
+    RunTool,
+    StopModel,
+    Turn,
+)
 from turnproof.properties import always, check, eventually, explore, load_design, on_each_step
 from turnproof.properties.checking import properties_of
 from turnproof.properties.loading import BUILT_IN
+from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.prover.symbolic import Hidden, Symbol
 from turnproof.properties.vetting import vet
 
 
@@ -287,3 +299,147 @@ def test_a_faulty_property_is_named():
         properties_of(DEFAULT.require(squares))
     with pytest.raises(DesignError, match="two properties are named 'always_driven'"):
         properties_of(DEFAULT.require(always_driven))
+
+
+def counts_the_batch(s):
+    return len(s.event.calls) > 3
+
+
+def counts_what_was_there(s):
+    return bool(s.before.calls)
+
+
+def counts_the_calls_steps(s):
+    return len(s.call_steps) > 3
+
+
+def matches_the_batch(s):
+    match s.event:
+        case Event(calls=[_, _, _, *_]):
+            return True
+    return False
+
+
+def asks_for_a_type(s):
+    return isinstance(s.turn.attempt, int)
+
+
+def asks_for_the_batchs_type(s):
+    return isinstance(s.event.calls, tuple)
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        counts_the_batch,
+        counts_what_was_there,
+        counts_the_calls_steps,
+        matches_the_batch,
+        asks_for_a_type,
+        asks_for_the_batchs_type,
+    ],
+)
+def test_what_z3_does_not_see_cannot_be_read(guard):
+    with pytest.raises(DesignError, match=f"z3 cannot follow {guard.__name__}"):
+        check(with_limit(guard))
+
+
+def test_all_that_a_guard_can_reach_is_unknown_to_z3_or_hidden_from_it():
+    """A field that is added to any of these must not become a constant by oversight."""
+    found = {}
+
+    def look(s):
+        records = {
+            "": s,
+            "turn.": s.turn,
+            "before.": s.before,
+            "event.": s.event,
+            "policy.": s.policy,
+        }
+        for prefix, record in records.items():
+            found.update((prefix + f.name, type(getattr(record, f.name))) for f in fields(record))
+        return False
+
+    Extraction(DEFAULT.replace("start", when=look), []).answers(("queued", "none"), "wake")
+    assert {name for name, kind in found.items() if kind not in (Symbol, Hidden)} == {
+        *("before", "turn", "event", "policy"),
+        # These are followed exactly, since there is a path for each value.
+        *("turn.state", "turn.incident", "before.state", "before.incident", "event.name"),
+        *("effects", "signals"),
+    }
+
+
+def reset(record):
+    record.attempt = 0
+
+
+def resets_the_past(s):
+    reset(s.before)
+
+
+def refills_the_batch(s):
+    s.turn.calls = (Call(),)
+
+
+def runs_a_tool(s):
+    s.effects.append(RunTool(0))
+
+
+def sends_an_approval(s):
+    s.signals.append("approve")
+
+
+@dataclass(frozen=True)
+class Abort(StopModel):
+    pass
+
+
+def aborts(s):
+    s.effects.append(Abort())
+
+
+def calls_the_model(s):
+    s.effects.append(CallModel("first", 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "update", "message"),
+    [
+        ("start", resets_the_past, "changes `s.before`"),
+        ("start", refills_the_batch, "sets `turn.calls`"),
+        ("start", runs_a_tool, "runs or shows a call"),
+        ("start", sends_an_approval, "sends a signal other than"),
+        ("start", aborts, "adds a subclass"),
+        ("run", calls_the_model, "has an effect other than"),
+    ],
+)
+def test_an_update_that_could_fool_the_onlooker_is_refused(name, update, message):
+    with pytest.raises(DesignError, match=f"an update of {name} {message}"):
+        check(also(name, update))
+
+
+def test_a_turn_may_check_its_fields_but_not_set_them_unseen():
+    @dataclass(kw_only=True)
+    class Checked(Turn):
+        def __post_init__(self):
+            if self.leased != (self.status == "running"):
+                raise ValueError("a lease is missing")
+
+    @dataclass(kw_only=True)
+    class Canary(Turn):
+        canary: bool = False
+
+        def __post_init__(self):
+            self.canary = self.accepted_at_ms % 100 == 7
+
+    @dataclass(kw_only=True)
+    class Caching(Turn):
+        @cached_property
+        def tired(self):
+            return self.attempt > 1
+
+    assert check(CLOSED.using(turn=Checked))["always_driven"].outcome == "holds"
+    with pytest.raises(DesignError, match="Canary has a `__post_init__` that does more"):
+        check(CLOSED.using(turn=Canary))
+    with pytest.raises(DesignError, match="Caching caches `tired`"):
+        check(CLOSED.using(turn=Caching))

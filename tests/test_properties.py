@@ -1,35 +1,36 @@
 """Every property can fail: a mistake that breaks it is found by each engine that takes it."""
 
-from math import inf
-
 import pytest
-import z3
 from broken_designs import BROKEN, BROKEN_TOOLS, also, without
-from searching import ONE_RECOVERY, replayed, rules_named, search, search_with_tools, stories
+from searching import (
+    ONE_RECOVERY,
+    proof_of,
+    replayed,
+    rules_named,
+    search,
+    search_with_tools,
+    stories,
+)
 
 from turnproof.model import DEFAULT
 from turnproof.model.turn import note_successor
-from turnproof.properties.prover import horn
-from turnproof.properties.prover.calls import extract_call
-from turnproof.properties.prover.relation import extract
-from turnproof.properties.prover.runs import shortest_run
 
 LIVENESS = ("eventually_ends", "recovers_when_healed")
 
 
 @pytest.mark.parametrize("name", [name for name in BROKEN if name not in LIVENESS])
-def test_the_explorer_finds_the_mistake_and_z3_finds_it_in_no_more_steps(name):
+def test_the_explorer_finds_the_mistake_and_so_does_z3(name):
     design = BROKEN[name]
     run = search(design, rules_named(design, name), stop_at_first=True)
     assert run.broken, f"the explorer found nothing against {name}"
-    rule = next(iter(run.broken))
+    rule = next(rule for rule in run.broken if rule.provable)
     story = stories(run, [rule])[0]
 
     state, change = replayed(design, story)
     assert not rule.holds(state if rule.kind == "state" else change)
 
-    relation = extract(design, [rule])
-    assert shortest_run(relation, relation.violations([rule]), len(story.moments), inf)
+    state, change = replayed(design, proof_of(design, rule).story)
+    assert not rule.holds(state if rule.kind == "state" else change)
 
 
 @pytest.mark.parametrize("name", BROKEN_TOOLS)
@@ -38,10 +39,9 @@ def test_both_engines_find_a_mistake_in_the_call_machine(name):
     rules = [rule for rule in rules_named(design, name) if rule.kind == "call"]
     run = search_with_tools(design, rules)
     assert run.broken, f"the explorer found nothing against {name}"
-    rule = next(iter(run.broken))
+    rule = next(rule for rule in run.broken if rule.provable)
     assert "call_tools" in [moment.name for moment in stories(run, [rule])[0].moments]
-    relation = extract_call(design, [rule])
-    assert horn.solve(relation, relation.violations([rule]), {}, inf) == z3.unsat
+    assert proof_of(design, rule).story.moments[-1].change.breaks(rule)
 
 
 def test_an_ending_that_leaves_a_call_without_a_result_breaks_calls_are_paired():

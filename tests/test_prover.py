@@ -5,51 +5,78 @@ from math import inf
 
 import pytest
 from broken_designs import CLOSED
-from searching import replayed, rules_named, search
+from searching import proof_of, replayed, rules_named
 
 from turnproof.model import DEFAULT, DesignError, Transition
-from turnproof.model.turn import END
+from turnproof.model.turn import END, owe_nothing
 from turnproof.properties import check, load_design
-from turnproof.properties.prover.conformance import verify
-from turnproof.properties.prover.proofs import Prover
-from turnproof.properties.prover.relation import extract
+from turnproof.properties.checking import collector_paused, rules_of
+from turnproof.properties.explorer.bounds import Bounds, searches, small_policy
+from turnproof.properties.explorer.compiled import Compiled
+from turnproof.properties.explorer.graph import Explorer
+from turnproof.properties.language import HANDLED
+from turnproof.properties.prover import proofs
+from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.prover.relation import Path
+from turnproof.properties.prover.terms import FALSE, TRUE
+
+RULES = rules_of(DEFAULT)
 
 
 @pytest.fixture(scope="module")
-def relation():
-    return extract(DEFAULT, [])
+def extraction():
+    return Extraction(DEFAULT, RULES)
 
 
-@pytest.fixture(scope="module")
-def run():
-    return search(DEFAULT)
+@pytest.mark.parametrize("bounds", searches(DEFAULT), ids=["1 message", "2 messages", "tools"])
+@collector_paused()
+def test_the_relation_gives_the_very_graph_that_the_real_machines_do(extraction, bounds):
+    real = Explorer(DEFAULT, RULES).explore(bounds)
+    short = Explorer(DEFAULT, RULES, compiled=Compiled(extraction)).explore(bounds)
+    assert (short.nodes, short.edges) == (real.nodes, real.edges)
+    assert short.turns.steps.reached == real.turns.steps.reached
+    shown = range(0, len(real.nodes), 7)
+    assert [repr(short.states(n)) for n in shown] == [repr(real.states(n)) for n in shown]
 
 
-def test_every_explored_edge_satisfies_the_relation(relation, run):
-    samples = run.turns.samples
-    assert verify(relation, samples) == len(samples)
-    sampled = {(id(s.source.turn), s.event.name) for s in samples if s.change}
-    for source, _, action in run.graph.edges(data="action"):
-        if action.move:
-            assert (id(run.graph.nodes[source]["turns"][0]), action.name) in sampled
+@pytest.mark.parametrize(
+    ("spoilt", "where"),
+    [
+        ({"updates": {}}, "handover in starting/none, at hand_over"),
+        ({"fired": ("cancel",)}, "handover in starting/none, at cancel, hand_over"),
+        ({"breaks": {RULES[2]: TRUE}}, RULES[2].name),
+    ],
+)
+def test_a_relation_that_differs_from_the_machines_is_noticed(spoilt, where):
+    extraction = Extraction(DEFAULT, RULES)
+    answers = extraction.answers(("starting", "none"), "handover")
+    answers[:] = [replace(each, **spoilt) if isinstance(each, Path) else each for each in answers]
+    explorer = Explorer(DEFAULT, RULES, compiled=Compiled(extraction))
+    with pytest.raises(DesignError, match=f"disagree on {where}"):
+        explorer.explore(Bounds(1, small_policy(DEFAULT)))
 
 
-def test_a_relation_that_lacks_a_step_or_an_update_is_noticed(relation, run):
-    missing = [path for path in relation.paths if "hand_over" not in path.fired]
-    lazy = [replace(p, updates={}) if "hand_over" in p.fired else p for p in relation.paths]
-    for paths in (missing, lazy):
-        with pytest.raises(DesignError, match=r"disagree on handover .* at hand_over"):
-            verify(replace(relation, paths=paths), run.turns.samples)
+def test_the_stored_lemmas_prove_the_default_design(extraction, monkeypatch):
+    """If not: python -m turnproof.properties.prover.hints"""
+    monkeypatch.delattr(proofs, "find_lemmas")
+    decided = proofs.Prover(extraction, inf).decide([*RULES, HANDLED])
+    assert {proof.status for proof in decided.values()} == {"proved"}
+
+
+@pytest.mark.parametrize("stored", [[FALSE], []], ids=["a lie", "nothing"])
+def test_stored_lemmas_are_never_trusted_and_never_needed(stored, monkeypatch):
+    monkeypatch.setattr(proofs, "hints", lambda _: lambda _: stored)
+    design = CLOSED.remove("resume_continue").remove("resume_retry")
+    (rule,) = rules_named(design, "always_driven")
+    assert proof_of(design, rule).status == "proved"
+    assert proof_of(design.replace("start", dest="open", do=owe_nothing), rule).status == "refuted"
 
 
 def test_z3_refutes_no_skip_in_the_last_release_of_think_with_a_run_that_step_bears_out():
     design = load_design("think-0.23")
     rule = rules_named(design, "no_skip_while_unanswered")[0]
-    prover = Prover(design, [rule], inf)
-    assert prover.prove(rule) == "refuted"
-    story = prover.counterexample(rule)
-    assert [moment.name for moment in story.moments] == ["wake", "crash", "allow", "wake"]
-    assert story.moments[1].event.newer_message
+    story = proof_of(design, rule).story
+    assert [m.name for m in story.moments] == ["wake", "new_message", "crash", "allow", "wake"]
     assert not rule.holds(replayed(design, story)[0])
 
 
@@ -78,8 +105,8 @@ def test_a_violation_outside_the_explorers_bounds_is_found_by_z3_alone(guard):
 
 def test_a_prover_that_is_out_of_time_proves_nothing():
     (rule,) = rules_named(CLOSED, "always_driven")
-    assert Prover(CLOSED, [rule], deadline=inf).prove(rule) == "proved"
-    assert Prover(CLOSED, [rule], deadline=0).prove(rule) == "unknown"
+    assert proof_of(CLOSED, rule, deadline=inf).status == "proved"
+    assert proof_of(CLOSED, rule, deadline=0).status == "unknown"
 
 
 def compares_by_identity(s):

@@ -50,7 +50,7 @@ def explored(model):
 
     states = {tuple(spelt(node, var[1]) for var in model.initial) for node in run.graph}
     assert len(states) == len(run.graph)
-    broken = [model.rules[rule] for rule in run.broken] + [UNHANDLED] * bool(run.unhandled)
+    broken = [model.rules.get(rule, UNHANDLED) for rule in run.broken]
     return states, {"__".join(names) for names in broken}
 
 

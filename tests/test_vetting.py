@@ -131,7 +131,6 @@ def test_ordinary_python_passes(body, role):
         ),
         ("try:\n    s.now_ms / 2\nfinally:\n    s.now_ms + 1", "uses `try`"),
         ("with suppress(BaseException):\n    return s.now_ms / 2 > 1", "uses `with`"),
-        ("match s.turn.calls:\n    case [_, _]:\n        return True", "uses `match` on the calls"),
         ("class Odd: pass\nreturn Odd()", "defines a class"),
         ("return kind_of(s.now_ms) == int", "through kind_of (test_vetting.py:"),
         ("return any(time.time() > n for n in (1, 2))", "uses time.time"),
@@ -269,7 +268,7 @@ def test_the_specification_keeps_the_rules_that_it_sets():
     rules = [rule for each in PROPERTIES for rule in each.rules]
     conditions = [f for rule in rules for f in (rule.holds, rule.given) if f]
     faults = filter(None, (fault_in(f, "property", DEFAULT) for f in conditions))
-    assert [fault for fault in faults if "uses MATCHING, a dict" not in fault] == []
+    assert list(faults) == []
 
 
 @pytest.mark.parametrize(

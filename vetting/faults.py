@@ -25,7 +25,7 @@ ESCAPES = "{}, which z3 cannot follow."
 
 def faults_of(design: Design) -> Iterator[str]:
     """Those of its `Turn`, then the first of each guard and update, under its first row."""
-    for what in overrides(design.turn_type):
+    for what in overrides(design.turn_type, lambda hook: fault_in(hook, "guard", design)):
         yield f"{design.name}: {design.turn_type.__name__} {what}, which the checker relies on."
     done: set[tuple[Role, int]] = set()
     for row, role, function in row_functions(design):

@@ -1,17 +1,30 @@
 """Finds what a team's own `Turn` redefines, of all that the checker takes on trust."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
+from functools import cached_property
 from types import MemberDescriptorType
 from typing import Any
 
 from ..model import Turn
 from .values import is_generated
 
-TRUSTED = ("ended", "status", "copy", "__eq__", "__getattribute__", "__setattr__")
+TRUSTED = (
+    "ended",
+    "status",
+    "copy",
+    "__eq__",
+    "__getattribute__",
+    "__setattr__",
+    "__new__",
+    "__init__",
+    "to_json",
+    "from_json",
+)
 
 
-def overrides(turn_type: type[Turn]) -> Iterator[str]:
+def overrides(turn_type: type[Turn], fault: Callable[[Any], object]) -> Iterator[str]:
+    """`fault` is true of a function that would not do as a guard."""
     for name in TRUSTED:
         member = _member(turn_type, name)
         if member is not _member(Turn, name) and not is_generated(member):
@@ -20,6 +33,12 @@ def overrides(turn_type: type[Turn]) -> Iterator[str]:
         member = _member(turn_type, field.name)
         if hasattr(member, "__get__") and not isinstance(member, MemberDescriptorType):
             yield f"turns the field `{field.name}` into a property"
+    for name in dir(turn_type):
+        if isinstance(_member(turn_type, name), cached_property):
+            yield f"caches `{name}`, which an update could make stale"
+    # It runs again whenever a stored turn is read, which is no step that an engine could see.
+    if (hook := _member(turn_type, "__post_init__")) and fault(hook):
+        yield "has a `__post_init__` that does more than check its fields"
 
 
 def _member(cls: type, name: str) -> Any:

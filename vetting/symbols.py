@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from .bytecode import LOADS, Op
+from .bytecode import Op
 from .finding import Finding
 from .reader import Reading, attributes_in, is_dunder
 
 TELLTALES = (type, callable, vars, dir, locals, hash, operator.is_, operator.is_not, suppress)
 HARMLESS_DUNDERS = ("__name__", "__post_init__")
 DUNDERS_OF_VALUES = {*filter(is_dunder, dir(int) + dir(str)), "__dict__", "__slots__", "__module__"}
-HOLDERS_OF_CALLS = ("turn", "before", "after", "event")
 STATEMENTS = {
     "WITH_EXCEPT_START": "uses `with`",
     # Generators and comprehensions have handlers too, but only one that was written has this.
@@ -52,13 +51,3 @@ def _escapes_in(block: Sequence[Op]) -> Iterator[str]:
     for name in attributes_in(block):
         if is_dunder(name) and name not in HARMLESS_DUNDERS:
             yield f"uses `{name}`"
-    for at, op in enumerate(block):
-        if op.name == "MATCH_SEQUENCE" and _is_a_batch(block[:at]):
-            yield "uses `match` on the calls"
-
-
-def _is_a_batch(ahead: Sequence[Op]) -> bool:
-    """A sequence pattern asks its subject nothing, so it just fails on what hides the calls."""
-    subject = next(op for op in reversed(ahead) if op.name != "COPY")
-    path = subject.arg if subject.name in LOADS else ()
-    return len(path) > 1 and path[-2] in HOLDERS_OF_CALLS and path[-1] == "calls"

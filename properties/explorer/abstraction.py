@@ -5,13 +5,15 @@ the policy keeps its real durations. A lease is current or stale. Counters stop 
 limits. The prover makes none of these simplifications.
 """
 
-from dataclasses import fields
-from operator import attrgetter
+from dataclasses import Field, fields
+from functools import partial
 from typing import Any, NoReturn
 
 from ...model import Turn
 from ...model.policy import LARGEST_VALUE
 from ..history import History
+from ..ledger import Ledger
+from ..prover.terms import function
 
 LEAP_MS = 10 * LARGEST_VALUE
 NOW_MS = LEAP_MS  # so that a reading of 0 is long ago
@@ -35,8 +37,7 @@ class Unread:
     def __eq__(self, other: object) -> bool:
         return self is other or self._read()
 
-    def __hash__(self) -> int:
-        return id(self)
+    __hash__ = object.__hash__
 
     def __repr__(self) -> str:
         return "<not tracked>"
@@ -47,39 +48,46 @@ class Unread:
 
 
 class Abstraction:
-    def __init__(self, turn_type: type[Turn], largest_count: int, tracked: frozenset[str]) -> None:
-        self._turn_type = turn_type
-        self._names = [field.name for field in fields(turn_type)]
-        self._turn_values = attrgetter(*self._names)
-        self._history_values = attrgetter(*(field.name for field in fields(History)))
-        self._largest_count, self._tracked = largest_count, tracked
+    def __init__(
+        self, turn_type: type[Turn], largest_count: int, tracked: frozenset[str], ledger: bool
+    ) -> None:
+        """Without `ledger`, the onlooker's counts stay at their start."""
+        self._turn_type, self._largest_count = turn_type, largest_count
+        self._batches: list[tuple[Any, Any]] = []
+        self._batch_numbers: dict[tuple[Any, Any], int] = {}
         self._clocks: list[int] = []
-        self._unread: dict[int, Unread] = {}
-        self._numbers: list[tuple[int, int]] = []  # a position, and where its values stop
-        for at, field in enumerate((*fields(turn_type), *fields(History))):
-            if field.name.endswith("_at_ms"):
-                if field.name in tracked:
-                    self._clocks.append(at)
-                else:
-                    self._unread[at] = Unread(field.name)
+        fixed: list[Any] = []
+        kept = []  # as source code, since a search makes a key at every step
+        for at, field in enumerate(_layout(turn_type).values()):
+            value, name = f"values[{at}]", field.name
+            untracked = name.endswith("_at_ms") and name not in tracked
+            if (blank := not ledger and field in fields(Ledger)) or untracked:
+                kept.append(f"fixed[{len(fixed)}]")
+                fixed.append(field.default if blank else Unread(name))
+            elif name.endswith("_at_ms"):
+                self._clocks.append(at)
+                # The world waits for a timer.
+                kept.append(f"min({value}, {NOW_MS})" if name == "due_at_ms" else value)
             elif type(field.default) is int:
-                self._numbers.append((at, self._ceiling(field.name)))
+                top = self.ceiling(name)
+                kept.append(f"{top} if (n := {value}) > {top} else {-top} if n < {-top} else n")
+            else:
+                kept.append(value)
+        names = ", ".join(_layout(turn_type))
+        self.key = partial(function("fixed, values", (f"return ({', '.join(kept)})",)), fixed)
+        self._pack = function("turn, seen", (f"return [{names}]",))
+        self._unpack = function("turn, seen, key", (f"{names} = key",))
 
-    def _ceiling(self, name: str) -> int:
+    def ceiling(self, name: str) -> int:
         return 1 if name == "lease" else LEAP_MS if name.endswith("_ms") else self._largest_count
 
-    def key(self, turn: Turn, seen: History) -> Key:
-        values = [*self._turn_values(turn), *self._history_values(seen)]
-        for at, stand_in in self._unread.items():
-            values[at] = stand_in
-        if "due_at_ms" in self._tracked and turn.due_at_ms > NOW_MS:  # the world waits for a timer
-            values[self._names.index("due_at_ms")] = NOW_MS
-        for at, ceiling in self._numbers:
-            if values[at] > ceiling:
-                values[at] = ceiling
-            elif values[at] < -ceiling:
-                values[at] = -ceiling
-        return tuple(values)
+    def values(self, turn: Turn, seen: History) -> list[Any]:
+        """As they are, but that the batch and its histories become one number."""
+        values, batch = self._pack(turn, seen), (turn.calls, seen.calls)
+        number = values[BATCH_AT] = self._batch_numbers.setdefault(batch, len(self._batches))
+        if number == len(self._batches):
+            self._batches.append(batch)
+        return values
 
     def after_leap(self, key: Key) -> Key:
         values = list(key)
@@ -88,5 +96,20 @@ class Abstraction:
         return tuple(values)
 
     def restore(self, key: Key) -> tuple[Turn, History]:
-        turn = self._turn_type(**dict(zip(self._names, key, strict=False)))
-        return turn, History(*key[len(self._names) :])
+        turn, seen = object.__new__(self._turn_type), object.__new__(History)
+        self._unpack(turn, seen, key)
+        turn.calls, seen.calls = self._batches[key[BATCH_AT]]
+        return turn, seen
+
+
+def _layout(turn_type: type[Turn]) -> dict[str, Field[Any]]:
+    history = {f"seen.{field.name}": field for field in fields(History) if field.name != "calls"}
+    return {f"turn.{field.name}": field for field in fields(turn_type)} | history
+
+
+def positions(turn_type: type[Turn]) -> dict[str, int]:
+    """Where each value is in a key."""
+    return {name: at for at, name in enumerate(_layout(turn_type))}
+
+
+BATCH_AT = positions(Turn)["turn.calls"]

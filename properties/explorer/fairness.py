@@ -4,28 +4,38 @@ A node owes whatever its outgoing edges discharge. A run is fair if it does not 
 for ever without discharging it. Nothing here assumes that an attempt ever succeeds.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import combinations, pairwise
 
 import networkx as nx
 
-from .graph import Action
+from .components import components
 from .search import Faults, faults_of
+from .world import Action
 
-Graph = nx.MultiDiGraph
+Edge = tuple[Action, int, tuple[str, ...]]  # with its target, and the transitions that fire
+Graph = Sequence[Sequence[Edge]]  # the edges from each node
 
 
 def owed(graph: Graph, node: int) -> set[Hashable]:
-    edges = (data for parallel in graph.succ[node].values() for data in parallel.values())
-    return {data["action"].discharges for data in edges} - {None}
+    return set(_debts(graph[node]))
 
 
 def edges_within(graph: Graph, nodes: set[int], faults: Faults) -> list[tuple[int, int, Action]]:
     return [
         (source, target, action)
-        for source, target, action in graph.edges(sorted(nodes), data="action")
+        for source in sorted(nodes)
+        for action, target, _ in graph[source]
         if target in nodes and (not action.fault or action.fault in faults)
     ]
+
+
+def successors_within(graph: Graph, nodes: set[int], faults: Faults) -> dict[int, list[int]]:
+    allowed = faults | {""}
+    return {
+        node: [to for action, to, _ in graph[node] if to in nodes and action.fault in allowed]
+        for node in nodes
+    }
 
 
 def fair_components(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[set[int]]:
@@ -33,16 +43,20 @@ def fair_components(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[s
 
     A single node that owes nothing is one: there the run simply stops.
     """
-    edges = edges_within(graph, nodes, faults)
-    plain = nx.DiGraph((source, target) for source, target, _ in edges)
-    plain.add_nodes_from(nodes)
-    components = list(nx.strongly_connected_components(plain))
-    home = {node: at for at, component in enumerate(components) for node in component}
-    discharged = {(home[u], action.discharges) for u, v, action in edges if home[u] == home[v]}
-    for at, component in enumerate(components):
-        unpaid = (debt for debt in owed(graph, min(component)) if (at, debt) not in discharged)
-        if not any(all(debt in owed(graph, node) for node in component) for debt in unpaid):
+    for component in components(successors_within(graph, nodes, faults)):
+        paid = {
+            action.discharges
+            for node in component
+            for action, to, _ in graph[node]
+            if to in component and (not action.fault or action.fault in faults)
+        }
+        unpaid = (debt for debt in _debts(graph[min(component)]) if debt not in paid)
+        if not any(all(debt in _debts(graph[node]) for node in component) for debt in unpaid):
             yield component
+
+
+def _debts(edges: Sequence[Edge]) -> Iterator[Hashable]:
+    return filter(None, (action.discharges for action, _, _ in edges))
 
 
 def traps(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[tuple[set[int], Faults]]:

@@ -1,21 +1,23 @@
-"""Breadth-first search of a conversation, into a networkx graph."""
+"""Breadth-first search of a conversation, into lists of edges."""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import NamedTuple
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
 
 import networkx as nx
 
 from ...model import Design
-from ..language import Rule, State
+from ..language import FAULTS, HANDLED, Rule, State
 from . import world
 from .abstraction import WasRead
 from .bounds import Bounds
+from .compiled import Compiled
+from .fairness import Edge, fair_components
 from .turns import Outcome, Turns
-from .world import Move
+from .world import CHANGE_POLICY, LEAP, NEW_MESSAGE, SUPERSEDING_MESSAGE, Action, Move
 
 Progress = Callable[[str], None]
 
@@ -36,25 +38,6 @@ class Node(NamedTuple):
     followed: bool = False  # one-turn graphs only: a message outside the graph has arrived
 
 
-class Action(NamedTuple):
-    """An edge: a move of one turn, or something that happens to the whole conversation."""
-
-    name: str  # an event, or leap, new_message, supersede or change_policy
-    fault: str = ""
-    turn: int | None = None
-    move: Move | None = None
-
-    @property
-    def discharges(self) -> tuple[int | None, str] | None:
-        return (self.turn, self.move.discharges) if self.move and self.move.discharges else None
-
-
-LEAP = Action("leap")
-NEW_MESSAGE = Action("new_message", "new_message")
-SUPERSEDE = Action("supersede", "supersede")
-CHANGE_POLICY = Action("change_policy", "handover")
-
-
 class Spot(NamedTuple):
     """Where something went wrong: in a node, or on an action from it."""
 
@@ -66,13 +49,36 @@ class Spot(NamedTuple):
 class Exploration:
     bounds: Bounds
     turns: Turns
-    graph: "nx.MultiDiGraph[int]" = field(default_factory=nx.MultiDiGraph)
     nodes: list[Node] = field(default_factory=list)
+    edges: list[list[Edge]] = field(default_factory=list)
+    """From each node that was visited. If the search was stopped, later ones were only found."""
     broken: dict[Rule, list[Spot]] = field(default_factory=lambda: defaultdict(list))
-    unhandled: list[Spot] = field(default_factory=list)
     stopped_by: str = ""
-    visited: int = 0
-    """The nodes below this number have all their edges."""
+
+    @property
+    def unhandled(self) -> list[Spot]:
+        return self.broken.get(HANDLED, [])
+
+    @property
+    def edge_count(self) -> int:
+        return sum(map(len, self.edges))
+
+    @cached_property
+    def lasting(self) -> set[int]:
+        """The nodes among which a fair run can stay for ever. Handovers are finitely many."""
+        faults = frozenset(FAULTS) - {"handover"}
+        return set().union(*fair_components(self.edges, set(range(len(self.edges))), faults))
+
+    @cached_property
+    def graph(self) -> "nx.MultiDiGraph[int]":
+        """For whoever draws or walks it. It takes ten times the memory, so no check builds it."""
+        graph = nx.MultiDiGraph()
+        for number, (node, edges) in enumerate(zip(self.nodes, self.edges, strict=False)):
+            turns = tuple(s.turn for s in self.states(number))
+            graph.add_node(number, continue_partial=node.continue_partial, turns=turns)
+            for action, target, fired in edges:
+                graph.add_edge(number, target, action=action, transitions=fired)
+        return graph
 
     @property
     def starts(self) -> range:
@@ -93,17 +99,24 @@ class Explorer:
         rules: Sequence[Rule],
         limits: Limits | None = None,
         progress: Progress = lambda _: None,
+        compiled: Compiled | None = None,
+        is_borne_out: Callable[[Exploration], bool] = lambda _: True,
     ) -> None:
+        """Without `compiled`, the real machines take every step."""
         self.design, self.rules, self.progress = design, rules, progress
         self.limits = limits or Limits()
         self._tracked = frozenset[str]()
-        self._enough = False
-        self._turns = cache(lambda *arguments: Turns(design, rules, *arguments))
+        self.enough = False
+        """The design has failed, and further searches stop at once."""
+        self._is_borne_out, self._patience = is_borne_out, self.limits.states_once_broken
+        self._turns = cache(lambda *arguments: Turns(design, rules, compiled, *arguments))
+        self._across_turns = [rule for rule in rules if rule.kind == "conversation"]
 
     def explore(self, bounds: Bounds, *, stop_at_first: bool = False) -> Exploration:
         while True:
             try:
-                run = Exploration(bounds, self._turns(bounds.policy, self._tracked, bounds.batches))
+                setting = bounds.policy, self._tracked, bounds.continue_partial, bounds.batches
+                run = Exploration(bounds, self._turns(*setting))
                 self._search(run, stop_at_first)
                 return run
             except WasRead as read:
@@ -112,66 +125,71 @@ class Explorer:
 
     def _search(self, run: Exploration, stop_at_first: bool) -> None:
         run.nodes += [Node(flag, (run.turns.new,)) for flag in run.bounds.continue_partial]
-        numbers = {node: number for number, node in enumerate(run.nodes)}
+        numbers: dict[tuple[Any, ...], int] = {
+            node: number for number, node in enumerate(run.nodes)
+        }
+        moves = cache(partial(_moves, run))
         for number, node in enumerate(run.nodes):  # the list is also the queue
             if number % 500 == 0:
                 self.progress(f"exploring {run.bounds.messages} message(s): {number:,} states")
             run.stopped_by = self._limit_passed(run, stop_at_first)
             if run.stopped_by:
                 return
-            self._check_node(run, number)
-            run.visited += 1
-            for action, target, outcomes in _successors(run, node):
-                if (to := numbers.setdefault(target, len(run.nodes))) == len(run.nodes):
-                    run.nodes.append(target)
-                fired = outcomes[0].fired if len(outcomes) == 1 else _all_fired(outcomes)
-                run.graph.add_edge(number, to, action=action, transitions=fired)
-                for outcome in outcomes:
-                    if outcome.refused:
-                        run.unhandled.append(Spot(number, action))
-                    for rule in outcome.broken:
-                        run.broken[rule].append(Spot(number, action))
+            self._check_node(run, number, states := run.states(number))
+            edges: list[Edge] = []
+            for action, target, fired, broken in _successors(run, node, states, moves):
+                if (to := numbers.get(target)) is None:
+                    to = numbers[target] = len(run.nodes)
+                    run.nodes.append(Node(*target))
+                edges.append((action, to, fired))
+                for rule in broken:
+                    run.broken[rule].append(Spot(number, action))
+            run.edges.append(edges)
 
     def _limit_passed(self, run: Exploration, stop_at_first: bool) -> str:
         if len(run.nodes) > self.limits.max_states:
             return f"the limit of {self.limits.max_states:,} states"
         if time.monotonic() > self.limits.deadline:
             return "the time limit"
-        broken = bool(run.broken or run.unhandled)
-        self._enough = self._enough or (broken and len(run.nodes) > self.limits.states_once_broken)
-        return "a violation" if self._enough or (broken and stop_at_first) else ""
+        if run.broken and not self.enough and len(run.nodes) > self._patience:
+            self.enough, self._patience = self._is_borne_out(run), 2 * len(run.nodes)
+        return "a violation" if self.enough or (run.broken and stop_at_first) else ""
 
-    def _check_node(self, run: Exploration, number: int) -> None:
-        node, states = run.nodes[number], run.states(number)
-        turns = tuple(s.turn for s in states)
-        run.graph.add_node(number, continue_partial=node.continue_partial, turns=turns)
-        broken = [
-            r for turn in node.turns for r in run.turns.broken_in(turn, node.continue_partial)
-        ]
+    def _check_node(self, run: Exploration, number: int, states: Sequence[State]) -> None:
+        flag, turns, _ = run.nodes[number]
+        broken = [rule for turn in turns for rule in run.turns.broken_in(turn, flag)]
         if run.bounds.messages > 1:
-            broken += [r for r in self.rules if r.kind == "conversation" and not r.holds(states)]
+            broken += [rule for rule in self._across_turns if not rule.holds(states)]
         for rule in broken:
             run.broken[rule].append(Spot(number))
 
 
-Successor = tuple[Action, Node, Sequence[Outcome]]
+Fired = tuple[str, ...]
+Broken = tuple[Rule, ...]
+Successor = tuple[Action, tuple[bool, tuple[int, ...], bool], Fired, Broken]
+Moves = list[tuple[Action, int, Fired, Broken]]
 
 
-def _successors(run: Exploration, node: Node) -> Iterator[Successor]:
-    turns, flag = run.turns, node.continue_partial
-    states = [turns.state(turn, flag) for turn in node.turns]
-    blocked = False
+def _successors(
+    run: Exploration, node: Node, states: Sequence[State], moves: Callable[..., Moves]
+) -> Iterator[Successor]:
+    (flag, turns, followed), blocked = node, False
     for at, s in enumerate(states):
-        newer = turns.reads_newer_message and (node.followed or at < len(states) - 1)
-        for outcome in turns.outcomes(node.turns[at], flag, blocked, newer):
-            after = (*node.turns[:at], _kept(run, outcome), *node.turns[at + 1 :])
-            yield _action(at, outcome.move), Node(flag, after, node.followed), (outcome,)
+        newer = run.turns.reads_newer_message and (followed or at < len(states) - 1)
+        earlier, later = turns[:at], turns[at + 1 :]
+        for action, target, fired, broken in moves(at, turns[at], flag, blocked, newer):
+            yield action, (flag, (*earlier, target, *later), followed), fired, broken
         blocked = blocked or not s.turn.ended
     yield from _arrivals(run, node, states)
-    if (aged := tuple(map(turns.after_leap, node.turns))) != node.turns:
-        yield LEAP, node._replace(turns=aged), ()
+    if (aged := tuple(map(run.turns.after_leap, turns))) != turns:
+        yield LEAP, (flag, aged, followed), (), ()
     if blocked and len(run.starts) > 1 and all(s.seen.call == "none" for s in states):
-        yield CHANGE_POLICY, node._replace(continue_partial=not flag), ()
+        yield CHANGE_POLICY, (not flag, turns, followed), (), ()
+
+
+def _moves(run: Exploration, at: int, turn: int, flag: bool, blocked: bool, newer: bool) -> Moves:
+    outcomes = run.turns.outcomes(turn, flag, blocked, newer)
+    return [(_action(at, o.move), _kept(run, o), o.fired, o.broken) for o in outcomes]
 
 
 def _arrivals(run: Exploration, node: Node, states: Sequence[State]) -> Iterator[Successor]:
@@ -182,9 +200,9 @@ def _arrivals(run: Exploration, node: Node, states: Sequence[State]) -> Iterator
         return
     joining = () if alone else (turns.new,)
     if not alone:
-        yield NEW_MESSAGE, node._replace(turns=(*node.turns, *joining)), ()
+        yield NEW_MESSAGE, node._replace(turns=(*node.turns, *joining)), (), ()
     elif turns.reads_newer_message and unended and not node.followed:
-        yield NEW_MESSAGE, node._replace(followed=True), ()
+        yield NEW_MESSAGE, node._replace(followed=True), (), ()
     if unended:
         by, flag = str(len(states) + 1), node.continue_partial
         ends = {
@@ -192,7 +210,9 @@ def _arrivals(run: Exploration, node: Node, states: Sequence[State]) -> Iterator
             for at in unended
         }
         after = (_kept(run, ends[at]) if at in ends else n for at, n in enumerate(node.turns))
-        yield SUPERSEDE, node._replace(turns=(*after, *joining)), tuple(ends.values())
+        fired = tuple(name for outcome in ends.values() for name in outcome.fired)
+        broken = tuple(rule for outcome in ends.values() for rule in outcome.broken)
+        yield SUPERSEDING_MESSAGE, node._replace(turns=(*after, *joining)), fired, broken
 
 
 def _kept(run: Exploration, outcome: Outcome) -> int:
@@ -200,10 +220,6 @@ def _kept(run: Exploration, outcome: Outcome) -> int:
     if run.bounds.messages == 1 and not run.bounds.batches:
         return outcome.target
     return run.turns.folded(outcome.target)
-
-
-def _all_fired(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
-    return tuple(name for outcome in outcomes for name in outcome.fired)
 
 
 @cache

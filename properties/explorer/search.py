@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from .graph import Action
+from .world import Action
 
 N = TypeVar("N", bound=Hashable)
 G = TypeVar("G")

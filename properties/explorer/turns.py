@@ -4,39 +4,26 @@ A conversation's state is then a few small numbers, and exploring it is a matter
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...model import Design, Event, Fired, Policy, Refused, Step
-from ...model.events import FOR_ONE_CALL
-from ...model.machines import fire_all
+from ...model import Design, Event, Policy
 from ..history import History
-from ..language import CallChange, Change, Rule, State
+from ..language import HANDLED, Rule, State
+from ..spec.budget import ON_THE_LEDGER
 from . import world
 from .abstraction import NOW_MS, Abstraction, Key, Unread
+from .compiled import Compiled
+from .steps import RealSteps, ShortSteps
 from .world import Batch, Move
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     move: Move
     target: int
     fired: tuple[str, ...]
-    broken: tuple[Rule, ...] = ()
-    refused: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Sample:
-    """A step as it really ran, for the prover's relation to be held against."""
-
-    source: State
-    event: Event
-    now_ms: int
-    change: Change | None  # None if it was refused
-    seen_after: History
-    refused_by_call: bool = False  # so the turn machine never heard it
+    broken: tuple[Rule, ...]
 
 
 class Turns:
@@ -44,35 +31,42 @@ class Turns:
         self,
         design: Design,
         rules: Sequence[Rule],
+        compiled: Compiled | None,
         policy: Policy,
         tracked: frozenset[str],
+        flags: Sequence[bool],
         batches: Sequence[Sequence[Batch]] = (),
     ) -> None:
-        """`batches` are what the model may ask for at its first step, at its second, and so on."""
+        """`flags` are the values of `continue_partial`.
+
+        `batches` are what the model may ask for at its first step, at its second, and so on.
+        """
         self.design = design
-        self.call_changes: dict[object, CallChange] = {}
-        self._batches = batches
-        self.policies = {flag: replace(policy, continue_partial=flag) for flag in (False, True)}
+        self.policies = {flag: replace(policy, continue_partial=flag) for flag in flags}
         self.reads_newer_message = "newer_message" in tracked
-        self.fired: set[str] = set()
-        self.samples: list[Sample] = []
-        self._rules = rules
-        self._step_rules = [rule for rule in rules if rule.kind == "step"]
-        self._batch_rules = [rule for rule in rules if rule.kind in ("call", "batch")]
-        self._abstraction = Abstraction(design.turn_type, _largest_count(policy), tracked)
+        ledger = any(rule in ON_THE_LEDGER for rule in rules)
+        self.abstraction = Abstraction(design.turn_type, _largest_count(policy), tracked, ledger)
+        self.steps = real = RealSteps(design, rules, self.abstraction)
+        self._take = ShortSteps(real, compiled).take if compiled else real.take
+        self._batches = batches
+        self._goals = [rule for rule in rules if rule.kind == "eventually"]
+        self._state_rules = [rule for rule in rules if rule.kind == "state"]
         self._unread: Any = Unread("newer_message")
         self._numbers: dict[Key, int] = {}
         self._keys: list[Key] = []
+        self._events: dict[tuple[Any, ...], Event] = {}
         self._representatives: dict[object, int] = {}
         # Bound here, so that the tables go when this object does.
+        self._records = cache(lambda number: self.abstraction.restore(self._keys[number]))
+        self._heard = cache(self._heard_in)
         self.state = cache(self._state)
         self.broken_in = cache(self._broken_in)
         self.outcomes = cache(self._outcomes)
         self.outcome = cache(self._outcome)
         self.after_leap = cache(self._after_leap)
         self.folded = cache(self._folded)
-        accepted = design.turn_type(accepted_at_ms=NOW_MS)
-        self.new = self._number(self._abstraction.key(accepted, History()))
+        accepted = self.abstraction.values(design.turn_type(accepted_at_ms=NOW_MS), History())
+        self.new = self._number(self.abstraction.key(accepted))
 
     def _number(self, key: Key) -> int:
         number = self._numbers.setdefault(key, len(self._keys))
@@ -81,23 +75,21 @@ class Turns:
         return number
 
     def _state(self, number: int, continue_partial: bool) -> State:
-        turn, seen = self._abstraction.restore(self._keys[number])
-        return State(turn, seen, self.policies[continue_partial])
+        return State(*self._records(number), self.policies[continue_partial])
 
     def _broken_in(self, number: int, continue_partial: bool) -> tuple[Rule, ...]:
         s = self.state(number, continue_partial)
-        return tuple(rule for rule in self._rules if rule.kind == "state" and not rule.holds(s))
+        return tuple([rule for rule in self._state_rules if not rule.holds(s)])
 
     def _after_leap(self, number: int) -> int:
-        return self._number(self._abstraction.after_leap(self._keys[number]))
+        return self._number(self.abstraction.after_leap(self._keys[number]))
 
     def _folded(self, number: int) -> int:
         """For an ended turn, the first one found that looks the same, to the rules too."""
-        s = self.state(number, False)
+        s = self.state(number, next(iter(self.policies)))
         if not s.turn.ended:
             return number
-        goals = [rule for rule in self._rules if rule.kind == "eventually"]
-        met = tuple((rule.is_true_of(s), rule.is_promised_in(s)) for rule in goals)
+        met = tuple((rule.is_true_of(s), rule.is_promised_in(s)) for rule in self._goals)
         broken = tuple(self.broken_in(number, flag) for flag in self.policies)
         outside = (s.turn.state, s.turn.duty, s.turn.superseded_by, s.seen.call, met, broken)
         return self._representatives.setdefault(outside, self.after_leap(number))
@@ -110,40 +102,40 @@ class Turns:
         timer_just_set = self.after_leap(number) != number and s.turn.due_at_ms == NOW_MS
         batches = self._batches[s.seen.batches] if s.seen.batches < len(self._batches) else ()
         moves = world.moves(s, blocked=blocked, timer_just_set=timer_just_set, batches=batches)
-        outcomes = (
-            self._outcome(number, continue_partial, blocked, newer_message, move, "0")
+        heard = self._heard(s.turn.state)
+        outcomes = [
+            self._answer(s, number, blocked, newer_message, move, "0")
             for move in moves
-            if move.required or self.design.turn.listens(s.turn, move.event)
-        )
-        return [outcome for outcome in outcomes if outcome.move.required or not outcome.refused]
+            if move.required or move.event in heard
+        ]
+        return [outcome for outcome in outcomes if outcome]
 
     def _outcome(
         self, number: int, continue_partial: bool, blocked: bool, newer: bool, move: Move, by: str
     ) -> Outcome:
-        s = self.state(number, continue_partial)
-        newer = newer if self.reads_newer_message else self._unread
-        event = move.to_event(s.turn, blocked=blocked, newer_message=newer, by=by)
-        now_ms = NOW_MS - move.early
-        taken = Step(s.turn, s.turn.copy(), event, s.policy, now_ms)
-        try:
-            fire_all(taken, self.design)
-        except Refused as refusal:
-            if refusal.transition:
-                self.fired.add(refusal.transition)
-            by_call = event.name in FOR_ONE_CALL and not taken.call_steps
-            self.samples.append(Sample(s, taken.event, now_ms, None, s.seen, by_call))
-            return Outcome(move, number, (), refused=True)
-        change = Change.of(taken, s.seen)
-        seen = change.seen_after
-        self.samples.append(Sample(s, taken.event, now_ms, change, seen))
-        fired = tuple(effect.transition for effect in taken.effects if isinstance(effect, Fired))
-        self.fired.update(fired)
-        broken = tuple(rule for rule in self._step_rules if not rule.holds(change))
-        if change.calls_seen_after:
-            broken += tuple(rule for rule in self._batch_rules if change.breaks(rule))
-            self.call_changes.update(((c.before, c.seen, c.event), c) for c in change.call_changes)
-        target = self._number(self._abstraction.key(taken.turn, seen))
-        return Outcome(move, target, fired, broken)
+        """Of a move that the design must take."""
+        outcome = self._answer(
+            self.state(number, continue_partial), number, blocked, newer, move, by
+        )
+        assert outcome
+        return outcome
+
+    def _answer(
+        self, s: State, number: int, blocked: bool, newer: bool, move: Move, by: str
+    ) -> Outcome | None:
+        facts = move, s.turn.lease, s.turn.batches, blocked, newer, by
+        if (event := self._events.get(facts)) is None:
+            newer = newer if self.reads_newer_message else self._unread
+            event = move.to_event(s.turn, blocked=blocked, newer_message=newer, by=by)
+            self._events[facts] = event
+        values, fired, broken = self._take(s, self._keys[number], event, NOW_MS - move.early)
+        if values is None:
+            return Outcome(move, number, (), (HANDLED,)) if move.required else None
+        return Outcome(move, self._number(self.abstraction.key(values)), fired, broken)
+
+    def _heard_in(self, state: str) -> frozenset[str]:
+        rows = self.design.turn.transitions
+        return frozenset(event for row in rows if state in row.source for event in row.on)
 
 
 def counts(policy: Policy) -> dict[str, int]:

@@ -2,33 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-
-import networkx as nx
+from functools import cache
+from math import inf
 
 from ..counterexample import Counterexample
-from ..language import Rule
-from .fairness import edges_within, fair_loop, traps
-from .graph import Action, Exploration, Spot
+from ..language import HANDLED, Rule
+from ..prover.laps import never_arrives
+from .fairness import fair_loop, successors_within, traps
+from .graph import Exploration, Spot
 from .replay import Replay
 from .search import Faults, faults_of, shortest_by_faults
-
-LOOPS_REPLAYED = 100
-UNHANDLED = "Every event that must be handled is taken by a transition."
+from .world import Action
 
 
-def violations(run: Exploration, rule: Rule) -> Iterator[Counterexample | None]:
+def violations(
+    run: Exploration, rule: Rule, deadline: float = inf
+) -> Iterator[Counterexample | None]:
     """None stands for a violation that real clocks and counters did not bear out."""
     if rule.kind != "eventually":
         for replay in _replays(run, run.broken.get(rule, ())):
             yield replay.counterexample(rule.statement) if replay.breaks(rule) else None
     elif run.stopped_by in ("", "a violation"):  # in a part of the graph, a loop is still a loop
         for at in range(run.bounds.messages):
-            yield from _never(run, rule, at)
+            yield from _never(run, rule, at, deadline)
 
 
 def unhandled(run: Exploration) -> Iterator[Counterexample]:
-    for replay in _replays(run, run.unhandled):
-        yield replay.counterexample(UNHANDLED)
+    return filter(None, violations(run, HANDLED))
 
 
 def _replay(run: Exploration, start: int, path: Sequence[Action]) -> Replay:
@@ -37,9 +37,7 @@ def _replay(run: Exploration, start: int, path: Sequence[Action]) -> Replay:
 
 
 def _steps(run: Exploration, node: int) -> Iterator[tuple[Action, int]]:
-    for target, parallel in run.graph.succ[node].items():
-        for data in parallel.values():
-            yield data["action"], target
+    return ((action, to) for action, to, _ in (run.edges[node] if node < len(run.edges) else ()))
 
 
 def _replays(run: Exploration, spots: Sequence[Spot]) -> Iterator[Replay]:
@@ -48,28 +46,40 @@ def _replays(run: Exploration, spots: Sequence[Spot]) -> Iterator[Replay]:
     goals: dict[int, list[tuple[Faults, list[Action]]]] = defaultdict(list)
     for node, action in spots:
         goals[node].append((faults_of(action), [action] if action else []))
-    starts = [start for start in run.starts if start in run.graph]
-    ways = shortest_by_faults(starts, lambda node: _steps(run, node), lambda n: goals.get(n, ()))
+    ways = shortest_by_faults(
+        run.starts, lambda node: _steps(run, node), lambda n: goals.get(n, ())
+    )
     for start, path, last in ways:
         yield _replay(run, start, path + last)
 
 
-def _never(run: Exploration, rule: Rule, at: int) -> Iterator[Counterexample | None]:
-    """Runs on which the turn at index `at` is promised the rule's goal and never gets there."""
-    graph = run.graph
-    visited = (n for n in range(run.visited) if at < len(run.nodes[n].turns))
-    states = {
-        n: run.turns.state(run.nodes[n].turns[at], run.nodes[n].continue_partial) for n in visited
-    }
-    waiting = {node for node, s in states.items() if not rule.is_true_of(s)}
-    promised = {node for node in waiting if rule.is_promised_in(states[node])}
-    if promised != waiting:
-        onward = nx.DiGraph(edge[:2] for edge in edges_within(graph, waiting, rule.despite))
-        onward.add_nodes_from(promised)
-        waiting = {node for layer in nx.bfs_layers(onward, list(promised)) for node in layer}
+def _waiting(run: Exploration, rule: Rule, at: int) -> tuple[set[int], set[int]]:
+    """The nodes in which the promise is made and not kept, and all in which it is still open."""
+    is_kept = cache(lambda turn, flag: rule.is_true_of(run.turns.state(turn, flag)))
+    is_made = cache(lambda turn, flag: rule.is_promised_in(run.turns.state(turn, flag)))
+    visited = enumerate(run.nodes[: len(run.edges)])
+    turns = {number: (turns[at], flag) for number, (flag, turns, _) in visited if at < len(turns)}
+    waiting = {node for node, turn in turns.items() if not is_kept(*turn)}
+    promised = {node for node in waiting if is_made(*turns[node])}
+    if promised == waiting or waiting.isdisjoint(run.lasting):
+        return promised, waiting
+    onward, reached, layer = (
+        successors_within(run.edges, waiting, rule.despite),
+        {*promised},
+        promised,
+    )
+    while layer := {to for node in layer for to in onward[node]} - reached:
+        reached |= layer
+    return promised, reached
 
+
+def _never(
+    run: Exploration, rule: Rule, at: int, deadline: float
+) -> Iterator[Counterexample | None]:
+    """Runs on which the turn at index `at` is promised the rule's goal and never gets there."""
+    graph, (promised, waiting) = run.edges, _waiting(run, rule, at)
     stuck: dict[int, list[tuple[Faults, tuple[set[int], Faults, int]]]] = defaultdict(list)
-    for trap, faults in traps(graph, waiting, rule.despite - {"handover"}):
+    for trap, faults in traps(graph, waiting & run.lasting, rule.despite - {"handover"}):
         for node in trap:
             if not any(fewer <= faults for fewer, _ in stuck[node]):
                 stuck[node].append((faults, (trap, faults, node)))
@@ -89,8 +99,5 @@ def _never(run: Exploration, rule: Rule, at: int) -> Iterator[Counterexample | N
     for (start, _), stem, trap in ways:
         loop = fair_loop(graph, *trap)
         replay = _replay(run, start, stem + loop)
-        # Counters stop in the graph, so a loop there may really end at a large constant.
-        if rule.holds(_replay(run, start, stem + loop * LOOPS_REPLAYED).states[at]):
-            yield None
-        else:
-            yield replay.counterexample(rule.statement, repeats=len(loop))
+        story = replay.counterexample(rule.statement, repeats=len(loop))
+        yield story if never_arrives(replay, loop, rule, at, deadline) else None

@@ -5,25 +5,30 @@ never on the machines' states.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import Any, NamedTuple
 
 from ...model import Call, Event, Turn
-from ...model.events import DECISIONS, FOR_ONE_CALL, INTERRUPTIONS, RESULTS
+from ...model.events import DECISIONS, DUTY_ANSWERED_BY, FOR_ONE_CALL, INTERRUPTIONS, RESULTS
 from ..language import State
 
 ASSUMPTIONS = (
-    "Due work is eventually done: a stored duty is taken once no turn is ahead of it.",
+    "Due work is eventually done: a stored duty is taken once no other turn is in its way.",
     "A model call does not last for ever: it finishes, fails, or is stopped as a stall.",
     "Handovers are finitely many.",
     "Hooks return, a tool returns or times out, and a person decides.",
+    "Time passes.",
 )
+
+OPEN_FIELDS = {
+    "allow": ("delay_ms",),
+    **dict.fromkeys(("chunk", "call_tools", *RESULTS), ("text",)),
+}
 
 Batch = tuple[Call, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Move:
+class Move(NamedTuple):
     event: str
     fault: str = ""
     required: bool = True
@@ -37,6 +42,15 @@ class Move:
     calls: Batch = ()
     position: int = 0
     old_batch: bool = False
+
+    @property
+    def waits_for_timer(self) -> bool:
+        return self.event in DUTY_ANSWERED_BY and not self.early
+
+    @property
+    def open_fields(self) -> tuple[str, ...]:
+        """Those of its event that could have any value. The search tries only one."""
+        return ("newer_message", *OPEN_FIELDS.get(self.event, ()))
 
     def to_event(self, turn: Turn, *, blocked: bool, newer_message: bool, by: str) -> Event:
         return Event(
@@ -57,11 +71,47 @@ move = cache(Move)
 SUPERSEDE = move("supersede", "supersede")
 
 
+class Choices(NamedTuple):
+    """What a move leaves open, as z3 has chosen it."""
+
+    wait_ms: int
+    """After the step before it, or after the timer that it waits for."""
+    fields: tuple[tuple[str, Any], ...]
+
+
+class Action(NamedTuple):
+    """A move of one turn, or something that happens to the whole conversation."""
+
+    name: str  # an event, or leap, new_message, supersede or change_policy
+    fault: str = ""
+    turn: int | None = None
+    move: Move | None = None
+    choices: Choices | None = None
+
+    @property
+    def discharges(self) -> tuple[int | None, str] | None:
+        return (self.turn, self.move.discharges) if self.move and self.move.discharges else None
+
+
+LEAP = Action("leap")
+NEW_MESSAGE = Action("new_message", "new_message")
+SUPERSEDING_MESSAGE = Action("supersede", "supersede")
+CHANGE_POLICY = Action("change_policy", "handover")
+
+
 def moves(
-    s: State, *, blocked: bool, timer_just_set: bool, batches: Sequence[Batch] = ()
+    s: State,
+    *,
+    blocked: bool,
+    timer_just_set: bool,
+    batches: Sequence[Batch] = (),
+    crowded: bool = False,
 ) -> Iterator[Move]:
-    """`batches` are those that the model may ask for at this step."""
-    yield from _duties(s, blocked, timer_just_set)
+    """`batches` are those that the model may ask for at this step.
+
+    Unless the process is known to be `crowded`, only a suspect is woken beside another.
+    """
+    yield from _duties(s, blocked, timer_just_set, crowded)
     yield from _tools(s) if s.seen.call == "tools" else _model_call(s, batches)
     yield from _decisions(s)
     yield from _stale_writes(s)
@@ -70,23 +120,28 @@ def moves(
         yield move("supersede", "supersede", required=False)
 
 
-def _duties(s: State, blocked: bool, timer_just_set: bool) -> Iterator[Move]:
+def every_move(s: State, blocked: bool, batches: Sequence[Batch]) -> Iterator[Move]:
+    """With those that the search leaves out where they would only repeat another."""
+    return moves(s, blocked=blocked, timer_just_set=True, batches=batches, crowded=True)
+
+
+def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Iterator[Move]:
     duty = s.turn.duty
     if duty == "start" and not blocked:
-        yield move("wake", discharges=duty)
+        yield move("wake", discharges="start")
         if timer_just_set:
             yield move("wake", "repeated_wake", required=False, early=True)
-        if s.seen.crashes_in_a_row > 1:
+        if crowded or s.seen.crashes_in_a_row > 1:
             yield move("wake", "repeated_wake", required=False, crowded=True)
     else:
         yield move("wake", "repeated_wake", required=False)
     if duty == "review":
-        yield move("allow", discharges=duty)
-        yield move("veto", "veto", discharges=duty)
+        yield move("allow", discharges="review")
+        yield move("veto", "veto", discharges="review")
     else:
         yield move("allow", "repeated_wake", required=False)
     if duty == "announce":
-        yield move("outcome_delivered", discharges=duty)
+        yield move("outcome_delivered", discharges="announce")
     elif s.turn.ended:
         yield move("outcome_delivered", "repeated_wake", required=False)
 
@@ -136,7 +191,7 @@ def _stale_writes(s: State) -> Iterator[Move]:
     """A worker that was taken for dead carries on, before or after another takes its place."""
     if s.turn.lease == 0:
         return
-    replaced = s.seen.call != "none"
+    replaced = bool(s.seen.call != "none")
     for event in ("open", "chunk", "finish", "crash"):
         yield move(event, "stale_write", required=False, old_lease=replaced)
     for at in (at for at, call in enumerate(s.seen.calls) if call.has_run):

@@ -1,1 +1,1 @@
-"""The prover: fires the machines on z3 values and proves their relation safe."""
+"""The prover: fires the machines on unknown values, and proves or refutes rules about them."""

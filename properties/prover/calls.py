@@ -1,63 +1,107 @@
 """The relation of one tool call, of any kind, whatever its batch and its turn do meanwhile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from ...model import Call, Design, Refused
+from ...model import Call, Design, DesignError, Effect, Fired, Frame, Refused, RunTool
 from ...model.events import CALL_EVENTS
-from ...model.machines import fire_call
 from ...model.table import CallStep
 from ..history import CallHistory
 from ..language import CallChange, Rule
-from .records import merged_values, symbol, unknown, values_of, variables_of
-from .relation import ACCEPTED, EVENT, Path, Relation, broken_by, fired_by
-from .symbolic import condition, ways_through
-from .terms import conjoin, constant, negate, variable
+from .merging import when_true
+from .records import Watch, merged_values, symbol, unknown, values_of
+from .relation import ACCEPTED, EVENT, Path, Refusal, Relation
+from .symbolic import Decisions, condition, ways_through
+from .terms import FALSE, Term, conjoin, constant, negate, variable
 
 POSITION = variable("position", int)
 RESULT = variable("result", str)
+KINDS = {name: variable(f"call.{name}", bool) for name in ("idempotent", "needs_approval")}
+PLACE_IN_BATCH = ("<=", constant(0), POSITION)
 
 
 def extract_call(design: Design, rules: Sequence[Rule]) -> Relation:
-    kind = variables_of("call", Call)
-    free = {var: var for var in (kind["idempotent"], kind["needs_approval"], ACCEPTED)}
+    free = {var: var for var in (*KINDS.values(), ACCEPTED)}
     initial = values_of("call", Call()) | values_of("seen", CallHistory()) | free
-    relation = Relation(design, ("call", Call().state), initial, [], [EVENT, POSITION, RESULT])
+    start, inputs = ("call", Call().state), [EVENT, RESULT]
+    relation = Relation(design, start, initial, [POSITION], inputs, PLACE_IN_BATCH)
     places = [relation.start]
     for place in places:
         relation.breaks[place] = {}
-        for event in CALL_EVENTS:
-            for path in _paths(design, place[1], event, rules):
-                relation.paths.append(path)
-                if path.target not in places:
-                    places.append(path.target)
+        for answer in (
+            each for on in CALL_EVENTS for each in _answers(design, place[1], on, rules)
+        ):
+            if isinstance(answer, Refusal):
+                relation.refusals.append(answer)
+                continue
+            relation.paths.append(answer)
+            if answer.target not in places:
+                places.append(answer.target)
     return relation
 
 
-def _paths(design: Design, state: str, event: str, rules: Sequence[Rule]) -> Iterator[Path]:
+def _answers(
+    design: Design, state: str, event: str, rules: Sequence[Rule]
+) -> Iterator[Path | Refusal]:
     call, seen = unknown("call", Call, state=state), unknown("seen", CallHistory)
     known: Any = seen.known
     in_order = negate(known.term) if event == "call_tools" else known.term  # that one comes first
-    named = ("==", EVENT, constant(event))
-
-    def fire() -> CallStep | None:
-        try:
-            return fire_call(call, event, symbol(POSITION), symbol(RESULT), design)
-        except Refused:
-            return None
-
-    for decisions, s in ways_through(fire):
-        if s is None:
+    valid = conjoin([("==", EVENT, constant(event)), in_order])
+    if not design.call.listens(call, event):
+        yield Refusal(("call", state), event, valid, None)
+        return
+    for decisions, s in ways_through(lambda: _fire(design, call, event)):
+        when = conjoin([valid, condition(decisions)])
+        if isinstance(s, Refused):
+            yield Refusal(("call", state), event, when, s.transition)
             continue
         change, fired = CallChange.of(s, seen), fired_by(s.effects)
-        history = merged_values("seen", lambda c=change: c.seen_after, decisions)
+        history = merged_values("seen", lambda c=change: c.seen_after)
         updates = values_of("call", s.call, fired) | history
         yield Path(
             source=("call", state),
             event=event,
-            condition=conjoin([named, in_order, condition(decisions)]),
+            condition=when,
             target=("call", s.call.state),
             fired=fired,
             updates={var: value for var, value in updates.items() if value != var},
             breaks=broken_by(rules, change, decisions),
         )
+
+
+def _fire(design: Design, call: Call, event: str) -> CallStep | Refused:
+    """This also refuses what only the turn may do, since each machine is proved apart."""
+    position, result, watch = symbol(POSITION), symbol(RESULT), Watch(before=call)
+    s = CallStep(call, call.copy(), event, position, result)
+    try:
+        design.call.fire(s, event)
+    except Refused as refusal:
+        return refusal
+    culprit = f"an update of {' or '.join(fired_by(s.effects))}"
+    if watch.changed(s) or not (s.event is event and s.position is position and s.result is result):
+        raise DesignError(f"{culprit} changes what it was given; it may change only `s.call`")
+    if type(s.call.state) is not str or s.call.state not in design.call.states:
+        raise DesignError(f"{culprit} sets `call.state` to what is no state; use dest=")
+    if not all(map(_is_a_calls_own, s.effects)):
+        raise DesignError(f"{culprit} has an effect other than running or showing its own call")
+    return s
+
+
+def _is_a_calls_own(effect: Effect) -> bool:
+    if type(effect) is RunTool or (type(effect) is Frame and effect.kind == "call"):
+        return bool(effect.position == symbol(POSITION))
+    return type(effect) is Fired
+
+
+def broken_by(rules: Iterable[Rule], subject: object, given: Decisions) -> dict[Rule, Term]:
+    broken = {r: when_true(partial(_breaks, r, subject), given) for r in rules}
+    return {rule: term for rule, term in broken.items() if term != FALSE}
+
+
+def _breaks(rule: Rule, subject: object) -> bool:
+    return not rule.is_true_of(subject)
+
+
+def fired_by(effects: Iterable[Effect]) -> tuple[str, ...]:
+    return tuple(effect.transition for effect in effects if type(effect) is Fired)

@@ -10,7 +10,8 @@ from typing import Any
 import z3
 
 from .relation import Place, Relation
-from .terms import TRUE, Term, check_by, to_z3
+from .solving import check_by, to_z3
+from .terms import TRUE, Term
 
 
 def clauses(
@@ -50,9 +51,13 @@ def name(place: Place) -> str:
     return "_".join(place)
 
 
-def solve(
+def reaches(
     relation: Relation, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term], deadline: float
-) -> z3.CheckSatResult:
+) -> bool | None:
+    """Whether some run gets to anything `bad`, or None if z3 cannot tell in time."""
+    if not bad:
+        return False
     solver = z3.SolverFor("HORN")
     solver.add(clauses(relation, bad, lemmas))
-    return check_by(solver, deadline)
+    answer = check_by(solver, deadline)
+    return None if answer == z3.unknown else answer == z3.unsat

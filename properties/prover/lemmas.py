@@ -1,147 +1,183 @@
 """Simple facts that hold in every reachable state, found by guessing and pruning (Houdini).
 
-Every fact of a few shapes is assumed for every place, and whichever a step can break is dropped,
-until those left are inductive. They prove most rules outright, in a fraction of the time that the
+Every guess is assumed, and whichever a step can break is dropped, until those left are inductive.
+So a wrong guess costs only time. They prove most rules outright, in a fraction of the time that the
 Horn solver needs, and nobody has to write them.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import combinations, permutations, product
+from random import Random
+from typing import Any, NamedTuple
 
-import networkx as nx
 import z3
 
 from ...model.record import ENDINGS
-from .relation import Place, Relation
-from .terms import (
-    Term,
-    check_by,
-    conjoin,
-    constant,
-    disjoin,
-    evaluator,
-    negate,
-    primed,
-    to_z3,
-    value_in,
-    variables,
-)
+from .extraction import Extraction
+from .guesses import Guesses
+from .relation import Path, Place, Relation
+from .solving import Solver, after, apply, to_z3
+from .terms import Term, conjoin, conjuncts, evaluator, negate, variables
 
 Facts = dict[Place, list[Term]]
+Guess = Callable[[Place], list[Term]]
+Values = dict[str, Any]
 
 
-class OutOfTime(Exception):
-    pass
+class Lemmas(dict[Place, Term]):
+    """One invariant for each place. A place that is left out cannot be reached."""
+
+    def __init__(self, facts: Facts, fixed: Term, deadline: float) -> None:
+        super().__init__((place, conjoin([fixed, *each])) for place, each in facts.items())
+        self.facts = facts
+        self._solver = cache(lambda place: Solver(deadline, self[place]))
+
+    def allow(self, place: Place, *terms: Term) -> bool:
+        return place in self and self._solver(place).allows(conjoin(terms))
+
+    def leave_open(self, bad: Mapping[Place, Term]) -> dict[Place, Term]:
+        return {place: term for place, term in bad.items() if self.allow(place, term)}
+
+    def examples(self, bad: Mapping[Place, Term], each: int = 3) -> Iterator[tuple[Place, Term]]:
+        """A few conjunctions at each place that the lemma allows and that make `bad` true."""
+        for place, term in bad.items():
+            found: list[Term] = []
+            while len(found) < each and self.allow(place, term, *map(negate, found)):
+                values = self._solver(place).values(variables(term))
+                found.append(conjoin(_reasons(term, values)))
+            yield from ((place, example) for example in found)
+
+
+def _reasons(term: Term, values: Values) -> Iterator[Term]:
+    """The comparisons and flags that give `term` the truth that it has with these values."""
+    holds = evaluator(term)(values)[0]
+    if term[0] == "not":
+        yield from _reasons(term[1], values)
+    elif term[0] == "if":
+        yield from _reasons(term[1], values)
+        yield from _reasons(term[2 if evaluator(term[1])(values)[0] else 3], values)
+    elif term[0] in ("and", "or"):
+        agreeing = [part for part in term[1:] if evaluator(part)(values)[0] == holds]
+        for part in agreeing if (term[0] == "and") == holds else agreeing[:1]:
+            yield from _reasons(part, values)
+    else:
+        yield term if holds else negate(term)
 
 
 def find_lemmas(
     relation: Relation, state: Sequence[Term], deadline: float, width: int = 2
-) -> dict[Place, Term]:
-    """One invariant for each place. A place that is left out cannot be reached.
-
-    `width` is how many flags one fact may tie together. More than two suits only a small relation.
-    """
-    houdini = _Houdini(relation, state, deadline)
-    flags = list(_flags(relation, state))
-    orderings = list(_orderings(relation, state))
-    single = [*flags, *map(negate, flags), *_signs(state)]
-    settled = houdini.prune(lambda _: single)
+) -> Lemmas:
+    """`width` is how many flags one fact may tie. More than two suits only a small relation."""
+    houdini, guesses = (
+        _Houdini(relation, relation.paths_from, state, deadline),
+        Guesses(relation, state),
+    )
+    settled = houdini.prune(lambda _: guesses.single).facts
 
     def paired(place: Place) -> list[Term]:
-        known = dict.fromkeys(settled.get(place, ()))
-        open_flags = [flag for flag in flags if flag not in known and negate(flag) not in known]
-        return [*known, *_implications(open_flags, width), *orderings]
+        known = settled.get(place, ())
+        return [*known, *guesses.relating, *guesses.tying(known, width)]
 
-    return {place: conjoin(facts) for place, facts in houdini.prune(paired).items()}
-
-
-def _flags(relation: Relation, state: Sequence[Term]) -> Iterator[Term]:
-    """Each bool, and each text compared with a value that it is given."""
-    given = [*relation.initial.items(), *(u for p in relation.paths for u in p.updates.items())]
-    yield from (var for var in state if var[2] == "bool")
-    for var, value in dict.fromkeys(given):
-        if var in state and value[0] == "str":
-            yield ("==", var, value)
+    return houdini.prune(paired)
 
 
-def _signs(state: Sequence[Term]) -> Iterator[Term]:
-    for var in (var for var in state if var[2] == "int"):
-        yield from (("<=", var, constant(0)), ("<=", constant(0), var), ("<", constant(0), var))
+def surviving(extraction: Extraction, guesses: Guess, deadline: float) -> Lemmas:
+    """This extracts no step from a place that the guesses show to be out of reach."""
+    outline = extraction.outline
+    return _Houdini(outline, extraction.paths_from, outline.state, deadline).prune(guesses)
 
 
-def _implications(flags: Sequence[Term], width: int) -> Iterator[Term]:
-    for size in range(2, width + 1):
-        for tied in combinations(flags, size):
-            if len({frozenset(variables(flag)) for flag in tied}) == size:
-                yield from map(disjoin, product(*((flag, negate(flag)) for flag in tied)))
+class Fact(NamedTuple):
+    """In each of its forms, since looking them up would take most of the time."""
 
-
-def _orderings(relation: Relation, state: Sequence[Term]) -> Iterator[Term]:
-    """Between counts that meet in a comparison or an update, and between history and record."""
-    related = nx.Graph()
-    for path in relation.paths:
-        for term in (path.condition, *path.breaks.values()):
-            related.add_edges_from(_compared(term))
-        related.add_edges_from((v, read) for v, t in path.updates.items() for read in variables(t))
-    for breaks in relation.breaks.values():
-        related.add_edges_from(pair for term in breaks.values() for pair in _compared(term))
-    counts = [v for v in state if v[2] == "int" and not v[1].endswith("_ms")]
-    related = nx.Graph(related.subgraph(counts))
-    related.add_nodes_from(counts)
-    for one, other in permutations(counts, 2):
-        across = {one[1][:4], other[1][:4]} == {"seen", "turn"}
-        if not one[1].startswith("policy.") and (across or nx.has_path(related, one, other)):
-            yield from (("<=", one, other), ("<", one, other))
+    term: Term
+    holds: Callable[[Values], tuple[Any, ...]]
+    formula: Callable[[], z3.BoolRef]
 
 
 @cache
-def _compared(term: Term) -> frozenset[tuple[Term, Term]]:
-    if term[0] in ("and", "or", "not"):
-        return frozenset().union(*map(_compared, term[1:]))
-    return frozenset(combinations(variables(term), 2))
+def _fact(term: Term) -> Fact:
+    return Fact(term, evaluator(term), cache(lambda: to_z3(term)))
+
+
+def _all(facts: list[Fact]) -> z3.BoolRef:
+    return apply("and", *[fact.formula() for fact in facts])
 
 
 class _Houdini:
-    def __init__(self, relation: Relation, state: Sequence[Term], deadline: float) -> None:
-        self._state, self._deadline = state, deadline
-        first = (("==", primed(var), relation.initial.get(var, var)) for var in state)
-        self._entry = {relation.start: conjoin([relation.valid_start, *first])}
-        self._rank = [None, *sorted(relation.breaks, key=lambda place: place[0] in ENDINGS)]
-        self._exits: dict[Place, dict[Place, Term]] = defaultdict(dict)
-        for (source, target), formula in relation.formulas(state).items():
-            self._exits[source][target] = formula
+    def __init__(
+        self,
+        relation: Relation,
+        paths_from: Callable[[Place], list[Path]],
+        state: Sequence[Term],
+        deadline: float,
+    ) -> None:
+        self._relation, self._paths_from, self._deadline = relation, cache(paths_from), deadline
+        valid = relation.valid_policy
+        self._fixed = conjoin(part for part in conjuncts(valid) if variables(part) <= set(state))
+        self._dice = Random(0)
 
-    def prune(self, guesses: Callable[[Place], list[Term]]) -> Facts:
-        facts: Facts = {}
-        stale: set[Place | None] = {None}  # None is the way in
-        while stale:
-            source = min(stale, key=self._rank.index)  # upstream first saves many rounds
-            stale.remove(source)
-            exits = self._exits[source] if source else self._entry
-            before = conjoin(facts[source] if source else ())
-            for target, formula in exits.items():
-                if self._weaken(facts, target, guesses, before, formula):
-                    stale.add(target)
-        return facts
+    def prune(self, guesses: Guess) -> Lemmas:
+        self._guesses, self._stale = guesses, set[Place]()
+        self._facts: dict[Place, list[Fact]] = {}
+        start = self._relation.start
+        entry = Path(start, "", self._relation.valid_start, start, (), self._relation.initial, {})
+        self._weaken(Solver(self._deadline), [entry])
+        while self._stale:
+            # Upstream first saves many rounds.
+            source = min(
+                filter(self._stale.__contains__, self._facts), key=lambda p: p[0] in ENDINGS
+            )
+            self._stale.remove(source)
+            solver = Solver(self._deadline, self._fixed)
+            solver.add(_all(self._facts[source]))
+            exits: dict[Place, list[Path]] = defaultdict(list)
+            for path in self._paths_from(source):
+                exits[path.target].append(path)
+            for paths in exits.values():
+                self._weaken(solver, paths)
+        facts = {place: [fact.term for fact in kept] for place, kept in self._facts.items()}
+        return Lemmas(facts, self._fixed, self._deadline)
 
-    def _weaken(
-        self, facts: Facts, target: Place, guesses: Callable[[Place], list[Term]], *step: Term
-    ) -> bool:
-        solver = z3.SimpleSolver()
-        solver.add(*map(to_z3, step))
-        weakened = False
-        while True:
-            if target in facts:
-                solver.add(to_z3(negate(conjoin(map(primed, facts[target])))))
-            answer = check_by(solver, self._deadline)
-            if answer == z3.unsat:
-                return weakened
-            if answer == z3.unknown:
-                raise OutOfTime
-            model = solver.model()
-            values = {var[1]: value_in(model, primed(var)) for var in self._state}
-            candidates = facts[target] if target in facts else guesses(target)
-            facts[target] = [fact for fact in candidates if evaluator(fact)(values)[0]]
-            weakened = True
+    def _weaken(self, solver: Solver, paths: list[Path]) -> None:
+        """Drop the facts about their target that one of `paths` can break."""
+        while solver.allows(_escape(paths, self._facts.get(paths[0].target))):
+            values = solver.values([*self._relation.state, *self._relation.inputs])
+            steps = [(next(p for p in paths if evaluator(p.condition)(values)[0]), values)]
+            # Following z3's example onward in Python spares it most of the questions.
+            for path, before in steps:
+                if after := self._arrive(path, before):
+                    steps += self._onward(path.target, after)
+
+    def _arrive(self, path: Path, before: Values) -> Values | None:
+        """The values afterwards, if they refute a fact."""
+        after = before | {var[1]: evaluator(new)(before)[0] for var, new in path.updates.items()}
+        known = self._facts.get(path.target)
+        candidates = map(_fact, self._guesses(path.target)) if known is None else known
+        kept = self._facts[path.target] = [f for f in candidates if f.holds(after)[0]]
+        if known is not None and len(kept) == len(known):
+            return None
+        self._stale.add(path.target)
+        return after
+
+    def _onward(self, place: Place, values: Values) -> Iterator[tuple[Path, Values]]:
+        """The paths that can be taken, with the inputs that each plainly asks for."""
+        inputs = self._relation.inputs
+        for path in self._paths_from(place):
+            tried = values | {
+                var[1]: self._dice.random() < 0.5 for var in inputs if var[2] == "bool"
+            }
+            for part in conjuncts(path.condition):
+                if part[0] == "==" and part[1] in inputs:
+                    tried[part[1][1]] = evaluator(part[2])(tried)[0]
+            if evaluator(path.condition)(tried)[0]:
+                yield path, tried
+
+
+def _escape(paths: Iterable[Path], facts: list[Fact] | None) -> z3.BoolRef:
+    """That one of `paths` is taken and breaks a fact. Without facts, none was thought possible."""
+    if facts is None:
+        return apply("or", *(to_z3(path.condition) for path in paths))
+    broken = apply("not", _all(facts))
+    return apply("or", *(apply("and", to_z3(p.condition), after(broken, p.updates)) for p in paths))

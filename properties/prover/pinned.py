@@ -1,38 +1,39 @@
 """The relation under one policy, for questions about what its values allow."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
 import networkx as nx
-import z3
 
 from ...model import Policy
 from ...model.events import TOOL_EVENTS
 from ..language import Change
 from . import horn
-from .lemmas import OutOfTime, find_lemmas
+from .lemmas import Lemmas, find_lemmas
 from .records import values_of
-from .relation import EVENT, NOW, Path, Place, Relation
-from .terms import CONSTANTS, Term, check_by, conjoin, constant, primed, to_z3, variable
+from .relation import EVENT, NOW, Path, Relation
+from .solving import OutOfTime, Solver
+from .terms import TRUE, conjoin, constant, primed, substitution, variable
 
 CALLS = variable("seen.calls_after_faults", int)
 
 
 class Pinned:
     def __init__(self, relation: Relation, policy: Policy, tools: bool, deadline: float) -> None:
-        values = values_of("policy", policy)
+        pinned = substitution(values_of("policy", policy))
         paths = [
             replace(
                 path,
-                condition=_substitute(path.condition, values),
-                updates={var: _substitute(term, values) for var, term in path.updates.items()},
+                condition=pinned(path.condition),
+                updates={var: pinned(term) for var, term in path.updates.items()},
             )
             for path in relation.paths
             if tools or path.event not in TOOL_EVENTS
         ]
-        self._relation = replace(relation, paths=_leading_to_calls(paths), limits=[])
+        paths = _leading_to_calls(paths)
+        self._relation = replace(relation, paths=paths, limits=[], valid_policy=TRUE)
         self._state = self._relation.relevant([CALLS])
         self._deadline = deadline
 
@@ -44,7 +45,7 @@ class Pinned:
         except OutOfTime:
             return False
         deadline = min(self._deadline, time.monotonic() + patience_s)
-        return horn.solve(self._relation, bad, lemmas, deadline) == z3.sat
+        return horn.reaches(self._relation, bad, lemmas, deadline) is False
 
     def admits(self, run: Iterable[Change]) -> bool:
         """Whether z3 finds each step of a run in the relation, which is then not too narrow."""
@@ -55,14 +56,16 @@ class Pinned:
             then = values_of("turn", c.after) | values_of("seen", c.seen_after)
             values = now | {NOW: constant(c.now_ms)} | {primed(v): then[v] for v in self._state}
             edge = (c.before.state, c.before.incident), (c.after.state, c.after.incident)
-            solver = z3.SimpleSolver()
-            solver.add(to_z3(conjoin(("==", var, value) for var, value in values.items())))
-            if edge not in formulas or check_by(solver, self._deadline, formulas[edge]) != z3.sat:
+            solver = Solver(self._deadline, conjoin(("==", *pair) for pair in values.items()))
+            try:
+                if edge not in formulas or not solver.allows(formulas[edge]):
+                    return False
+            except OutOfTime:
                 return False
         return True
 
     @cached_property
-    def _lemmas(self) -> dict[Place, Term]:
+    def _lemmas(self) -> Lemmas:
         return find_lemmas(self._relation, self._state, self._deadline)
 
 
@@ -72,9 +75,3 @@ def _leading_to_calls(paths: list[Path]) -> list[Path]:
     calling = {path.source for path in paths if CALLS in path.updates}
     useful = calling.union(*(nx.ancestors(places, place) for place in calling))
     return [path for path in paths if path.target in useful or CALLS in path.updates]
-
-
-def _substitute(term: Term, values: Mapping[Term, Term]) -> Term:
-    if term[0] == "var" or term[0] in CONSTANTS:
-        return values.get(term, term)
-    return (term[0], *(_substitute(part, values) for part in term[1:]))

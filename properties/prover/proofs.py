@@ -1,97 +1,149 @@
-"""Proves or refutes safety rules for one turn or call, under every policy and for any run."""
+"""Proves or refutes rules for one turn or call, under every policy and for a run of any length.
 
-from collections.abc import Sequence
-from dataclasses import replace
+The cheap means come first, and each takes only what is still open: the stored lemmas, a short
+search for a counterexample, fresh lemmas, a long search, and z3's Horn solver.
+"""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
-import z3
-
-from ...model import Call, Design, Event
-from ...model.machines import fire_turn
 from ..counterexample import Counterexample
-from ..explorer.replay import Replay
-from ..language import FAULTS, Rule
+from ..language import HANDLED, Rule
+from ..spec.liveness import PREMISES
 from . import horn
-from .calls import extract_call
-from .lemmas import OutOfTime, find_lemmas
-from .relation import Place, Relation, extract
-from .runs import shortest_run
-from .terms import Term, check_by
+from .extraction import Extraction
+from .hints import hints
+from .leads import Lead, call_leads, liveness_lead, safety_leads, thresholds
+from .lemmas import Lemmas, find_lemmas, surviving
+from .relation import Relation
+from .solving import OutOfTime
+from .symbolic import Unfollowable
+from .witnesses import Search
 
-Proof = Literal["proved", "refuted", "unknown"]
+SHORT_SEARCH, LONG_SEARCH = 300, 2_000  # runs
+ROUND = 100  # runs, after which a search stops if the design has failed
+HORN_PATIENCE_S = 30  # for each rule, and a tenth of it in a design that has already failed
 
-SHORT_RUN = 6  # most bugs show within this many steps, where unrolling beats the Horn solver
-LONGEST_STORY = 60
+Leads = dict[Rule, Lead]
+
+
+class Proof(NamedTuple):
+    status: Literal["proved", "refuted", "unknown"]
+    story: Counterexample | None = None
+    why: str = ""
+    """If it is unknown."""
+
+
+PROVED = Proof("proved")
+STOPPED = Proof("unknown", why="the check stopped at a violation")
+OUT_OF_TIME = Proof("unknown", why="z3 ran out of time")
+
+
+class _Failed(Exception):
+    """One violation is all that was asked for."""
 
 
 class Prover:
-    def __init__(self, design: Design, rules: Sequence[Rule], deadline: float) -> None:
-        self.rules = [rule for rule in rules if rule.provable and rule.kind != "call"]
-        self.relation = extract(design, self.rules)
-        self.call_relation = extract_call(design, [rule for rule in rules if rule.kind == "call"])
-        self._deadline = deadline
-
-    def prove(self, rule: Rule) -> Proof:
-        if rule.kind == "call":  # so small that the Horn solver needs no help
-            return self._solve(self.call_relation, self.call_relation.violations([rule]), {})
-        try:
-            bad = self._not_ruled_out(rule)
-        except OutOfTime:
-            return "unknown"
-        if not bad:
-            return "proved"
-        if shortest_run(self.relation, bad, SHORT_RUN, self._deadline):
-            return "refuted"
-        return self._solve(self.relation, bad, self._lemmas)
-
-    def _solve(
-        self, relation: Relation, bad: dict[Place, Term], lemmas: dict[Place, Term]
-    ) -> Proof:
-        answer = horn.solve(relation, bad, lemmas, self._deadline) if bad else z3.sat
-        return "proved" if answer == z3.sat else "refuted" if answer == z3.unsat else "unknown"
-
-    def counterexample(self, rule: Rule) -> Counterexample | None:
-        """For a refuted rule: z3's shortest run, once `step` has borne it out."""
-        if rule.kind == "call":
-            return None
-        bad = self._not_ruled_out(rule)
-        run = shortest_run(self.relation, bad, LONGEST_STORY, self._deadline, plain=True)
-        if run is None:
-            return None
-        design = self.relation.design
-        policy = design.policy_type(**_section("policy", run[0]))
-        replay = Replay(design, policy, now_ms=run[0]["turn.accepted_at_ms"])
-        for values in run:
-            replay.set_policy(values["policy.continue_partial"])
-            if rule.kind == "step" or values is not run[-1]:
-                asks = values["event.name"] == "call_tools"
-                event = Event(**_section("event", values), calls=(Call(),) if asks else ())
-                replay.send(0, event, values["now_ms"], _fault(replay, event), fire=fire_turn)
-        found = replace(replay.counterexample(rule.statement), from_z3=True)
-        return found if replay.breaks(rule) else None
+    def __init__(self, extraction: Extraction, deadline: float, fail_fast: bool = False) -> None:
+        self.call_relation, self.deadline = extraction.call_relation, deadline
+        self._extraction, self._fail_fast = extraction, fail_fast
+        self._proofs: dict[Rule, Proof] = {}
 
     @cached_property
-    def _lemmas(self) -> dict[Place, Term]:
-        state = self.relation.relevant(self.relation.violations(self.rules).values())
-        return find_lemmas(self.relation, state, self._deadline)
+    def lemmas(self) -> Lemmas:
+        """The stored ones that hold, until fresh ones are needed."""
+        return surviving(self._extraction, hints(self._extraction.outline), self.deadline)
 
-    def _not_ruled_out(self, rule: Rule) -> dict[Place, Term]:
-        return {
-            place: bad
-            for place, bad in self.relation.violations([rule]).items()
-            if place in self._lemmas
-            and check_by(z3.SimpleSolver(), self._deadline, self._lemmas[place], bad) != z3.unsat
-        }
+    @cached_property
+    def relation(self) -> Relation:
+        return self._extraction.within(self.lemmas)
 
+    def decide(self, rules: Sequence[Rule], broken: Collection[Rule] = ()) -> dict[Rule, Proof]:
+        """For the rules that z3 takes. Those in `broken` have a counterexample already."""
+        self._proofs = {rule: Proof("refuted") for rule in broken}
+        safety = [rule for rule in rules if rule.provable or rule is HANDLED]
+        liveness = [rule for rule in rules if rule.kind == "eventually"]
+        with suppress(OutOfTime, _Failed):
+            self._stop_if_asked()
+            self._decide_safety(safety)
+            self._decide_liveness(liveness)
+        left = STOPPED if self._fail_fast and self._has_failed else OUT_OF_TIME
+        return {rule: self._proofs.get(rule, left) for rule in (*safety, *liveness)}
 
-def _section(prefix: str, values: dict[str, Any]) -> dict[str, Any]:
-    names = (name.partition(".") for name in values)
-    return {field: values[f"{prefix}.{field}"] for owner, _, field in names if owner == prefix}
+    def _decide_safety(self, rules: Sequence[Rule]) -> None:
+        of_calls = call_leads(self.call_relation, self._open(rules), self.deadline)
 
+        def leads_of(left: Sequence[Rule]) -> Leads:
+            return of_calls | safety_leads(self.relation, self.lemmas, left)
 
-def _fault(replay: Replay, event: Event) -> str:
-    if event.name == "finish" and not replay.states[0].seen.finish_would_answer:
-        return "transient_error"
-    name = "permanent_error" if event.name == "reply_too_long" else event.name
-    return name if name in FAULTS else ""
+        for rule, lead in self._settle(rules, leads_of).items():
+            holds = rule not in of_calls and self._horn_rules_out(lead)
+            self._proofs[rule] = PROVED if holds else Proof("unknown", why=lead.doubt)
+
+    def _horn_rules_out(self, lead: Lead) -> bool:
+        patience_s = HORN_PATIENCE_S / (10 if self._has_failed else 1)
+        until = min(self.deadline, time.monotonic() + patience_s)
+        return horn.reaches(self.relation, lead.places, self.lemmas, until) is False
+
+    def _decide_liveness(self, rules: Sequence[Rule]) -> None:
+        proved = {rule for rule, proof in self._proofs.items() if proof == PROVED}
+        if missing := next((rule for rule in (*PREMISES, HANDLED) if rule not in proved), None):
+            why = f"its proof rests on {missing.name}, which is not proved"
+            self._proofs |= dict.fromkeys(self._open(rules), Proof("unknown", why=why))
+        for rule, lead in self._settle(rules, self._liveness_leads).items():
+            self._proofs[rule] = Proof("unknown", why=lead.doubt)
+
+    def _liveness_leads(self, rules: Sequence[Rule]) -> Leads:
+        leads = {}
+        for rule in rules:
+            try:
+                leads[rule] = liveness_lead(self.relation, self.lemmas, rule)
+            except Unfollowable as error:
+                self._proofs[rule] = Proof("unknown", why=str(error))
+        return {rule: lead for rule, lead in leads.items() if lead}
+
+    def _settle(self, rules: Sequence[Rule], leads_of: Callable[[list[Rule]], Leads]) -> Leads:
+        """Return what neither lemmas nor a search have settled."""
+        leads: Leads = {}
+        for most_runs in (SHORT_SEARCH, LONG_SEARCH):
+            if not (left := self._open(rules)):
+                break
+            if most_runs == LONG_SEARCH and any(rule.kind != "call" for rule in left):
+                self.lemmas = self._fresh_lemmas
+            leads = leads_of(left)
+            self._proofs |= {rule: PROVED for rule in self._open(left) if rule not in leads}
+            self._search(leads, most_runs)
+            safety = {rule: lead for rule, lead in leads.items() if rule.provable}
+            self._search(safety, most_runs // 10, odd=True)
+        return {rule: leads[rule] for rule in self._open(leads)}
+
+    @cached_property
+    def _fresh_lemmas(self) -> Lemmas:
+        return find_lemmas(self.relation, self.relation.state, self.deadline)
+
+    def _search(self, leads: Leads, most_runs: int, odd: bool = False) -> None:
+        if not (leads := {rule: leads[rule] for rule in self._open(leads)}):
+            return
+        search = Search(
+            self.relation, leads, thresholds(self.relation, self.lemmas), self.deadline, odd=odd
+        )
+        for runs in range(0, most_runs, ROUND):
+            found = search.go_on(min(runs + ROUND, most_runs), stop_at_first=self._fail_fast)
+            self._proofs |= {rule: Proof("refuted", story) for rule, story in found.items()}
+            self._stop_if_asked()
+            if self._has_failed:  # nobody wants to wait for the design's tenth fault
+                return
+
+    def _open(self, rules: Collection[Rule]) -> list[Rule]:
+        return [rule for rule in rules if rule not in self._proofs]
+
+    @property
+    def _has_failed(self) -> bool:
+        return any(proof.status == "refuted" for proof in self._proofs.values())
+
+    def _stop_if_asked(self) -> None:
+        if self._fail_fast and self._has_failed:
+            raise _Failed

@@ -2,56 +2,111 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
-from functools import cache
+from functools import cache, cached_property
+from inspect import getattr_static
+from operator import attrgetter, is_
 from typing import Any, TypeVar
 
-from ...model import DesignError
-from .symbolic import Decisions, Hidden, Symbol, condition, lift, ways_through
-from .terms import Term, negate, variable
+from ...model import Design, DesignError
+from ..history import History
+from ..language import State
+from .merging import Merger
+from .symbolic import Hidden, Symbol, ways_through
+from .terms import Term, variable
 
 T = TypeVar("T")
+Place = tuple[str, str]  # the turn's state and the incident's
 
-FIXED = ("state", "incident", "name")  # known on every path, so they need no variable
-LEFT_OUT = "calls"  # the turn machine sees only their outlook; one call has a relation of its own
+# States and the event's name are known on every path. Of the calls, the turn machine sees only the
+# outlook; one call has a relation of its own.
+NO_VARIABLE = {
+    "turn": ("state", "incident", "calls"),
+    "event": ("name", "calls"),
+    "seen": ("calls",),
+    "call": ("state",),
+}
 
 
 @cache
 def variables_of(prefix: str, cls: Any) -> dict[str, Term]:
-    flat = (field for field in fields(cls) if field.name not in (*FIXED, LEFT_OUT))
+    flat = (f for f in fields(cls) if f.name not in NO_VARIABLE.get(prefix, ()))
     return {f.name: variable(f"{prefix}.{f.name}", type(f.default)) for f in flat}
 
 
-def symbol(var: Term) -> Any:
-    return Symbol(var, var[2])
+def symbol(term: Term, sort: str = "") -> Any:
+    return Symbol(term, sort or term[2])
 
 
-def unknown(prefix: str, cls: type[T], **known: str) -> T:
+def unknown(prefix: str, cls: type[T], **known: Any) -> T:
     """An instance whose fields are symbols. It skips validation, which wants real values."""
-    instance = object.__new__(cls)
+    instance = object.__new__(_forgetful(cls))
     values: dict[str, Any] = {name: symbol(var) for name, var in variables_of(prefix, cls).items()}
-    if hasattr(cls, LEFT_OUT):
-        values[LEFT_OUT] = Hidden() if prefix == "turn" else ()
+    if hasattr(cls, "calls"):
+        values.setdefault("calls", Hidden())
     for name, value in (values | known).items():
         object.__setattr__(instance, name, value)
     return instance
+
+
+@cache
+def _forgetful(cls: Any) -> Any:
+    """A `cached_property` would keep its value from one way through the code for the next."""
+    members = ((name, getattr_static(cls, name)) for name in dir(cls))
+    plain = {
+        n: property(member.func) for n, member in members if isinstance(member, cached_property)
+    }
+    return type(cls.__name__, (cls,), plain) if plain else cls
+
+
+def holding(prefix: str, cls: type[T], values: dict[Term, Term], **known: Any) -> T:
+    terms = {name: values[var] for name, var in variables_of(prefix, cls).items()}
+    sorts = variables_of(prefix, cls)
+    held = {n: t[1] if t[0] == sorts[n][2] else symbol(t, sorts[n][2]) for n, t in terms.items()}
+    return unknown(prefix, cls, **held, **known)
+
+
+def unknown_state(design: Design, place: Place) -> State:
+    return State(
+        unknown("turn", design.turn_type, state=place[0], incident=place[1]),
+        unknown("seen", History),
+        unknown("policy", design.policy_type),
+    )
 
 
 def values_of(prefix: str, record: object, fired: Sequence[str] = ()) -> dict[Term, Term]:
     values = {}
     for name, var in variables_of(prefix, type(record)).items():
         value = getattr(record, name)
-        sort = value.sort if isinstance(value, Symbol) else type(value).__name__
+        term, sort = (value.term, value.sort) if type(value) is Symbol else _constant(value)
         if sort != var[2]:
             raise DesignError(f"{' or '.join(fired)} sets {name} to a {sort}; it must be {var[2]}")
-        values[var] = lift(value).term
+        values[var] = term
     return values
 
 
-def merged_values(prefix: str, make: Callable[[], object], given: Decisions) -> dict[Term, Term]:
+def _constant(value: object) -> tuple[Term, str]:
+    return (type(value).__name__, value), type(value).__name__
+
+
+def merged_values(prefix: str, make: Callable[[], object]) -> dict[Term, Term]:
     """The record that `make` returns, as one term for each variable whichever way it branches."""
-    (_, merged), *others = ways_through(lambda: values_of(prefix, make()), given)
-    for decisions, values in others:
-        for var, value in values.items():
-            if value != merged[var]:
-                merged[var] = ("if", negate(condition(decisions)), merged[var], value)
-    return merged
+    ways, records = zip(*ways_through(lambda: values_of(prefix, make())), strict=True)
+    return Merger(ways).record(records)
+
+
+class Watch:
+    """Notices a write to a record that is only to be read, however it is spelt."""
+
+    def __init__(self, **records: Any) -> None:
+        self._watched = [
+            (name, record, read, read(record))
+            for name, record in records.items()
+            for read in [attrgetter(*(field.name for field in fields(record)))]
+        ]
+
+    def changed(self, step: object) -> str | None:
+        """The name of one that is no longer in `step` as it was."""
+        for name, record, read, values in self._watched:
+            if getattr(step, name) is not record or not all(map(is_, read(record), values)):
+                return name
+        return None

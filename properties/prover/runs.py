@@ -1,77 +1,196 @@
-"""The shortest run to a violation, by unrolling the relation one step at a time."""
+"""A run of the real machines whose events are chosen, but whose times and values are still open.
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+Counters stay plain numbers. The clock, the delays and the policy are unknown, and what the guards
+have asked of them is collected until z3 picks values, with which the run is replayed.
+"""
 
-import networkx as nx
-import z3
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
 
-from ..language import FAULTS
-from .relation import EVENT, NOW, Place, Relation
-from .terms import Term, check_by, constant, primed, to_z3, value_in
+from ...model import Design, Event, Policy
+from ...model.events import EVENTS, FATAL_ERRORS
+from ..explorer import world
+from ..explorer.replay import Replay, take
+from ..explorer.world import Action, Batch, Choices, Move
+from ..history import History
+from ..language import FAULTS, Change, State
+from .calls import fired_by
+from .merging import Merger, when_listed
+from .records import Place, symbol, unknown, values_of, variables_of
+from .relation import ACCEPTED
+from .solving import Solver
+from .symbolic import Decisions, condition, lift, ways_through
+from .terms import FALSE, TRUE, Term, choice, conjoin, constant, disjoin, negate, variable
 
-
-def shortest_run(
-    relation: Relation,
-    bad: Mapping[Place, Term],
-    most_steps: int,
-    deadline: float,
-    *,
-    plain: bool = False,
-) -> list[dict[str, Any]] | None:
-    """The values of all variables at each step, up to the one at which `bad` holds.
-
-    A `plain` run has no more oddities than it needs.
-    """
-    state = relation.relevant(bad.values())
-    everything = [*relation.state, *relation.inputs]
-    formulas = relation.formulas(state)
-    places = nx.DiGraph(list(formulas))
-    places.add_nodes_from(bad)
-    useful = set(bad).union(*(nx.ancestors(places, place) for place in bad))
-
-    def var_at(var: Term, depth: int) -> Term:
-        return primed(var, f"@{depth}")
-
-    def at(term: Term, depth: int) -> Any:
-        now = [(to_z3(var), to_z3(var_at(var, depth))) for var in everything]
-        then = [(to_z3(primed(var)), to_z3(var_at(var, depth + 1))) for var in state]
-        return z3.substitute(to_z3(term), *now, *then)
-
-    solver = z3.SimpleSolver()
-    solver.add([at(("==", var, value), 0) for var, value in relation.initial.items()])
-    solver.add(at(relation.valid_start, 0))
-    here: dict[Place, Any] = {relation.start: z3.BoolVal(True)}
-    for depth in range(most_steps + 1):
-        solver.push()
-        solver.add(z3.Or([z3.And(here[p], at(bad[p], depth)) for p in bad if p in here]))
-        answer = check_by(solver, deadline)
-        if answer == z3.sat:
-            model = solver.model()
-            for wish in _wishes(depth, at) if plain else ():
-                solver.push()
-                solver.add(wish)
-                if check_by(solver, deadline) == z3.sat:
-                    model = solver.model()
-                else:
-                    solver.pop()
-            return [
-                {var[1]: value_in(model, var_at(var, moment)) for var in everything}
-                for moment in range(depth + 1)
-            ]
-        if answer == z3.unknown:
-            break
-        solver.pop()
-        arrivals: dict[Place, list[Any]] = {}
-        for (source, target), formula in formulas.items():
-            if source in here and target in useful:
-                arrivals.setdefault(target, []).append(z3.And(here[source], at(formula, depth)))
-        here = {place: z3.Or(ways) for place, ways in arrivals.items()}
-    return None
+SORTS = {name: var[2] for name, var in variables_of("event", Event).items()}
+UNUSUAL = ("lease", "batch", "delay_ms", "text", "blocked", "crowded", "newer_message")
 
 
-def _wishes(depth: int, at: Callable[[Term, int], Any]) -> Iterator[Any]:
-    """A clock that runs forward, then doing without each fault, the rarest first."""
-    yield z3.And([at(NOW, moment) <= at(NOW, moment + 1) for moment in range(depth)])
-    for event in ("finish", "reply_too_long", *reversed(FAULTS)):
-        yield z3.Not(z3.Or([at(("==", EVENT, constant(event)), m) for m in range(depth + 1)]))
+class Open(NamedTuple):
+    """The unknowns of one step."""
+
+    now: Term
+    wait: Term
+    flag: Term
+    fields: dict[str, Term]
+
+    @classmethod
+    def at(cls, depth: int, names: Sequence[str]) -> "Open":
+        fields = {name: ("var", f"{name}@{depth}", SORTS[name]) for name in names}
+        now, wait = (variable(f"{name}@{depth}", int) for name in ("now", "wait"))
+        return cls(now, wait, variable(f"continue_partial@{depth}", bool), fields)
+
+
+class Run(NamedTuple):
+    design: Design
+    state: State
+    steps: tuple[tuple[Move, Open], ...] = ()
+    facts: tuple[Term, ...] = ()
+    change: Change | None = None
+    """The latest step, unless it was refused."""
+    decisions: Decisions = {}  # noqa: RUF012
+
+    @classmethod
+    def new(cls, design: Design) -> "Run":
+        turn, policy = design.turn_type(), unknown("policy", design.policy_type)
+        turn.accepted_at_ms = symbol(ACCEPTED)
+        return cls(design, State(turn, History(), policy))
+
+    @property
+    def place(self) -> Place:
+        return self.state.turn.state, self.state.turn.incident
+
+    @property
+    def fired(self) -> tuple[str, ...]:
+        return fired_by(self.change.effects if self.change else ())
+
+    def offered(self, batches: Sequence[Batch]) -> Iterator[tuple[Move, Term, bool]]:
+        """What the world may do, when, and whether an earlier turn is then ahead of this one."""
+        s = self.state
+        for move, when in when_listed(lambda: world.every_move(s, False, batches)).items():
+            yield move, when, False
+        if not s.turn.ended:
+            yield world.SUPERSEDE, TRUE, False
+        if self.place[0] == "queued":
+            yield world.move("wake", "repeated_wake", required=False), TRUE, True
+
+    def continuations(
+        self, move: Move, when: Term = TRUE, blocked: bool = False
+    ) -> Iterator["Run"]:
+        """One for each way through the step, possible or not."""
+        fixed = {"blocked": TRUE} if blocked else {}
+        fixed |= {"newer_message": TRUE} if move == world.SUPERSEDE else {}
+        unknowns = Open.at(len(self.steps), move.open_fields)
+        return self._through(move, unknowns._replace(fields=unknowns.fields | fixed), when)
+
+    def oddities(self, batch: Batch) -> Iterator["Run"]:
+        """Every event with any values, whether or not the world would send it now."""
+        for name in EVENTS:
+            fault = "permanent_error" if name in FATAL_ERRORS else name * (name in FAULTS)
+            move = Move(name, fault, False, calls=batch if name == "call_tools" else ())
+            yield from self._through(move, Open.at(len(self.steps), UNUSUAL), TRUE)
+
+    def _through(self, move: Move, unknowns: Open, when: Term) -> Iterator["Run"]:
+        turn, given = self.state.turn, _valid(move, unknowns)
+        if not (move.required or self.design.turn.listens(turn, move.event)):
+            return
+        policy = unknown("policy", self.design.policy_type, continue_partial=symbol(unknowns.flag))
+        s = State(turn, self.state.seen, policy)
+        values = {name: symbol(term, SORTS[name]) for name, term in unknowns.fields.items()}
+
+        def step() -> tuple[Change | None, State]:
+            usual = move.to_event(turn, blocked=False, newer_message=False, by="2")
+            change = take(self.design, s, replace(usual, **values), symbol(unknowns.now))
+            return change, change.state_after if change else s
+
+        facts = conjoin([when, condition(given), *self._timing(move, unknowns)])
+        alike: dict[Hashable, list[tuple[Decisions, Change | None, State]]] = {}
+        for decisions, (change, after) in ways_through(step, given):
+            if change or move.required:
+                alike.setdefault(change and _outline(change), []).append((decisions, change, after))
+        for ways in alike.values():
+            (_, change, after), merger = ways[0], Merger(decisions for decisions, _, _ in ways)
+            if (new := conjoin([facts, merger.condition])) != FALSE:
+                steps, known = (*self.steps, (move, unknowns)), given | merger.shared
+                yield Run(self.design, after, steps, (*self.facts, new), change, known)
+
+    def _timing(self, move: Move, unknowns: Open) -> Iterator[Term]:
+        last = self.steps[-1][1] if self.steps else None
+        then, due = last.now if last else ACCEPTED, lift(self.state.turn.due_at_ms).term
+        ready = choice(("<", then, due), due, then) if move.waits_for_timer else then
+        yield from (
+            ("==", unknowns.now, ("+", ready, unknowns.wait)),
+            ("<=", constant(0), unknowns.now),
+        )
+        if move.early or (move.discharges and move.waits_for_timer):
+            yield ("<", unknowns.now, due) if move.early else ("<=", due, unknowns.now)
+        if last:  # a message, once it has come, stays
+            yield disjoin([negate(last.fields["newer_message"]), unknowns.fields["newer_message"]])
+
+    def chosen(self, solver: Solver) -> tuple[Replay, list[list[Action]]]:
+        """A replay at its start, and the actions of each step, with values as plain as can be."""
+        solver.add(*self.facts)
+        solver.prefer([*self._wishes()])
+        solver.allows()
+        limits = variables_of("policy", self.design.policy_type)
+        flags = [unknowns.flag for _, unknowns in self.steps] or [limits["continue_partial"]]
+        read = solver.values([*limits.values(), *flags, ACCEPTED])
+        values = {name: read[var[1]] for name, var in limits.items()}
+        policy = self.design.policy_type(**values | {"continue_partial": read[flags[0][1]]})
+        replay = Replay(self.design, policy, alone=True, now_ms=read[ACCEPTED[1]])
+        return replay, list(self._actions(solver, policy))
+
+    def _wishes(self) -> Iterator[Term]:
+        zero, steps = constant(0), [unknowns for _, unknowns in self.steps]
+        usual = values_of("policy", self.design.policy_type())
+        flag = usual.pop(variable("policy.continue_partial", bool))
+        yield from (("<=", zero, step.wait) for step in steps)
+        yield from (("==", one.flag, other.flag) for one, other in pairwise(steps))
+        yield from (("==", var, value) for var, value in usual.items())
+        yield from (("==", step.flag, flag) for step in steps[:1])
+        for move, step in self.steps:
+            plain = move.to_event(
+                self.design.turn_type(), blocked=False, newer_message=False, by="2"
+            )
+            for name, term in step.fields.items():
+                yield ("==", term, constant(getattr(plain, name)))
+        yield ("==", ACCEPTED, zero)
+        yield from (("==", step.wait, zero) for step in steps)
+
+    def _actions(self, solver: Solver, policy: Policy) -> Iterator[list[Action]]:
+        flag, followed = policy.continue_partial, False
+        for move, step in self.steps:
+            read = solver.values(
+                t for t in (step.wait, step.flag, *step.fields.values()) if t != TRUE
+            )
+            values = {name: term == TRUE or read[term[1]] for name, term in step.fields.items()}
+            newer, before = values.pop("newer_message"), []
+            if read[step.flag[1]] != flag:
+                flag = not flag
+                before.append(world.CHANGE_POLICY)
+            choices = Choices(read[step.wait[1]], (*values.items(),))
+            if move == world.SUPERSEDE:
+                action = world.SUPERSEDING_MESSAGE._replace(choices=choices)
+            else:
+                before += [world.NEW_MESSAGE] if newer and not followed else []
+                action = Action(move.event, move.fault, 0, move, choices)
+            followed = newer
+            yield [*before, action]
+
+
+def _outline(c: Change) -> Hashable:
+    """Ways that agree on this are one continuation, which leaves z3 the choice between them."""
+    records = (*values_of("turn", c.after).values(), *values_of("seen", c.seen_after).values())
+    return fired_by(c.effects), len(c.effects), records, c.seen_after.calls
+
+
+def _valid(move: Move, unknowns: Open) -> Decisions:
+    """What `Event` insists on."""
+    given = {}
+    if "delay_ms" in unknowns.fields:
+        given["<", unknowns.fields["delay_ms"], constant(0)] = False
+    if move.event in ("chunk", "call_tools"):
+        given["==", unknowns.fields["text"], constant("")] = False
+    return given

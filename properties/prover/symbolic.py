@@ -5,13 +5,13 @@ the true side and notes the other for a later run. What it cannot follow exactly
 """
 
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from ...model import DesignError
-from .terms import Term, conjoin, constant, disjoin, negate
+from .terms import CONSTANTS, Term, conjoin, constant, disjoin, negate
 
 T = TypeVar("T")
 Decisions = dict[Term, bool]
@@ -24,6 +24,10 @@ _decide: ContextVar[Callable[[Term], bool]] = ContextVar("decide")
 
 class CannotFollow(BaseException):
     """Not an `Exception`, so that no guard can swallow it."""
+
+
+class Unfollowable(DesignError):
+    """The code may be right, but z3 cannot tell."""
 
 
 def _refusal(what: str) -> Callable[..., NoReturn]:
@@ -95,10 +99,10 @@ class Symbol:
         return _apply("%", self, _divisor(other))
 
     def __and__(self, other: object) -> "Symbol":
-        return Symbol(conjoin(_terms("bool", self, other)), "bool")
+        return Symbol(conjoin([_term("bool", self), _term("bool", other)]), "bool")
 
     def __or__(self, other: object) -> "Symbol":
-        return Symbol(disjoin(_terms("bool", self, other)), "bool")
+        return Symbol(disjoin([_term("bool", self), _term("bool", other)]), "bool")
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
@@ -112,14 +116,23 @@ class Symbol:
     __len__ = __iter__ = __contains__ = __getitem__ = _refusal("a look inside a text")
     __truediv__ = __rtruediv__ = _refusal("division with / (use // and a constant)")
     __pow__ = __rpow__ = __lshift__ = __rlshift__ = _refusal("a power")
+    # `isinstance` asks for this when the real class does not match.
+    __class__ = property(_refusal("`isinstance` of a field, which has one type"))  # type: ignore
+
+
+_look = _refusal("a look at a turn's calls (use `event.outlook`, or a guard of the call machine)")
 
 
 class Hidden:
     """Stands for a turn's calls. Any stand-in that could be read would be one batch, not all."""
 
-    __bool__ = __len__ = __iter__ = __getitem__ = __contains__ = __eq__ = __hash__ = _refusal(
-        "a look at a turn's calls (use `event.outlook`, or a guard of the call machine)"
-    )
+    __bool__ = __len__ = __iter__ = __getitem__ = __contains__ = __eq__ = __hash__ = _look
+    __add__ = __radd__ = __lt__ = __gt__ = __getattr__ = __repr__ = _look
+    __class__ = property(_look)  # type: ignore
+
+
+# So that a `case [...]` asks for its length, and is refused.
+Sequence.register(Hidden)  # type: ignore[attr-defined]
 
 
 def lift(value: object) -> Symbol:
@@ -130,28 +143,46 @@ def lift(value: object) -> Symbol:
     raise CannotFollow(f"a value of type {type(value).__name__} (use int, bool or str)")
 
 
-def _terms(sort: str, *values: object) -> list[Term]:
-    symbols = [_counted(lift(value)) if sort == "int" else lift(value) for value in values]
-    if wrong := [symbol.sort for symbol in symbols if symbol.sort != sort]:
-        raise CannotFollow(f"a {wrong[0]} where it needs {sort}")
-    return [symbol.term for symbol in symbols]
-
-
-def _counted(symbol: Symbol) -> Symbol:
-    """Python counts True as 1."""
-    if symbol.sort != "bool":
-        return symbol
-    return Symbol(("if", symbol.term, constant(1), constant(0)), "int")
+def _term(sort: str, value: object) -> Term:
+    symbol = lift(value)
+    if symbol.sort == sort:
+        return symbol.term
+    if (symbol.sort, sort) == ("bool", "int"):  # Python counts True as 1
+        return ("if", symbol.term, constant(1), constant(0))
+    raise CannotFollow(f"a {symbol.sort} where it needs {sort}")
 
 
 def _apply(op: str, left: object, right: object, result: str = "int") -> Symbol:
-    return Symbol((op, *_terms("int", left, right)), result)
+    return Symbol((op, _term("int", left), _term("int", right)), result)
 
 
 def _divisor(value: object) -> int:
     if type(value) is not int or value <= 0:
         raise CannotFollow("division by anything but a positive constant")
     return value
+
+
+class _Way:
+    __slots__ = ("_given", "_pending", "_pinned", "decisions")
+
+    def __init__(
+        self, decisions: Decisions, given: Mapping[Term, bool], pending: list[Decisions]
+    ) -> None:
+        self.decisions, self._given, self._pending = decisions, given, pending
+        self._pinned: dict[Term, Term] = {}  # what equals one constant equals no other
+
+    def decide(self, term: Term) -> bool:
+        pins = term[0] == "==" and term[2][0] in CONSTANTS
+        if pins and term[1] in self._pinned:
+            return self._pinned[term[1]] == term[2]
+        if (holds := self._given.get(term, self.decisions.get(term))) is None:
+            if len(self.decisions) > MOST_BRANCHES:
+                raise CannotFollow("a loop whose length depends on a field")
+            self._pending.append(self.decisions | {term: False})
+            holds = self.decisions[term] = True
+        if pins and holds:
+            self._pinned[term[1]] = term[2]
+        return holds
 
 
 def ways_through(
@@ -161,33 +192,22 @@ def ways_through(
     given = given or {}
     pending: list[Decisions] = [{}]
     for _ in range(MOST_PATHS):
-        decisions = pending.pop()
-
-        def decide(term: Term, decisions: Decisions = decisions) -> bool:
-            if term in given:
-                return given[term]
-            if term not in decisions:
-                if len(decisions) > MOST_BRANCHES:
-                    raise CannotFollow("a loop whose length depends on a field")
-                pending.append(decisions | {term: False})
-                decisions[term] = True
-            return decisions[term]
-
-        token = _decide.set(decide)
+        way = _Way(pending.pop(), given, pending)
+        token = _decide.set(way.decide)
         try:
             result = run()
         except CannotFollow as error:
-            raise DesignError(f"z3 cannot follow {_culprit(error)}: {error}") from None
+            raise Unfollowable(f"z3 cannot follow {_culprit(error)}: {error}") from None
         except DesignError:
             raise
         except Exception as error:
             raise DesignError(f"{_culprit(error)} raised {error!r}") from error
         finally:
             _decide.reset(token)
-        yield decisions, result
+        yield way.decisions, result
         if not pending:
             return
-    raise DesignError(f"z3 cannot follow a step with more than {MOST_PATHS:,} ways through it")
+    raise Unfollowable(f"z3 cannot follow a step with more than {MOST_PATHS:,} ways through it")
 
 
 def condition(decisions: Decisions) -> Term:

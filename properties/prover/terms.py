@@ -3,46 +3,16 @@
 Tuples are cheap to build and compare, and one expression can then go to z3 or back to Python.
 """
 
-import operator
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
-
-import z3
 
 Term = tuple[Any, ...]
 
 TRUE: Term = ("bool", True)
 FALSE: Term = ("bool", False)
 CONSTANTS = ("bool", "int", "str")
-
-
-def _connective(make: Callable[..., Any]) -> Callable[..., z3.BoolRef]:
-    # `z3.And` and `z3.Or` spend ten times as long as this on coercing what are already booleans.
-    def build(*parts: z3.BoolRef) -> z3.BoolRef:
-        array = (z3.Ast * len(parts))(*(part.as_ast() for part in parts))
-        return z3.BoolRef(make(z3.main_ctx().ref(), len(parts), array))
-
-    return build
-
-
-_Z3_OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "//": operator.truediv,  # z3 divides integers as Python floors them, for a positive divisor
-    "%": operator.mod,
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "not": z3.Not,
-    "and": _connective(z3.Z3_mk_and),
-    "or": _connective(z3.Z3_mk_or),
-    "if": z3.If,
-}
-# Strings are only ever compared, so z3 sees each as a number.
-_codes = {"": 0}
+LEAVES = ("var", *CONSTANTS)
 
 
 def variable(name: str, sort: type) -> Term:
@@ -68,10 +38,28 @@ def disjoin(terms: Iterable[Term]) -> Term:
 
 
 def _join(op: str, terms: Iterable[Term], neutral: Term) -> Term:
-    parts = [term for term in dict.fromkeys(terms) if term != neutral]
-    if negate(neutral) in parts:
+    parts = dict.fromkeys(
+        part for term in terms for part in (term[1:] if term[0] == op else [term])
+    )
+    parts.pop(neutral, None)
+    if negate(neutral) in parts or any(part[0] == "not" and part[1] in parts for part in parts):
         return negate(neutral)
     return (op, *parts) if len(parts) > 1 else next(iter(parts), neutral)
+
+
+def conjuncts(term: Term) -> tuple[Term, ...]:
+    return term[1:] if term[0] == "and" else (term,)
+
+
+def choice(test: Term, then: Term, otherwise: Term) -> Term:
+    """`then if test else otherwise`"""
+    if test[0] == "bool" or then == otherwise:
+        return otherwise if test == FALSE else then
+    if then[0] == "bool":
+        return disjoin([test, otherwise]) if then[1] else conjoin([negate(test), otherwise])
+    if otherwise[0] == "bool":
+        return disjoin([negate(test), then]) if otherwise[1] else conjoin([test, then])
+    return ("if", test, then, otherwise)
 
 
 @cache
@@ -81,66 +69,99 @@ def variables(term: Term) -> frozenset[Term]:
     return frozenset().union(*map(variables, () if term[0] in CONSTANTS else term[1:]))
 
 
-@cache
-def primed(term: Term, mark: str = "'") -> Term:
-    """The same expression about another moment."""
-    if term[0] == "var":
-        return ("var", term[1] + mark, term[2])
-    return term if term[0] in CONSTANTS else (term[0], *(primed(t, mark) for t in term[1:]))
+def parts_of(term: Term) -> Iterator[Term]:
+    """The term and every term inside it."""
+    yield term
+    for part in () if term[0] in LEAVES else term[1:]:
+        yield from parts_of(part)
 
 
 @cache
-def to_z3(term: Term) -> Any:
+def comparisons(term: Term) -> tuple[Term, ...]:
+    """Those of two numbers."""
+    found = (part for part in parts_of(term) if part[0] in ("<", "<=", "=="))
+    return tuple(dict.fromkeys(part for part in found if sort_of(part[1]) == "int"))
+
+
+def sort_of(term: Term) -> str:
     match term:
-        case ("var", name, sort):
-            return z3.Bool(name) if sort == "bool" else z3.Int(name)
-        case ("bool", value):
-            return z3.BoolVal(value)
-        case ("int", value):
-            return z3.IntVal(value)
-        case ("str", value):
-            return z3.IntVal(_codes.setdefault(value, len(_codes)))
-    return _Z3_OPERATORS[term[0]](*map(to_z3, term[1:]))
-
-
-def check_by(solver: z3.Solver, deadline: float, *assumptions: Term) -> z3.CheckSatResult:
-    if (left_s := min(deadline - time.monotonic(), 86_400)) <= 0:
-        return z3.unknown
-    solver.set("timeout", int(left_s * 1000) + 1)
-    give_up_at = time.monotonic() + left_s
-    answer = solver.check(*map(to_z3, assumptions))
-    early = answer == z3.unknown and time.monotonic() < give_up_at - 1
-    if early and solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
-        raise KeyboardInterrupt  # z3 takes Ctrl-C for itself while it works
-    return answer
-
-
-def value_in(model: z3.ModelRef, var: Term) -> Any:
-    # `model.eval` would spend most of its time wrapping the answer in a Python object.
-    context, value = z3.main_ctx().ref(), (z3.Ast * 1)()
-    z3.Z3_model_eval(context, model.model, to_z3(var).as_ast(), True, value)
-    if var[2] == "bool":
-        return z3.Z3_get_bool_value(context, value[0]) == z3.Z3_L_TRUE
-    number = int(z3.Z3_get_numeral_string(context, value[0]))
-    if var[2] == "int":
-        return number
-    return next((text for text, code in _codes.items() if code == number), f"text {number}")
+        case ("var", _, sort) | (("bool" | "int" | "str") as sort, _):
+            return sort
+        case ("if", _, then, _):
+            return sort_of(then)
+    return "int" if term[0] in ("+", "-", "*", "//", "%") else "bool"
 
 
 @cache
-def evaluator(*terms: Term) -> Callable[[dict[str, Any]], tuple[Any, ...]]:
+def largest_number(term: Term) -> int:
+    return max((abs(part[1]) for part in parts_of(term) if part[0] == "int"), default=0)
+
+
+@cache
+def primed(term: Term) -> Term:
+    """The same expression about the next moment."""
+    if term[0] == "var":
+        return ("var", term[1] + "'", term[2])
+    return term if term[0] in CONSTANTS else (term[0], *map(primed, term[1:]))
+
+
+def substitution(known: Mapping[Term, Term]) -> Callable[[Term], Term]:
+    """A function that puts in what is `known`, and works out whatever that settles."""
+
+    @cache
+    def substitute(term: Term) -> Term:
+        if term in known or term[0] in LEAVES:
+            return known.get(term, term)
+        return _fold((term[0], *map(substitute, term[1:])))
+
+    return substitute
+
+
+def _fold(term: Term) -> Term:
+    match term:
+        case ("and", *parts):
+            return conjoin(parts)
+        case ("or", *parts):
+            return disjoin(parts)
+        case ("not", part):
+            return negate(part)
+        case ("if", test, then, otherwise):
+            return choice(test, then, otherwise)
+        case (_, *parts) if all(part[0] in CONSTANTS for part in parts):
+            return constant(evaluator(term)({})[0])
+        case ("==", part, ("bool", value)):
+            return part if value else negate(part)
+        case ("+" | "-", part, ("int", 0)):
+            return part
+        case ("==" | "<=" | "<" as comparison, one, other) if one == other:
+            return constant(comparison != "<")
+        case ("==", ("-", one, ("int", amount)), other) if one == other:
+            return constant(amount == 0)  # an old lease
+    return term
+
+
+@cache
+def evaluator(*terms: Term) -> Callable[[Mapping[str, Any]], tuple[Any, ...]]:
     """A function from the variables' values, by name, to those of `terms`."""
-    return eval("lambda v: (" + "".join(f"{_source(term)}, " for term in terms) + ")")
+    return eval("lambda v: (" + "".join(f"{python(term, 'v[{!r}]')}, " for term in terms) + ")")
 
 
 @cache
-def _source(term: Term) -> str:
+def function(arguments: str, body: tuple[str, ...]) -> Callable[..., Any]:
+    scope: dict[str, Any] = {}
+    exec("\n    ".join([f"def compiled({arguments}):", *body]), scope)
+    return scope["compiled"]
+
+
+@cache
+def python(term: Term, spelling: str = "{}") -> str:
+    """Its source code. `spelling` is a format for the name of a variable."""
     op, *arguments = term
     if op == "var":
-        return f"v[{arguments[0]!r}]"
+        return spelling.format(arguments[0])
     if op in CONSTANTS:
         return repr(arguments[0])
-    parts = [_source(argument) for argument in arguments]
+    parts = [python(argument, spelling) for argument in arguments]
     if op == "if":
         return f"({parts[1]} if {parts[0]} else {parts[2]})"
     return f"(not {parts[0]})" if op == "not" else "(" + f" {op} ".join(parts) + ")"

@@ -3,15 +3,16 @@
 from ...model import Policy, Turn
 from ...model.events import RESULTS
 from ..language import Change, State, all_of, always, on_each_step
+from ..ledger import Ledger
 
 COUNTERS = ("attempt", "recoveries", "oom_attempts", "progress_seen", "work_baseline")
 
 
-def work(turn: Turn) -> int:
+def work(turn: Turn | Ledger) -> int:
     return turn.progress_seen - turn.work_baseline
 
 
-def limits(turn: Turn, policy: Policy) -> dict[str, tuple[int, int]]:
+def limits(turn: Turn | Ledger, policy: Policy) -> dict[str, tuple[int, int]]:
     """For each reason, what has been used and what is allowed. The strongest comes first."""
     return {
         "out_of_memory": (turn.oom_attempts, policy.max_oom_retries),
@@ -79,6 +80,18 @@ def scheduled_within_limits(c: Change) -> bool:
 
 
 @on_each_step
+def recovered_within_limits(c: Change) -> bool:
+    """By the onlooker's own count of attempts, work and idle time, no recovery passes a limit."""
+    goes_on = bool(c.work) or (c.event.name == "allow" and not c.after.ended)
+    if not goes_on or not (c.interrupts or c.seen.interrupted):
+        return True
+    spent = c.seen_after if c.interrupts else c.seen
+    if spent.recoveries == 1:
+        return c.policy.max_recoveries > 0
+    return all(used <= allowed for used, allowed in limits(spent, c.policy).values())
+
+
+@on_each_step
 def backoff_is_served(c: Change) -> bool:
     """A backoff is stored as a timer and counts as idle time, and no call comes before it ends."""
     if c.event.name == "allow" and not c.after.ended:
@@ -95,6 +108,7 @@ budget_bounds_calls = all_of(
     calls_are_bounded,
     no_call_after_exhaustion,
     scheduled_within_limits,
+    recovered_within_limits,
     backoff_is_served,
 )
 
@@ -126,6 +140,18 @@ def gives_up_for_cause(c: Change) -> bool:
     return all(c.after.reason != reason or used > allowed for reason, (used, allowed) in spent)
 
 
+@on_each_step
+def the_limit_was_really_passed(c: Change) -> bool:
+    """The limit that a turn fails for is passed by the onlooker's own count too."""
+    if c.before.ended or c.after.state != "failed":
+        return True
+    spent = c.seen_after if c.interrupts else c.seen
+    if c.after.reason == "no_progress_timeout":
+        return spent.waited_ms > c.policy.no_progress_timeout_ms
+    counted = limits(spent, c.policy).items()
+    return all(c.after.reason != reason or used > allowed for reason, (used, allowed) in counted)
+
+
 @always
 def suspicion_is_earned(s: State) -> bool:
     """Only crashes in a row make a turn a suspect. Any sign that its process lived clears it."""
@@ -145,6 +171,9 @@ budget_not_wasted = all_of(
     only_interruptions_spend,
     kept_text_renews_attempts,
     gives_up_for_cause,
+    the_limit_was_really_passed,
     suspicion_is_earned,
     suspects_run_apart,
 )
+
+ON_THE_LEDGER = (*recovered_within_limits.rules, *the_limit_was_really_passed.rules)

@@ -1,6 +1,7 @@
 """An ending is explained, is told to everyone, and stays."""
 
 from dataclasses import fields
+from types import MappingProxyType
 
 from ...model import Fired, Frame
 from ...model.events import FATAL_ERRORS
@@ -8,12 +9,14 @@ from ..language import Change, State, all_of, always, on_each_step
 from .budget import limits
 
 # The incident's possible endings, for each ending of the turn.
-MATCHING = {
-    "completed": ("none", "completed"),
-    "failed": ("none", "exhausted", "failed", "skipped"),
-    "cancelled": ("none", "skipped"),
-    "superseded": ("none", "skipped"),
-}
+MATCHING = MappingProxyType(
+    {
+        "completed": ("none", "completed"),
+        "failed": ("none", "exhausted", "failed", "skipped"),
+        "cancelled": ("none", "skipped"),
+        "superseded": ("none", "skipped"),
+    }
+)
 INCIDENT_ENDINGS = ("completed", "skipped", "exhausted", "failed")
 
 
@@ -112,8 +115,9 @@ def nothing_follows_an_ending(c: Change) -> bool:
     """After an ending, nothing happens but the delivery of its outcome."""
     if not c.before.ended:
         return c.before.incident not in INCIDENT_ENDINGS or c.keeps("incident")
-    settled = (field.name for field in fields(c.before) if field.name not in ("duty", "due_at_ms"))
-    return c.keeps(*settled) and all(isinstance(effect, Fired) for effect in c.effects)
+    settled = (f.name for f in fields(c.before) if f.name not in ("duty", "due_at_ms", "calls"))
+    silent = all(isinstance(effect, Fired) for effect in c.effects)  # a call's change has a frame
+    return c.keeps(*settled) and silent and not c.drops_calls
 
 
 @on_each_step

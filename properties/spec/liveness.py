@@ -4,7 +4,8 @@ Neither is enough alone. A skip is an ending too, so a design that drops message
 first; and one that fails every turn passes everything but the second.
 """
 
-from ..language import State, eventually
+from ..language import State, all_of, eventually
+from . import tools, workers
 
 
 @eventually
@@ -24,3 +25,23 @@ def budget_has_answered(s: State) -> bool:
 def recovers_when_healed(s: State) -> bool:
     """Once the faults stop, a turn that still has budget is answered."""
     return s.turn.state == "completed" and s.seen.answered
+
+
+# What z3's proof of any `eventually` takes for granted. A turn has only so many batches, whose
+# calls each take one decision and one result. A worker that holds a batch has a call running, and a
+# turn that waits has a call awaiting its decision.
+PREMISES = all_of(
+    "premises",
+    "",
+    workers.lease_covers_the_call,
+    tools.steps_are_bounded,
+    tools.the_model_waits_for_the_batch,
+    tools.settled_calls_stay,
+    tools.results_are_stored,
+    tools.each_change_is_shown,
+    tools.approval_comes_first,
+    tools.a_decision_applies_once,
+    tools.calls_do_as_they_are_told,
+    tools.a_worker_has_calls_to_run,
+    tools.open_calls_are_kept,
+).rules

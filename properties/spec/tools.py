@@ -1,6 +1,11 @@
-"""No effect is repeated, no result is lost, and nothing runs unapproved."""
+"""No effect is repeated, no result is lost, and nothing runs unapproved.
 
-from ...model import Frame
+z3 takes the turn and one call apart, and only the search sees a whole batch. So each rule about a
+batch comes with rules for both sides, about the signals that the turn sends and what a call does on
+hearing them. Those are proved for batches of any size.
+"""
+
+from ...model import Frame, StopModel
 from ...model.events import DECISIONS, FOR_ONE_CALL, RESULTS
 from ...model.record import SETTLED
 from ..language import (
@@ -72,6 +77,25 @@ def tools_run_under_a_lease(c: Change) -> bool:
 
 
 @on_each_step
+def calls_hear_of_a_lost_worker(c: Change) -> bool:
+    """A turn that lets go of the worker of its calls interrupts or closes them, and it starts
+    calls only under a worker."""
+    lets_go = c.seen.call == "tools" and StopModel() in c.effects and c.event.outlook == "busy"
+    if lets_go and not {"interrupt", "close"}.intersection(c.signals):
+        return False
+    return "start" not in c.signals or c.seen_after.call == "tools"
+
+
+@on_each_call_step
+def a_call_keeps_its_kind(c: CallChange) -> bool:
+    """Nothing changes whether a call is idempotent, or whether it needs approval."""
+    return (
+        c.after.idempotent == c.before.idempotent
+        and c.after.needs_approval == c.before.needs_approval
+    )
+
+
+@on_each_step
 def tools_never_stall(c: Change) -> bool:
     """While tools run, only a crash is an interruption."""
     return c.seen.call != "tools" or not c.interrupts or c.event.name == "crash"
@@ -83,6 +107,8 @@ effects_are_not_repeated = all_of(
     only_idempotent_calls_repeat,
     cut_off_calls_say_so,
     tools_run_under_a_lease,
+    calls_hear_of_a_lost_worker,
+    a_call_keeps_its_kind,
     tools_never_stall,
 )
 
@@ -124,6 +150,27 @@ def ready_calls_do_not_wait(c: Change) -> bool:
     return unattended or not any(call.ready for call in c.seen_after.calls)
 
 
+@on_each_step
+def a_worker_has_calls_to_run(c: Change) -> bool:
+    """A worker holds a batch only while there are calls to run, and tells them only to start. A
+    decision sends the calls no signal."""
+    if c.event.name in DECISIONS:
+        return not c.signals and (c.seen_after.call != "tools" or c.seen.call == "tools")
+    starts = set(c.signals) == {"start"}
+    return c.seen_after.call != "tools" or (c.event.outlook == "busy" and starts)
+
+
+@on_each_call_step
+def calls_do_as_they_are_told(c: CallChange) -> bool:
+    """A call runs when it is ready and hears `start`, and only then. `close` settles it, and
+    neither `start` nor `interrupt` takes the place of a decision."""
+    if c.event in ("start", "interrupt") and c.seen.awaiting:
+        return c.after.state == "awaiting_approval"
+    if c.event == "start":
+        return c.seen.ready and c.runs
+    return not c.runs and (c.event != "close" or c.after.state in SETTLED)
+
+
 @always
 def waiting_is_for_a_person(s: State) -> bool:
     """A turn waits only while a decision is missing and nothing can run. It then owes no work."""
@@ -147,6 +194,8 @@ approval_is_respected = all_of(
     no_word_from_another_batch,
     decisions_reach_their_own_call,
     ready_calls_do_not_wait,
+    a_worker_has_calls_to_run,
+    calls_do_as_they_are_told,
     waiting_is_for_a_person,
     waiting_lasts,
 )
@@ -180,6 +229,22 @@ def no_call_is_left_open(c: Change) -> bool:
     return not (c.calls or c.after.ended) or all(call.settled for call in c.calls_seen_after)
 
 
+@on_each_step
+def endings_close_the_batch(c: Change) -> bool:
+    """An ending closes the calls that are open."""
+    ends = c.after.ended and not c.before.ended
+    return not ends or c.event.outlook == "settled" or "close" in c.signals
+
+
+@on_each_step
+def open_calls_are_kept(c: Change) -> bool:
+    """No step forgets an open call, and a turn that closes its calls does not then wait for one."""
+    if c.event.outlook == "settled" or c.before.ended:
+        return True
+    waits_in_vain = "close" in c.signals and not c.after.ended and c.seen_after.undecided
+    return not (c.drops_calls or waits_in_vain)
+
+
 @always
 def steps_are_bounded(s: State) -> bool:
     """A turn takes at most `max_steps` model steps."""
@@ -201,6 +266,8 @@ calls_are_paired = all_of(
     steps_are_stored,
     the_model_waits_for_the_batch,
     no_call_is_left_open,
+    endings_close_the_batch,
+    open_calls_are_kept,
     steps_are_bounded,
     all_steps_may_be_used,
 )

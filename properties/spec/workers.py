@@ -23,7 +23,7 @@ def each_call_has_a_new_lease(c: Change) -> bool:
     if c.event.name == "wake":
         alone = c.seen.call == "none" and not c.event.blocked
     else:
-        alone = StopModel() in c.effects
+        alone = c.seen.call != "none" and StopModel() in c.effects
     return alone and len(c.work) == 1 and c.work[0].lease == c.after.lease > c.before.lease
 
 

@@ -1,6 +1,5 @@
 """Rewrites the prover's terms into smaller ones with the same value."""
 
-from collections.abc import Callable, Mapping
 from functools import cache
 
 from ...properties.prover.terms import (
@@ -9,46 +8,10 @@ from ...properties.prover.terms import (
     TRUE,
     Term,
     conjoin,
-    constant,
     disjoin,
-    evaluator,
     negate,
+    substitution,
 )
-
-
-def substitution(known: Mapping[Term, Term]) -> Callable[[Term], Term]:
-    """A function that puts in what is `known`, and works out whatever that settles."""
-
-    @cache
-    def substitute(term: Term) -> Term:
-        if term in known or term[0] in ("var", *CONSTANTS):
-            return known.get(term, term)
-        return _fold((term[0], *map(substitute, term[1:])))
-
-    return substitute
-
-
-def _fold(term: Term) -> Term:
-    match term:
-        case ("and", *parts):
-            return conjoin(parts)
-        case ("or", *parts):
-            return disjoin(parts)
-        case ("not", part):
-            return negate(part)
-        case ("if", test, then, otherwise) if test[0] == "bool" or then == otherwise:
-            return otherwise if test == FALSE else then
-        case (_, *parts) if all(part[0] in CONSTANTS for part in parts):
-            return constant(evaluator(term)({})[0])
-        case ("==", part, ("bool", value)):
-            return part if value else negate(part)
-        case ("+" | "-", part, ("int", 0)):
-            return part
-        case ("==" | "<=" | "<" as comparison, one, other) if one == other:
-            return constant(comparison != "<")
-        case ("==", ("-", one, ("int", _)), other) if one == other:
-            return FALSE  # an old lease
-    return term
 
 
 @cache
@@ -70,10 +33,3 @@ def shortened(condition: Term) -> Term:
     if TRUE in (yes, no):
         return disjoin([test, no] if yes == TRUE else [negate(test), yes])
     return disjoin([conjoin([test, yes]), conjoin([negate(test), no])])
-
-
-@cache
-def largest_number(term: Term) -> int:
-    if term[0] in ("var", *CONSTANTS):
-        return abs(term[1]) if term[0] == "int" else 0
-    return max(map(largest_number, term[1:]))

@@ -19,10 +19,12 @@ from ...properties.prover.terms import (
     conjoin,
     constant,
     disjoin,
+    largest_number,
     negate,
+    substitution,
     variable,
 )
-from .algebra import largest_number, shortened, substitution
+from .algebra import shortened
 from .offers import Offer, offers
 from .source import faithful
 
@@ -73,8 +75,8 @@ class BoundedTurn:
             for rule in subject.rules
             if rule.kind in ("state", "step")
         }
-        prover, (self.explored,) = faithful(design, [Bounds(1, small_policy(design))])
-        self.relation = prover.relation
+        extraction, (self.explored,) = faithful(design, [Bounds(1, small_policy(design))])
+        self.relation = extraction.relation
         # Of that search's findings, only one is used: which values there is no need to track.
         turns = self.explored.turns
         first = turns.state(turns.new, False)
@@ -92,7 +94,7 @@ class BoundedTurn:
                 continue
             self.initial[var] = constant(NOW_MS if value == LEAP_MS else value)
             if var[2] == "int" and not name.endswith("_at_ms"):
-                self.ceilings[var] = min(turns._abstraction._ceiling(name), SHORT_LEAP_MS)
+                self.ceilings[var] = min(turns.abstraction.ceiling(name), SHORT_LEAP_MS)
         self.clocks = [var for var in self.initial if var[1].endswith("_at_ms")]
         self._bound = substitution(self._fixed)
         if (largest := max(map(largest_number, map(self._bound, self._terms())))) >= SHORT_LEAP_MS:

@@ -1,24 +1,19 @@
 """The relation and the safety rules as Horn clauses in SMT-LIB, for any solver that takes them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from math import inf
-
-import z3
 
 from ...model import Design
 from ...properties.checking import rules_of
 from ...properties.explorer.bounds import Bounds, small_policy, tool_bounds
 from ...properties.language import Rule
 from ...properties.prover.lemmas import find_lemmas
-from ...properties.prover.relation import EVENT, Place, Relation
+from ...properties.prover.relation import Place, Relation
 from ...properties.prover.terms import (
     FALSE,
     TRUE,
     Term,
-    check_by,
     conjoin,
-    constant,
     disjoin,
     negate,
     variables,
@@ -42,21 +37,12 @@ SORTS = {"bool": "Bool", "int": "Int", "str": "Int"}
 
 
 def smt2(design: Design) -> str:
-    prover, _ = faithful(design, [Bounds(1, small_policy(design)), tool_bounds(design)])
+    extraction, _ = faithful(design, [Bounds(1, small_policy(design)), tool_bounds(design)])
     rules = [rule for rule in rules_of(design) if rule.provable]
     # One query that needs a predicate can cost z3 minutes in a file of this size. For a call, facts
     # about three flags settle them all.
-    calls = Clauses(_by_event(prover.call_relation), rules, width=3)
-    return script([Clauses(prover.relation, rules), calls])
-
-
-def _by_event(relation: Relation) -> Relation:
-    """Finding lemmas needs paths that exclude each other, and a call's do not name their event."""
-    paths = [
-        replace(path, condition=conjoin([("==", EVENT, constant(path.event)), path.condition]))
-        for path in relation.paths
-    ]
-    return replace(relation, paths=paths)
+    calls = Clauses(extraction.call_relation, rules, width=3)
+    return script([Clauses(extraction.relation, rules), calls])
 
 
 def script(systems: "list[Clauses]") -> str:
@@ -115,7 +101,7 @@ class Clauses:
                     continue
                 reached, lemma = self._here(place)
                 # Without the predicate a query asks for more, and spares the solver a search.
-                settled = check_by(z3.SimpleSolver(), inf, self.lemmas[place], bad) == z3.unsat
+                settled = not self.lemmas.allow(place, bad)
                 yield f"; The rule {plain(rule.name)}."
                 yield self._clause(FALSE, TRUE if settled else reached, lemma, shortened(bad))
 

@@ -12,7 +12,6 @@ from typing import Any
 from ...properties.counterexample import Moment
 from ...properties.explorer.abstraction import NOW_MS
 from ...properties.explorer.graph import Exploration, Spot
-from ...properties.explorer.violations import UNHANDLED
 from ...properties.language import Change, State
 from ..unfolding import Edge, edges_from
 from .facts import Facts, facts
@@ -39,7 +38,7 @@ def playable(run: Exploration, most_bytes: int) -> dict[str, Any]:
         known = len(values)
         if isinstance(place, Facts):
             row = [values[part] for part in place]
-        elif run.graph.nodes.get(place):
+        elif place < len(run.edges):
             [before] = run.states(place)
             row = [values[part] for part in facts(design, before)]
             for edge in edges_from(run, place):
@@ -70,7 +69,7 @@ def _size(value: object) -> int:
 
 
 def _breaks(run: Exploration) -> dict[Spot, list[str]]:
-    breaks = defaultdict(list, {spot: [UNHANDLED] for spot in run.unhandled})
+    breaks = defaultdict(list)
     for rule, spots in run.broken.items():
         for spot in spots:
             breaks[spot].append(rule.statement)

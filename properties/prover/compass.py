@@ -1,0 +1,103 @@
+"""Tells a search which runs look close to a violation, and which are much like another."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import networkx as nx
+
+from .records import variables_of
+from .relation import Place, Relation
+from .runs import Run
+from .terms import Term, comparisons, conjuncts, evaluator, largest_number, variables
+
+FAR = 10_000
+STEPS_IN_A_LAP = 3  # what it usually takes to raise a counter by one
+LEAST_CEILING = 3
+PATIENCE = 20  # runs that come no closer, after which an aim seems further away
+WEARY = 50  # by so many steps
+
+
+class Bearing(NamedTuple):
+    steps: int
+    """Roughly."""
+    gap: int
+    """The part of them that it takes to get the counts and flags right."""
+    aim: int
+    has_arrived: bool = False
+
+
+class Compass:
+    def __init__(self, relation: Relation, wanted: list[tuple[Place, Term]]) -> None:
+        """A violation is `wanted` at any of these places, under the condition that goes with it."""
+        places = nx.DiGraph((path.source, path.target) for path in relation.paths)
+        self._steps = dict(nx.all_pairs_shortest_path_length(places))
+        self._wanted = [
+            (place, term, sorted(v[1] for v in variables(term))) for place, term in wanted
+        ]
+        self._gaps: dict[Hashable, int] = {}
+        self._closest: dict[int, int] = {}
+        self._visits = Counter[int]()  # since a run last came closer
+        self._ceilings: dict[str, int] = {}
+        terms = {term for _, term in wanted} | {path.condition for path in relation.paths}
+        terms |= {value for path in relation.paths for value in path.updates.values()}
+        for comparison in {each for term in terms for each in comparisons(term)}:
+            for name in (_field(var[1]) for var in variables(comparison)):
+                highest = max(self._ceilings.get(name, 0), largest_number(comparison) + 2)
+                self._ceilings[name] = highest
+
+    def bearing(self, run: Run, known: Mapping[str, Any]) -> Bearing:
+        """To the nearest aim. An aim that runs keep getting to in vain gives way to the others."""
+        steps, best = self._steps.get(run.place, {run.place: 0}), Bearing(FAR, FAR, -1)
+        for aim, (place, term, names) in enumerate(self._wanted):
+            if (away := steps.get(place, FAR)) < FAR:
+                if (key := (aim, *map(known.get, names))) not in self._gaps:
+                    self._gaps[key] = sum(_gap(part, known) for part in conjuncts(term))
+                gap, weariness = self._gaps[key], WEARY * (self._visits[aim] // PATIENCE)
+                if gap + away + weariness < best.steps:
+                    best = Bearing(gap + away + weariness, gap, aim, gap + away == 0)
+        return best
+
+    def note(self, bearing: Bearing) -> None:
+        """A run on this bearing has been followed."""
+        self._visits[bearing.aim] += 1
+        if bearing.gap < self._closest.get(bearing.aim, FAR):
+            self._closest[bearing.aim], self._visits[bearing.aim] = bearing.gap, 0
+
+    def features(self, known: Mapping[str, Any]) -> frozenset[tuple[str, Any]]:
+        """Counts stop just past the largest number that they are compared with."""
+        return frozenset(
+            (name, min(value, self._ceiling(name)) if type(value) is int else value)
+            for name, value in known.items()
+        )
+
+    def _ceiling(self, name: str) -> int:
+        return max(LEAST_CEILING, self._ceilings.get(_field(name), 0))
+
+
+def known_values(run: Run) -> dict[str, Any]:
+    """Those that do not depend on what z3 may choose."""
+    records = {"turn": run.state.turn, "seen": run.state.seen}
+    return {
+        var[1]: value
+        for prefix, record in records.items()
+        for name, var in variables_of(prefix, type(record)).items()
+        if type(value := getattr(record, name)) in (bool, int, str) and not name.endswith("_at_ms")
+    }
+
+
+@cache
+def _field(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _gap(literal: Term, known: Mapping[str, Any]) -> int:
+    """How far it is from being true. Whatever is not known may be anything."""
+    if any(var[1] not in known for var in variables(literal)) or evaluator(literal)(known)[0]:
+        return 0
+    test = literal[1] if literal[0] == "not" else literal
+    if test not in comparisons(test) or any(var[1].endswith("_ms") for var in variables(test)):
+        return 1
+    one, other = evaluator(*test[1:])(known)
+    return STEPS_IN_A_LAP * (abs(one - other) + 1)

@@ -1,0 +1,122 @@
+"""Tries to prove rules from lemmas. What it cannot rule out tells a search where to look."""
+
+from bisect import bisect
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from ...model import Call
+from ..explorer.world import Batch
+from ..language import HANDLED, Rule
+from . import horn
+from .calls import KINDS, POSITION
+from .lemmas import Lemmas
+from .offers import unhandled
+from .relation import Place, Relation
+from .solving import OutOfTime
+from .termination import Edge, Termination, laps
+from .terms import (
+    TRUE,
+    Term,
+    comparisons,
+    conjoin,
+    constant,
+    disjoin,
+    largest_number,
+    negate,
+    parts_of,
+    variables,
+)
+
+LARGEST_BATCH = 256  # in a counterexample
+
+
+@dataclass(frozen=True)
+class Lead:
+    places: Mapping[Place, Term]
+    """Where a violation is not ruled out, and under what condition."""
+    examples: Sequence[tuple[Place, Term]]
+    """Some of the ways to meet those conditions, each without alternatives, to steer by."""
+    doubt: str = "z3 cannot prove it, and found no run that breaks it"
+    laps: Sequence[Sequence[Edge]] = ()
+    batches: Sequence[Batch] = ()
+
+
+def safety_leads(relation: Relation, lemmas: Lemmas, rules: Sequence[Rule]) -> dict[Rule, Lead]:
+    # Asking about all rules at once first makes the usual case, where all hold, one question.
+    suspect, leads = lemmas.leave_open(_violations(relation, rules)), {}
+    for rule in rules if suspect else ():
+        bad = {
+            place: term for place, term in _violations(relation, [rule]).items() if place in suspect
+        }
+        if bad := lemmas.leave_open(bad):
+            leads[rule] = Lead(bad, [*lemmas.examples(bad)])
+    return leads
+
+
+def call_leads(calls: Relation, rules: Sequence[Rule], deadline: float) -> dict[Rule, Lead]:
+    """A call's relation is so small that the Horn solver needs no lemmas."""
+
+    def is_reached(bad: Mapping[Place, Term], *narrowed: Term) -> bool:
+        bad = {place: conjoin([term, *narrowed]) for place, term in bad.items()}
+        if (answer := horn.reaches(calls, bad, {}, deadline)) is None:
+            raise OutOfTime
+        return answer
+
+    def batches(bad: Mapping[Place, Term]) -> Iterator[Batch]:
+        """For each kind of call, the shortest batch whose last call can get there."""
+        for values in product((False, True), repeat=len(KINDS)):
+            kind = [("==", var, constant(v)) for var, v in zip(KINDS.values(), values, strict=True)]
+
+            def suffices(size: int, kind: list[Term] = kind) -> bool:
+                return is_reached(bad, *kind, ("<", POSITION, constant(size)))
+
+            if suffices(LARGEST_BATCH):
+                size = 1 if suffices(1) else bisect(range(LARGEST_BATCH), False, key=suffices)
+                yield (Call(idempotent=values[0], needs_approval=values[1]),) * size
+
+    if not is_reached(_violations(calls, rules)):
+        return {}
+    places = {(state, "none"): TRUE for state in ("acting", "waiting")}
+    bad = {rule: _violations(calls, [rule]) for rule in rules}
+    return {
+        r: Lead(places, [*places.items()], batches=[*batches(bad[r])])
+        for r in rules
+        if is_reached(bad[r])
+    }
+
+
+def thresholds(relation: Relation, lemmas: Lemmas) -> list[tuple[Place, Term]]:
+    """Steps that differ once a count is high. A violation often comes some way after one."""
+    found: dict[Term, list[tuple[Place, Term]]] = {}
+    for path in relation.paths:
+        parts = (part for new in path.updates.values() for part in parts_of(new))
+        tests = dict.fromkeys(part[1] for part in parts if part[0] == "if")
+        for test in filter(_has_a_threshold, tests):
+            for side in (side for side in (test, negate(test)) if not found.get(side)):
+                found[side] = [*lemmas.examples({path.source: conjoin([path.condition, side])}, 1)]
+    return [example for examples in found.values() for example in examples]
+
+
+def _has_a_threshold(test: Term) -> bool:
+    counts = (c for c in comparisons(test) if not any(v[1].endswith("_ms") for v in variables(c)))
+    return any(largest_number(comparison) > 1 for comparison in counts)
+
+
+def liveness_lead(relation: Relation, lemmas: Lemmas, rule: Rule) -> Lead | None:
+    if not (edges := Termination(relation, lemmas, rule).obstacles()):
+        return None
+    sources = dict.fromkeys(edge.source for edge in edges)
+    places = {p: disjoin(edge.condition for edge in edges if edge.source == p) for p in sources}
+    if rows := dict.fromkeys(name for edge in edges for name in edge.fired):
+        doubt = f"z3 cannot show that a loop through {', '.join(rows)} ends, or that it does not"
+    else:
+        doubt = f"z3 cannot show whether a turn can stop in {'/'.join(edges[0].source)}"
+    return Lead(places, [*lemmas.examples(places)], doubt, [*laps(edges)])
+
+
+def _violations(relation: Relation, rules: Collection[Rule]) -> dict[Place, Term]:
+    bad = relation.violations(rules)
+    for place, term in unhandled(relation).items() if HANDLED in rules else ():
+        bad[place] = disjoin([term, bad[place]]) if place in bad else term
+    return bad

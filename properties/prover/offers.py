@@ -1,0 +1,128 @@
+"""What the world may send to a turn, with any value: the explorer's world, run on unknown ones."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from ...model import DEFAULT, Call, Turn
+from ...model.events import DECISIONS, FENCED, RESULTS, SIGNALS
+from ...model.record import ENDINGS, UNENDED
+from ..explorer import world
+from ..explorer.world import Move
+from ..history import CallHistory, History
+from ..language import State
+from .extraction import BATCH_OPEN, OUTLOOK
+from .merging import when_listed, when_true
+from .records import symbol, unknown, values_of
+from .relation import NOW, Place, Relation
+from .terms import FALSE, TRUE, Term, conjoin, constant, disjoin, negate, substitution, variable
+
+BLOCKED = variable("event.blocked", bool)
+DUE = variable("turn.due_at_ms", int)
+UNDECIDED = variable("seen.undecided", bool)
+RUNS_TOOLS = ("==", variable("seen.call", str), constant("tools"))
+# One call in each condition that the world tells apart stands for a batch of any size.
+ANY_BATCH = (
+    CallHistory(known=True),
+    CallHistory(known=True, awaiting=True),
+    CallHistory(known=True, running=True, has_run=True),
+)
+
+
+class Offer(NamedTuple):
+    move: Move
+    state: Term
+    """When the world makes it."""
+    event: Term
+    """What its event and the clock may then be."""
+
+    @property
+    def when(self) -> Term:
+        return conjoin([self.state, self.event])
+
+
+def offers(place: Place, event: str) -> list[Offer]:
+    return [offer for offer in _offers(place[0] in ENDINGS) if offer.move.event == event]
+
+
+@cache
+def debts(place: Place) -> dict[str, Term]:
+    """The work that a fair run may not put off for ever, and when it is owed."""
+    owed: dict[str, list[Term]] = {}
+    for move, state, _ in _offers(place[0] in ENDINGS):
+        if move.discharges:
+            sure = UNDECIDED if move.event in DECISIONS else TRUE  # that a call really awaits one
+            owed.setdefault(move.discharges, []).append(conjoin([state, sure]))
+    unblocked = substitution({BLOCKED: FALSE})
+    return {debt: unblocked(disjoin(whens)) for debt, whens in owed.items()}
+
+
+def unhandled(relation: Relation) -> dict[Place, Term]:
+    """For each place, when the design refuses an event that it must take."""
+    ways: dict[Place, list[Term]] = {}
+    for refusal in relation.refusals:
+        if refusal.source[0] == "call":
+            listens = relation.design.call.listens(Call(state=refusal.source[1]), refusal.event)
+            required = _required_of_a_call(refusal.event, listens)
+        else:
+            required = _required(refusal.source[0] in ENDINGS, refusal.event)
+        if required != FALSE:
+            ways.setdefault(refusal.source, []).append(conjoin([refusal.condition, required]))
+    return {place: bad for place, terms in ways.items() if (bad := disjoin(terms)) != FALSE}
+
+
+@cache
+def _required(ended: bool, event: str) -> Term:
+    return disjoin(o.when for o in _offers(ended) if o.move.required and o.move.event == event)
+
+
+@cache
+def _required_of_a_call(event: str, listens: bool) -> Term:
+    """A call that listens to a signal and then refuses it, refuses the turn's whole step."""
+    seen = unknown("seen", CallHistory)
+
+    def required() -> bool:
+        if event in SIGNALS:
+            meant = {"start": lambda: seen.ready, "interrupt": lambda: seen.running}
+            return listens or bool(meant.get(event, lambda: not seen.settled)())
+        return event == "call_tools" or bool(seen.running if event in RESULTS else seen.awaiting)
+
+    return when_true(required)
+
+
+@cache
+def _offers(ended: bool) -> list[Offer]:
+    turn = unknown("turn", Turn, state=(ENDINGS if ended else UNENDED)[0])
+    seen, policy = unknown("seen", History), unknown("policy", DEFAULT.policy_type)
+
+    def moves() -> Iterator[Move]:
+        seen.calls = ANY_BATCH if symbol(BATCH_OPEN) else ()
+        for move in world.every_move(State(turn, seen, policy), symbol(BLOCKED), [(Call(),)]):
+            yield move._replace(position=0, discharges=move.discharges.partition(" ")[0])
+        if not ended:
+            yield world.SUPERSEDE
+
+    return [Offer(move, when, _event(move, turn)) for move, when in when_listed(moves).items()]
+
+
+def _event(move: Move, turn: Any) -> Term:
+    usual = move.to_event(turn, blocked=False, newer_message=False, by="2")
+    free = {*move.open_fields, "outlook", "position"}
+    free |= {"blocked"} if move.event == "wake" else {"by"} if move.event == "supersede" else set()
+    free |= set() if move.event in FENCED else {"lease"}
+    stale = {"lease": move.old_lease, "batch": move.old_batch}
+    current = {"lease": turn.lease.term, "batch": turn.batches.term}
+    facts = [("<", constant(0), NOW)]
+    for var, value in values_of("event", usual).items():
+        if (name := var[1].removeprefix("event.")) not in free:
+            facts.append(negate(("==", var, current[name])) if stale.get(name) else _is(var, value))
+    if move.early or (move.discharges and move.waits_for_timer):
+        facts.append(("<", NOW, DUE) if move.early else negate(("<", NOW, DUE)))
+    # Until a result comes, a worker has a call running. That is one of `liveness.PREMISES`.
+    if move.event not in RESULTS:
+        facts.append(disjoin([negate(RUNS_TOOLS), ("==", OUTLOOK, constant("busy"))]))
+    return conjoin(facts)
+
+
+def _is(var: Term, value: Term) -> Term:
+    return (var if value[1] else negate(var)) if value[0] == "bool" else ("==", var, value)

@@ -1,0 +1,103 @@
+"""Fires the turn's machines on unknown values, and says which ways through them are alike."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import fields, replace
+from typing import Any, NamedTuple, get_args
+
+from ...model import Design, DesignError, Effect, Event, Frame, Refused, RunTool, Step
+from ...model.events import SIGNALS
+from ...model.machines import fire_turn
+from .calls import fired_by
+from .merging import Merger
+from .records import Place, Watch, symbol, unknown, unknown_state
+from .relation import NOW
+from .symbolic import Decisions, Hidden, Symbol, lift, ways_through
+from .terms import CONSTANTS
+
+EFFECTS = get_args(Effect)
+
+
+class Shape(NamedTuple):
+    """What the ways that make one path have in common."""
+
+    target: Place
+    fired: tuple[str, ...]
+    effects: tuple[Hashable, ...]
+    signals: tuple[str, ...]
+    drops_calls: bool
+
+
+def ways_of(
+    design: Design, place: Place, name: str
+) -> Iterator[tuple[Decisions, tuple[Shape | str | None, Step]]]:
+    """Each with its shape, or with the row that refuses."""
+    start, now_ms = unknown_state(design, place), symbol(NOW)
+    event = unknown("event", Event, name=name)
+    watch, calls = Watch(before=start.turn, event=event, policy=start.policy), Hidden()
+
+    def fire() -> tuple[Shape | str | None, Step]:
+        s = Step(start.turn, start.turn.copy(), event, start.policy, now_ms)
+        s.turn.calls, s.call_steps = calls, Hidden()  # type: ignore[assignment]
+        try:
+            fire_turn(s, design)
+        except Refused as refusal:
+            shape = refusal.transition
+        else:
+            shape = _shape(design, s, calls)
+        if written := watch.changed(s) or (s.now_ms is not now_ms and "now_ms"):
+            raise _overreach(s, f"changes `s.{written}`, where it may change only `s.turn`")
+        return shape, s
+
+    return ways_through(fire)
+
+
+def _shape(design: Design, s: Step, calls: object) -> Shape:
+    """This also refuses what only the call machine may do, since each machine is proved apart."""
+    drops_calls = s.turn.calls is not calls
+    if drops_calls and not (type(s.turn.calls) is tuple and not s.turn.calls):
+        raise _overreach(s, "sets `turn.calls`, which it may only empty")
+    if type(s.call_steps) is not Hidden:
+        raise _overreach(s, "changes `s.call_steps`")
+    if any(type(signal) is not str or signal not in SIGNALS for signal in s.signals):
+        raise _overreach(s, f"sends a signal other than {', '.join(SIGNALS)}")
+    if any(isinstance(e, Effect) and not is_effect(e) for e in s.effects):
+        raise _overreach(s, "adds a subclass of one of the effects")
+    if any(type(e) is RunTool or (type(e) is Frame and e.kind == "call") for e in s.effects):
+        raise _overreach(s, "runs or shows a call, which is for the call machine to do")
+    for table in (design.turn, design.incident):
+        state = getattr(s.turn, table.attribute)
+        if type(state) is not str or state not in table.states:
+            raise _overreach(s, f"sets `turn.{table.attribute}` to what is no state; use dest=")
+    effects = tuple((type(e), words_of(e)) if is_effect(e) else id(e) for e in s.effects)
+    target = s.turn.state, s.turn.incident
+    return Shape(target, fired_by(s.effects), effects, (*s.signals,), drops_calls)
+
+
+def _overreach(s: Step, what: str) -> DesignError:
+    return DesignError(f"an update of {' or '.join(fired_by(s.effects))} {what}")
+
+
+def is_effect(effect: object) -> bool:
+    return type(effect) in EFFECTS
+
+
+def words_of(effect: Any, *names: str) -> tuple[Hashable, ...]:
+    """Its texts, which say what kind of effect it is. Numbers can be merged."""
+    values = (getattr(effect, name, "") for name in names or effect.__slots__)
+    return tuple(term for term, sort in map(_term, values) if sort != "int")
+
+
+def _term(value: Any) -> tuple[Hashable, str]:
+    if type(value) is Symbol:
+        return value.term, value.sort
+    return (value, type(value).__name__) if type(value).__name__ in CONSTANTS else (id(value), "")
+
+
+def merged_effect(merger: Merger, effects: Sequence[Any]) -> Any:
+    """One effect for the same effect on each way."""
+    first, changes = effects[0], {}
+    for field in fields(first) if is_effect(first) and len(effects) > 1 else ():
+        if _term(getattr(first, field.name))[1] == "int":
+            term = merger.value([lift(getattr(effect, field.name)).term for effect in effects])
+            changes[field.name] = term[1] if term[0] == "int" else symbol(term, "int")
+    return replace(first, **changes) if changes else first

@@ -1,0 +1,191 @@
+"""Looks beyond the explorer's bounds for a run that breaks a rule which z3 could not prove.
+
+It goes best first through runs whose values are left to z3. What it finds counts only once it has
+been replayed through `step`; that it finds nothing proves nothing.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+from ...model import DEFAULT, Call
+from ..counterexample import Counterexample
+from ..explorer.replay import Replay
+from ..explorer.world import Action
+from ..language import Rule
+from .compass import FAR, Bearing, Compass, known_values
+from .laps import never_arrives
+from .leads import Lead
+from .merging import when_true
+from .relation import Place, Relation
+from .runs import Run
+from .solving import Solver
+from .termination import Edge
+from .terms import FALSE, TRUE, Term
+
+GATED = Call(needs_approval=True)
+SMALL_BATCHES = ((Call(),), (Call(idempotent=True),), (GATED,), (GATED, Call()))
+TRIES = 25  # for one rule, of runs that z3 allows and a replay does not bear out
+BUILT_IN = frozenset(row.name for row in DEFAULT.transitions)
+
+
+# At which step a run took each of a design's own rows, and came to each threshold.
+Landmarks = Mapping[Hashable, int]
+
+
+class Entry(NamedTuple):
+    standing: tuple[bool, int]
+    """Runs that show something new, such as a count at a new height, go before all others."""
+    order: int
+    run: Run
+    known: dict[str, Any]
+    features: frozenset[Hashable]
+    landmarks: Landmarks
+
+
+def _rank(run: Run, bearing: Bearing, landmarks: Landmarks) -> int:
+    """The steps that it took to get to the latest landmark are not held against a run."""
+    return len(run.steps) - max(landmarks.values(), default=0) + 2 * bearing.steps
+
+
+class Search:
+    def __init__(
+        self,
+        relation: Relation,
+        leads: Mapping[Rule, Lead],
+        aims: Sequence[tuple[Place, Term]],
+        deadline: float,
+        *,
+        odd: bool = False,
+    ) -> None:
+        """`aims` are further steps to steer to. With `odd`, any event may come at any time."""
+        self.found: dict[Rule, Counterexample] = {}
+        self._relation, self._leads, self._deadline, self._odd = relation, leads, deadline, odd
+        self._batches = [*dict.fromkeys(chain(*(lead.batches for lead in leads.values())))]
+        self._tries = dict.fromkeys(leads, TRIES)
+        self._solver = Solver(deadline, relation.valid_start)
+        self._compass = Compass(
+            relation, [*chain(aims, *(lead.examples for lead in leads.values()))]
+        )
+        self._queue: list[Entry] = []
+        self._order, self._expanded, self._met = count(), set(), set()
+        self._thresholds = len(aims)
+        self._push(Run.new(relation.design), {})
+
+    def go_on(self, most_runs: int, stop_at_first: bool = False) -> dict[Rule, Counterexample]:
+        while self._queue and len(self._expanded) < most_runs and any(self._tries.values()):
+            if stop_at_first and self.found:
+                break
+            if entry := self._next():
+                self._examine_state(entry.run)
+                for longer in self._continuations(entry.run):
+                    self._examine_step(entry.run, longer)
+                    if longer.change:
+                        own = dict.fromkeys(set(longer.fired) - BUILT_IN, len(longer.steps))
+                        self._push(longer, {**own, **entry.landmarks})
+        return self.found
+
+    def _next(self) -> Entry | None:
+        """The first in the queue, unless it is impossible, a repeat, or no longer so promising."""
+        entry = heappop(self._queue)
+        if entry.features in self._expanded:
+            return None
+        bearing = self._compass.bearing(entry.run, entry.known)
+        stage = frozenset(entry.landmarks), bearing.gap, entry.run.place
+        news = {(stage, feature) for feature in entry.features} - self._met
+        if (standing := (not news, _rank(entry.run, bearing, entry.landmarks))) > entry.standing:
+            heappush(self._queue, entry._replace(standing=standing))
+            return None
+        if not self._solver.allows(*entry.run.facts):
+            return None
+        self._expanded.add(entry.features)
+        self._met |= news
+        self._compass.note(bearing)
+        if bearing.has_arrived and bearing.aim < self._thresholds:
+            return entry._replace(landmarks={bearing.aim: len(entry.run.steps), **entry.landmarks})
+        return entry
+
+    def _continuations(self, run: Run) -> Iterator[Run]:
+        batches = [*self._batches, *SMALL_BATCHES]
+        for offer in run.offered(batches):
+            yield from run.continuations(*offer)
+        if self._odd:
+            yield from run.oddities(batches[0])
+
+    def _push(self, run: Run, landmarks: Landmarks) -> None:
+        known, s = known_values(run), run.state
+        batch = enumerate(zip(s.turn.calls, s.seen.calls, strict=False))
+        features = self._compass.features(known) | {run.place, *batch, *landmarks}
+        if (
+            features not in self._expanded
+            and (bearing := self._compass.bearing(run, known)).gap < FAR
+        ):
+            standing = False, _rank(run, bearing, landmarks)
+            heappush(
+                self._queue, Entry(standing, next(self._order), run, known, features, landmarks)
+            )
+
+    def _sought(self, *kinds: str) -> list[Rule]:
+        return [rule for rule, tries in self._tries.items() if tries and rule.kind in kinds]
+
+    def _examine_state(self, run: Run) -> None:
+        for rule in self._sought("state"):
+            self._try(run, rule, when_true(lambda rule=rule: not rule.is_true_of(run.state)))
+        for rule in self._sought("eventually"):
+            for lap in self._leads[rule].laps:
+                for at in (at for at, edge in enumerate(lap) if edge.source == run.place):
+                    self._try_lap(run, rule, [*lap[at:], *lap[:at]])
+
+    def _examine_step(self, run: Run, longer: Run) -> None:
+        if (change := longer.change) is None:
+            for rule in self._sought("handled"):
+                self._try(longer, rule, TRUE)
+            return
+        for rule in self._sought("step", "call"):
+            if rule.kind == "call" or run.place in self._leads[rule].places:
+                broken = when_true(lambda rule=rule: change.breaks(rule), longer.decisions)
+                self._try(longer, rule, broken)
+
+    def _try(self, run: Run, rule: Rule, broken: Term) -> None:
+        if broken == FALSE or not self._solver.allows(*run.facts, broken):
+            return
+        self._tries[rule] -= 1
+        if chosen := self._chosen(run, broken):
+            replay = chosen[0].play(chain(*chosen[1]))
+            if replay.breaks(rule):
+                self._found(rule, replay.counterexample(rule.statement))
+
+    def _try_lap(self, run: Run, rule: Rule, lap: Sequence[Edge]) -> None:
+        edges = [edge for edge in lap if edge.event]
+        if not self._tries[rule] or (ahead := self._along(run, rule, edges * 2)) is None:
+            return
+        if chosen := self._chosen(ahead, TRUE):
+            (replay, steps), cut = chosen, len(ahead.steps) - len(edges)
+            again = [actions[-1] for actions in steps[cut:]]
+            story = replay.play(chain(*steps)).counterexample(rule.statement, len(again))
+            if never_arrives(replay, again, rule, 0, self._deadline):
+                self._found(rule, story)
+            elif edges:
+                self._tries[rule] -= 1
+
+    def _along(self, run: Run, rule: Rule, edges: Sequence[Edge]) -> Run | None:
+        if not edges:
+            return run
+        for move, when, blocked in run.offered(()):
+            if move.event == edges[0].event and move.fault in ("", *rule.despite):
+                for longer in run.continuations(move, when, blocked):
+                    fits = longer.fired[: len(edges[0].fired)] == edges[0].fired
+                    possible = fits and longer.change and self._solver.allows(*longer.facts)
+                    if possible and (ahead := self._along(longer, rule, edges[1:])):
+                        return ahead
+        return None
+
+    def _chosen(self, run: Run, wanted: Term) -> tuple[Replay, list[list[Action]]] | None:
+        try:
+            return run.chosen(Solver(self._deadline, self._relation.valid_start, wanted))
+        except ValueError:  # a team's policy class refuses the values, by a rule that z3 lacks
+            return None
+
+    def _found(self, rule: Rule, story: Counterexample) -> None:
+        self.found[rule], self._tries[rule] = story, 0

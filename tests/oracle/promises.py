@@ -1,0 +1,58 @@
+"""What docs/guarantees.md and the properties' statements promise, held against the books."""
+
+from turnproof.model import CallModel, RunBatch
+from turnproof.model.events import FATAL_ERRORS, VERDICTS
+
+ASKED_FOR = {"cancel": "cancelled", "supersede": "superseded"}
+
+
+class Fault(Exception):
+    """A promise is broken."""
+
+
+def expect(kept, otherwise):
+    if not kept:
+        raise Fault(otherwise)
+
+
+def check_work(books, effects, now_ms):
+    if any(isinstance(effect, CallModel | RunBatch) for effect in effects):
+        expect(not books.objections, f"work goes on despite {', '.join(books.objections)}")
+        expect(now_ms >= books.backoff_ends_at_ms, "work starts before its backoff has ended")
+        expect(books.batches < books.policy.max_steps, "work goes on past max_steps")
+
+
+def check_calls(books, effects):
+    closing = books.end or any(isinstance(effect, CallModel) for effect in effects)
+    for call in books.calls:
+        expect(call.may_run or not call.runs, "a call runs without approval")
+        expect(call.idempotent or call.runs < 2, "a call that is not idempotent runs twice")
+        expect(call.settled or not closing, "a call is left without a result")
+
+
+def check_ending(books, turn, event, interrupted):
+    """`event` has just ended the turn."""
+    expect(books.end and books.end.status == turn.state, "the client is not told of the ending")
+    expect(turn.duty == "announce", "the ending does not owe on_outcome")
+    if turn.state == "completed":
+        expect(books.answered and books.text_shown, "the turn completes without an answer")
+        return
+    expect(books.end.reason, f"the turn is {turn.state} without a reason")
+    expect(
+        turn.state == ASKED_FOR.get(event.name, "failed"),
+        f"the turn is {turn.state} on {event.name}",
+    )
+    if turn.state == "failed":
+        _check_failure(books, event, interrupted)
+
+
+def _check_failure(books, event, interrupted):
+    reason, budget = books.end.reason, books.budget
+    out_of_steps = event.name == "call_tools" and books.batches >= books.policy.max_steps
+    expect(
+        interrupted or out_of_steps or event.name in (*VERDICTS, *FATAL_ERRORS),
+        f"the turn fails on {event.name}, with no fault and no verdict pending",
+    )
+    causes = budget.passed(budget.extra_wait_ms)
+    causes |= {"recovery_aborted": event.name == "veto", "max_steps_exceeded": out_of_steps}
+    expect(causes.get(reason, True), f"the turn gives up for {reason} without cause")
