@@ -65,6 +65,21 @@ def test_an_endless_loop_between_two_limits_is_found_and_its_rows_are_not_called
     assert "transition nap" not in result.unreached
 
 
+def has_fewer_naps_than_attempts(s):
+    return s.turn.naps < s.turn.attempt
+
+
+def count_nap_up_to_three(s):
+    s.turn.naps = (s.turn.naps + 1) % 4
+
+
+def test_a_loop_whose_counter_wraps_is_found():
+    updates = wake_in_a_second, count_nap_up_to_three
+    design = napping(has_fewer_naps_than_attempts, *updates, design=SMALL.using(turn=Counting))
+    story = check(design, fail_fast=True)["eventually_ends"].counterexamples[0]
+    assert story.moments[-1].change.after.attempt >= 4
+
+
 @pytest.mark.parametrize(
     "design",
     [

@@ -39,13 +39,7 @@ class Compass:
         self._gaps: dict[Hashable, int] = {}
         self._closest: dict[int, int] = {}
         self._visits = Counter[int]()  # since a run last came closer
-        self._ceilings: dict[str, int] = {}
-        terms = {term for _, term in wanted} | {path.condition for path in relation.paths}
-        terms |= {value for path in relation.paths for value in path.updates.values()}
-        for comparison in {each for term in terms for each in comparisons(term)}:
-            for name in (_field(var[1]) for var in variables(comparison)):
-                highest = max(self._ceilings.get(name, 0), largest_number(comparison) + 2)
-                self._ceilings[name] = highest
+        self._ceilings = _ceilings(relation, [term for _, term in wanted])
 
     def bearing(self, run: Run, known: Mapping[str, Any]) -> Bearing:
         """To the nearest aim. An aim that runs keep getting to in vain gives way to the others."""
@@ -74,6 +68,22 @@ class Compass:
 
     def _ceiling(self, name: str) -> int:
         return max(LEAST_CEILING, self._ceilings.get(_field(name), 0))
+
+
+def _ceilings(relation: Relation, wanted: list[Term]) -> dict[str, int]:
+    """By field: just past the largest number in its comparisons, or in their fields' updates."""
+    updates = {pair for path in relation.paths for pair in path.updates.items()}
+    given: dict[Term, int] = {}
+    for var, value in updates:
+        given[var] = max(given.get(var, 0), 0 if var[1].endswith("_ms") else largest_number(value))
+    terms = {*wanted, *(path.condition for path in relation.paths), *(new for _, new in updates)}
+    ceilings: dict[str, int] = {}
+    for comparison in {each for term in terms for each in comparisons(term)}:
+        read = variables(comparison)
+        top = max([largest_number(comparison), *(given.get(var, 0) for var in read)]) + 2
+        for name in (_field(var[1]) for var in read):
+            ceilings[name] = max(ceilings.get(name, 0), top)
+    return ceilings
 
 
 def known_values(run: Run) -> dict[str, Any]:

@@ -20,7 +20,9 @@ from .terms import constant, variable
 T = TypeVar("T")
 
 LAPS = variable("laps", int)
-WARM_UPS = (2, 100)  # laps after which the growth may have become steady
+# How many laps may come before the growth is steady, and how many then make one round of a counter
+# that wraps.
+TRIALS = ((2, 1), (100, 1), *((0, period) for period in range(2, 11)))
 
 
 def never_arrives(
@@ -32,13 +34,13 @@ def never_arrives(
     """
     if not lap:
         return _is_waiting(replay, rule, at) and not _debts(replay, replay.trail[-1])
-    for warm_up in WARM_UPS:
-        for _ in range(warm_up + 2):
+    for warm_up, period in TRIALS:
+        for _ in range(warm_up + 2 * period):
             _play_lap(replay, lap)
         if not (_is_waiting(replay, rule, at) and _is_fair(replay, lap)):
             return False
         try:
-            if _goes_on(replay, lap, rule, at, deadline):
+            if _goes_on(replay, [*lap] * period, rule, at, deadline):
                 return True
         except OutOfTime:
             break

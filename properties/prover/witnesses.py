@@ -26,7 +26,7 @@ from .terms import FALSE, TRUE, Term
 
 GATED = Call(needs_approval=True)
 SMALL_BATCHES = ((Call(),), (Call(idempotent=True),), (GATED,), (GATED, Call()))
-TRIES = 25  # for one rule, of runs that z3 allows and a replay does not bear out
+TRIES = 100  # for one rule, of runs that z3 allows and a replay does not bear out
 BUILT_IN = frozenset(row.name for row in DEFAULT.transitions)
 
 
