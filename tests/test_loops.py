@@ -8,6 +8,7 @@ from broken_designs import SMALL
 from turnproof.model import Transition, Turn
 from turnproof.properties import check
 from turnproof.properties.prover import proofs
+from turnproof.review.diagrams.stories import comparison
 
 
 @dataclass(kw_only=True)
@@ -61,6 +62,7 @@ def test_an_endless_loop_between_two_limits_is_found_and_its_rows_are_not_called
     assert (verdict.exhaustive, verdict.z3) == ("holds", "refuted")
     story = verdict.counterexamples[0]
     assert (story.repeats, story.moments[-1].fired) == (1, ["hold", "nap"])
+    assert "4. At 2,001 ms" in comparison("", "ours", story).source.partition("sound")[2]
     assert "transition nap" in result.beyond_search
     assert "transition nap" not in result.unreached
 

@@ -12,10 +12,11 @@ from .style import AMBER, BLUE, FAINT, GREEN, INK, RED, TINT, canvas, cell, tabl
 
 
 def under_default(story: Counterexample) -> Counterexample | None:
-    """The same actions, and then no more faults. A run that z3 chose has no actions to repeat."""
+    """The same actions, and then no more faults. A rule can be broken before any action."""
     if not story.actions:
         return None
-    return Replay(DEFAULT, story.policy).play(story.actions).heal().counterexample("")
+    replay = Replay(DEFAULT, story.policy, now_ms=story.accepted_at_ms[0])
+    return replay.play(story.actions).heal().counterexample("")
 
 
 def comparison(title: str, design: str, story: Counterexample) -> Digraph:
