@@ -24,7 +24,7 @@ from turnproof.model import Design, DesignError
 from turnproof.properties import check
 from turnproof.properties.checking import TIMEOUT_MS
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # ahead of this file's own name
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))  # ahead of this file
 
 from oracle import fault_of, replays
 from random_designs import generated, kinds, source

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from ..properties import checking, load_design
-from ..properties.meaning import meaning_of, outcome_of
+from ..properties.policy.consequences import consequences_of, outcome_of
 from ..review import ci
 from .designs import EXIT_STATUS, working
 from .exits import BadInput
@@ -75,18 +75,20 @@ def check(
             fail_fast=fail_fast,
         )
         left_ms = timeout_ms - round((time.monotonic() - started_s) * 1000)
-        meaning = policy and meaning_of(design, policy, timeout_ms=left_ms, progress=progress)
+        consequences = policy and consequences_of(
+            design, policy, timeout_ms=left_ms, progress=progress
+        )
         gc.freeze()  # the process is about to end, and sweeping up would take a tenth of its time
 
     if as_json:
-        more = {"policy": meaning.to_dict()} if meaning else {}
+        more = {"policy": consequences.to_dict()} if consequences else {}
         click.echo(json.dumps(result.to_dict() | more, indent=2))
     else:
-        click.echo(f"{result}\n\n{meaning}" if meaning else result)
+        click.echo(f"{result}\n\n{consequences}" if consequences else result)
     for file, render in ((junit, ci.junit), (markdown, ci.markdown)):
         if file:
-            _write(file, render(result, meaning))
-    sys.exit(EXIT_STATUS[outcome_of(result, meaning)])
+            _write(file, render(result, consequences))
+    sys.exit(EXIT_STATUS[outcome_of(result, consequences)])
 
 
 def _write(file: Path, text: str) -> None:

@@ -10,7 +10,7 @@ from ..properties.checking import check
 from ..properties.loading import load_design
 from ..review.diagrams.changes import changes
 from ..review.diagrams.layout import CannotDraw, find_layout
-from ..review.diff import Diff
+from ..review.diff.comparison import Diff
 from ..review.folder import Folder
 from .designs import EXIT_STATUS, working
 from .exits import BadInput

@@ -8,9 +8,9 @@ from contextlib import closing
 import click
 
 from ..properties import checking, load_design
-from ..properties.mutant_pool import trials
-from ..properties.mutants import mutants
-from ..properties.mutation import Mutation
+from ..properties.mutation.mutants import mutants
+from ..properties.mutation.pool import trials
+from ..properties.mutation.report import Mutation
 from .designs import EXIT_STATUS, working
 from .exits import NO_VERDICT, BadInput
 

@@ -15,13 +15,13 @@ from .explorer.compiled import Compiled
 from .explorer.graph import Exploration, Explorer, Limits, Progress
 from .explorer.violations import violations
 from .language import HANDLED, Property, Rule
+from .lint import vet
 from .loading import load_design
 from .prover.extraction import Extraction
 from .prover.proofs import Prover
 from .result import Result, Search
 from .spec import PROPERTIES
 from .spec.budget import ON_THE_LEDGER
-from .vetting import vet
 
 MAX_STATES = 500_000
 TIMEOUT_MS = 600_000

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xml.etree import ElementTree as ET
 
 from ..properties.explorer.world import ASSUMPTIONS
-from ..properties.meaning import Meaning, outcome_of
+from ..properties.policy.consequences import Consequences, outcome_of
 from ..properties.result import Result, Verdict
 
 # XML 1.0 cannot hold these, not even escaped, and UTF-8 cannot hold half a surrogate pair.
@@ -15,10 +15,10 @@ JUNIT_TAG = {"violated": "failure", "unknown": "error"}
 MARK = {"holds": "✅", "violated": "❌", "unknown": "❔"}
 
 
-def junit(result: Result, meaning: Meaning | None = None) -> str:
+def junit(result: Result, consequences: Consequences | None = None) -> str:
     """One test case for each thing that can fail the check. No verdict is an error, not a pass."""
     suite = ET.Element("testsuite", name=f"turnproof check {result.design}")
-    for name, outcome, summary, details in _cases(result, meaning):
+    for name, outcome, summary, details in _cases(result, consequences):
         case = ET.SubElement(suite, "testcase", classname=f"turnproof.{result.design}", name=name)
         if outcome == "holds":
             ET.SubElement(case, "system-out").text = f"{summary}\n\n{details}".strip()
@@ -34,7 +34,9 @@ def junit(result: Result, meaning: Meaning | None = None) -> str:
     return _writable(f"{declaration}\n{ET.tostring(root, encoding='unicode')}\n")
 
 
-def _cases(result: Result, meaning: Meaning | None) -> Iterator[tuple[str, str, str, str]]:
+def _cases(
+    result: Result, consequences: Consequences | None
+) -> Iterator[tuple[str, str, str, str]]:
     """Name, outcome, summary and details. A CI system shows each alone, so each has its stories."""
     nothing = replace(result, properties=(), unhandled=(), unreached=(), beyond_search=())
     for verdict in result.properties:
@@ -51,25 +53,25 @@ def _cases(result: Result, meaning: Meaning | None) -> Iterator[tuple[str, str, 
     summary = {"holds": "checked within the bounds", "unknown": "the search was stopped"}
     yield "every part is reached", outcome, summary.get(outcome, "VIOLATED"), parts.findings
 
-    if meaning:
+    if consequences:
         summary = {"holds": "proved", "unknown": "not proved", "violated": "a stall gets no error"}
         name = "the policy bounds model calls"
-        yield name, meaning.outcome, summary[meaning.outcome], str(meaning)
+        yield name, consequences.outcome, summary[consequences.outcome], str(consequences)
 
 
-def markdown(result: Result, meaning: Meaning | None = None) -> str:
+def markdown(result: Result, consequences: Consequences | None = None) -> str:
     """Whatever a design's author wrote goes in code, where not even an @mention takes effect."""
     rows = [f"| {MARK[v.outcome]} | {_cell(v.name)} | {_summary(v)} |" for v in result.properties]
     if handled := result.handled:
         rows.append(f"| {MARK[handled.outcome]} | Every event is handled | {_summary(handled)} |")
     sections = [
-        f"## {MARK[outcome_of(result, meaning)]} {_code(result.headline)}",
+        f"## {MARK[outcome_of(result, consequences)]} {_code(result.headline)}",
         "\n".join(["| | Property | Verdict |", "| --- | --- | --- |", *rows]),
     ]
     if result.findings:
         sections += ["### Findings", _block(result.findings)]
-    if meaning:
-        sections += ["### Policy", _block(str(meaning))]
+    if consequences:
+        sections += ["### Policy", _block(str(consequences))]
     sections += ["<details><summary>Bounds and assumptions</summary>", _block(_reach(result))]
     return _writable("\n\n".join([*sections, "</details>\n"]))
 

@@ -6,7 +6,7 @@ from .store.base import Store
 from .store.rows import TurnRow
 
 if TYPE_CHECKING:
-    from .batch import Taken
+    from .commit.commit import Taken
 
 
 class Span:

@@ -9,22 +9,23 @@ from types import TracebackType
 from typing import Any, Literal, Self
 
 from ..model import DEFAULT, Design, Policy
-from . import commands, limits
+from . import limits
 from .admission import admit
-from .batch import Batch
+from .commit import commands
+from .commit.commit import Batch
+from .commit.committer import Writer
+from .commit.journal import Setup
 from .errors import Closed
-from .feeds import Feeds
-from .hooks import EventLog, Hooks, call_plain
-from .journal import Setup
 from .observer import Observer
-from .reading import Reader, Reply
+from .read.feeds import Feeds
+from .read.reader import Reader, Reply
 from .store import store_at
 from .store.base import Store
 from .store.transaction import EVERYTHING
 from .tools import Tool, by_name
 from .values import Frame, Message, Recovery, Request, TurnInfo
-from .worker import Worker
-from .writer import Writer
+from .worker.hook_jobs import EventLog, Hooks, call_plain
+from .worker.worker import Worker
 
 FAILURE_MESSAGE = "The reply could not be finished. Please try again."
 LISTEN_AGAIN_MS = 100

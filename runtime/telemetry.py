@@ -8,7 +8,7 @@ from contextlib import suppress
 from opentelemetry import context, metrics, trace
 
 from ..model import Frame, Report
-from .batch import Taken
+from .commit.commit import Taken
 from .errors import StoreError
 from .observer import Observer, Span
 from .store.base import Store

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .journal import to_json
+from .commit.journal import to_json
 from .values import CallInfo, Frame, Message, Reasoning, ToolCall, fold
 
 SAFE_RESULTS = {

@@ -35,4 +35,4 @@ jobs:
           python-version: ${{ matrix.python-version }}
       - run: pip install . pytest pytest-asyncio pytest-xdist
       # conftest.py needs PostgreSQL's driver, and these tests do not.
-      - run: pytest --noconftest tests/test_vetting*.py
+      - run: pytest --noconftest tests/vetting

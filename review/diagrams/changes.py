@@ -7,8 +7,8 @@ from graphviz import Digraph
 
 from ...model import Transition
 from ...model.table import Table
-from ..diff import Diff
-from ..diff_edits import MARKS
+from ..diff.comparison import Diff
+from ..diff.edits import MARKS
 from .chart import Chart
 from .machines import Row, charts, footnotes
 from .panels import stacked

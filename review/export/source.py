@@ -7,8 +7,8 @@ from ...properties.checking import MAX_STATES, collector_paused, rules_of
 from ...properties.explorer.bounds import Bounds
 from ...properties.explorer.compiled import Compiled
 from ...properties.explorer.graph import Exploration, Explorer, Limits
+from ...properties.lint import vet
 from ...properties.prover.extraction import Extraction
-from ...properties.vetting import vet
 
 
 @collector_paused()

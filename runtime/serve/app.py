@@ -15,8 +15,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from ..commit.journal import to_json
 from ..errors import Closed, Conflict, NotFound, StoreError, TooLarge
-from ..journal import to_json
 from ..limits import check_count
 from ..runtime import Runtime
 from . import bodies, messages

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from .. import commands
+from ..commit import commands
+from ..commit.journal import decode_event
 from ..errors import NotFound, StoreError
-from ..journal import decode_event
 from ..limits import check_turn_id
 from ..runtime import Runtime
 from ..store.rows import TurnRow

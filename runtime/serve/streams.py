@@ -8,8 +8,8 @@ from typing import Any
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from ..commit.journal import to_json
 from ..errors import Closed, NotFound
-from ..journal import to_json
 from ..runtime import Runtime
 from .chunks import Chunks, Client, MustResume
 from .messages import Json, metadata

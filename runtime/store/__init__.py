@@ -4,7 +4,7 @@ import os
 import re
 
 from .base import Store
-from .sqlite import SQLiteStore
+from .sqlite.store import SQLiteStore
 
 URL = re.compile(r"([A-Za-z][\w+.-]*)://")
 # Taken for a path, these would show a password in errors and in a file's name.
@@ -32,7 +32,7 @@ def store_at(location: "str | os.PathLike[str] | Store", *, create: bool = True)
             f"store must be a file's path or a postgresql:// URL, not a {scheme}:// URL"
         )
     try:
-        from .postgres import PostgresStore
+        from .postgres.store import PostgresStore
     except ImportError as error:
         raise ImportError(
             f"a postgresql:// store needs psycopg: pip install 'turnproof[postgres]' ({error})"

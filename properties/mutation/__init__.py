@@ -1,0 +1,1 @@
+"""Tests the properties, by editing a design one piece at a time."""

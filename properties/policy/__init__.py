@@ -1,0 +1,1 @@
+"""What one policy's values mean for the bill and for a waiting user."""

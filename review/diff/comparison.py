@@ -1,0 +1,87 @@
+"""Two designs side by side: what was edited, and which verdicts changed."""
+
+from dataclasses import asdict, replace
+from textwrap import indent
+from typing import Any, Literal
+
+from ...model import Design
+from ...properties.result import Result, Verdict
+from .edits import field_edits, property_edits, transition_edits
+
+
+class Diff:
+    def __init__(self, old: Design, new: Design, before: Result, after: Result) -> None:
+        self.old, self.new, self._after = old, new, after
+        self.transitions = list(transition_edits(old, new))
+        self.fields = list(field_edits(old, new))
+        self.properties = list(property_edits(old, new))
+        self._was = {verdict.name: verdict.outcome for verdict in before.verdicts}
+        self.verdicts = [v for v in after.properties if v.outcome != self._was.get(v.name)]
+        self.verdicts += [v for v in [after.handled] if v and v.outcome == "unknown"]
+        self.broken = [v.name for v in self.verdicts if self._went(v, "holds", "violated")]
+        self._unhandled = () if before.unhandled else after.unhandled
+        self._undecided = any(
+            v.outcome == "unknown" or self._went(v, "unknown", "violated") for v in after.verdicts
+        )
+
+    def _went(self, verdict: Verdict, was: str, now: str) -> bool:
+        return (self._was.get(verdict.name), verdict.outcome) == (was, now)
+
+    @property
+    def outcome(self) -> Literal["holds", "violated", "unknown"]:
+        """Whether all that held still does. That every event is handled counts as a property."""
+        if self.broken or self._unhandled:
+            return "violated"
+        return "unknown" if self._undecided else "holds"
+
+    @property
+    def headline(self) -> str:
+        if len(self.broken) > 1:
+            finding = f"{len(self.broken)} properties that held no longer do"
+        elif self.broken:
+            finding = "1 property that held no longer does"
+        elif self._unhandled:
+            finding = "an event now goes unhandled"
+        else:
+            finding = "no verdict" if self._undecided else "no property that held is violated"
+        return f"{self.old.name} -> {self.new.name}: {finding}."
+
+    def change_of(self, verdict: Verdict) -> str:
+        return f"{verdict.name}: {self._was.get(verdict.name, 'new')} -> {verdict.summary}"
+
+    def __str__(self) -> str:
+        lists = {
+            "Transitions": self.transitions,
+            "Fields": self.fields,
+            "Properties": self.properties,
+            "Verdicts": list(map(self.change_of, self.verdicts)),
+        }
+        sections = [
+            f"{title}\n" + indent("\n".join(map(str, items)), "  ")
+            for title, items in lists.items()
+            if items
+        ]
+        news = replace(
+            self._after,
+            properties=tuple(self.verdicts),
+            unhandled=self._unhandled,
+            unreached=(),
+            beyond_search=(),
+        )
+        told = [*(sections or ["The designs do not differ."]), news.findings, self.headline]
+        return "\n\n".join(filter(None, told))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "old": self.old.name,
+            "new": self.new.name,
+            "outcome": self.outcome,
+            "transitions": list(map(asdict, self.transitions)),
+            "fields": list(map(asdict, self.fields)),
+            "properties": list(map(asdict, self.properties)),
+            "verdicts": [
+                {"old": self._was.get(v.name), "new": v.outcome, **v.to_dict()}
+                for v in self.verdicts
+            ],
+            "unhandled": [story.to_dict() for story in self._unhandled],
+        }

@@ -1,0 +1,113 @@
+"""How two designs differ as written: their rows, their fields and their properties."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from itertools import combinations
+from typing import Any, Literal
+
+from ...model import Design, Policy, Transition, Turn
+from ...properties.checking import properties_of
+from ...properties.language import Property
+from .code import Definitions, definitions, members, patches
+
+Kind = Literal["added", "removed", "changed"]
+MARKS = {"added": "+", "removed": "-", "changed": "~"}
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: Kind
+    name: str
+    details: list[str] = field(default_factory=list)
+    code: Definitions = field(default_factory=dict)
+    """A patch for each function whose body changed."""
+
+    def __str__(self) -> str:
+        lines = [f"{MARKS[self.kind]} {self.name}", *(f"    {line}" for line in self.details)]
+        for name, patch in self.code.items():
+            lines += [f"    the body of {name}:", *(f"      {line}" for line in patch.splitlines())]
+        return "\n".join(lines)
+
+
+def transition_edits(old: Design, new: Design) -> Iterator[Edit]:
+    before, after = ({row.name: row for row in design.transitions} for design in (old, new))
+    overtaken = list(_overtaken(old, new))
+    for name in after | before:
+        if name not in before or name not in after:
+            kind, row = ("added", after[name]) if name in after else ("removed", before[name])
+            yield Edit(
+                kind, name, [f"{key}: {value}" for key, value in _columns(row).items() if value]
+            )
+            continue
+        was, now = _columns(before[name]), _columns(after[name])
+        details = [
+            f"{c}: {was[c] or 'none'} -> {now[c] or 'none'}" for c in now if was[c] != now[c]
+        ]
+        details += [f"now ahead of {other}" for one, other in overtaken if one == name]
+        code = patches(_row_code(before[name]), _row_code(after[name]))
+        if details or code:
+            yield Edit("changed", name, details, code)
+
+
+def field_edits(old: Design, new: Design) -> Iterator[Edit]:
+    before, after = (
+        members(d.turn_type, Turn) | members(d.policy_type, Policy) for d in (old, new)
+    )
+    changed = patches(before, after)
+    for name in after | before:
+        if name in changed:
+            yield Edit("changed", name, changed[name].splitlines())
+        elif name not in before:
+            yield Edit("added", name, after[name].splitlines())
+        elif name not in after:
+            yield Edit("removed", name, before[name].splitlines())
+
+
+def property_edits(old: Design, new: Design) -> Iterator[Edit]:
+    """A property that was weakened still holds, so the verdicts alone would not show it."""
+    before, after = ({p.name: p for p in properties_of(design)} for design in (old, new))
+    for name, subject in (before | after).items():
+        if name not in before or name not in after:
+            yield Edit("added" if name in after else "removed", name, [subject.statement])
+            continue
+        was, now = _rules(before[name]), _rules(subject)
+        code = patches(_rule_code(before[name]), _rule_code(subject))
+        if was != now or code:
+            yield Edit("changed", name, [f"rules: {was} -> {now}"] if was != now else [], code)
+
+
+def _columns(row: Transition) -> dict[str, str]:
+    values = {column.name: getattr(row, column.name) for column in fields(row)[1:]}
+    values |= {"on": tuple(sorted(row.on)), "source": tuple(sorted(row.source))}
+    return {c: _names(v) if isinstance(v, tuple) else v or "" for c, v in values.items()}
+
+
+def _names(items: Iterable[Any]) -> str:
+    return ", ".join(getattr(item, "__name__", item) for item in items)
+
+
+def _overtaken(old: Design, new: Design) -> Iterator[tuple[str, str]]:
+    """Rows that changed places and compete for a state and an event, where the first one wins."""
+    place = {row.name: at for at, row in enumerate(old.transitions)}
+    for table in new.tables:
+        for one, other in combinations((r for r in table.transitions if r.name in place), 2):
+            compete = {*one.on} & {*other.on} and {*one.source} & {*other.source}
+            if compete and place[one.name] > place[other.name]:
+                yield one.name, other.name
+
+
+def _row_code(row: Transition) -> Definitions:
+    return definitions((*row.when, *row.unless, *row.do))
+
+
+def _rule_code(subject: Property) -> Definitions:
+    return definitions(f for rule in subject.rules for f in (rule.holds, rule.given) if f)
+
+
+def _rules(subject: Property) -> str:
+    return "; ".join(
+        f"{rule.kind} {rule.name}"
+        + (f" given {rule.given.__name__}" if rule.given else "")
+        + (f" despite {_names(sorted(rule.despite))}" if rule.kind == "eventually" else "")
+        for rule in subject.rules
+    )

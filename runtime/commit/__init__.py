@@ -1,0 +1,1 @@
+"""The only place where a turn changes: commands and steps, grouped into transactions."""

@@ -1,0 +1,112 @@
+"""How a step is written down, so that it can be taken again and compared."""
+
+import hashlib
+import json
+import logging
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from operator import attrgetter
+
+from ... import model
+from ...model import Call, Design, Event, Policy, Turn
+from ...vetting import code_digest
+from ..store.rows import JournalRow, MessageRow, SetupRow, TurnRow
+from ..store.transaction import encode
+from ..values import Frame, kept_length
+
+log = logging.getLogger("turnproof")
+
+UNREAD = "unread"  # stands for the digest of code that could not be read
+_EVENT_DEFAULTS = [(field.name, field.default) for field in fields(Event)]
+_event_values = attrgetter(*(field.name for field in fields(Event)))
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The design and the policy that this process steps by."""
+
+    design: Design
+    policy: Policy
+
+    @cached_property
+    def row(self) -> SetupRow:
+        parts = (self.design.name, fingerprint(self.design), to_json(asdict(self.policy)))
+        return SetupRow(_digest(parts), *parts)
+
+
+def fingerprint(design: Design) -> str:
+    """`ROWS-CODE`: a digest of the tables' rows, and one of what their functions do."""
+    try:
+        code = code_digest(design)
+    except Exception:  # a guard can refer to any object, and the design may run all the same
+        log.warning("the code of the design %s could not be read", design.name, exc_info=True)
+        code = UNREAD
+    return f"{_rows_digest(design)}-{code}"
+
+
+def same_rows(known: str, journalled: str) -> bool:
+    return known.partition("-")[0] == journalled.partition("-")[0]
+
+
+def same_design(known: str, journalled: str) -> bool:
+    """An older journal names only the rows, and is taken to mean the code that has them now."""
+    rows, _, code = known.partition("-")
+    return journalled == rows or (journalled == known and code != UNREAD)
+
+
+def _rows_digest(design: Design) -> str:
+    return _digest(
+        [
+            [row.name, row.on, row.source, row.dest, row.reason]
+            + [[function.__name__ for function in part] for part in (row.when, row.unless, row.do)]
+            for row in design.transitions
+        ]
+    )
+
+
+def encode_event(event: Event) -> str:
+    values = zip(_EVENT_DEFAULTS, _event_values(event), strict=True)
+    given = {name: value for (name, default), value in values if value != default}
+    if event.calls:
+        given["calls"] = [(call.idempotent, call.needs_approval) for call in event.calls]
+    return to_json(given)
+
+
+def decode_event(text: str) -> Event:
+    values = json.loads(text)
+    return Event(**values | {"calls": tuple(Call(*kind) for kind in values.get("calls", ()))})
+
+
+def first_checksum(row: TurnRow, message: MessageRow) -> int:
+    parts = (row.id, row.conversation, row.position, row.key, message.context, message.text)
+    return zlib.crc32(encode("\n".join(map(str, parts))))
+
+
+def chained(checksum: int, entry: JournalRow) -> int:
+    """Shows an edit that a replay would not, such as to a time or a note. It is no signature."""
+    return zlib.crc32("\n".join(map(str, entry)).encode(), checksum)
+
+
+def call_key(turn_id: str, batch: int, position: int) -> str:
+    return f"{turn_id}-{batch}-{position}"
+
+
+def numbered(
+    frame: model.Frame, seq: int, turn_id: str, turn: Turn, earlier: Callable[[], Sequence[Frame]]
+) -> Frame:
+    """The frame to store for one of a step's effects. `turn` is the record after that step."""
+    if frame.kind == "step":
+        return Frame(seq, "step", data=json.loads(frame.text))
+    if frame.kind == "call":
+        key, result = call_key(turn_id, turn.batches, frame.position), frame.text or "null"
+        data = {"key": key, "status": frame.status, "reason": frame.reason or None}
+        return Frame(seq, "call", data=data | {"result": json.loads(result)})
+    keep = kept_length(earlier()) if frame.kind == "reset" and turn.batches else 0
+    return Frame(seq, frame.kind, frame.text, keep, frame.status or None, frame.reason or None)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(to_json(value).encode()).hexdigest()[:12]

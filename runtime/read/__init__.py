@@ -1,0 +1,1 @@
+"""From what is committed to what a service and its clients see."""

@@ -1,0 +1,141 @@
+"""Brings committed frames to readers. The store is the truth, and this only a short cut to it."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Sequence
+
+from ..errors import Closed, StoreError
+from ..store.base import Store
+from ..store.transaction import Transaction
+from ..values import Frame
+from .reader import FRAMES_AT_ONCE, Reader
+
+READ_AGAIN_MS = 100
+BEGINNINGS_KEPT = 4_096
+FRAMES_BROUGHT = 32  # a reader that has missed more reads at its own pace
+
+
+class Feed:
+    """One reader's place. If it falls far behind, its frames are dropped and read again later."""
+
+    def __init__(self) -> None:
+        self.frames: list[Frame] = []
+        self.behind = True
+        self.heard_seq = 0
+        self.news = asyncio.Event()
+        self._doubt: asyncio.TimerHandle | None = None
+
+    def begin_with(self, frames: Sequence[Frame]) -> None:
+        """Spares a read. Another process may have written since, so silence still brings one."""
+        self.push(frames)
+        self.behind = False
+        self._doubt = asyncio.get_running_loop().call_later(READ_AGAIN_MS / 1000, self.distrust)
+
+    def distrust(self) -> None:
+        self.behind = True
+        self.news.set()
+
+    def push(self, frames: Sequence[Frame]) -> None:
+        if self._doubt:
+            self._doubt.cancel()
+        gap = self.frames and frames[0].seq != self.frames[-1].seq + 1
+        if gap or len(self.frames) > FRAMES_AT_ONCE:
+            self.frames, self.behind = [], True
+        else:
+            self.frames += frames
+        self.heard_seq = frames[-1].seq
+        self.news.set()
+
+
+class Feeds:
+    def __init__(self, store: Store, reader: Reader) -> None:
+        self._store, self._reader = store, reader
+        self._feeds: dict[str, set[Feed]] = defaultdict(set)
+        self._beginnings: dict[str, Sequence[Frame]] = {}  # whoever submits follows just after
+        self._closed = False
+
+    def publish(self, turn_id: str, frames: Sequence[Frame]) -> None:
+        self._beginnings.pop(turn_id, None)
+        if frames[0].seq == 1 and frames[-1].kind != "end" and turn_id not in self._feeds:
+            if len(self._beginnings) >= BEGINNINGS_KEPT:
+                self._beginnings.clear()
+            self._beginnings[turn_id] = frames
+        for feed in self._feeds.get(turn_id, ()):
+            feed.push(frames)
+
+    def distrust(self, *turn_ids: str) -> None:
+        """Send these turns' readers, or all readers, back to the store."""
+        self._beginnings.clear()
+        for turn_id in turn_ids or self._feeds:
+            for feed in self._feeds.get(turn_id, ()):
+                feed.distrust()
+
+    async def catch_up(self) -> None:
+        """Bring readers what other processes have written, in one read for all of them."""
+        heard = {turn: min(feed.heard_seq for feed in feeds) for turn, feeds in self._feeds.items()}
+        if not heard:
+            return
+        try:
+            last_seqs, news = await self._store.read(lambda tx: _news(tx, heard))
+        except StoreError:
+            last_seqs, news = {}, {}
+        for turn_id in heard:
+            for feed in self._feeds.get(turn_id, ()):
+                if frames := [new for new in news.get(turn_id, ()) if new.seq > feed.heard_seq]:
+                    feed.push(frames)
+                elif turn_id not in last_seqs or last_seqs[turn_id] > feed.heard_seq:
+                    feed.heard_seq = last_seqs.get(turn_id, 0)
+                    feed.distrust()
+
+    def close(self) -> None:
+        self._closed = True
+        self.distrust()
+
+    async def follow(self, turn_id: str, cursor: int) -> AsyncGenerator[Frame, None]:
+        feed = Feed()
+        self._feeds[turn_id].add(feed)
+        if beginning := self._beginnings.pop(turn_id, None):
+            feed.begin_with(beginning)
+        try:
+            while True:
+                frames, feed.frames = feed.frames, []
+                if frames and frames[0].seq > cursor + 1:  # some never passed through here
+                    frames, feed.behind = [], True
+                if feed.behind and not frames:
+                    frames, ended = await self._read(feed, turn_id, cursor)
+                    if ended:
+                        return
+                for frame in frames:
+                    if frame.seq > cursor:
+                        cursor = frame.seq
+                        yield self._reader.explained(frame)
+                    if frame.kind == "end":
+                        return
+                if not feed.behind and not feed.frames:
+                    feed.news.clear()
+                    await feed.news.wait()
+        finally:
+            self._feeds[turn_id].discard(feed)
+            if not self._feeds[turn_id]:
+                del self._feeds[turn_id]
+
+    async def _read(self, feed: Feed, turn_id: str, cursor: int) -> tuple[list[Frame], bool]:
+        while not self._closed:
+            feed.behind = False
+            try:
+                frames, ended = await self._store.read(
+                    lambda tx: self._reader.frames(tx, turn_id, cursor)
+                )
+            except StoreError:
+                await asyncio.sleep(READ_AGAIN_MS / 1000)
+                continue
+            feed.behind = feed.behind or len(frames) == FRAMES_AT_ONCE
+            return frames, ended
+        raise Closed("the runtime was closed before the turn ended; follow it from another")
+
+
+def _news(tx: Transaction, heard: dict[str, int]) -> tuple[dict[str, int], dict[str, list[Frame]]]:
+    """Each turn's last `seq`, and its new frames if they are few."""
+    last_seqs = tx.last_seqs(heard)
+    near = (turn for turn, last in last_seqs.items() if 0 < last - heard[turn] <= FRAMES_BROUGHT)
+    return last_seqs, tx.newer_frames({turn: heard[turn] for turn in near})

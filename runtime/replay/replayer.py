@@ -1,0 +1,211 @@
+"""Evidence that a store's turns took the checked path: every journal is stepped through again."""
+
+import json
+import os
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from functools import partial, reduce
+from typing import NamedTuple
+
+from ... import model
+from ...model import DEFAULT, Design, Fired, Turn, step
+from .. import transcript
+from ..commit.commit import Taken, lane
+from ..commit.journal import (
+    Setup,
+    chained,
+    decode_event,
+    fingerprint,
+    first_checksum,
+    numbered,
+    same_design,
+    same_rows,
+)
+from ..errors import NotFound
+from ..limits import check_turn_id
+from ..store import store_at
+from ..store.base import Store
+from ..store.rows import JournalRow, SetupRow, TurnRow, accepted_at_ms
+from ..values import Frame, fold
+from .rows import Stored, load, page
+
+Location = str | os.PathLike[str] | Store
+
+
+class Problem(NamedTuple):
+    """What is wrong with a turn. `what` never quotes a message or a reply."""
+
+    turn: str
+    kind: str
+    """`tampered`, or `unverified` if the design that wrote the journal is not at hand."""
+    what: str
+
+
+class Retaken(NamedTuple):
+    entry: JournalRow
+    taken: Taken
+    setup: Setup
+
+
+@dataclass(slots=True)
+class Replay:
+    stored: Stored
+    steps: list[Retaken] = field(default_factory=list)
+    """Those that went as the journal says, up to the first that did not."""
+    problem: Problem | None = None
+
+
+async def verify_store(store: Location, *, designs: Iterable[Design] = ()) -> list[Problem]:
+    """The turns that do not replay, under the default design or one of `designs`."""
+    return [replay.problem async for replay in replay_store(store, designs) if replay.problem]
+
+
+async def replay_store(location: Location, designs: Iterable[Design] = ()) -> AsyncIterator[Replay]:
+    """Every turn, oldest first. Each page is one snapshot, so the store may be in use."""
+    replayer, after = _Replayer(designs), ""
+    async with _opened(location) as store:
+        while turns := await store.read(partial(page, after=after)):
+            for stored in turns:
+                yield replayer.replay(stored)
+            after = turns[-1].id
+        for turn_id in await store.read(lambda tx: tx.orphans()):
+            yield replayer.replay(Stored(turn_id))
+
+
+async def replay_turn(location: Location, turn_id: str, designs: Iterable[Design] = ()) -> Replay:
+    check_turn_id(turn_id)
+    async with _opened(location) as store:
+        found = await store.read(partial(load, ids=[turn_id]))
+    if not found:
+        raise NotFound(f"there is no turn {turn_id!r}")
+    return _Replayer(designs).replay(found[0])
+
+
+@asynccontextmanager
+async def _opened(location: Location) -> AsyncIterator[Store]:
+    """A `Store` must not be open already: this opens and closes it."""
+    store = store_at(location, create=False)
+    await store.open()
+    try:
+        yield store
+    finally:
+        await store.close()
+
+
+class _Differs(Exception):
+    """The replay went another way than the journal."""
+
+
+class _Replayer:
+    def __init__(self, designs: Iterable[Design]) -> None:
+        self._designs = [(fingerprint(design), design) for design in (*designs, DEFAULT)]
+        self._setups: dict[SetupRow, Setup] = {}
+
+    def replay(self, stored: Stored) -> Replay:
+        replay = Replay(stored)
+        damage = next(_damage(stored), None)
+        try:
+            if stored.row and not stored.row.pruned:
+                self._retake(stored.row, replay)
+        except _Differs as difference:
+            replay.problem = self._blame(stored, str(difference))
+        except Exception as error:  # an edited row can hold anything, and its text stays unsaid
+            what = f"{type(error).__name__} after {len(replay.steps)} steps of the replay"
+            replay.problem = self._blame(stored, what)
+        if damage:
+            replay.problem = Problem(stored.id, "tampered", damage)
+        return replay
+
+    def _retake(self, row: TurnRow, replay: Replay) -> None:
+        turn = Turn(accepted_at_ms=accepted_at_ms(row.id))
+        for entry in replay.stored.journal:
+            setup = self._setup(replay.stored.setups[entry.setup])
+            if type(turn) is not setup.design.turn_type:
+                turn = setup.design.turn_type.from_json(turn.to_json())
+            event = decode_event(entry.event)
+            turn, effects = step(turn, event, entry.at_ms, setup.policy, setup.design)
+            if [e.transition for e in effects if type(e) is Fired] != entry.transitions.split():
+                raise _Differs(f"step {entry.step} takes other transitions than its journal says")
+            replay.steps.append(Retaken(entry, Taken(row, event, turn, effects), setup))
+        if difference := next(_differences(row, turn, replay), None):
+            raise _Differs(difference)
+
+    def _setup(self, row: SetupRow) -> Setup:
+        """Another design stands in for one that is not at hand, and may well agree with it."""
+        if row not in self._setups:
+            _, design = max(self._designs, key=lambda known: _likeness(row, *known))
+            self._setups[row] = Setup(design, design.policy_type(**json.loads(row.policy)))
+        return self._setups[row]
+
+    def _blame(self, stored: Stored, what: str) -> Problem:
+        for entry in stored.journal:
+            setup = stored.setups.get(entry.setup)
+            if setup and (missing := self._missing(setup)):
+                return Problem(stored.id, "unverified", missing)
+        return Problem(stored.id, "tampered", what)
+
+    def _missing(self, row: SetupRow) -> str | None:
+        if any(same_design(known, row.fingerprint) for known, _ in self._designs):
+            return None
+        unknown = f"its design ({row.design}, {row.fingerprint}) is not at hand"
+        if any(same_rows(known, row.fingerprint) for known, _ in self._designs):
+            return f"{unknown}: one with the same rows has other code, and does not replay it"
+        return f"{unknown}, and no other replays it"
+
+
+def _likeness(row: SetupRow, known: str, design: Design) -> tuple[bool, bool, bool]:
+    journalled = row.fingerprint
+    return same_design(known, journalled), same_rows(known, journalled), design.name == row.design
+
+
+def _damage(stored: Stored) -> Iterator[str]:
+    """What no design can explain."""
+    row = stored.row
+    if row is None:
+        yield "its rows are missing or cannot be read"
+        return
+    if stored.message is None:
+        yield "its message is missing"
+        return
+    if row.pruned:
+        if row.ended_at_ms is None or row.reply is None:
+            yield "it is marked as pruned, but has not ended"
+        return
+    if len(stored.journal) != row.steps:
+        yield f"its journal has {len(stored.journal)} steps, and should have {row.steps}"
+    if reduce(chained, stored.journal, first_checksum(row, stored.message)) != row.checksum:
+        yield "its message or its journal does not match its checksum"
+    if any(entry.setup not in stored.setups for entry in stored.journal):
+        yield "the policy that its journal names is missing or was edited"
+    if len(stored.frames) != row.last_seq:
+        yield f"it has {len(stored.frames)} frames, and should have {row.last_seq}"
+
+
+def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:
+    steps = replay.steps
+    reached, stored = json.loads(turn.to_json()), json.loads(row.record)
+    if not steps:  # nothing names the turn's design yet, which may have fields of its own
+        stored = {name: stored.get(name) for name in reached}
+    if reached != stored:
+        yield "its record is not the one that its journal leads to"
+    frames: list[Frame] = []
+    for taken in (each.taken for each in steps):
+        for effect in (effect for effect in taken.effects if type(effect) is model.Frame):
+            frames.append(numbered(effect, len(frames) + 1, row.id, taken.turn, lambda: frames))
+    if frames != replay.stored.frames:
+        yield "its frames are not those that its journal leads to"
+    if row.reply != (fold(frames) if turn.ended else None):
+        yield "its reply is not the text of its frames"
+    if row.transcript != (transcript.encode(frames) if turn.ended else None):
+        yield "its calls and results are not those in its frames"
+    if (row.input_tokens, row.output_tokens) != _tokens(replay.stored.journal):
+        yield "its token counts are not those in its journal"
+    ended_at_ms = next((s.entry.at_ms for s in steps if s.taken.turn.ended), None)
+    if (row.ended_at_ms, row.running, row.lane) != (ended_at_ms, turn.leased, lane(row, turn)):
+        yield "the columns by which workers find it do not match its record"
+
+
+def _tokens(journal: Sequence[JournalRow]) -> tuple[int, int]:
+    spent = [json.loads(entry.note).get("tokens", (0, 0)) for entry in journal if entry.note]
+    return sum(pair[0] for pair in spent), sum(pair[1] for pair in spent)

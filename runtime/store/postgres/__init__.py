@@ -1,0 +1,1 @@
+"""The store for many machines. It needs the extra `postgres`."""

@@ -1,0 +1,112 @@
+"""The embedded store: one SQLite file, which the processes of one host can share."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ...errors import StoreError
+from ..base import Store
+from ..transaction import Transaction
+from .file import SQL, OpenFile, insist
+
+T = TypeVar("T")
+
+POLL_MS, IDLE_POLL_MS, IDLE_AFTER_POLLS = 20, 100, 100
+# Many rows to a statement, because each call into SQLite gives up the GIL and must win it back.
+ROWS_AT_ONCE = 128
+
+
+class SQLiteTransaction(Transaction):
+    def __init__(self, connection: sqlite3.Connection, now_ms: int) -> None:
+        self._connection, self.now_ms = connection, now_ms
+
+    def run(self, name: str, *arguments: Any) -> list[Any]:
+        return self._connection.execute(SQL[name], arguments).fetchall()
+
+    def run_over(self, name: str, items: Sequence[Any]) -> list[Any]:
+        rows = []
+        for at in range(0, len(items), ROWS_AT_ONCE):
+            some = items[at : at + ROWS_AT_ONCE]
+            width = len(some[0]) if isinstance(some[0], tuple) else 0
+            values = list(chain.from_iterable(some)) if width else some
+            rows += self._connection.execute(_expanded(name, len(some), width), values).fetchall()
+        return rows
+
+    def lock(self, conversations: Collection[str]) -> None:
+        """A writer holds the whole file already."""
+
+
+@lru_cache(maxsize=1024)
+def _expanded(name: str, count: int, width: int) -> str:
+    item = f"({','.join('?' * width)})" if width else "?"
+    return SQL[name].replace("?rows" if width else "?list", ",".join([item] * count))
+
+
+class SQLiteStore(Store):
+    def __init__(self, path: str | Path, *, create: bool = True) -> None:
+        if str(path) in ("", ":memory:"):
+            raise ValueError("store must be a file: turns kept in memory would not survive a crash")
+        self.path = Path(path).expanduser().resolve()
+        self.presence_folder = self.path.with_name(f"{self.path.name}-workers")
+        self._create = create
+
+    def now_ms(self) -> int:
+        return time.time_ns() // 1_000_000
+
+    async def open(self) -> None:
+        self._file = file = OpenFile(self.path, create=self._create)
+        try:
+            await _run(file.writing, file.connect)
+        except asyncio.CancelledError:
+            file.begin_closing()
+            raise
+        except BaseException:
+            await file.close()
+            raise
+
+    async def close(self) -> None:
+        await self._file.close()
+
+    def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
+        file = self._file
+        return _run(file.writing, self._transact, file, file.writer, "BEGIN IMMEDIATE", work)
+
+    def read(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
+        file = self._file
+        return _run(file.reading, self._transact, file, file.reader, "BEGIN", work)
+
+    async def changes(self) -> AsyncIterator[None]:
+        file, seen, quiet_polls = self._file, None, 0
+        while True:
+            quiet_polls += 1
+            with suppress(StoreError):
+                if (version := await _run(file.writing, file.data_version)) != seen:
+                    seen, quiet_polls = version, 0
+                    yield
+            await asyncio.sleep(
+                (POLL_MS if quiet_polls < IDLE_AFTER_POLLS else IDLE_POLL_MS) / 1000
+            )
+
+    def _transact(
+        self,
+        file: OpenFile,
+        connection: sqlite3.Connection,
+        begin: str,
+        work: Callable[[Transaction], T],
+    ) -> T:
+        with file.translating_errors(), connection:
+            insist(connection, begin)
+            return work(SQLiteTransaction(connection, self.now_ms()))
+
+
+def _run(
+    thread: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any
+) -> asyncio.Future[T]:
+    return asyncio.get_running_loop().run_in_executor(thread, function, *arguments)

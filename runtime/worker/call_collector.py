@@ -1,0 +1,53 @@
+"""The calls that a model asks for in one step. Nothing is stored or run until the step ends."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ...model import Call
+from .. import limits
+from ..commit.journal import call_key, to_json
+from ..errors import DESCRIPTION_CHARACTERS
+from ..tools import Tool
+from ..values import Reasoning, ToolCall
+from .job import Happening
+
+
+class Requested:
+    def __init__(self, tools: Mapping[str, Tool], turn_id: str, batch: int) -> None:
+        self._tools, self._turn_id, self._batch = tools, turn_id, batch
+        self.calls: list[Call] = []
+        self._entries: list[dict[str, Any]] = []
+        self._reasoning: list[dict[str, Any]] = []
+
+    def add_reasoning(self, block: Reasoning) -> str:
+        """Both this and `add_call` return what they keep, so that it counts towards the reply."""
+        entry = limits.plain_json("reasoning", {"text": block.text, "metadata": block.metadata})
+        self._reasoning.append(json.loads(entry))  # a copy: the responder may use its own again
+        return entry
+
+    def add_call(self, call: ToolCall) -> str:
+        key = call_key(self._turn_id, self._batch, len(self.calls))
+        entry = {"key": key, "id": call.id or key, "name": call.name, "arguments": {}}
+        try:
+            arguments = limits.plain_json("the arguments", call.arguments)
+            entry["arguments"] = json.loads(arguments)
+            tool = self._named(limits.plain_str(call.name))
+            tool._parameters.keywords(entry["arguments"])
+            self.calls.append(Call(tool.idempotent, tool.needs_approval))
+        except Exception as error:  # a validator of the user's may raise anything
+            # Stored, so that no later deploy makes a call valid that nobody was asked to approve.
+            entry["problem"] = str(error)[:DESCRIPTION_CHARACTERS]
+            self.calls.append(Call(idempotent=True))
+        self._entries.append(entry)
+        return to_json(entry)
+
+    def happening(self, note: dict[str, Any]) -> Happening:
+        step = to_json({"calls": self._entries, "reasoning": self._reasoning})
+        return Happening("call_tools", {"text": step, "calls": tuple(self.calls)}, note)
+
+    def _named(self, name: str) -> Tool:
+        if name not in self._tools:
+            known = ", ".join(self._tools) or "none"
+            raise ValueError(f"There is no tool named {name!r:.80}. The tools are: {known}.")
+        return self._tools[name]

@@ -1,0 +1,129 @@
+"""Runs a batch's calls side by side, each once its start is committed."""
+
+import asyncio
+import json
+import logging
+from typing import TYPE_CHECKING, Any
+
+from ...model import Call, Turn
+from .. import limits
+from ..commit.journal import to_json
+from ..errors import TooLarge, describe
+from ..observer import Span
+from ..store.rows import TurnRow
+from ..tools import CallContext, Tool, encode_result, running_call
+from ..transcript import SAFE_RESULTS
+from .job import Happening, Job
+
+if TYPE_CHECKING:
+    from .worker import Worker
+
+log = logging.getLogger("turnproof")
+
+CHANGED = "The tool has been changed or removed since this call was made."
+
+
+class Acting(Job):
+    def __init__(self, worker: "Worker", row: TurnRow, turn: Turn) -> None:
+        super().__init__(worker, row, turn)
+        self._latest = turn
+        self._changed = asyncio.Event()
+        self._result_bytes = 0
+        self._started: set[int] = set()
+        self._open: dict[int, tuple[asyncio.Task[None], asyncio.TimerHandle, Span]] = {}
+
+    def notice(self, turn: Turn) -> None:
+        # The record, not the effects: those of a commit whose reply was lost never arrive.
+        self._latest = turn
+        self._changed.set()
+
+    async def run(self) -> None:
+        batch = await self.read(lambda tx: self.worker.reader.open_batch(tx, self.row))
+        self._result_bytes = batch.result_bytes
+        while not self.over:
+            self._changed.clear()
+            for position, call in enumerate(self._latest.calls):
+                if call.state == "running" and position not in self._started:
+                    self._started.add(position)
+                    self._start(position, batch.entries[position], batch.context)
+            await self._changed.wait()
+
+    def stop(self) -> None:
+        super().stop()
+        for position in list(self._open):
+            self._close(position, "interrupted")
+
+    def _start(self, position: int, entry: dict[str, Any], context: str) -> None:
+        tool = self.worker.tools.get(entry["name"])
+        if "problem" in entry:
+            self._report(position, "tool_error", to_json(entry["problem"]))
+        elif tool is None or _stricter(tool, self.turn.calls[position]):
+            self._report(position, "tool_error", to_json(CHANGED))
+        else:
+            about = CallContext(
+                entry["key"], self.row.id, self.row.conversation, json.loads(context)
+            )
+            span = self.worker.observer.tool_call(self.row, tool.name, about.key)
+            task = self.worker.spawn(self._run(position, tool, entry["arguments"], about, span))
+            # A timer, because a timeout would wait for a tool that ignores cancellation.
+            loop, seconds = asyncio.get_running_loop(), tool.timeout_ms / 1000
+            timer = loop.call_later(seconds, self._settle, position, "tool_timeout", "")
+            self._open[position] = task, timer, span
+            task.add_done_callback(lambda _: self._cut_off(position))
+
+    async def _run(
+        self, position: int, tool: Tool, arguments: dict[str, Any], about: CallContext, span: Span
+    ) -> None:
+        running_call.set(about)
+        span.make_current()
+        try:
+            result = await tool._call(arguments)
+        except (KeyboardInterrupt, GeneratorExit):
+            raise
+        except BaseException as error:
+            task = asyncio.current_task()
+            if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+                raise
+            log.warning("turn %s: the tool %s raised", self.row.id, tool.name, exc_info=error)
+            self._settle(position, "tool_error", to_json(describe(error)))
+            return
+        if position not in self._open:
+            return
+        try:
+            self._settle(position, "tool_ok", self._counted(encode_result(result)))
+        except Exception as error:
+            log.warning("turn %s: the tool %s: %s", self.row.id, tool.name, error)
+            unstored = f"The tool ran, but its result could not be stored. {describe(error)}"
+            self._settle(position, "tool_error", to_json(unstored))
+
+    def _counted(self, result: str) -> str:
+        if self._result_bytes + len(result) > (limit := limits.RESULT_BYTES_IN_A_TURN):
+            raise TooLarge(f"the turn's results together are past the limit of {limit:,} bytes")
+        self._result_bytes += len(result)
+        return result
+
+    def _cut_off(self, position: int) -> None:
+        """Its task alone was cancelled. As after a timeout, nobody knows how far it got."""
+        if self._task and not self._task.cancelling():
+            self._settle(position, "tool_timeout", to_json(SAFE_RESULTS["interrupted"]))
+
+    def _settle(self, position: int, event: str, result: str) -> None:
+        if position in self._open:
+            self._close(position, event)
+            self._report(position, event, result)
+
+    def _close(self, position: int, outcome: str) -> None:
+        task, timer, span = self._open.pop(position)
+        timer.cancel()
+        span.end(outcome)
+        if task is not asyncio.current_task(task.get_loop()):
+            task.cancel()
+
+    def _report(self, position: int, event: str, result: str) -> None:
+        details = {"text": result, "batch": self.turn.batches, "position": position}
+        self.send(Happening(event, details))
+
+
+def _stricter(tool: Tool, call: Call) -> bool:
+    """A deploy has withdrawn what the call relied on to run unasked, or to run again."""
+    return tool.needs_approval > call.needs_approval or tool.idempotent < call.idempotent

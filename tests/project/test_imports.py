@@ -1,0 +1,76 @@
+"""The import rules: which folder may lean on which, and what each may load."""
+
+import ast
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+ROOT = Path(__file__).parents[2]
+MAY_IMPORT = {
+    "model": set(),
+    "vetting": {"model"},
+    "properties": {"model", "vetting"},
+    "review": {"model", "vetting", "properties"},
+    "runtime": {"model", "vetting"},
+    "cli": {"model", "properties", "review", "runtime"},
+}
+PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "types", "typing"}
+
+
+def imports_by_module(folder):
+    """Each import in a folder, as a dotted name from the top, with the module that makes it."""
+    for file in (ROOT / folder).rglob("*.py"):
+        package = ("turnproof", *file.relative_to(ROOT).parts[:-1])
+        module = ".".join((*package, file.stem))
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((module, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = package[: len(package) - node.level + 1] if node.level else ()
+                for alias in node.names:
+                    yield module, ".".join(filter(None, (*base, node.module, alias.name)))
+
+
+def imports(folder):
+    return [name for _, name in imports_by_module(folder)]
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_imports_point_one_way(folder):
+    ours = {name.split(".")[1] for name in imports(folder) if name.startswith("turnproof.")}
+    assert ours - {folder} <= MAY_IMPORT[folder]
+
+
+def test_no_modules_of_the_checker_import_each_other_in_a_circle():
+    graph = nx.DiGraph()
+    for module, name in imports_by_module("properties"):
+        graph.add_edges_from((module, each) for each in (name, name.rpartition(".")[0]))
+    assert list(nx.simple_cycles(graph)) == []
+
+
+def test_the_model_has_no_clock_and_no_io():
+    foreign = {name.split(".")[0] for name in imports("model")}
+    assert foreign - PURE == {"turnproof", "transitions", "typing_extensions"}
+
+
+def test_the_vetting_needs_only_the_standard_library():
+    foreign = {name.split(".")[0] for name in imports("vetting")}
+    assert foreign - sys.stdlib_module_names == {"turnproof"}
+
+
+@pytest.mark.parametrize("module", ["model", "vetting", "runtime", "properties", "cli.audit"])
+def test_a_service_loads_no_engine(module):
+    code = f"import sys, turnproof.{module}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert f"turnproof.{module}" in loaded.split()
+    assert not {"z3", "networkx", "graphviz"} & set(loaded.split())
+
+
+def test_every_package_is_in_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {f.parent.relative_to(ROOT) for top in MAY_IMPORT for f in (ROOT / top).rglob("*.py")}
+    assert {".".join(("turnproof", *f.parts)) for f in folders} == set(listed) - {"turnproof"}

@@ -1,0 +1,147 @@
+"""`turnproof serve` as a newcomer meets it, and the FastAPI example under uvicorn."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+from click.testing import CliRunner
+from harness import PATIENCE_S, until
+from processes import kill
+from provider import Provider
+from provider_wires import Reply
+from serving import Client, body, server_process, texts
+
+from turnproof.cli.serve import serve
+from turnproof.runtime.replay import replay_turn
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+MODULE = """
+from turnproof.runtime import Runtime
+
+async def respond(request):
+    yield f"Hello, {request.context['caller']}"
+
+def blocking(request):
+    yield "Hello"
+
+def by_header(request):
+    return request.headers.get("x-user")
+
+number, runtime = 7, Runtime(respond)
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "my_chat.py").write_text(MODULE)
+    (tmp_path / "typo.toml").write_text("max_atempts = 3")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["my_chat.py:respond"], "write MODULE:NAME"),
+        ([""], "write MODULE:NAME"),
+        (["no_such_chat:respond"], "No module named 'no_such_chat'"),
+        (["my_chat:missing"], "no attribute 'missing'"),
+        (["my_chat:number"], "must be a function"),
+        (["my_chat:blocking"], "write `async def`"),
+        (["my_chat:runtime", "--store", "other.db"], "its own store"),
+        (["my_chat:respond", "--model", "a:b"], "not both"),
+        (["--model", "no-such-model"], "write PROVIDER:MODEL"),
+        (["--model", ""], "write PROVIDER:MODEL"),
+        (["--model", "anthropic:any"], "ANTHROPIC_API_KEY"),
+        (["--policy", "typo.toml"], "did you mean 'max_attempts'"),
+        (["--store", "no/such/turns.db"], "folder does not exist"),
+        (["--store", "my_chat.py"], "not a database"),
+        (["--host", "0.0.0.0"], "give --authorize"),
+        (["--authorize", ""], "write MODULE:NAME"),
+        (["--origin", "localhost:5173"], "an origin looks like"),
+    ],
+)
+def test_bad_input_names_its_cause_and_makes_no_store(folder, arguments, cause):
+    result = CliRunner().invoke(serve, [*arguments, "--port", "0"])
+    assert (result.exit_code, cause in result.stderr) == (2, True), result.output
+    assert not list(folder.glob("*.db"))
+
+
+def test_a_port_in_use_is_told(folder):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = CliRunner().invoke(serve, ["--port", str(taken.getsockname()[1])])
+    assert (result.exit_code, "give another --port" in result.stderr) == (2, True)
+
+
+def test_without_the_extra_the_command_loads_and_says_what_to_install(tmp_path):
+    hidden = dict.fromkeys(["starlette", "uvicorn", "pydantic_ai", "psycopg"])
+    code = f"import sys; sys.modules.update({hidden}); from turnproof.cli.main import main; main()"
+    command = [sys.executable, "-c", code, "serve", "--port", "0"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=PATIENCE_S)
+    assert (done.returncode, "pip install 'turnproof[serve]'" in done.stderr) == (2, True)
+
+
+async def test_a_responder_and_an_authorize_of_ones_own(folder, store):
+    arguments = "my_chat:respond", "--authorize", "my_chat:by_header", "--store", store
+    with server_process(folder, *arguments, "--port", "0") as server:
+        async with Client(server.url) as http:
+            assert (await http.post_json(body())).status_code == 401
+            http.headers["x-user"] = "user-1"
+            assert (await http.say()).text == "Hello, user-1"
+
+
+async def test_a_real_providers_client_answers(tmp_path):
+    async with Provider("anthropic") as provider:
+        provider.script.append(Reply("Hello"))
+        loopback = {"ANTHROPIC_BASE_URL": provider.url, "ANTHROPIC_API_KEY": "key"}
+        with server_process(tmp_path, "--model", "anthropic:claude-sonnet-5-5", **loopback) as up:
+            async with Client(up.url) as http:
+                assert (await http.say()).text == "Hello"
+    assert (len(provider.requests), provider.complaints) == (1, [])
+
+
+@asynccontextmanager
+async def fastapi_example(folder):
+    log = folder / "uvicorn.log"
+    command = [sys.executable, "-m", "uvicorn", "fastapi_app:app", "--app-dir", EXAMPLES]
+    command += ["--timeout-graceful-shutdown", "1", "--port", "0"]
+    environment = os.environ | {"CHAT_USERS": json.dumps({"one": "user-1", "two": "user-2"})}
+    with log.open("w") as output:
+        process = subprocess.Popen(command, cwd=folder, env=environment, stderr=output)
+    try:
+        await until(lambda: "running on" in log.read_text() or process.poll() is not None)
+        url = re.search(r"http://127.0.0.1:\d+", log.read_text())
+        assert url, log.read_text()
+        async with Client(url[0], headers={"authorization": "Bearer one"}) as http:
+            yield process, http
+    finally:
+        kill(process)
+
+
+async def test_the_fastapi_example_keeps_callers_apart_and_hands_over_on_sigterm(tmp_path):
+    async with fastapi_example(tmp_path) as (process, http):
+        assert (await http.get("/api/me")).json() == "user-1"
+        assert (await http.say()).text == "user-1 said: Hi"
+        assert (await http.post_json(body(), authorization="Bearer none")).status_code == 401
+        other = await http.get("/api/chat/c/stream", headers={"authorization": "Bearer two"})
+        assert other.status_code == 204
+        async with http.reading(body("on " * 10_000, "m2")) as read:
+            turn_id = (await read("said")).id
+            process.terminate()
+            with pytest.raises(httpx.RemoteProtocolError):
+                await read()
+        process.wait(PATIENCE_S)
+    story = await replay_turn(str(tmp_path / "turns.db"), turn_id)
+    assert "handover" in [step.taken.event.name for step in story.steps]
+    async with fastapi_example(tmp_path) as (_, http), http.reading() as read:
+        assert (await read('"running"')).id == turn_id
+        assert texts(await http.history())[:2] == ["Hi", "user-1 said: Hi"]
