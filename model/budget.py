@@ -4,9 +4,14 @@ The rules are those of `@cloudflare/think`, plus `max_recoveries`. Think's `atte
 on progress, so on its own it bounds nothing.
 """
 
+from .record import Turn
 from .table import Step
 
 SUSPECT_AFTER_CRASHES = 2  # one crash is a deploy gone wrong; two may be this turn's doing
+
+
+def is_suspect(turn: Turn) -> bool:
+    return turn.crashes >= SUSPECT_AFTER_CRASHES
 
 
 def charge(s: Step) -> None:
@@ -43,6 +48,15 @@ def credit_text(s: Step) -> None:
 def charge_backoff(s: Step) -> None:
     """The backoff is idle time. Waiting longer, for a free worker or the store, is not."""
     s.turn.idle_ms += s.event.delay_ms
+
+
+def count_restart(s: Step) -> None:
+    if s.event.name == "handover" and s.event.unasked:
+        s.turn.free_restarts += 1
+
+
+def out_of_free_restarts(s: Step) -> bool:
+    return s.event.unasked and s.turn.free_restarts >= s.policy.max_free_restarts
 
 
 def too_many_ooms(s: Step) -> bool:

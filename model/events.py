@@ -22,6 +22,8 @@ FENCED = (
 )
 EVENTS = ("wake", *FENCED, *DECISIONS, "cancel", "supersede", "outcome_delivered")
 
+DESIGN_ERROR = "design_error"  # no design hears it: see last_resort.py
+
 DUTY_ANSWERED_BY = MappingProxyType(
     {"wake": "start", "allow": "review", "veto": "review", "outcome_delivered": "announce"}
 )
@@ -40,6 +42,10 @@ class Event:
     """For `allow`: the backoff."""
     by: str = field(default="", kw_only=True)
     """For `supersede`: the id of the stored turn that takes the message over."""
+    if_waiting: bool = field(default=False, kw_only=True)
+    """For `supersede`: the newer message would rather queue, unless this turn waits for a person."""
+    unasked: bool = field(default=False, kw_only=True)
+    """For `handover`: no deploy is the cause. The worker would like an interruption excused."""
     blocked: bool = field(default=False, kw_only=True)
     """For `wake`: an earlier turn of the conversation has not ended."""
     crowded: bool = field(default=False, kw_only=True)
@@ -56,7 +62,7 @@ class Event:
     """Set by `step`: whether the batch is now busy, undecided or settled."""
 
     def __post_init__(self) -> None:
-        if self.name not in EVENTS:
+        if self.name not in EVENTS and self.name != DESIGN_ERROR:
             raise ValueError(f"unknown event {self.name!r}; the events are {', '.join(EVENTS)}")
         if self.name == "chunk" and not self.text:
             raise ValueError("a chunk needs text")

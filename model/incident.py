@@ -17,6 +17,11 @@ UNRESOLVED = ("detected", "scheduled", "attempting")
 CAUSES = (*INTERRUPTIONS, "finish")
 
 
+def cause_of(event: str) -> str:
+    """One of `CAUSES`, as the application is told it."""
+    return "transient_error" if event == "finish" else event
+
+
 def report(s: Step) -> None:
     _report(s, s.turn.incident)
 

@@ -8,8 +8,9 @@ from .batch import outlook
 from .call import CALL
 from .design import Design
 from .effects import Effect, Frame
-from .events import FOR_ONE_CALL, Event
+from .events import DESIGN_ERROR, FOR_ONE_CALL, Event
 from .incident import INCIDENT
+from .last_resort import LAST_RESORT, Tables
 from .policy import Policy
 from .record import Call, Turn
 from .table import CallStep, Refused, Step
@@ -27,11 +28,12 @@ def step(
 
     An event that is not allowed raises `Refused`.
     """
-    s = fire_all(Step(turn, turn.copy(), event, policy or design.policy_type(), now_ms), design)
+    s = Step(turn, turn.copy(), event, policy or design.policy_type(), now_ms)
+    fire_all(s, LAST_RESORT if event.name == DESIGN_ERROR else design)
     return s.turn, s.effects
 
 
-def fire_all(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:
+def fire_all(s: Step[TurnT, Any], design: Design | Tables) -> Step[TurnT, Any]:
     """The calls that the event concerns hear it first. Last, all calls hear the turn's signals."""
     tell_calls(s, design)
     fire_turn(s, design)
@@ -44,7 +46,7 @@ def fire_all(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:
     return s
 
 
-def tell_calls(s: Step[Any, Any], design: Design) -> None:
+def tell_calls(s: Step[Any, Any], design: Design | Tables) -> None:
     """Pass the event to the calls that it concerns, and add the batch's outlook to it."""
     event = s.event
     if event.name == "call_tools":
@@ -58,7 +60,7 @@ def tell_calls(s: Step[Any, Any], design: Design) -> None:
         s.event = replace(event, outlook=seen)
 
 
-def fire_turn(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:
+def fire_turn(s: Step[TurnT, Any], design: Design | Tables) -> Step[TurnT, Any]:
     """The incident machine hears the event if it has a row for it. The turn must then take it."""
     name = s.event.name
     if not design.turn.listens(s.turn, name):
@@ -69,7 +71,9 @@ def fire_turn(s: Step[TurnT, Any], design: Design) -> Step[TurnT, Any]:
     return s
 
 
-def fire_call(call: Call, event: str, position: int, result: str, design: Design) -> CallStep:
+def fire_call(
+    call: Call, event: str, position: int, result: str, design: Design | Tables
+) -> CallStep:
     if not design.call.listens(call, event):
         raise Refused(f"a call in state {call.state} takes no {event}")
     s = CallStep(call, call.copy(), event, position, result)
@@ -78,7 +82,11 @@ def fire_call(call: Call, event: str, position: int, result: str, design: Design
 
 
 def _tell(
-    s: Step[Any, Any], design: Design, positions: Iterable[int], event: str, result: str = ""
+    s: Step[Any, Any],
+    design: Design | Tables,
+    positions: Iterable[int],
+    event: str,
+    result: str = "",
 ) -> None:
     calls = list(s.turn.calls)
     for position in positions:

@@ -21,6 +21,8 @@ class Policy:
     """Units of progress since the first interruption."""
     max_oom_retries: int = 3
     """Interruptions by `MemoryError`."""
+    max_free_restarts: int = 20
+    """Handovers that no deploy asked for. Further ones are interruptions."""
     debounce_ms: int = 0
     """Interruptions closer together than this count as one attempt."""
     stall_timeout_ms: int = 120_000

@@ -7,6 +7,8 @@ from operator import attrgetter
 from typing import Any, Self
 
 FORMAT_VERSION = 1
+# Written only once they are used, so that until then the release without them can take the turn.
+LATER_FIELDS = ("free_restarts",)
 
 ANSWERING = ("starting", "open", "streaming")
 RUNNING = (*ANSWERING, "acting")
@@ -64,6 +66,7 @@ class Turn:
     recoveries: int = 0
     oom_attempts: int = 0
     crashes: int = 0
+    free_restarts: int = 0
     progress_seen: int = 0
     work_baseline: int = 0
     idle_ms: int = 0
@@ -90,6 +93,9 @@ class Turn:
         names, values_of = _layout(type(self))
         values = dict(zip(names, values_of(self), strict=True))
         values["calls"] = [(c.idempotent, c.needs_approval, c.state, c.reason) for c in self.calls]
+        for name in LATER_FIELDS:
+            if not values[name]:
+                del values[name]
         return _encode({"version": FORMAT_VERSION, **values})
 
     @classmethod
@@ -110,7 +116,7 @@ class Turn:
                 raise ValueError(f"the turn record has a field {name!r} that {cls.__name__} lacks")
             if type(value) is not types[name]:
                 raise ValueError(f"{name} must be {types[name].__name__}, not {value!r}")
-        if missing := _types(Turn).keys() - values.keys():
+        if missing := _types(Turn).keys() - values.keys() - {*LATER_FIELDS}:
             raise ValueError(f"the turn record lacks {', '.join(sorted(missing))}")
         return cls(**values)
 

@@ -16,7 +16,7 @@ from .batch import (
     out_of_steps,
     start_calls,
 )
-from .budget import SUSPECT_AFTER_CRASHES
+from .budget import count_restart, is_suspect, out_of_free_restarts
 from .effects import CallModel, Frame, StopModel
 from .events import DECISIONS, DUTY_ANSWERED_BY, FENCED, FOR_ONE_CALL, RESULTS, VERDICTS
 from .incident import CAUSES
@@ -51,7 +51,12 @@ def turn_ahead(s: Step) -> bool:
 
 def suspects_would_meet(s: Step) -> bool:
     """Kept apart, a turn that kills its process cannot spend its neighbours' budgets."""
-    return s.turn.crashes >= SUSPECT_AFTER_CRASHES and s.event.crowded
+    return is_suspect(s.turn) and s.event.crowded
+
+
+def newer_can_queue(s: Step) -> bool:
+    """Whoever writes on instead of deciding has moved on, and would queue for ever."""
+    return s.event.if_waiting
 
 
 def budget_exhausted(s: Step) -> bool:
@@ -74,6 +79,7 @@ def release_lease(s: Step) -> None:
         s.effects.append(StopModel())
     s.turn.leased = False
     s.turn.started_at_ms = 0
+    count_restart(s)  # here, so that a design's own row for a handover counts it too
 
 
 def call_model(s: Step) -> None:
@@ -138,6 +144,10 @@ TURN = Table(
                    when=suspects_would_meet, do=refuse),
         Transition("refuse_other_batch", on=FOR_ONE_CALL, source=(*IDLE, "acting", "waiting"),
                    when=other_batch, do=refuse),
+        Transition("refuse_free_restart", on="handover", source=RUNNING,
+                   when=out_of_free_restarts, do=refuse),
+        Transition("refuse_displacing", on="supersede", source=(*IDLE, *RUNNING),
+                   when=newer_can_queue, do=refuse),
 
         # An open batch comes before the model.
         Transition("resume_tools", on="wake", source=IDLE, dest="acting",

@@ -1,0 +1,37 @@
+"""What becomes of a turn when its design refuses an event that it must take.
+
+`turnproof check` fails such a design. Run regardless, it must not strand a message. These rows are
+no part of any design, so that no edit can break them too.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from .call import CALL
+from .events import DESIGN_ERROR
+from .incident import INCIDENT, UNRESOLVED, report
+from .record import ENDINGS, UNENDED
+from .table import Table, Transition
+from .turn import END, TURN, owe_nothing
+
+
+class Tables(NamedTuple):
+    incident: Table
+    turn: Table
+    call: Table
+
+
+# fmt: off
+LAST_RESORT = Tables(
+    incident=replace(INCIDENT, transitions=(
+        Transition("abandon_incident", on=DESIGN_ERROR, source=UNRESOLVED, dest="failed",
+                   reason="design_error", do=report),
+    )),
+    turn=replace(TURN, transitions=(
+        Transition("fail_stranded", on=DESIGN_ERROR, source=UNENDED, dest="failed",
+                   reason="design_error", do=END),
+        Transition("settle_outcome", on=DESIGN_ERROR, source=ENDINGS, do=owe_nothing),
+    )),
+    call=CALL,
+)
+# fmt: on
