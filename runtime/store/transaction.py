@@ -19,9 +19,10 @@ KINDS_WITH_DATA = ("step", "call")
 _turn_values = attrgetter(*(field.name for field in fields(TurnRow)))
 
 
-def statements(*files: str) -> dict[str, str]:
-    """The named statements of some .sql files in this folder. A later file's win."""
-    text = "".join((Path(__file__).parent / file).read_text(encoding="utf-8") for file in files)
+def statements(own: str) -> dict[str, str]:
+    """The named statements of queries.sql and of a store's `own` file, whose statements win."""
+    files = (Path(__file__).parent / name for name in ("queries.sql", own))
+    text = "".join(file.read_text(encoding="utf-8") for file in files)
     parts = re.split(r"^-- name: (\w+)$", text, flags=re.MULTILINE)
     bodies = (re.sub(r"^--.*$", "", body, flags=re.MULTILINE).strip() for body in parts[2::2])
     return dict(zip(parts[1::2], bodies, strict=True))

@@ -13,7 +13,7 @@ from ..transaction import statements
 
 APPLICATION_ID = int.from_bytes(b"Turn")
 BUSY_TIMEOUT_MS = 5_000
-SQL = statements("queries.sql", "sqlite/sqlite.sql")
+SQL = statements("sqlite/sqlite.sql")
 
 
 class OpenFile(Threads):
