@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from transitions import EventData, Machine, State
+import transitions
+from transitions import EventData, Machine
 
 from .effects import Effect, Fired
 from .events import Event
@@ -145,7 +146,7 @@ class Table:
     @cached_property
     def _machine(self) -> Machine:
         # One machine without a model serves every record: `trigger` takes the record to fire on.
-        machine = _QuietMachine(
+        machine = _Machine(
             model=None,
             states=list(self.states),
             initial=self.states[0],
@@ -154,35 +155,37 @@ class Table:
         )
         for row in self.transitions:
             for event in row.on:
-                machine.add_transition(
-                    event,
-                    list(row.source),
-                    row.dest,
-                    conditions=[partial(_ask, guard) for guard in row.when],
-                    unless=[partial(_ask, guard) for guard in row.unless],
-                    after=[partial(_enter, row), *row.do],
-                )
+                machine.add_transition(event, list(row.source), row.dest, row=row)
         return machine
 
 
-class _QuietState(State):
-    def enter(self, event_data: EventData) -> None: ...
+class _Row(transitions.Transition):
+    """Without the stock one's six lists of callbacks, and its log lines, several for each token."""
 
-    def exit(self, event_data: EventData) -> None: ...
+    def __init__(self, *arguments: Any, row: Transition) -> None:
+        super().__init__(*arguments)
+        self._row, self._fired = row, Fired(row.name)
+
+    def execute(self, event_data: EventData) -> bool:
+        row, s = self._row, event_data.args[0]
+        for guard in row.when:
+            if not truth_of(guard, s, "guard"):
+                return False
+        for guard in row.unless:
+            if truth_of(guard, s, "guard"):
+                return False
+        if row.dest:
+            event_data.machine.set_state(row.dest, event_data.model)
+        s.effects.append(self._fired)
+        if row.reason:
+            s.record.reason = row.reason
+        for update in row.do:
+            update(s)
+        return True
 
 
-class _QuietMachine(Machine):
-    """`transitions` logs each callback at INFO, which in a service is several lines a token."""
-
-    state_cls = _QuietState
-
-    def callbacks(self, funcs: Iterable[Any], event_data: EventData) -> None:
-        for function in funcs:
-            function(*event_data.args)
-
-
-def _ask(guard: Guard, s: Step | CallStep) -> bool:
-    return truth_of(guard, s, "guard")  # `transitions` compares with ==, so 2 would be neither
+class _Machine(Machine):
+    transition_cls = _Row
 
 
 def truth_of(condition: Callable[[Any], Any], subject: Any, role: str) -> bool:
@@ -199,12 +202,6 @@ def truth_of(condition: Callable[[Any], Any], subject: Any, role: str) -> bool:
 def _always_true(answer: Any) -> bool:
     """As from `return ok, "why"`, a forgotten `all`, or a function that was not called."""
     return not hasattr(answer, "__bool__") and not isinstance(answer, str) and bool(answer)
-
-
-def _enter(row: Transition, s: Step | CallStep) -> None:
-    s.effects.append(Fired(row.name))
-    if row.reason:
-        s.record.reason = row.reason
 
 
 def _many(items: T | Iterable[T]) -> tuple[Any, ...]:

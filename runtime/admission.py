@@ -1,11 +1,23 @@
 """Vets a design as its runtime opens, since `turnproof check` may never have seen it."""
 
 import logging
+from dataclasses import asdict
 
-from ..model import Design, DesignError
+from ..model import Design, DesignError, Policy
 from ..vetting import faults_of
+from .commit.journal import Setup
 
 log = logging.getLogger("turnproof")
+
+
+def setup_of(design: Design, policy: Policy | None) -> Setup:
+    if not isinstance(design, Design):
+        raise TypeError("design must be a Design, such as turnproof.properties.load_design returns")
+    if policy is not None and not isinstance(policy, Policy):
+        raise TypeError(f"policy must be a Policy, not {type(policy).__name__}")
+    if not isinstance(policy, design.policy_type):  # the design's own values take their defaults
+        policy = design.policy_type(**(asdict(policy) if policy else {}))
+    return Setup(design, policy)
 
 
 def admit(design: Design, *, strictly: bool) -> None:

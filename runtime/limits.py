@@ -41,11 +41,14 @@ def check_name(what: str, name: Any) -> str:
 
 
 def check_turn_id(turn_id: Any) -> str:
-    turn_id = check_text("turn_id", turn_id)
-    # Ours are hexadecimal. Anything else may not even be text that a database takes.
-    if not (turn_id.isascii() and turn_id.isalnum()):
-        raise NotFound(f"there is no turn {turn_id!r:.80}")
-    return turn_id
+    if not could_be_turn_id(turn_id):
+        raise NotFound(f"there is no turn {plain_str(turn_id)!r:.80}")
+    return plain_str(turn_id)
+
+
+def could_be_turn_id(text: Any) -> bool:
+    """Ours are hexadecimal. Anything else may not even be text that a database takes."""
+    return check_text("turn_id", text).isascii() and text.isalnum()
 
 
 def check_count(what: str, value: object, least: int) -> None:

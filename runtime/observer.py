@@ -1,12 +1,8 @@
 """What the runtime tells its telemetry. These do nothing; `telemetry.py` has the real ones."""
 
-from typing import TYPE_CHECKING
-
+from .commit.commit import StepTaken
 from .store.base import Store
 from .store.rows import TurnRow
-
-if TYPE_CHECKING:
-    from .commit.commit import Taken
 
 
 class Span:
@@ -24,7 +20,7 @@ class Observer:
     def tool_call(self, row: TurnRow, name: str, key: str) -> Span:
         return Span()
 
-    def committed(self, steps: "list[Taken]") -> None: ...
+    def committed(self, steps: list[StepTaken]) -> None: ...
 
     async def watch(self, store: Store) -> None:
         """Runs for as long as the runtime does."""

@@ -2,33 +2,36 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Callable, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import aclosing, suppress
-from dataclasses import asdict
+from functools import partial
 from types import TracebackType
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from ..model import DEFAULT, Design, Policy
 from . import limits
-from .admission import admit
+from .admission import admit, setup_of
 from .commit import commands
-from .commit.commit import Batch
-from .commit.committer import Writer
-from .commit.journal import Setup
-from .errors import Closed
+from .commit.commit import Commit
+from .commit.committer import Committer
+from .errors import Closed, StoreError
+from .hooks import EventLog, call_plain
 from .observer import Observer
 from .read.feeds import Feeds
 from .read.reader import Reader, Reply
 from .store import store_at
 from .store.base import Store
-from .store.transaction import EVERYTHING
+from .store.transaction import EVERYTHING, Transaction
 from .tools import Tool, by_name
-from .values import Frame, Message, Recovery, Request, TurnInfo
-from .worker.hook_jobs import EventLog, Hooks, call_plain
+from .values import Exchange, Frame, Message, Recovery, Request, TurnInfo
+from .worker.service import Service
 from .worker.worker import Worker
+
+T = TypeVar("T")
 
 FAILURE_MESSAGE = "The reply could not be finished. Please try again."
 LISTEN_AGAIN_MS = 100
+HEALTH_TIMEOUT_MS = 2_000
 CLOSE_MS = 10_000
 
 
@@ -68,13 +71,20 @@ class Runtime:
         if if_impure not in ("warn", "refuse"):
             raise ValueError(f"if_impure must be warn or refuse, not {if_impure!r}")
         self._if_impure = if_impure
-        self._respond, self._store = respond, store_at(store)
-        self._setup = _setup(design, policy)
-        self._hooks = Hooks(on_outcome, on_recovery)
+        self._store, self._setup = store_at(store), setup_of(design, policy)
         self._events = EventLog(on_event, self._setup.policy)
-        self._tools, self._observer = by_name(tools), telemetry or Observer()
         self._failure_message = failure_message
-        self._reader = Reader(design.turn_type, self._explain)
+        self._reader, self._observer = Reader(design, self._explain), telemetry or Observer()
+        self._service = Service(
+            respond=respond,
+            tools=by_name(tools),
+            on_outcome=on_outcome,
+            on_recovery=on_recovery,
+            policy=self._setup.policy,
+            observer=self._observer,
+            store=self._store,
+            reader=self._reader,
+        )
         self._concurrency, self._drain_ms, self._works = concurrency, drain_ms, worker
         self._worker: Worker | None = None
         self._listener: asyncio.Task[None] | None = None
@@ -91,20 +101,10 @@ class Runtime:
         finally:
             self._opening = False
         self._feeds = Feeds(self._store, self._reader)
-        self._writer = Writer(self._store, self._setup, self._publish, self._feeds.distrust)
+        self._committer = Committer(self._store, self._setup, self._publish, self._feeds.distrust)
         if self._works:
             try:
-                self._worker = Worker(
-                    self._respond,
-                    store=self._store,
-                    writer=self._writer,
-                    reader=self._reader,
-                    setup=self._setup,
-                    hooks=self._hooks,
-                    tools=self._tools,
-                    observer=self._observer,
-                    concurrency=self._concurrency,
-                )
+                self._worker = Worker(self._service, self._committer, self._concurrency)
             except BaseException:
                 await self._store.close()
                 raise
@@ -128,7 +128,7 @@ class Runtime:
             if self._listener:
                 self._listener.cancel()
             self._watcher.cancel()
-            self._writer.close()
+            self._committer.close()
             self._feeds.close()
             with suppress(TimeoutError):  # it closes behind a write, which may never return
                 async with asyncio.timeout(CLOSE_MS / 1000):
@@ -159,13 +159,13 @@ class Runtime:
         stored_context = limits.plain_json("context", context)
         new = commands.Submission(conversation, text, key, stored_context, if_busy, replaces)
 
-        def accept(batch: Batch) -> TurnInfo:
-            row = commands.submit(batch, new)
-            if row.steps == 0 and (message := batch.messages.get(row.id)):
-                return self._reader.info(row, batch.turn(row), Reply("", []), message.context)
-            return self._reader.turn(batch.tx, row.id)
+        def accept(commit: Commit) -> TurnInfo:
+            row = commands.submit(commit, new)
+            if row.steps == 0 and (message := commit.messages.get(row.id)):
+                return self._reader.info(row, commit.turn(row), Reply("", []), message.context)
+            return self._changed(commit, row.id)
 
-        return await self._writer.run(accept, conversation, grows=True)
+        return await self._committer.run(accept, conversation, grows=True)
 
     def follow(self, turn_id: str, after: int = 0) -> AsyncGenerator[Frame, None]:
         """The committed frames with `seq > after`, live and from any process, up to `end`."""
@@ -175,9 +175,7 @@ class Runtime:
         return self._feeds.follow(turn_id, min(after, EVERYTHING))
 
     async def get(self, turn_id: str) -> TurnInfo:
-        self._check_open()
-        turn_id = limits.check_turn_id(turn_id)
-        return await self._store.read(lambda tx: self._reader.turn(tx, turn_id))
+        return await self._read(partial(self._reader.turn, turn_id=limits.check_turn_id(turn_id)))
 
     async def wait(self, turn_id: str) -> TurnInfo:
         """The turn, once it has ended."""
@@ -187,29 +185,79 @@ class Runtime:
 
     async def cancel(self, turn_id: str) -> TurnInfo:
         """Store the user's cancel, which stops the model in whatever process it runs."""
-        return await self._change(turn_id, lambda batch: commands.cancel(batch, turn_id))
+        return await self._change_turn(turn_id, commands.cancel)
+
+    async def cancel_all(self, conversation: str) -> list[str]:
+        """Cancel a conversation's unfinished turns at once. Returns their ids, newest first."""
+        return await self._change_conversation(conversation, commands.cancel_all)
 
     async def decide(self, turn_id: str, key: str, approve: bool) -> TurnInfo:
         """Approve or deny one of the turn's `pending` calls, from any process.
 
         Repeating a decision is harmless. Contradicting one raises `Conflict`.
         """
-        key = limits.check_text("key", key)
-        if type(approve) is not bool:
-            raise TypeError(f"approve must be True or False, not {approve!r:.80}")
-        return await self._change(turn_id, lambda b: commands.decide(b, turn_id, key, approve))
+        return await self.decide_all(turn_id, {limits.check_text("key", key): approve})
+
+    async def decide_all(self, turn_id: str, decisions: Mapping[str, bool]) -> TurnInfo:
+        """Several decisions by their keys. If one raises, none is stored."""
+        decisions = {limits.check_text("key", key): approve for key, approve in decisions.items()}
+        for approve in decisions.values():
+            if type(approve) is not bool:
+                raise TypeError(f"approve must be True or False, not {approve!r:.80}")
+        return await self._change_turn(turn_id, partial(commands.decide, decisions=decisions))
+
+    async def supersede_waiting(self, conversation: str) -> bool:
+        """If a turn waits for a decision and a newer message waits for it, let that take over."""
+        return await self._change_conversation(conversation, commands.supersede_waiting)
 
     async def messages(self, conversation: str) -> list[Message]:
         """The history, with the text so far of a turn that is still running."""
-        self._check_open()
         conversation = limits.check_name("conversation", conversation)
-        return await self._store.read(lambda tx: self._reader.history(tx, conversation))
+        return await self._read(lambda tx: self._reader.history(tx, conversation))
+
+    async def exchanges(self, conversation: str) -> list[Exchange]:
+        """The history for a client: with endings, and without what only the model may see."""
+        conversation = limits.check_name("conversation", conversation)
+
+        def read(tx: Transaction) -> list[Exchange]:
+            rows = tx.conversation(conversation)
+            return self._reader.exchanges(tx, [row for row in rows if not row.replaced])
+
+        return await self._read(read)
+
+    async def exchange(
+        self, conversation: str, *, key: str | None = None, turn_id: str | None = None
+    ) -> Exchange | None:
+        """The conversation's latest, or the one with this `key` or `turn_id`, if it has one."""
+        conversation = limits.check_name("conversation", conversation)
+
+        def read(tx: Transaction) -> list[Exchange]:
+            if turn_id is not None:
+                rows = tx.turns([turn_id]) if limits.could_be_turn_id(turn_id) else []
+            elif key is not None:
+                rows = tx.by_key(conversation, limits.check_text("key", key))
+            else:
+                rows = tx.latest([conversation])
+            return self._reader.exchanges(tx, [r for r in rows if r.conversation == conversation])
+
+        return next(iter(await self._read(read)), None)
+
+    async def path(self, turn_id: str) -> list[dict[str, str]]:
+        """The turn's way through its machine: each `event`, `transition` and new `state`."""
+        return await self._read(partial(self._reader.path, turn_id=limits.check_turn_id(turn_id)))
+
+    async def is_healthy(self) -> bool:
+        """Whether it is open, the store answers, and no write is failing."""
+        try:
+            async with asyncio.timeout(HEALTH_TIMEOUT_MS / 1000):
+                await self._read(lambda tx: tx.hooks())
+        except (Closed, StoreError, TimeoutError):
+            return False
+        return not self._committer.failing
 
     async def delete(self, conversation: str) -> int:
         """Cancel a conversation's turns and erase all that is stored of them. Returns how many."""
-        self._check_open()
-        conversation = limits.check_name("conversation", conversation)
-        return await self._writer.run(lambda b: commands.delete(b, conversation), conversation)
+        return await self._change_conversation(conversation, commands.delete)
 
     async def prune(self, older_than_ms: int) -> int:
         """Drop the frames and journals of turns that ended that long ago. The history stays."""
@@ -217,20 +265,29 @@ class Runtime:
         age_ms, total = min(older_than_ms, EVERYTHING), 0
         while True:
             self._check_open()
-            total += (pruned := await self._writer.run(lambda b: commands.prune(b, age_ms)))
+            total += (pruned := await self._committer.run(lambda c: commands.prune(c, age_ms)))
             if pruned < commands.PRUNED_AT_ONCE:
                 return total
 
-    async def _change(self, turn_id: str, command: Callable[[Batch], None]) -> TurnInfo:
-        turn_id = limits.check_turn_id(turn_id)
+    async def _read(self, work: Callable[[Transaction], T]) -> T:
         self._check_open()
-        row = await self._store.read(lambda tx: self._reader.row(tx, turn_id))
-        self._check_open()
-        return await self._writer.change(command, row.conversation, row.id, self._changed)
+        return await self._store.read(work)
 
-    def _changed(self, batch: Batch, turn_id: str) -> TurnInfo:
-        batch.flush()
-        return self._reader.turn(batch.tx, turn_id)
+    async def _change_conversation(self, name: str, command: Callable[[Commit, str], T]) -> T:
+        self._check_open()
+        name = limits.check_name("conversation", name)
+        return await self._committer.run(lambda commit: command(commit, name), name)
+
+    async def _change_turn(self, turn_id: str, command: Callable[[Commit, str], None]) -> TurnInfo:
+        row = await self._read(partial(self._reader.row, turn_id=limits.check_turn_id(turn_id)))
+        self._check_open()
+        return await self._committer.run(
+            lambda commit: command(commit, row.id), row.conversation, row.id, then=self._changed
+        )
+
+    def _changed(self, commit: Commit, turn_id: str) -> TurnInfo:
+        commit.flush()
+        return self._reader.turn(commit.tx, turn_id)
 
     def _check_open(self) -> None:
         if not self._open:
@@ -257,20 +314,10 @@ class Runtime:
                 self._worker.sweep()
             await self._feeds.catch_up()
 
-    def _publish(self, batch: Batch) -> None:
-        for turn_id, frames in batch.frames.items():
+    def _publish(self, commit: Commit) -> None:
+        for turn_id, frames in commit.frames.items():
             self._feeds.publish(turn_id, frames)
-        if batch.deleted:
-            self._feeds.distrust(*batch.deleted)
-        self._observer.committed(batch.taken)
-        self._events.report(batch.taken, batch.now_ms)
-
-
-def _setup(design: Design, policy: Policy | None) -> Setup:
-    if not isinstance(design, Design):
-        raise TypeError("design must be a Design, such as turnproof.properties.load_design returns")
-    if policy is not None and not isinstance(policy, Policy):
-        raise TypeError(f"policy must be a Policy, not {type(policy).__name__}")
-    if not isinstance(policy, design.policy_type):  # the design's own values take their defaults
-        policy = design.policy_type(**(asdict(policy) if policy else {}))
-    return Setup(design, policy)
+        if commit.deleted:
+            self._feeds.distrust(*commit.deleted)
+        self._observer.committed(commit.steps)
+        self._events.report(commit.steps, commit.now_ms)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from opentelemetry import context, metrics, trace
 
 from ..model import Frame, Report
-from .commit.commit import Taken
+from ..model.events import DESIGN_ERROR
+from .commit.commit import StepTaken
 from .errors import StoreError
 from .observer import Observer, Span
 from .store.base import Store
@@ -35,6 +36,9 @@ class Telemetry(Observer):
         self._recoveries = meter.create_counter(
             "turnproof.recoveries", "{interruption}", "Interruptions charged to a turn's budget."
         )
+        self._design_errors = meter.create_counter(
+            "turnproof.design_errors", "{refusal}", "Events that the design should have taken."
+        )
         meter.create_observable_gauge(
             "turnproof.oldest_unanswered.age",
             [self._ages],
@@ -51,8 +55,10 @@ class Telemetry(Observer):
         about = {"gen_ai.tool.name": name, "gen_ai.tool.call.id": key}
         return self._start("execute_tool", row, about, name)
 
-    def committed(self, steps: list[Taken]) -> None:
+    def committed(self, steps: list[StepTaken]) -> None:
         for taken in steps:
+            if taken.event.name == DESIGN_ERROR:
+                self._design_errors.add(1)
             for effect in taken.effects:
                 if isinstance(effect, Frame) and effect.kind == "end":
                     ending = {"turnproof.status": effect.status, "turnproof.reason": effect.reason}

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from .commit.journal import to_json
-from .values import CallInfo, Frame, Message, Reasoning, ToolCall, fold
+from .values import CallInfo, Frame, Message, ModelStep, Reasoning, ToolCall, fold, to_json
 
 SAFE_RESULTS = {
     "tool_error": "The tool failed.",
@@ -17,13 +16,8 @@ SAFE_RESULTS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class ModelStep:
-    """A step that ended in calls. What follows the last of them is the turn's final step."""
-
-    text: str
-    reasoning: list[Reasoning]
-    calls: list[CallInfo]
+def call_key(turn_id: str, batch: int, position: int) -> str:
+    return f"{turn_id}-{batch}-{position}"
 
 
 def record_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
@@ -75,15 +69,24 @@ def messages_of(steps: Sequence[ModelStep], last_text: str) -> Iterator[Message]
         yield Message("assistant", last_text)
 
 
-def for_clients(frame: Frame) -> Frame:
+def step_for_clients(step: ModelStep) -> ModelStep:
+    calls = [replace(c, result=_safe_result(c.reason)) if c.reason else c for c in step.calls]
+    return ModelStep(step.text, [], calls)
+
+
+def frame_for_clients(frame: Frame) -> Frame:
     """Without reasoning or an exception's text, which are for the model."""
     if frame.kind == "step":
         shown = ("key", "id", "name", "arguments")
         calls = [{name: entry[name] for name in shown} for entry in frame.data["calls"]]
         return replace(frame, data={"calls": calls})
     if reason := frame.data["reason"]:
-        return replace(frame, data=frame.data | {"result": SAFE_RESULTS.get(reason, reason)})
+        return replace(frame, data=frame.data | {"result": _safe_result(reason)})
     return frame
+
+
+def _safe_result(reason: str) -> str:
+    return SAFE_RESULTS.get(reason, reason)
 
 
 def _call(entry: dict[str, Any]) -> CallInfo:
@@ -95,6 +98,6 @@ def _call(entry: dict[str, Any]) -> CallInfo:
         arguments=entry["arguments"],
         status=entry.get("status", "requested"),
         reason=reason,
-        result=SAFE_RESULTS.get(reason, reason) if reason and result is None else result,
+        result=_safe_result(reason) if reason and result is None else result,
         approved=entry.get("approved"),
     )

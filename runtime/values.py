@@ -1,11 +1,14 @@
 """The plain values that a service sees."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.record import SETTLED
 from .tools import Tool
+
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +82,33 @@ class TurnInfo:
     def pending(self) -> list[CallInfo]:
         """The calls that wait for `Runtime.decide`."""
         return [call for call in self.calls if call.status == "awaiting_approval"]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelStep:
+    """A step that ended in calls. What follows the last of them is the turn's final step."""
+
+    text: str
+    reasoning: list[Reasoning]
+    calls: list[CallInfo]
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A message and its reply as a client may see them, as of the frame `seq`."""
+
+    turn_id: str
+    key: str | None
+    question: str
+    status: str = "queued"
+    reason: str | None = None
+    failure: str | None = None
+    """For a failed turn, what to tell the user."""
+    steps: Sequence[ModelStep] = ()
+    text: str = ""
+    """What was written after the last of `steps`."""
+    seq: int = 0
+    replaced: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,181 +1,181 @@
 """One transaction's worth of steps. This is the only place where a turn changes."""
 
 import logging
+import random
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from ... import model
-from ...model import Effect, Event, Fired, Refused, Turn, step
-from ...model.budget import SUSPECT_AFTER_CRASHES
+from ...model import CallModel, Effect, Event, Fired, Refused, RunBatch, RunTool, StopModel, Turn
+from ...model.events import DESIGN_ERROR
+from ...model.incident import cause_of
 from .. import transcript
 from ..errors import NotFound
 from ..store.rows import JournalRow, MessageRow, TurnRow
 from ..store.transaction import Transaction
-from ..values import CallInfo, Frame, fold
-from .journal import Setup, chained, encode_event, first_checksum, numbered, to_json
+from ..values import CallInfo, Frame, fold, to_json
+from .journal import Setup, chained, encode_event, first_checksum, numbered
+from .lanes import START, lane
 
 log = logging.getLogger("turnproof")
 
-# The queues in which stored duties wait for a worker.
-START, START_APART, REVIEW, ANNOUNCE = "start", "start_apart", "review", "announce"
-
 # Work is counted in characters, and the rest by how many take about as long to store.
-WORK_AT_ONCE = 4_000_000  # for each of a transaction's parts: jobs' writes, commands and duties
 STEP_WORK, EFFECT_WORK, CALL_WORK, FRAME_WORK = 1_000, 500, 200, 200
+NOBODY = "nobody"  # holds no lease, so a worker soon takes over whatever it is left with
 
-Records = dict[str, tuple[str, Turn]]
+Note = dict[str, Any] | None
+Known = dict[str, tuple[TurnRow, Turn]]
 
 
-@dataclass(frozen=True, slots=True)
-class Taken:
-    """A step, for those who act on it once it is committed."""
-
+class StepTaken(NamedTuple):
     row: TurnRow
     event: Event
     turn: Turn
     effects: list[Effect]
 
 
-class Batch:
+class Claim(NamedTuple):
+    """A turn that the commit leaves to its worker: for an effect, or else for its duty's hook."""
+
+    row: TurnRow
+    turn: Turn
+    effect: CallModel | RunBatch | None
+
+
+@dataclass
+class Commit:
     """Holds each turn once, however often it is stepped, and writes them all together."""
 
-    def __init__(self, tx: Transaction, setup: Setup, parsed: Records, allowance: int) -> None:
-        self.tx, self.setup, self.now_ms = tx, setup, 0
-        self.touched: dict[str, TurnRow] = {}
-        self.taken: list[Taken] = []
-        self.frames: dict[str, list[Frame]] = defaultdict(list)
-        self.messages: dict[str, MessageRow] = {}
-        self.latest: dict[str, TurnRow] = {}
-        self.deleted: set[str] = set()
-        self.records: Records = {}
-        self._allowance, self._work = allowance, 0
-        self._parsed = parsed  # by an earlier batch; parsing costs as much as a step
-        self._rows: dict[str, TurnRow] = {}
+    tx: Transaction
+    setup: Setup
+    allowance: int
+    """Of work, for each of its parts, so that none can starve another."""
+    worker: str = NOBODY
+    number: int = 0
+    """Among that worker's commits."""
+
+    # What it has done, for those who act on it afterwards.
+    now_ms: int = 0
+    steps: list[StepTaken] = field(default_factory=list)
+    frames: dict[str, list[Frame]] = field(default_factory=lambda: defaultdict(list))
+    claims: dict[str, Claim] = field(default_factory=dict)
+    tool_runs: dict[str, list[RunTool]] = field(default_factory=lambda: defaultdict(list))
+    changed: dict[str, TurnRow] = field(default_factory=dict)
+    """The turns of which more has changed than the length of their journal."""
+    deleted: set[str] = field(default_factory=set)
+    messages: dict[str, MessageRow] = field(default_factory=dict)
+    latest: dict[str, TurnRow] = field(default_factory=dict)
+    rows: dict[str, TurnRow] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._work = 0
+        self._turns: dict[str, Turn] = {}
         self._calls: dict[tuple[str, int], dict[str, CallInfo]] = {}
         self._vacated: dict[str, None] = {}
-        self._unsaved: dict[str, TurnRow] = {}
-        self._new_messages: list[MessageRow] = []
-        self._new_frames: list[tuple[str, Frame]] = []
-        self._new_entries: list[JournalRow] = []
+        self._unsaved = _Unsaved()
 
-    def load(self, conversations: Collection[str], ids: Iterable[str], growing: set[str]) -> None:
-        """Lock and fetch in bulk what the batch is known to need."""
-        self.tx.lock(conversations)
-        self.now_ms = self.tx.now_ms  # only now, or a step could be dated before the one it follows
-        self.adopt(self.tx.turns(ids))
+    def load(self, turn_ids: Collection[str], growing: Iterable[str], known: Known) -> None:
+        """Fetch in bulk. What is `known` from an earlier commit need only be confirmed."""
+        self.now_ms = self.tx.now_ms  # under the locks, or a step could precede the one it follows
+        for turn_id in turn_ids & known.keys():
+            self.rows[turn_id], self._turns[turn_id] = known[turn_id]
+        for turn_id in self.tx.changed(self.rows.values()):
+            del self.rows[turn_id], self._turns[turn_id]
+        self.adopt(self.tx.turns(turn_ids - self.rows.keys()))
         self.latest = {row.conversation: row for row in self.adopt(self.tx.latest(growing))}
 
     @property
     def full(self) -> bool:
         """This part should leave the rest for later: a long transaction is taken for frozen."""
-        return self._work >= self._allowance
+        return self._work >= self.allowance
 
     def begin_part(self) -> None:
-        """Each part has its own allowance, so that none can starve another."""
         self._work = 0
 
     def adopt(self, rows: Iterable[TurnRow]) -> list[TurnRow]:
-        return [self._rows.setdefault(row.id, row) for row in rows]
+        return [self.rows.setdefault(row.id, row) for row in rows]
 
     def row(self, turn_id: str) -> TurnRow:
-        if turn_id not in self._rows:
+        if turn_id not in self.rows:
             raise NotFound(f"there is no turn {turn_id!r}")
-        return self._rows[turn_id]
+        return self.rows[turn_id]
 
     def turn(self, row: TurnRow) -> Turn:
-        known = self.records.get(row.id) or self._parsed.get(row.id)
-        if known is None or known[0] != row.record:
-            known = (row.record, self.setup.design.turn_type.from_json(row.record))
-        self.records[row.id] = known
-        return known[1]
+        """Raises `ValueError` for a record that only another design can read."""
+        if row.id not in self._turns:
+            self._turns[row.id] = self.setup.design.turn_type.from_json(row.record)
+        return self._turns[row.id]
 
     def unended(self, conversation: str, *limit: int) -> list[TurnRow]:
         self.flush()
         return self.adopt(self.tx.unended(conversation, *limit))
 
-    def frames_of(self, row: TurnRow) -> list[Frame]:
-        self._work += FRAME_WORK * row.last_seq
-        unsaved = (frame for turn_id, frame in self._new_frames if turn_id == row.id)
-        return [*self.tx.frames([row.id])[row.id], *unsaved]
-
     def calls_of(self, row: TurnRow) -> dict[str, CallInfo]:
         """By their keys."""
         if (row.id, row.last_seq) not in self._calls:
-            frames = () if row.transcript else self.frames_of(row)
+            frames = () if row.transcript else self._frames_of(row)
             steps = transcript.steps_of(row.transcript, frames)
             self._calls[row.id, row.last_seq] = {c.key: c for each in steps for c in each.calls}
         return self._calls[row.id, row.last_seq]
 
     def add(self, row: TurnRow, message: MessageRow) -> None:
-        turn = self.setup.design.turn_type(accepted_at_ms=self.now_ms)
-        row.record, row.checksum = turn.to_json(), first_checksum(row, message)
-        self.records[row.id] = (row.record, turn)
-        self._rows[row.id] = self.latest[row.conversation] = row
+        self._turns[row.id] = self.setup.design.turn_type(accepted_at_ms=self.now_ms)
+        row.checksum = first_checksum(row, message)
+        self.rows[row.id] = self.latest[row.conversation] = row
         self.messages[row.id] = message
-        self._new_messages.append(message)
+        self._unsaved.messages.append(message)
+        self._unsaved.records.add(row.id)
         self._work += len(message.text) + len(message.context)
         self.save(row)
+
+    def event(self, row: TurnRow, name: str, **fields: Any) -> Event:
+        """Every event is made here, with the facts that the store knows and its sender need not."""
+        if name == "wake":
+            fields["blocked"] = bool(row.blocked)
+        elif name == "allow":
+            backoff_ms = self.setup.policy.backoff_ms(self.turn(row).attempt, random.random())
+            fields["delay_ms"] = max(backoff_ms, row.retry_after_ms)
+        return Event(name, newer_message=bool(row.followed), **fields)
 
     def preview(self, row: TurnRow, event: Event) -> tuple[Turn, list[Effect]]:
         turn = self.turn(row)
         try:
-            return step(turn, event, self.now_ms, self.setup.policy, self.setup.design)
+            return model.step(turn, event, self.now_ms, self.setup.policy, self.setup.design)
         except Refused:
             raise
-        except Exception as error:  # one turn's bad luck must not fail the whole batch
+        except Exception as error:  # one turn's bad luck must not fail the whole commit
             log.exception("turn %s: a guard or an update raised", row.id)
             raise Refused(f"the design raised {error!r} on {event.name}") from error
 
-    def step(self, row: TurnRow, event: Event, note: dict[str, Any] | None = None) -> Taken:
-        """Take one step and journal it, or raise `Refused` and change nothing."""
-        before = self.turn(row)
-        turn, effects = self.preview(row, event)
-        fired = []
-        for effect in effects:
-            if type(effect) is Fired:
-                fired.append(effect.transition)
-            elif type(effect) is model.Frame:
-                row.last_seq += 1
-                frame = numbered(effect, row.last_seq, row.id, turn, lambda: self.frames_of(row))
-                self.frames[row.id].append(frame)
-                self._new_frames.append((row.id, frame))
-        row.steps += 1
-        entry = JournalRow(
-            row.id,
-            row.steps,
-            self.now_ms,
-            encode_event(event),
-            " ".join(fired),
-            self.setup.row.id,
-            to_json(note) if note else None,
-        )
-        self._new_entries.append(entry)
-        row.checksum = chained(row.checksum, entry)
-        self._work += STEP_WORK + len(entry.event)
-        self._work += EFFECT_WORK * len(effects) + CALL_WORK * len(before.calls)
+    def offer(self, row: TurnRow, event: Event, note: Note = None) -> bool:
+        """Take a step that the design is free to refuse. Whether it was taken."""
+        try:
+            self._step(row, event, note)
+        except Refused:
+            return False
+        return True
 
-        if turn != before:
-            row.record = turn.to_json()
-            self.records[row.id] = (row.record, turn)
-        if turn.recoveries > before.recoveries:
-            row.cause = "transient_error" if event.name == "finish" else event.name
-            row.retry_after_ms = (note or {}).get("retry_after_ms", 0)
-        if not turn.leased or turn.lease != before.lease:
-            row.owner = None
-        if turn.ended and not before.ended:
-            row.ended_at_ms = self.now_ms
-            self._work += FRAME_WORK * row.last_seq  # `flush` will fold them
-            if row.followed and not row.blocked:
-                self._vacated[row.conversation] = None
+    def send(self, row: TurnRow, event: Event, note: Note = None) -> None:
+        """Take a step that the design must take. A refusal would strand the message."""
+        try:
+            self._step(row, event, note)
+        except Refused as refusal:
+            self._fail_stranded(row, str(refusal), event.name)
+
+    def claim(self, row: TurnRow, effect: CallModel | RunBatch | None = None) -> None:
+        row.owner, row.last_write = self.worker, self.number
+        self.claims[row.id] = Claim(row, self.turn(row), effect)
         self.save(row)
-        self.taken.append(taken := Taken(row, event, turn, effects))
-        return taken
+
+    def release(self, row: TurnRow) -> None:
+        """Its job has nothing more to say, or its worker is gone."""
+        self._disown(row)
+        self._expect_work(row)
 
     def save(self, row: TurnRow) -> None:
-        self.touched[row.id] = self._unsaved[row.id] = row
+        self.changed[row.id] = self._unsaved.rows[row.id] = row
         self._work += len(row.reply or "") + len(row.transcript or "")
 
     def delete(self, rows: Collection[TurnRow]) -> None:
@@ -185,8 +185,8 @@ class Batch:
             self._work += FRAME_WORK * row.last_seq
             self.deleted.add(row.id)
             self.latest.pop(row.conversation, None)
-            self.touched.pop(row.id, None)
-            self._rows.pop(row.id, None)
+            for by_id in self.rows, self.changed, self.claims:
+                by_id.pop(row.id, None)
 
     def advance_queues(self) -> list[TurnRow]:
         """Where a conversation's first turn has ended, let the next one go."""
@@ -198,35 +198,131 @@ class Batch:
         return released
 
     def flush(self) -> None:
-        rows = self._unsaved.values()
-        self.tx.add_messages(self._new_messages)
-        self.tx.add_frames(self._new_frames)
-        self.tx.add_journal(self._new_entries)
-        ending = [row for row in rows if row.ended_at_ms is not None and row.reply is None]
+        new, self._unsaved = self._unsaved, _Unsaved()
+        self.tx.add_messages(new.messages)
+        self.tx.add_frames(new.frames)
+        self.tx.add_journal(new.entries)
+        self.tx.add_chunks(new.chunks)
+        ending = [r for r in new.rows.values() if r.ended_at_ms is not None and r.reply is None]
         frames = self.tx.frames(row.id for row in ending)
         for row in ending:
             row.reply, row.transcript = fold(frames[row.id]), transcript.encode(frames[row.id])
-        for row in rows:
-            with suppress(ValueError):  # another design's record, which no step here has changed
-                turn = self.turn(row)
-                row.running, row.lane = turn.leased, lane(row, turn)
-                row.due_at_ms = max(turn.due_at_ms, turn.accepted_at_ms)
-        self.tx.save_turns(rows)
-        self._unsaved, self._new_messages, self._new_frames, self._new_entries = {}, [], [], []
+        for row in new.rows.values():
+            self._describe(row, rewrite=row.id in new.records)
+        self.tx.save_turns(new.rows.values())
+        self.tx.save_progress(row for row in new.stepped.values() if row.id not in new.rows)
+
+    def _step(self, row: TurnRow, event: Event, note: Note) -> None:
+        before, (turn, effects) = self.turn(row), self.preview(row, event)
+        self._turns[row.id] = turn
+        self.steps.append(StepTaken(row, event, turn, effects))
+        if row.owner and not before.leased:
+            self._disown(row)  # its hook was called about a turn that has since changed
+        fired, frames = [], []
+        for effect in effects:
+            if type(effect) is Fired:
+                fired.append(effect.transition)
+            elif type(effect) is model.Frame:
+                frames.append(self._number(row, effect, frames))
+            elif type(effect) is StopModel:
+                self._disown(row)  # which is how the order reaches a worker in another process
+            elif type(effect) is CallModel or type(effect) is RunBatch:
+                self.claim(row, effect)
+            elif type(effect) is RunTool:
+                self.tool_runs[row.id].append(effect)
+        self._journal(row, event, fired, frames, note)
+        self._work += EFFECT_WORK * len(effects) + CALL_WORK * len(before.calls)
+        if turn != before:
+            self._note_change(row, before, event, note)
+            self._expect_work(row)
+
+    def _number(self, row: TurnRow, frame: model.Frame, so_far: list[Frame]) -> Frame:
+        row.last_seq += 1
+        turn = self._turns[row.id]
+        return numbered(frame, row.last_seq, row.id, turn, lambda: self._frames_of(row) + so_far)
+
+    def _journal(
+        self, row: TurnRow, event: Event, fired: list[str], frames: list[Frame], note: Note
+    ) -> None:
+        row.steps += 1
+        what = encode_event(event), " ".join(fired), self.setup.row.id
+        entry = JournalRow(row.id, row.steps, self.now_ms, *what, to_json(note) if note else None)
+        row.checksum = chained(row.checksum, entry)
+        if row.owner == self.worker:
+            row.last_write = self.number
+        if note and "tokens" in note:
+            row.input_tokens += note["tokens"][0]
+            row.output_tokens += note["tokens"][1]
+            self.save(row)
+        self._unsaved.add(row, entry, frames, "" if note else event.text)
+        self._work += STEP_WORK + len(entry.event)
+        if frames:
+            self.frames[row.id] += frames
+
+    def _note_change(self, row: TurnRow, before: Turn, event: Event, note: Note) -> None:
+        turn = self._turns[row.id]
+        if turn.recoveries > before.recoveries:
+            row.cause = cause_of(event.name)
+            row.retry_after_ms = (note or {}).get("retry_after_ms", 0)
+        if turn.ended and not before.ended:
+            row.ended_at_ms = self.now_ms
+            self._work += FRAME_WORK * row.last_seq  # `flush` will fold them
+            if row.followed and not row.blocked:
+                self._vacated[row.conversation] = None
+        self._unsaved.records.add(row.id)
+        self.save(row)
+
+    def _disown(self, row: TurnRow) -> None:
+        row.owner = None
+        self.claims.pop(row.id, None)
+        self.tool_runs.pop(row.id, None)
+        self.save(row)
+
+    def _expect_work(self, row: TurnRow) -> None:
+        if row.owner is None and (turn := self.turn(row)).leased and not turn.ended:
+            self._fail_stranded(row, "the turn holds a lease, but no effect has it worked on")
+
+    def _fail_stranded(self, row: TurnRow, why: str, refused: str = "") -> None:
+        log.error("turn %s is stranded by its design; run `turnproof check`: %s", row.id, why)
+        if not self.turn(row).ended or refused == "outcome_delivered":
+            self._step(row, self.event(row, DESIGN_ERROR), {"error": why})
+        self._disown(row)
+
+    def _frames_of(self, row: TurnRow) -> list[Frame]:
+        """Up to its last whole step."""
+        self._work += FRAME_WORK * row.last_seq
+        stored = self.tx.frames([row.id])[row.id]
+        return stored + [new for new in self.frames.get(row.id, ()) if new.seq > len(stored)]
+
+    def _describe(self, row: TurnRow, *, rewrite: bool) -> None:
+        """Bring the record, and the columns that are copied from it, up to date."""
+        try:
+            turn = self.turn(row)
+        except ValueError:
+            return  # another design's record, which no step here has changed
+        if rewrite:
+            row.record = turn.to_json()
+        row.running, row.lane = turn.leased, lane(row, turn)
+        row.due_at_ms = max(turn.due_at_ms, turn.accepted_at_ms)
 
 
-def lane(row: TurnRow, turn: Turn) -> str | None:
-    """An index into the stored duties. `step` still decides whether one may be taken."""
-    if turn.calls and turn.leased and any(call.state == "requested" for call in turn.calls):
-        return row.owner  # approved meanwhile, for the worker that runs the batch to start
-    if row.owner is not None or turn.duty == "none":
-        return None
-    if turn.duty != "start":
-        return ANNOUNCE if turn.ended else REVIEW
-    if row.blocked:
-        return None
-    return START_APART if is_suspect(turn) else START
+@dataclass(slots=True)
+class _Unsaved:
+    rows: dict[str, TurnRow] = field(default_factory=dict)
+    records: set[str] = field(default_factory=set)
+    stepped: dict[str, TurnRow] = field(default_factory=dict)
+    messages: list[MessageRow] = field(default_factory=list)
+    entries: list[JournalRow] = field(default_factory=list)
+    frames: list[tuple[str, Frame]] = field(default_factory=list)
+    chunks: list[tuple[JournalRow, Frame]] = field(default_factory=list)
 
-
-def is_suspect(turn: Turn) -> bool:
-    return turn.crashes >= SUSPECT_AFTER_CRASHES
+    def add(self, row: TurnRow, entry: JournalRow, frames: list[Frame], text: str) -> None:
+        self.stepped[row.id] = row
+        match frames:
+            case [Frame(kind="text", status=None, reason=None) as frame] if (
+                frame.text == text != ""
+            ):
+                self.chunks.append((entry, frame))
+            case _:
+                self.entries.append(entry)
+                self.frames += ((row.id, frame) for frame in frames)

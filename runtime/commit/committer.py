@@ -1,4 +1,4 @@
-"""The one writer. Whatever arrives during a commit shares the next, so the cost is per batch.
+"""Makes one commit at a time. Whatever arrives during a commit shares the next.
 
 It runs on callbacks rather than as a task: a shutdown that cancels every task must still be able
 to hand its turns over.
@@ -7,239 +7,254 @@ to hand its turns over.
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cache, partial
+from typing import Any, Protocol, TypeVar
 
-from ...model import Refused
 from ..errors import Closed, Conflict, NotFound, StoreError
 from ..store.base import Store
 from ..store.transaction import Transaction
-from .commit import WORK_AT_ONCE, Batch, Records
+from .commit import Commit, Known
 from .journal import Setup
-
-if TYPE_CHECKING:
-    from ..worker.round import Shift
-    from ..worker.worker import Worker
 
 T = TypeVar("T")
 
 log = logging.getLogger("turnproof")
 
 COMMANDS_AT_ONCE = 256
-RECORDS_KEPT = 20_000
+WORK_AT_ONCE = 4_000_000
+TURNS_KEPT = 20_000
 PAUSE_AFTER_FAILURE_MS = 100
-LINGER_MS = 10
-REFUSALS = (Conflict, NotFound, Refused, ValueError)  # these fail one command, and no other
+REFUSALS = (Conflict, NotFound, ValueError)  # these fail one command, and no other
+
+
+class Share(Protocol):
+    """A worker's part in one commit. These run on the store's thread."""
+
+    @property
+    def turns(self) -> Mapping[str, str]:
+        """Those that it needs for sure, each with its conversation."""
+        ...
+
+    def before_commands(self, commit: Commit) -> None: ...
+
+    def after_commands(self, commit: Commit) -> None: ...
+
+
+class Partner(Protocol):
+    """A worker, as far as commits go."""
+
+    @property
+    def has_work(self) -> bool: ...
+
+    @property
+    def is_behind(self) -> bool:
+        """Something that failed has yet to be tried again."""
+        ...
+
+    def share(self) -> Share: ...
+
+    def committed(self, commit: Commit) -> None: ...
+
+    def failed(self, error: BaseException, in_doubt: Commit | None) -> None:
+        """A commit is in doubt if only its last step failed, so that it may have gone through."""
+
+    def sweep(self) -> None:
+        """Turns may have changed without it."""
 
 
 @dataclass(slots=True)
-class Command:
-    work: Callable[[Batch], Any]
+class _Command:
+    work: Callable[[Commit], Any]
     conversation: str | None
     turn_id: str | None
     grows: bool
-    then: Callable[[Batch, str], Any] | None
+    then: Callable[[Commit, str], Any] | None
     done: asyncio.Future[Any]
     ran: bool = False
     result: Any = None
     error: BaseException | None = None
 
+    def settle(self, error: BaseException | None) -> None:
+        if not self.done.cancelled():
+            self.done.set_exception(error) if error else self.done.set_result(self.result)
 
-class Writer:
+
+class Committer:
     def __init__(
         self,
         store: Store,
         setup: Setup,
-        on_commit: Callable[[Batch], None],
+        on_commit: Callable[[Commit], None],
         on_doubt: Callable[[], None],
     ) -> None:
         """`on_doubt` is called when a commit that seemed to fail may have gone through."""
-        self.worker: Worker | None = None
+        self.partner: Partner | None = None
         self.failing = False
         self._store, self._setup = store, setup
         self._on_commit, self._on_doubt = on_commit, on_doubt
         self._loop = asyncio.get_running_loop()
-        self._commands: deque[Command] = deque()
-        self._records: Records = {}
-        self._setup_stored = self._busy = self._closed = False
+        self._commands: deque[_Command] = deque()
+        self._known: Known = {}
+        self._prepared: Commit | None = None
+        self._setup_stored = self._busy = self._closed = self._commands_went_alone = False
         self._allowance = WORK_AT_ONCE
-        self._commands_went_alone = False
 
     def run(
         self,
-        work: Callable[[Batch], T],
+        work: Callable[[Commit], T],
         conversation: str | None = None,
         turn_id: str | None = None,
         *,
         grows: bool = False,
-    ) -> asyncio.Future[T]:
-        """Resolves once `work` is committed. It may touch only the conversation that it names."""
-        return self._add(
-            Command(work, conversation, turn_id, grows, None, self._loop.create_future())
-        )
+        then: Callable[[Commit, str], Any] | None = None,
+    ) -> asyncio.Future[Any]:
+        """Resolves once `work` is committed. It may touch only the conversation that it names.
 
-    def change(
-        self,
-        work: Callable[[Batch], None],
-        conversation: str,
-        turn_id: str,
-        then: Callable[[Batch, str], T],
-    ) -> asyncio.Future[T]:
-        """Like `run`, with the result of `then`, which is called once for each turn in a commit."""
-        return self._add(
-            Command(work, conversation, turn_id, False, then, self._loop.create_future())
-        )
-
-    def _add(self, command: Command) -> asyncio.Future[Any]:
-        self._commands.append(command)
+        The result is that of `then`, if given, which is called once for each turn in a commit.
+        """
+        done = self._loop.create_future()
+        self._commands.append(_Command(work, conversation, turn_id, grows, then, done))
         self.wake()
-        return command.done
+        return done
 
     def wake(self) -> None:
         if not self._busy:
             self._busy = True
-            self._loop.call_soon(self._linger, self._loop.time() + LINGER_MS / 1000, 1)
-
-    def _linger(self, until: float, quiet_rounds: int) -> None:
-        """While text comes with every round of the event loop, one commit can take it all."""
-        if self.worker and self.worker.in_a_burst:
-            self.worker.in_a_burst, quiet_rounds = False, 1
-        if quiet_rounds and self._loop.time() < until:
-            self._loop.call_soon(self._linger, until, quiet_rounds - 1)
-        else:
-            self._begin()
+            # Two rounds of the event loop, so that the work of those just woken can join.
+            self._loop.call_soon(self._loop.call_soon, self._begin)
 
     def close(self) -> None:
         self._closed = True
         while self._commands:
-            _resolve(self._commands.popleft(), Closed("the runtime has been closed"))
+            self._commands.popleft().settle(Closed("the runtime has been closed"))
 
     def _begin(self) -> None:
         if self._closed:
             self.close()  # some may have been put back since
-        worker = self.worker
+        partner = self.partner
         # While writes fail, commands and the worker take turns, so that neither fails the other.
-        apart = self.failing and worker is not None and not worker.leaving
+        apart = self.failing and partner is not None
         commands = [] if apart and self._commands_went_alone else self._take_commands()
-        if self._closed or not (commands or (worker and worker.has_work)):
+        if self._closed or not (commands or (partner and partner.has_work)):
             self._busy = False
             return
         self._commands_went_alone = apart and bool(commands)
-        if worker and self._commands_went_alone:
-            worker.sweep()  # it must learn what they did, and so it has work for its turn
-        shift = worker.begin_shift() if worker and not self._commands_went_alone else None
+        if partner and self._commands_went_alone:
+            partner.sweep()
+            partner = None
+        share, self._prepared = partner.share() if partner else None, None
         try:
-            writing = self._store.write(partial(self._transact, commands, shift))
+            writing = self._store.write(partial(self._fill, commands, share))
         except RuntimeError:  # Python stops every thread pool when the main thread returns
             writing = self._loop.create_future()
             writing.set_exception(StoreError("the main thread ended before the runtime was left"))
-        writing.add_done_callback(partial(self._finish, commands, shift))
+        writing.add_done_callback(partial(self._finish, commands, partner))
 
-    def _take_commands(self) -> list[Command]:
-        commands: list[Command] = []
+    def _take_commands(self) -> list[_Command]:
+        commands: list[_Command] = []
         while self._commands and len(commands) < COMMANDS_AT_ONCE:
             if not (command := self._commands.popleft()).done.cancelled():
                 commands.append(command)
         return commands
 
-    def _transact(self, commands: list[Command], shift: "Shift | None", tx: Transaction) -> Batch:
-        batch = Batch(tx, self._setup, self._records, self._allowance)
-        named = [*commands, *(shift.writes if shift else ())]
-        batch.load(
-            conversations={item.conversation for item in named if item.conversation is not None},
-            ids={item.turn_id for item in named if item.turn_id},
-            growing={c.conversation for c in commands if c.grows and c.conversation is not None},
+    def _fill(self, commands: list[_Command], share: Share | None, tx: Transaction) -> Commit:
+        turns = share.turns if share else {}
+        tx.lock({*turns.values(), *(c.conversation for c in commands if c.conversation)})
+        commit = Commit(tx, self._setup, self._allowance)
+        commit.load(
+            turn_ids={*turns, *(c.turn_id for c in commands if c.turn_id)},
+            growing={c.conversation for c in commands if c.grows and c.conversation},
+            known=self._known,
         )
         if not self._setup_stored:
             tx.add_setup(self._setup.row)
-        if shift:
-            shift.record(batch)
-        _carry_out(commands, batch)
-        batch.advance_queues()
-        if shift:
-            shift.take_duties(batch)
-            batch.advance_queues()
-        batch.flush()
-        return batch
+        if share:
+            share.before_commands(commit)
+        _carry_out(commands, commit)
+        commit.advance_queues()
+        if share:
+            share.after_commands(commit)
+            commit.advance_queues()
+        commit.flush()
+        self._prepared = commit
+        return commit
 
     def _finish(
-        self, commands: list[Command], shift: "Shift | None", writing: asyncio.Future[Batch]
+        self, commands: list[_Command], partner: Partner | None, writing: asyncio.Future[Commit]
     ) -> None:
+        partner = partner if partner is self.partner else None  # it may have left meanwhile
         if error := writing.exception():
-            if not self.failing and not self._closed:
-                trace = None if isinstance(error, StoreError) else error
-                log.error("cannot write, and will keep trying: %s", error, exc_info=trace)
-            self.failing = True
-            if shift:  # it may have failed by its size, in some way that is not counted
-                self._allowance = max(self._allowance // 4, 1)
-            if self.worker and shift:
-                self.worker.shift_failed(shift)
-            elif not self.worker:
-                self._on_doubt()  # without a worker, no write may follow to find the store healed
-            for command in commands:
-                _resolve(command, error)
-            self._loop.call_later(PAUSE_AFTER_FAILURE_MS / 1000, self._begin)
+            self._fail(commands, partner, error)
             return
-        batch = writing.result()
+        commit = writing.result()
         if self.failing:
             self._on_doubt()
         self._setup_stored = True
-        self._remember(batch)
+        self._remember(commit)
         self._commands.extendleft(c for c in reversed(commands) if not c.ran)
         try:
-            if self.worker and shift:
-                self.worker.shift_committed(shift, batch)
-                self._allowance = WORK_AT_ONCE
-            if self.failing and (not self.worker or (shift and not self.worker.has_failed_writes)):
+            if partner:
+                partner.committed(commit)
+                self._allowance = WORK_AT_ONCE if commit.steps else self._allowance
+            if self.failing and (not self.partner or (partner and not partner.is_behind)):
                 log.warning("the store takes writes again")
                 self.failing = False
-            self._on_commit(batch)
+            self._on_commit(commit)
         finally:
             for command in commands:
                 if command.ran:
-                    _resolve(command, command.error)
+                    command.settle(command.error)
             self._busy = False
-            self.wake()  # behind those just woken, whose work can then join
+            self.wake()
 
-    def _remember(self, batch: Batch) -> None:
-        """Keep the parsed records of running turns, which the next batch will step again."""
-        if len(self._records) > RECORDS_KEPT:  # turns that others took over are never popped
-            self._records.clear()
-        for turn_id, record in batch.records.items():
-            if record[1].leased:
-                self._records[turn_id] = record
+    def _fail(
+        self, commands: list[_Command], partner: Partner | None, error: BaseException
+    ) -> None:
+        if not self.failing and not self._closed:
+            trace = None if isinstance(error, StoreError) else error
+            log.error("cannot write, and will keep trying: %s", error, exc_info=trace)
+        self.failing = True
+        self._known.clear()
+        if partner:  # it may have failed by its size, in some way that is not counted
+            self._allowance = max(self._allowance // 4, 1)
+            partner.failed(error, self._prepared)
+        elif not self.partner:
+            self._on_doubt()  # without a worker, no write may follow to find the store healed
+        for command in commands:
+            command.settle(error)
+        self._loop.call_later(PAUSE_AFTER_FAILURE_MS / 1000, self._begin)
+
+    def _remember(self, commit: Commit) -> None:
+        """Keep the turns that run here, which the next commit will step again."""
+        if len(self._known) > TURNS_KEPT:  # turns that others took over are never popped
+            self._known.clear()
+        for turn_id in commit.deleted:
+            self._known.pop(turn_id, None)
+        for turn_id, row in commit.rows.items():
+            if row.running and row.owner == commit.worker:
+                self._known[turn_id] = row, commit.turn(row)
             else:
-                self._records.pop(turn_id, None)
+                self._known.pop(turn_id, None)
 
 
-def _carry_out(commands: list[Command], batch: Batch) -> None:
+def _carry_out(commands: list[_Command], commit: Commit) -> None:
     """As many as there is room for."""
-    batch.begin_part()
+    commit.begin_part()
     for command in commands:
-        if batch.full:
+        if commit.full:
             break
         command.ran = True
-        try:
-            command.result = command.work(batch)
-        except REFUSALS as error:
-            command.error = error
-    results: dict[str, Any] = {}
+        _attempt(command, command.work, commit)
+    once = cache(lambda then, turn_id: then(commit, turn_id))
     for command in commands:
-        if command.then and command.turn_id and command.ran and not command.error:
-            try:
-                if command.turn_id not in results:
-                    results[command.turn_id] = command.then(batch, command.turn_id)
-                command.result = results[command.turn_id]
-            except REFUSALS as error:
-                command.error = error
+        if command.then and command.ran and not command.error:
+            _attempt(command, once, command.then, command.turn_id)
 
 
-def _resolve(command: Command, error: BaseException | None) -> None:
-    if command.done.cancelled():
-        return
-    if error:
-        command.done.set_exception(error)
-    else:
-        command.done.set_result(command.result)
+def _attempt(command: _Command, work: Callable[..., Any], *arguments: Any) -> None:
+    try:
+        command.result = work(*arguments)
+    except REFUSALS as error:
+        command.error = error

@@ -4,24 +4,26 @@ import hashlib
 import json
 import logging
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from operator import attrgetter
 
 from ... import model
-from ...model import Call, Design, Event, Policy, Turn
+from ...model import Call, Design, Event, Policy, Transition, Turn
 from ...vetting import code_digest
 from ..store.rows import JournalRow, MessageRow, SetupRow, TurnRow
 from ..store.transaction import encode
-from ..values import Frame, kept_length
+from ..transcript import call_key
+from ..values import Frame, kept_length, to_json
 
 log = logging.getLogger("turnproof")
 
 UNREAD = "unread"  # stands for the digest of code that could not be read
+# They refuse only events with facts that the first release had not, so its journals replay alike.
+LATER_ROWS = ("refuse_free_restart", "refuse_displacing")
 _EVENT_DEFAULTS = [(field.name, field.default) for field in fields(Event)]
 _event_values = attrgetter(*(field.name for field in fields(Event)))
-to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,12 @@ def fingerprint(design: Design) -> str:
     except Exception:  # a guard can refer to any object, and the design may run all the same
         log.warning("the code of the design %s could not be read", design.name, exc_info=True)
         code = UNREAD
-    return f"{_rows_digest(design)}-{code}"
+    return f"{_rows_digest(design.transitions)}-{code}"
+
+
+def first_fingerprint(design: Design) -> str:
+    """What the first release, which took no digest of code, wrote for this design."""
+    return _rows_digest(row for row in design.transitions if row.name not in LATER_ROWS)
 
 
 def same_rows(known: str, journalled: str) -> bool:
@@ -57,12 +64,12 @@ def same_design(known: str, journalled: str) -> bool:
     return journalled == rows or (journalled == known and code != UNREAD)
 
 
-def _rows_digest(design: Design) -> str:
+def _rows_digest(rows: Iterable[Transition]) -> str:
     return _digest(
         [
             [row.name, row.on, row.source, row.dest, row.reason]
             + [[function.__name__ for function in part] for part in (row.when, row.unless, row.do)]
-            for row in design.transitions
+            for row in rows
         ]
     )
 
@@ -87,11 +94,9 @@ def first_checksum(row: TurnRow, message: MessageRow) -> int:
 
 def chained(checksum: int, entry: JournalRow) -> int:
     """Shows an edit that a replay would not, such as to a time or a note. It is no signature."""
-    return zlib.crc32("\n".join(map(str, entry)).encode(), checksum)
-
-
-def call_key(turn_id: str, batch: int, position: int) -> str:
-    return f"{turn_id}-{batch}-{position}"
+    turn, step, at_ms, event, transitions, setup, note = entry
+    text = f"{turn}\n{step}\n{at_ms}\n{event}\n{transitions}\n{setup}\n{note}"
+    return zlib.crc32(text.encode(), checksum)
 
 
 def numbered(

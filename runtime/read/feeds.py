@@ -138,4 +138,4 @@ def _news(tx: Transaction, heard: dict[str, int]) -> tuple[dict[str, int], dict[
     """Each turn's last `seq`, and its new frames if they are few."""
     last_seqs = tx.last_seqs(heard)
     near = (turn for turn, last in last_seqs.items() if 0 < last - heard[turn] <= FRAMES_BROUGHT)
-    return last_seqs, tx.newer_frames({turn: heard[turn] for turn in near})
+    return last_seqs, tx.frames_in([(turn, heard[turn], last_seqs[turn]) for turn in near])

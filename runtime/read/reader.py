@@ -3,17 +3,29 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
-from ...model import Turn
+from ...model import Design, Turn
+from ...model.last_resort import LAST_RESORT
 from .. import transcript
-from ..commit.journal import to_json
 from ..errors import Conflict, NotFound
 from ..store.rows import MessageRow, TurnRow
 from ..store.transaction import Transaction
 from ..tools import Tool
-from ..transcript import ModelStep
-from ..values import CallInfo, Frame, Message, Recovery, Request, TurnInfo, Usage, fold
+from ..values import (
+    CallInfo,
+    Exchange,
+    Frame,
+    Message,
+    ModelStep,
+    Recovery,
+    Request,
+    TurnInfo,
+    Usage,
+    fold,
+    to_json,
+)
 
 FRAMES_AT_ONCE = 1_000
 
@@ -40,7 +52,7 @@ class OpenBatch(NamedTuple):
 
 @dataclass(frozen=True)
 class Reader:
-    turn_type: type[Turn]
+    design: Design
     failure_message: Callable[[str], str]
 
     def row(self, tx: Transaction, turn_id: str) -> TurnRow:
@@ -72,7 +84,7 @@ class Reader:
             reason=turn.reason or None,
             text=reply.text,
             context=json.loads(context),
-            message=self.failure_message(turn.reason) if turn.status == "failed" else None,
+            message=self._failure(turn),
             usage=Usage(row.input_tokens, row.output_tokens),
             calls=reply.calls,
         )
@@ -83,7 +95,7 @@ class Reader:
         if after >= row.last_seq:
             return [], row.ended_at_ms is not None
         if not row.pruned:
-            return tx.frames_after(turn_id, after, FRAMES_AT_ONCE), False
+            return tx.frames_in([(turn_id, after, after + FRAMES_AT_ONCE)])[turn_id], False
         if 0 < after < row.last_seq - 1:
             raise Conflict(f"the frames of turn {turn_id} were pruned; follow it from 0")
         turn = self._record(row)
@@ -93,7 +105,7 @@ class Reader:
 
     def explained(self, frame: Frame) -> Frame:
         if frame.data is not None:
-            return transcript.for_clients(frame)
+            return transcript.frame_for_clients(frame)
         if frame.status != "failed":
             return frame
         return replace(frame, message=self.failure_message(frame.reason or ""))
@@ -101,11 +113,40 @@ class Reader:
     def history(self, tx: Transaction, conversation: str) -> list[Message]:
         return self._messages(tx, tx.conversation(conversation))
 
+    def exchanges(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Exchange]:
+        questions, replies = tx.messages(row.id for row in rows), self.replies(tx, rows)
+        return [
+            Exchange(
+                turn_id=row.id,
+                key=row.key,
+                question=questions[row.id].text,
+                status=turn.status,
+                reason=turn.reason or None,
+                failure=self._failure(turn),
+                steps=[transcript.step_for_clients(step) for step in replies[row.id].steps],
+                text=replies[row.id].last_text,
+                seq=row.last_seq,
+                replaced=bool(row.replaced),
+            )
+            for row, turn in zip(rows, map(self._record, rows), strict=True)
+        ]
+
+    def path(self, tx: Transaction, turn_id: str) -> list[dict[str, str]]:
+        tables = self.design.turn, LAST_RESORT.turn
+        leads_to = {row.name: row.dest for table in tables for row in table.transitions}
+        steps = [
+            {"event": json.loads(entry.event)["name"], "transition": name, "state": state}
+            for entry in tx.journal([self.row(tx, turn_id).id])[turn_id]
+            for name in entry.transitions.split()
+            if (state := leads_to.get(name))
+        ]
+        return [step for step, _ in groupby(steps)]
+
     def request(
-        self, tx: Transaction, row: TurnRow, turn: Turn, tools: tuple[Tool, ...]
+        self, tx: Transaction, row: TurnRow, kind: str, has_steps: bool, tools: tuple[Tool, ...]
     ) -> Request:
         message = _message(tx, row)
-        resumes = turn.batches or turn.kind == "continue"
+        resumes = has_steps or kind == "continue"
         reply = self.replies(tx, [row])[row.id] if resumes else Reply("", [])
         own = [Message("user", message.text), *transcript.messages_of(reply.steps, "")]
         earlier = self._messages(tx, tx.conversation(row.conversation, row.position - 1))
@@ -114,8 +155,8 @@ class Reader:
             conversation=row.conversation,
             messages=[*earlier, *own],
             context=json.loads(message.context),
-            kind=turn.kind,
-            partial=reply.last_text if turn.kind == "continue" else "",
+            kind=kind,
+            partial=reply.last_text if kind == "continue" else "",
             tools=tools,
         )
 
@@ -142,8 +183,11 @@ class Reader:
             text=info.text,
         )
 
+    def _failure(self, turn: Turn) -> str | None:
+        return self.failure_message(turn.reason) if turn.status == "failed" else None
+
     def _record(self, row: TurnRow) -> Turn:
-        return self.turn_type.from_json(row.record)
+        return self.design.turn_type.from_json(row.record)
 
     def _messages(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Message]:
         rows = [row for row in rows if not row.replaced and not self._withdrawn(row)]

@@ -1,4 +1,4 @@
-"""Evidence that a store's turns took the checked path: every journal is stepped through again."""
+"""Steps through a journal again, and compares what comes of it with what is stored."""
 
 import json
 import os
@@ -11,17 +11,19 @@ from typing import NamedTuple
 from ... import model
 from ...model import DEFAULT, Design, Fired, Turn, step
 from .. import transcript
-from ..commit.commit import Taken, lane
+from ..commit.commit import StepTaken
 from ..commit.journal import (
     Setup,
     chained,
     decode_event,
     fingerprint,
     first_checksum,
+    first_fingerprint,
     numbered,
     same_design,
     same_rows,
 )
+from ..commit.lanes import lane
 from ..errors import NotFound
 from ..limits import check_turn_id
 from ..store import store_at
@@ -44,7 +46,7 @@ class Problem(NamedTuple):
 
 class Retaken(NamedTuple):
     entry: JournalRow
-    taken: Taken
+    taken: StepTaken
     setup: Setup
 
 
@@ -99,7 +101,11 @@ class _Differs(Exception):
 
 class _Replayer:
     def __init__(self, designs: Iterable[Design]) -> None:
-        self._designs = [(fingerprint(design), design) for design in (*designs, DEFAULT)]
+        self._designs = [
+            (digest(design), design)
+            for design in (*designs, DEFAULT)
+            for digest in (fingerprint, first_fingerprint)
+        ]
         self._setups: dict[SetupRow, Setup] = {}
 
     def replay(self, stored: Stored) -> Replay:
@@ -127,7 +133,7 @@ class _Replayer:
             turn, effects = step(turn, event, entry.at_ms, setup.policy, setup.design)
             if [e.transition for e in effects if type(e) is Fired] != entry.transitions.split():
                 raise _Differs(f"step {entry.step} takes other transitions than its journal says")
-            replay.steps.append(Retaken(entry, Taken(row, event, turn, effects), setup))
+            replay.steps.append(Retaken(entry, StepTaken(row, event, turn, effects), setup))
         if difference := next(_differences(row, turn, replay), None):
             raise _Differs(difference)
 

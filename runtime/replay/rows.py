@@ -29,7 +29,7 @@ def load(tx: Transaction, ids: Sequence[str]) -> list[Stored]:
     try:
         rows, messages = tx.turns(ids), tx.messages(ids)
         journals, frames, setups = tx.journal(ids), tx.frames(ids), _intact_setups(tx)
-    except (TypeError, ValueError):  # SQLite lets a column hold a value of any type
+    except (LookupError, TypeError, ValueError):  # SQLite lets a column hold a value of any type
         if len(ids) == 1:
             return [Stored(ids[0])]
         return [stored for turn_id in ids for stored in load(tx, [turn_id])]

@@ -3,14 +3,11 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from itertools import starmap
 from typing import Literal
 
-from ..errors import Closed, Conflict, NotFound, StoreError
-from ..runtime import Runtime
+from .. import Closed, Conflict, Exchange, NotFound, Runtime, StoreError
 from .bodies import Decisions, Question
-from .stored import Exchange, Stored, replacement_key
+from .ids import answering, is_replacement, message_id_of, replacement_key
 
 IfBusy = Literal["queue", "supersede", "reject"]
 
@@ -22,66 +19,57 @@ ID_IN_USE = "This message's id is stored with another text. To edit it, name it 
 @dataclass(frozen=True)
 class Actions:
     runtime: Runtime
-    stored: Stored
     if_busy: IfBusy
 
     async def ask(self, conversation: str, caller: str | None, question: Question) -> Exchange:
-        known = await self.stored.answering(conversation, question.id)
+        known = await answering(self.runtime, conversation, question.id)
         if known and not _asks_afresh(question, known):
             if known.question != question.text:
                 raise Conflict(ID_IN_USE)
             return known
         if known:
-            latest = await self.stored.latest(conversation)
-            if not latest or latest.message_id != question.id:
+            latest = await self.runtime.exchange(conversation)
+            if not latest or message_id_of(latest) != question.id:
                 raise Conflict("Only the last message can be edited or regenerated.")
         turn = await self.runtime.submit(
             conversation,
             question.text,
             key=replacement_key(question.id, known.turn_id) if known else question.id,
             context={"caller": caller, "body": question.extras},
-            if_busy=await self._if_busy(conversation),
+            if_busy=self.if_busy,
             replaces=known.turn_id if known else None,
         )
-        if await self.stored.question(turn.id) != question.text:  # another request came between
+        stored = await self.runtime.exchange(conversation, turn_id=turn.id)
+        if not stored or stored.question != question.text:  # another request came between
             raise Conflict(ID_IN_USE)
-        return Exchange(turn.id, question.id, question.text)
+        if stored.status == "queued":
+            await self._nudge(conversation)
+        return Exchange(turn.id, stored.key, question.text)
 
     async def decide(self, conversation: str, decisions: Decisions) -> tuple[Exchange, int]:
         """Returns the turn, and how many of its steps the client has on its screen."""
-        before = await self.stored.turn(conversation, decisions.turn_id)
-        calls = {c.key: (n, c) for n, step in enumerate(before.steps, 1) for c in step.calls}
-        for key, approve in decisions.approved.items():  # all first, so that a refusal stores none
-            if key not in calls:
-                raise NotFound(f"This reply asked for no approval {key!r:.80}.")
-            call = calls[key][1]
-            made = call.approved if approve else call.status == "denied"
-            if not made and call.status != "awaiting_approval":
-                raise Conflict(f"The call to {call.name} no longer waits for this decision.")
-        decide = partial(self.runtime.decide, before.turn_id)
-        await asyncio.gather(*starmap(decide, decisions.approved.items()))
-        shown = max(calls[key][0] for key in decisions.approved)
-        return await self.stored.turn(conversation, before.turn_id), shown
-
-    async def cancel(self, conversation: str) -> list[str]:
-        """Newest first, or a queued turn would start as the one before it ends."""
-        newest_first = reversed(await self.stored.unended(conversation))
-        turns = await asyncio.gather(*map(self.runtime.cancel, newest_first))
-        return [turn.id for turn in turns if turn.status == "cancelled"]
+        await self._own(conversation, decisions.turn_id)
+        await self.runtime.decide_all(decisions.turn_id, decisions.approved)
+        turn = await self._own(conversation, decisions.turn_id)
+        steps = {call.key: n for n, step in enumerate(turn.steps, 1) for call in step.calls}
+        return turn, max(steps[key] for key in decisions.approved)
 
     async def clear_the_way(self, conversation: str) -> None:
         """For a queued message. The turn ahead may yet ask for an approval that nobody will see."""
-        while self.if_busy == "queue":
+        while True:
             await asyncio.sleep(LOOK_AHEAD_MS / 1000)
-            with suppress(StoreError, Closed):
-                if await self.stored.next_statuses(conversation) == ["waiting", "queued"]:
-                    await self.stored.stop_waiting(conversation)
+            await self._nudge(conversation)
 
-    async def _if_busy(self, conversation: str) -> IfBusy:
-        """Whoever writes on instead of deciding has moved on, and would queue for ever."""
-        if self.if_busy == "queue" and await self.stored.next_statuses(conversation) == ["waiting"]:
-            return "supersede"
-        return self.if_busy
+    async def _nudge(self, conversation: str) -> None:
+        if self.if_busy == "queue":
+            with suppress(StoreError, Closed):
+                await self.runtime.supersede_waiting(conversation)
+
+    async def _own(self, conversation: str, turn_id: str) -> Exchange:
+        """A turn's id comes from the client, so it counts only within the caller's conversation."""
+        if found := await self.runtime.exchange(conversation, turn_id=turn_id):
+            return found
+        raise NotFound(f"there is no turn {turn_id!r:.80}")
 
 
 def _asks_afresh(question: Question, known: Exchange) -> bool:
@@ -90,7 +78,7 @@ def _asks_afresh(question: Question, known: Exchange) -> bool:
         return question.regenerate or question.target == question.id
     if not question.regenerate:
         return False
-    if not known.replacement or question.target == known.turn_id:
+    if not is_replacement(known) or question.target == known.turn_id:
         return True
     # It names a reply that has been replaced already, or else no reply at all.
     return question.target in (None, question.id) and known.status not in UNDER_WAY

@@ -9,21 +9,18 @@ from pathlib import Path
 from typing import Any, get_args
 
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ..commit.journal import to_json
-from ..errors import Closed, Conflict, NotFound, StoreError, TooLarge
-from ..limits import check_count
-from ..runtime import Runtime
+from .. import Closed, Conflict, Exchange, NotFound, Runtime, StoreError, TooLarge
 from . import bodies, messages
 from .access import Access, Authorize, conversation
 from .actions import Actions, IfBusy
 from .chunks import Client
-from .stored import Exchange, Stored
 from .streams import TurnStream
 
 log = logging.getLogger("turnproof")
@@ -52,10 +49,10 @@ def chat_app(
     """
     _check_choice("client", client, get_args(Client))
     _check_choice("if_busy", if_busy, get_args(IfBusy))
-    check_count("keep_alive_ms", keep_alive_ms, 1)
-    stored = Stored(runtime)
-    actions = Actions(runtime, stored, if_busy)
-    chat = Chat(Access(authorize, origins), actions, stored, client, keep_alive_ms)
+    if type(keep_alive_ms) is not int or keep_alive_ms < 1:
+        raise ValueError(f"keep_alive_ms must be a whole number, 1 or more, not {keep_alive_ms!r}")
+    access, actions = Access(authorize, origins), Actions(runtime, if_busy)
+    chat = Chat(runtime, access, actions, client, keep_alive_ms)
     routes = [
         Route("/api/chat", chat.post, methods=["POST"]),
         Route("/api/chat/{id}/stream", chat.resume),
@@ -90,9 +87,9 @@ def chat_app(
 
 @dataclass(frozen=True)
 class Chat:
+    runtime: Runtime
     access: Access
     actions: Actions
-    stored: Stored
     client: Client
     keep_alive_ms: int
 
@@ -105,21 +102,24 @@ class Chat:
         return self._stream(name, await self.actions.ask(name, caller, asked))
 
     async def resume(self, request: Request) -> Response:
-        latest = await self.stored.latest(name := await self._conversation(request))
+        latest = await self.runtime.exchange(name := await self._conversation(request))
         return self._stream(name, latest) if latest else Response(status_code=204, headers=PRIVATE)
 
     async def cancel(self, request: Request) -> Response:
-        return _json({"cancelled": await self.actions.cancel(await self._conversation(request))})
+        name = await self._conversation(request)
+        return _json({"cancelled": await self.runtime.cancel_all(name)})
 
     async def history(self, request: Request) -> Response:
-        name = await self._conversation(request)
-        return await self.stored.history(name, lambda turns: _json([*messages.history(turns)]))
+        turns = await self.runtime.exchanges(await self._conversation(request))
+        # A long history would hold up the event loop.
+        return await run_in_threadpool(lambda: _json([*messages.history(turns)]))
 
     async def path(self, request: Request) -> Response:
-        return _json(await self.stored.path(await self._conversation(request)))
+        latest = await self.runtime.exchange(await self._conversation(request))
+        return _json(await self.runtime.path(latest.turn_id) if latest else [])
 
     async def health(self, _: Request) -> Response:
-        if await self.stored.is_healthy():
+        if await self.runtime.is_healthy():
             return _json({"status": "ok"})
         return _json({"status": "unavailable"}, 503)
 
@@ -127,7 +127,7 @@ class Chat:
         return conversation(await self.access.caller(request), request.path_params["id"])
 
     def _stream(self, name: str, turn: Exchange, shown_steps: int = 0) -> Response:
-        runtime, while_queued = self.actions.runtime, partial(self.actions.clear_the_way, name)
+        runtime, while_queued = self.runtime, partial(self.actions.clear_the_way, name)
         return TurnStream(runtime, turn, shown_steps, self.client, self.keep_alive_ms, while_queued)
 
 
@@ -149,7 +149,7 @@ async def _unavailable(_: Request, error: Exception) -> Response:
 
 def _json(value: object, status: int = 200) -> Response:
     """Starlette's own encoder fails on a lone surrogate, which a message may hold."""
-    return Response(to_json(value), status, PRIVATE, "application/json")
+    return Response(messages.to_json(value), status, PRIVATE, "application/json")
 
 
 def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from ...model.record import ENDINGS
-from ..values import CallInfo, Frame
+from .. import CallInfo, Exchange, Frame
 from .messages import Json, metadata
-from .stored import Exchange
 
 # Only version 7 can take text back. For "v6" a step's text is held until it is final. For
 # "v6-live" it streams, and the connection is cut to take it back, since a resume starts afresh.

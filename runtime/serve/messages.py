@@ -1,14 +1,15 @@
 """Stored turns as the AI SDK's `UIMessage`s: what a client would have built from their streams."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
 from ...model.record import ENDINGS
-from ..runtime import FAILURE_MESSAGE
-from ..values import CallInfo
-from .stored import Exchange
+from .. import FAILURE_MESSAGE, CallInfo, Exchange
+from .ids import message_id_of
 
 Json = dict[str, Any]
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 NOT_ANSWERED = {
     "failed": FAILURE_MESSAGE,
@@ -20,7 +21,7 @@ NOT_ANSWERED = {
 def history(exchanges: list[Exchange]) -> Iterator[Json]:
     for each in exchanges:
         question = [{"type": "text", "text": each.question}]
-        yield {"id": each.message_id, "role": "user", "parts": question}
+        yield {"id": message_id_of(each), "role": "user", "parts": question}
         yield {
             "id": each.turn_id,
             "role": "assistant",

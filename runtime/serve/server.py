@@ -12,7 +12,7 @@ from types import FrameType
 import uvicorn
 from starlette.types import ASGIApp
 
-from ..runtime import Runtime
+from .. import Runtime
 
 STRAGGLERS_S = 2  # for clients that have stopped reading, once the turns are handed over
 CUT_STREAM = "ASGI callable returned without completing response."

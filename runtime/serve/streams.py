@@ -8,12 +8,9 @@ from typing import Any
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from ..commit.journal import to_json
-from ..errors import Closed, NotFound
-from ..runtime import Runtime
+from .. import Closed, Exchange, NotFound, Runtime
 from .chunks import Chunks, Client, MustResume
-from .messages import Json, metadata
-from .stored import Exchange
+from .messages import Json, metadata, to_json
 
 HEADERS = {
     "content-type": "text/event-stream",

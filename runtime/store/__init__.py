@@ -1,4 +1,4 @@
-"""Where turns are kept. Stores differ in SQL alone, and know no rule of a turn's life."""
+"""Where turns are kept. A store knows no rule of a turn's life."""
 
 import os
 import re

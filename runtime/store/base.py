@@ -11,14 +11,12 @@ from .transaction import Transaction
 
 T = TypeVar("T")
 
-SCHEMA_VERSION = 1
 
-
-def check_version(store: str, version: int) -> None:
-    if version != SCHEMA_VERSION:
+def check_version(store: str, version: int, latest: int) -> None:
+    if not 1 <= version <= latest:
         raise StoreError(
-            f"{store} has schema version {version}, and this release reads"
-            f" {SCHEMA_VERSION}; upgrade Turnproof"
+            f"{store} has schema version {version}, and this release reads up to"
+            f" {latest}; upgrade Turnproof"
         )
 
 
@@ -30,7 +28,7 @@ class Store(ABC):
 
     @abstractmethod
     async def open(self) -> None:
-        """Connect, creating the schema if need be. A newer or foreign one is left untouched."""
+        """Connect, and create or migrate the schema. A newer or foreign one is left untouched."""
 
     @abstractmethod
     async def close(self) -> None: ...

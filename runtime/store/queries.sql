@@ -4,6 +4,11 @@
 -- name: turns
 SELECT * FROM turns WHERE id IN (?list);
 
+-- name: changed
+SELECT column1 FROM (VALUES ?rows) AS known WHERE (
+    SELECT 1 FROM turns WHERE id = column1 AND (steps, followed, owner) = (column2, column3, column4)
+) IS NULL;
+
 -- name: latest
 SELECT turns.* FROM turns JOIN (
     SELECT wanted.column1 AS conversation,
@@ -47,16 +52,6 @@ ORDER BY turn;
 -- name: add_messages
 INSERT INTO messages VALUES ?rows;
 
--- name: frames
-SELECT * FROM frames WHERE turn IN (?list) ORDER BY turn, seq;
-
--- name: frames_after
-SELECT * FROM frames WHERE turn = ? AND seq > ? ORDER BY seq LIMIT ?;
-
--- name: newer_frames
-SELECT frames.* FROM (VALUES ?rows) AS wanted CROSS JOIN frames
-WHERE turn = wanted.column1 AND seq > wanted.column2 ORDER BY turn, seq;
-
 -- name: add_frames
 INSERT INTO frames VALUES ?rows;
 
@@ -90,7 +85,7 @@ SELECT min(due_at_ms) FROM turns WHERE lane = ? AND due_at_ms > ?;
 SELECT lane IS NULL AND owner IS NULL, min(id) FROM turns WHERE ended_at_ms IS NULL GROUP BY 1;
 
 -- name: owners
-SELECT DISTINCT owner FROM turns WHERE owner IS NOT NULL;
+SELECT owner, count(*) FROM turns WHERE owner IS NOT NULL GROUP BY owner;
 
 -- name: owned_by
 SELECT id FROM turns WHERE owner = ?;

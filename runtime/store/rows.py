@@ -29,7 +29,7 @@ class TurnRow:
     due_at_ms: int = 0
 
     owner: str | None = None  # the worker that runs it or calls its hook
-    last_write: int = 0  # of its attempt, so that a write whose reply was lost is not made twice
+    last_write: int = 0  # which of its owner's commits last stepped or claimed it
     blocked: bool = False  # an earlier turn of the conversation has not ended
     followed: bool = False  # a later message arrived while it was unfinished
     replaced: bool = False

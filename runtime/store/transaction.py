@@ -4,7 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
@@ -16,7 +16,11 @@ from .rows import JournalRow, MessageRow, SetupRow, TurnRow, accepted_at_ms
 EVERYTHING = 2**62
 KINDS_WITH_DATA = ("step", "call")
 
+Span = tuple[str, int, int]
+"""A turn, a `seq` to start after, and one to stop at."""
+
 _turn_values = attrgetter(*(field.name for field in fields(TurnRow)))
+_progress = attrgetter("id", "steps", "last_seq", "checksum", "last_write")
 
 
 def statements(own: str) -> dict[str, str]:
@@ -47,6 +51,11 @@ class Transaction(ABC):
     def turns(self, ids: Iterable[str]) -> list[TurnRow]:
         return _turns(self.run_over("turns", list(ids)))
 
+    def changed(self, rows: Iterable[TurnRow]) -> list[str]:
+        """Which of these running turns somebody else has changed, or deleted."""
+        known = [(row.id, row.steps, bool(row.followed), row.owner) for row in rows]
+        return [turn for (turn,) in self.run_over("changed", known)]
+
     def latest(self, conversations: Iterable[str]) -> list[TurnRow]:
         return _turns(self.run_over("latest", [(encode(name),) for name in conversations]))
 
@@ -75,6 +84,10 @@ class Transaction(ABC):
             values.append((turn, encode(conversation), position, key, *rest, reply, transcript))
         self.run_over("save_turns", values)
 
+    def save_progress(self, rows: Iterable[TurnRow]) -> None:
+        """Like `save_turns`, for turns whose steps have left their record as it was."""
+        self.run_over("save_progress", list(map(_progress, rows)))
+
     def messages(self, ids: Iterable[str]) -> dict[str, MessageRow]:
         rows = self.run_over("messages", list(ids))
         return {turn: MessageRow(turn, decode(text), context) for turn, text, context in rows}
@@ -87,14 +100,13 @@ class Transaction(ABC):
         self.run_over("add_messages", [(m.turn, encode(m.text), m.context) for m in rows])
 
     def frames(self, ids: Iterable[str]) -> dict[str, list[Frame]]:
-        return _frames(self.run_over("frames", list(ids)))
+        return self.frames_in([(turn, 0, EVERYTHING) for turn in ids])
 
-    def newer_frames(self, seqs: Mapping[str, int]) -> dict[str, list[Frame]]:
-        """Each of these turns' frames after its `seq`."""
-        return _frames(self.run_over("newer_frames", list(seqs.items())))
-
-    def frames_after(self, turn: str, seq: int, limit: int) -> list[Frame]:
-        return [_frame(*values) for _, *values in self.run("frames_after", turn, seq, limit)]
+    def frames_in(self, spans: Sequence[Span]) -> dict[str, list[Frame]]:
+        frames: dict[str, list[Frame]] = defaultdict(list)
+        for turn, *values in self.run_over("frames", spans):
+            frames[turn].append(_frame(*values))
+        return frames
 
     def add_frames(self, frames: Iterable[tuple[str, Frame]]) -> None:
         rows = [(t, f.seq, f.kind, _content(f), f.keep, f.status, f.reason) for t, f in frames]
@@ -108,6 +120,11 @@ class Transaction(ABC):
 
     def add_journal(self, rows: Sequence[JournalRow]) -> None:
         self.run_over("add_journal", rows)
+
+    def add_chunks(self, chunks: Sequence[tuple[JournalRow, Frame]]) -> None:
+        """Steps whose one frame is their event's text. Most are, so a store may pack them."""
+        self.add_journal([entry for entry, _ in chunks])
+        self.add_frames((entry.turn, frame) for entry, frame in chunks)
 
     def setups(self) -> dict[str, SetupRow]:
         return {values[0]: SetupRow(*values) for values in self.run("setups")}
@@ -132,8 +149,9 @@ class Transaction(ABC):
         rows = self.run("oldest_unended")
         return {bool(held): self.now_ms - accepted_at_ms(turn) for held, turn in rows}
 
-    def owners(self) -> set[str]:
-        return {owner for (owner,) in self.run("owners")}
+    def owners(self) -> dict[str, int]:
+        """How many turns each has."""
+        return dict(self.run("owners"))
 
     def owned_by(self, worker: str) -> set[str]:
         return {turn for (turn,) in self.run("owned_by", worker)}
@@ -181,13 +199,6 @@ def _frame(seq: int, kind: str, text: bytes, *rest: Any) -> Frame:
     if kind in KINDS_WITH_DATA:
         return Frame(seq, kind, "", *rest, data=json.loads(decode(text)))
     return Frame(seq, kind, decode(text), *rest)
-
-
-def _frames(rows: Iterable[Sequence[Any]]) -> dict[str, list[Frame]]:
-    frames: dict[str, list[Frame]] = defaultdict(list)
-    for turn, *values in rows:
-        frames[turn].append(_frame(*values))
-    return frames
 
 
 def _turns(rows: Iterable[Sequence[Any]]) -> list[TurnRow]:

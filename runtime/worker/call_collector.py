@@ -6,14 +6,13 @@ from typing import Any
 
 from ...model import Call
 from .. import limits
-from ..commit.journal import call_key, to_json
 from ..errors import DESCRIPTION_CHARACTERS
 from ..tools import Tool
-from ..values import Reasoning, ToolCall
-from .job import Happening
+from ..transcript import call_key
+from ..values import Reasoning, ToolCall, to_json
 
 
-class Requested:
+class CallCollector:
     def __init__(self, tools: Mapping[str, Tool], turn_id: str, batch: int) -> None:
         self._tools, self._turn_id, self._batch = tools, turn_id, batch
         self.calls: list[Call] = []
@@ -42,9 +41,10 @@ class Requested:
         self._entries.append(entry)
         return to_json(entry)
 
-    def happening(self, note: dict[str, Any]) -> Happening:
+    def fields(self) -> dict[str, Any]:
+        """Of the `call_tools` event."""
         step = to_json({"calls": self._entries, "reasoning": self._reasoning})
-        return Happening("call_tools", {"text": step, "calls": tuple(self.calls)}, note)
+        return {"text": step, "calls": tuple(self.calls)}
 
     def _named(self, name: str) -> Tool:
         if name not in self._tools:

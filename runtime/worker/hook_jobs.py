@@ -1,149 +1,56 @@
-"""Calls into the application. Each runs apart, so one that raises or hangs holds up no other."""
+"""The jobs that call `on_recovery` and `on_outcome`."""
 
 import asyncio
-import inspect
 import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
-from ...model import CallModel, Frame, Policy, Report
-from ..commit.commit import Taken
-from ..values import Recovery, TurnInfo
-from .job import Happening, Job
+from ...model import Policy
+from ..hooks import call
+from .job import EventDraft, Job
 
 log = logging.getLogger("turnproof")
 
-AGENT = "Turnproof"
 ON_RECOVERY_TIMEOUT_MS = 60_000
-LAST_EVENTS_MS = 2_000
 OUTCOME_BACKOFF = Policy(retry_delay_ms=100)
 
 
-@dataclass(frozen=True)
-class Hooks:
-    on_outcome: Callable[[TurnInfo], Any] | None
-    on_recovery: Callable[[Recovery], Any] | None
-
-
-class Review(Job):
+class RecoveryJob(Job):
     """Asks `on_recovery`. Only False refuses: a broken hook must not cost the user an answer."""
 
     async def run(self) -> None:
-        recovery = await self.read(lambda tx: self.worker.reader.recovery(tx, self.row.id))
+        recovery = await self.read(lambda tx: self.service.reader.recovery(tx, self.row.id))
         timer = asyncio.get_running_loop().call_later(ON_RECOVERY_TIMEOUT_MS / 1000, self._overdue)
         try:
-            _, answer = await call("on_recovery", self.worker.hooks.on_recovery, recovery)
+            _, answer = await call("on_recovery", self.service.on_recovery, recovery)
         finally:
             timer.cancel()
-        self.finish(Happening("veto" if answer is False else "allow"))
+        self.finish(EventDraft("veto" if answer is False else "allow"))
 
     def _overdue(self) -> None:
         log.error("turn %s: on_recovery did not return, so the recovery goes ahead", self.row.id)
-        self.finish(Happening("allow"))
+        self.finish(EventDraft("allow"))
 
 
-class Announcement(Job):
+class OutcomeJob(Job):
     """Calls `on_outcome` until it returns."""
 
     _calling = False
 
     async def run(self) -> None:
-        turn = await self.read(lambda tx: self.worker.reader.turn(tx, self.row.id))
+        turn = await self.read(lambda tx: self.service.reader.turn(tx, self.row.id))
         for tries in count(1):
             self._calling = True
-            returned, _ = await call("on_outcome", self.worker.hooks.on_outcome, turn)
+            returned, _ = await call("on_outcome", self.service.on_outcome, turn)
             self._calling = False
             if returned or self.over:
                 break
             await asyncio.sleep(OUTCOME_BACKOFF.backoff_ms(tries) / 1000)
-        self.finish(Happening("outcome_delivered"))
+        self.finish(EventDraft("outcome_delivered"))
 
     def lose(self) -> None:
         """A call under way runs to its end: it may itself have deleted the conversation."""
         if self._task and self._calling and not self.over:
             self.over = True
-            self.worker.let_finish(self._task)
+            self.crew.let_finish(self._task)
         else:
             self.stop()
-
-
-class EventLog:
-    """Tells `on_event` of committed steps, at most once."""
-
-    def __init__(self, on_event: Callable[[dict[str, Any]], Any] | None, policy: Policy) -> None:
-        self._on_event, self._policy = on_event, policy
-        self._calls: set[asyncio.Task[Any]] = set()
-
-    def report(self, steps: Iterable[Taken], now_ms: int) -> None:
-        if self._on_event:
-            for taken in steps:
-                for event in log_events(taken, now_ms, self._policy):
-                    self._see_through(call_plain("on_event", self._on_event, event))
-
-    async def let_calls_end(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(LAST_EVENTS_MS / 1000):
-                while self._calls:
-                    await asyncio.wait(self._calls)
-
-    def cancel_calls(self) -> None:
-        while self._calls:
-            self._calls.pop().cancel()
-
-    def _see_through(self, result: object) -> None:
-        if inspect.isawaitable(result):
-            self._calls.add(task := asyncio.create_task(call("on_event", lambda _: result, None)))
-            task.add_done_callback(self._calls.discard)
-
-
-async def call(name: str, hook: Any, argument: object) -> tuple[bool, Any]:
-    """Whether the hook returned, and what."""
-    try:
-        result = hook(argument)
-        return True, await result if inspect.isawaitable(result) else result
-    except (SystemExit, KeyboardInterrupt, GeneratorExit):
-        raise
-    except BaseException as error:
-        task = asyncio.current_task()
-        if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
-            raise
-        log.exception("%s raised", name)
-        return False, None
-
-
-def call_plain(name: str, hook: Callable[[Any], Any], argument: object) -> Any:
-    """What the hook returned, or None. Nothing is awaited, so even a CancelledError is its own."""
-    try:
-        return hook(argument)
-    except (SystemExit, KeyboardInterrupt):
-        raise
-    except BaseException:
-        log.exception("%s raised", name)
-        return None
-
-
-def log_events(taken: Taken, now_ms: int, policy: Policy) -> Iterator[dict[str, Any]]:
-    """A step as `on_event` hears of it, in the shape of `@cloudflare/think`'s events."""
-    row = taken.row
-    for effect in taken.effects:
-        if isinstance(effect, Report):
-            kind, payload = effect.type, {"incidentId": row.id, "attempt": effect.attempt}
-            payload |= {"maxAttempts": policy.max_attempts, "recoveryKind": effect.kind}
-            payload |= {"reason": effect.reason} if effect.reason else {}
-        elif isinstance(effect, CallModel):
-            kind, payload = "chat:turn:start", {"kind": effect.kind}
-        elif isinstance(effect, Frame) and effect.kind == "end":
-            kind, payload = "chat:turn:finish", {"status": effect.status}
-            payload |= {"reason": effect.reason} if effect.reason else {}
-        else:
-            continue
-        yield {
-            "type": kind,
-            "agent": AGENT,
-            "name": row.conversation,
-            "payload": {"requestId": row.id, **payload},
-            "timestamp": now_ms,
-        }

@@ -1,45 +1,42 @@
-"""One model call: turns what the responder does into events."""
+"""Acts on `CallModel`: turns what the responder does into events."""
 
 import asyncio
 import inspect
 import json
 import logging
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...model import Turn
 from .. import limits
+from ..commit.commit import Claim
 from ..errors import Transient, describe
-from ..store.rows import MessageRow, TurnRow
+from ..store.rows import MessageRow
 from ..values import Message, Reasoning, Request, ToolCall, Usage
-from .call_collector import Requested
-from .job import Happening, Job
-
-if TYPE_CHECKING:
-    from .worker import Worker
+from .call_collector import CallCollector
+from .job import Crew, EventDraft, Job
+from .service import Service
 
 log = logging.getLogger("turnproof")
 
 ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
-FREE_RESTARTS = 20
 MOST_TOKENS = 2**40  # a wild count must not overflow its column, which would fail every write
 
 
-class Attempt(Job):
+class ModelJob(Job):
     def __init__(
-        self, worker: "Worker", row: TurnRow, turn: Turn, message: MessageRow | None
+        self, crew: Crew, service: Service, claim: Claim, kind: str, message: MessageRow | None
     ) -> None:
         """`message` is given if it is at hand, which saves a first turn a trip to the store."""
-        super().__init__(worker, row, turn)
-        self._message = message
+        super().__init__(crew, service, claim)
+        self._kind, self._message = kind, message
         self._loop = asyncio.get_running_loop()
         self._watchdog: asyncio.TimerHandle | None = None
         self._last_life = 0.0
         self._size = 0
         self._half_character = ""
         self._tokens = [0, 0]
-        self._requested = Requested(worker.tools, row.id, turn.batches + 1)
-        self._span = worker.observer.attempt(row, turn.kind)
+        self._collector = CallCollector(service.tools, self.row.id, self.turn.batches + 1)
+        self._span = service.observer.attempt(self.row, kind)
 
     async def run(self) -> None:
         self._span.make_current()
@@ -70,8 +67,8 @@ class Attempt(Job):
 
     def cut_short(self) -> None:
         """A shutdown cancels a turn now and then. A responder that always does so must not loop."""
-        restarts = self.turn.lease - self.turn.recoveries - 2 * self.turn.batches
-        self._end("handover" if restarts <= FREE_RESTARTS else "transient_error")
+        self._span.end("handover", self._usage)
+        self._end("transient_error", excusable=True)
 
     def stop(self) -> None:
         if self._watchdog:
@@ -81,19 +78,20 @@ class Attempt(Job):
 
     async def _request(self) -> Request:
         row, message = self.row, self._message
-        tools = tuple(self.worker.tools.values())
+        tools = tuple(self.service.tools.values())
         if message and row.position == 1:
             question, context = [Message("user", message.text)], json.loads(message.context)
-            return Request(row.id, row.conversation, question, context, tools=tools)
-        return await self.read(lambda tx: self.worker.reader.request(tx, row, self.turn, tools))
+            return Request(row.id, row.conversation, question, context, self._kind, tools=tools)
+        reader, has_steps = self.service.reader, self.turn.batches > 0
+        return await self.read(lambda tx: reader.request(tx, row, self._kind, has_steps, tools))
 
     async def _consume(self, request: Request) -> None:
-        stream: Any = self.worker.respond(request)
+        stream: Any = self.service.respond(request)
         if inspect.isawaitable(stream):
             stream = await stream
         if not hasattr(stream, "__aiter__"):
             raise TypeError(f"the responder must return an async iterator, not {stream!r:.80}")
-        self.send(Happening("open"))
+        self.send(EventDraft("open"), urgent=False)
         try:
             await self._drain(stream)
         finally:
@@ -111,7 +109,7 @@ class Attempt(Job):
                 await asyncio.sleep(0)
         if self._half_character and not self.over:
             self.send_text("\N{REPLACEMENT CHARACTER}")
-        self._end("call_tools" if self._requested.calls else "finish")
+        self._end("call_tools" if self._collector.calls else "finish")
 
     def _take(self, item: object) -> None:
         if isinstance(item, str):
@@ -119,11 +117,11 @@ class Attempt(Job):
                 self.send_text(text)
         elif isinstance(item, Reasoning):
             self._counts(
-                item.text if item.metadata is None else self._requested.add_reasoning(item)
+                item.text if item.metadata is None else self._collector.add_reasoning(item)
             )
         elif isinstance(item, ToolCall):
-            self._counts(self._requested.add_call(item))
-            if len(self._requested.calls) > limits.CALLS_IN_A_BATCH:
+            self._counts(self._collector.add_call(item))
+            if len(self._collector.calls) > limits.CALLS_IN_A_BATCH:
                 self._end("reply_too_long")
         elif isinstance(item, Usage):
             for at, count in enumerate((item.input_tokens, item.output_tokens)):
@@ -151,13 +149,15 @@ class Attempt(Job):
 
     def _watch(self) -> None:
         # One timer that moves itself on is far cheaper than a timeout around each chunk.
-        deadline = self._last_life + self.worker.setup.policy.stall_timeout_ms / 1000
+        deadline = self._last_life + self.service.policy.stall_timeout_ms / 1000
         if self._loop.time() >= deadline:
             self._end("stall")
         elif not self.over:
             self._watchdog = self._loop.call_at(deadline, self._watch)
 
-    def _end(self, event: str, error: BaseException | None = None) -> None:
+    def _end(
+        self, event: str, error: BaseException | None = None, *, excusable: bool = False
+    ) -> None:
         if self.over:
             return
         note: dict[str, Any] = {"tokens": self._tokens} if any(self._tokens) else {}
@@ -167,6 +167,10 @@ class Attempt(Job):
             log.log(level, "turn %s: %s", self.row.id, event, exc_info=error)
         if isinstance(error, Transient) and error.retry_after_ms:
             note["retry_after_ms"] = round(min(max(0, error.retry_after_ms), limits.RETRY_AFTER_MS))
-        self._span.end(event, (self._tokens[0], self._tokens[1]))
-        asks = event == "call_tools"
-        self.finish(self._requested.happening(note) if asks else Happening(event, note=note))
+        self._span.end(event, self._usage)
+        fields = self._collector.fields() if event == "call_tools" else {}
+        self.finish(EventDraft(event, fields, note, excusable))
+
+    @property
+    def _usage(self) -> tuple[int, int]:
+        return self._tokens[0], self._tokens[1]

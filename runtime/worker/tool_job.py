@@ -1,52 +1,45 @@
-"""Runs a batch's calls side by side, each once its start is committed."""
+"""Acts on `RunBatch` and `RunTool`: runs a batch's calls side by side."""
 
 import asyncio
 import json
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...model import Call, Turn
+from ...model import Call, RunTool
 from .. import limits
-from ..commit.journal import to_json
+from ..commit.commit import Claim
 from ..errors import TooLarge, describe
 from ..observer import Span
-from ..store.rows import TurnRow
 from ..tools import CallContext, Tool, encode_result, running_call
 from ..transcript import SAFE_RESULTS
-from .job import Happening, Job
-
-if TYPE_CHECKING:
-    from .worker import Worker
+from ..values import to_json
+from .job import Crew, EventDraft, Job
+from .service import Service
 
 log = logging.getLogger("turnproof")
 
 CHANGED = "The tool has been changed or removed since this call was made."
 
 
-class Acting(Job):
-    def __init__(self, worker: "Worker", row: TurnRow, turn: Turn) -> None:
-        super().__init__(worker, row, turn)
-        self._latest = turn
-        self._changed = asyncio.Event()
+class ToolJob(Job):
+    def __init__(self, crew: Crew, service: Service, claim: Claim) -> None:
+        super().__init__(crew, service, claim)
+        self.orders: asyncio.Queue[RunTool] = asyncio.Queue()
         self._result_bytes = 0
-        self._started: set[int] = set()
         self._open: dict[int, tuple[asyncio.Task[None], asyncio.TimerHandle, Span]] = {}
 
-    def notice(self, turn: Turn) -> None:
-        # The record, not the effects: those of a commit whose reply was lost never arrive.
-        self._latest = turn
-        self._changed.set()
-
     async def run(self) -> None:
-        batch = await self.read(lambda tx: self.worker.reader.open_batch(tx, self.row))
+        batch = await self.read(lambda tx: self.service.reader.open_batch(tx, self.row))
         self._result_bytes = batch.result_bytes
         while not self.over:
-            self._changed.clear()
-            for position, call in enumerate(self._latest.calls):
-                if call.state == "running" and position not in self._started:
-                    self._started.add(position)
-                    self._start(position, batch.entries[position], batch.context)
-            await self._changed.wait()
+            position = (await self.orders.get()).position
+            self._start(position, batch.entries[position], batch.context)
+
+    def leave(self) -> None:
+        self.finish(EventDraft("handover"))
+
+    def cut_short(self) -> None:
+        self.finish(EventDraft("crash", excusable=True))
 
     def stop(self) -> None:
         super().stop()
@@ -54,7 +47,7 @@ class Acting(Job):
             self._close(position, "interrupted")
 
     def _start(self, position: int, entry: dict[str, Any], context: str) -> None:
-        tool = self.worker.tools.get(entry["name"])
+        tool = self.service.tools.get(entry["name"])
         if "problem" in entry:
             self._report(position, "tool_error", to_json(entry["problem"]))
         elif tool is None or _stricter(tool, self.turn.calls[position]):
@@ -63,8 +56,8 @@ class Acting(Job):
             about = CallContext(
                 entry["key"], self.row.id, self.row.conversation, json.loads(context)
             )
-            span = self.worker.observer.tool_call(self.row, tool.name, about.key)
-            task = self.worker.spawn(self._run(position, tool, entry["arguments"], about, span))
+            span = self.service.observer.tool_call(self.row, tool.name, about.key)
+            task = self.crew.spawn(self._run(position, tool, entry["arguments"], about, span))
             # A timer, because a timeout would wait for a tool that ignores cancellation.
             loop, seconds = asyncio.get_running_loop(), tool.timeout_ms / 1000
             timer = loop.call_later(seconds, self._settle, position, "tool_timeout", "")
@@ -120,8 +113,8 @@ class Acting(Job):
             task.cancel()
 
     def _report(self, position: int, event: str, result: str) -> None:
-        details = {"text": result, "batch": self.turn.batches, "position": position}
-        self.send(Happening(event, details))
+        fields = {"text": result, "batch": self.turn.batches, "position": position}
+        self.send(EventDraft(event, fields))
 
 
 def _stricter(tool: Tool, call: Call) -> bool:

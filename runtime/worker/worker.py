@@ -1,99 +1,69 @@
-"""Keeps this process's jobs in step with the turns that the store says are its own."""
+"""Keeps this process's jobs in step with the effects that are committed."""
 
 import asyncio
 import contextvars
 import logging
 import secrets
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
-from ..commit.commit import Batch
-from ..commit.committer import Writer
-from ..commit.journal import Setup
+from ...model import CallModel, RunBatch
+from ...model.budget import is_suspect
+from ..commit.commit import Claim, Commit
+from ..commit.committer import Committer
 from ..errors import StoreError
-from ..observer import Observer
-from ..read.reader import Reader
-from ..store.base import Store
-from ..tools import Tool
-from ..values import Request
-from .hook_jobs import Announcement, Hooks, Review
+from .hook_jobs import OutcomeJob, RecoveryJob
 from .job import Job
-from .model_job import Attempt
+from .lease import Lease
+from .model_job import ModelJob
 from .presence import Presence
-from .round import Shift
-from .tool_job import Acting
+from .service import Service
+from .shares import Inquiry, Round
+from .tool_job import ToolJob
 from .waiting import despite_cancels
+from .writes import WriteQueue
 
 log = logging.getLogger("turnproof")
 
 IDLE_SWEEP_MS = 1_000  # while no worker has a turn; another's claim brings a sweep at once
-WRITES_AT_ONCE = 256
+TEXT_WAIT_MS = 15  # for more text, of any stream: a commit costs as much as twenty chunks
 HAND_OVER_MS, CANCELLED_HAND_OVER_MS = 30_000, 2_000
 
 
 class Worker:
-    def __init__(
-        self,
-        respond: Callable[[Request], Any],
-        *,
-        store: Store,
-        writer: Writer,
-        reader: Reader,
-        setup: Setup,
-        hooks: Hooks,
-        tools: dict[str, Tool],
-        observer: Observer,
-        concurrency: int,
-    ) -> None:
-        self.respond, self.store, self.reader = respond, store, reader
-        self.setup, self.hooks, self.tools, self.observer = setup, hooks, tools, observer
-        self.id = secrets.token_hex(8)
-        self.in_a_burst = False
-        """Some model has sent more while its last words were waiting to be written."""
-        self._writer, self._slots = writer, concurrency
+    def __init__(self, service: Service, committer: Committer, concurrency: int) -> None:
+        self._service, self._committer, self._slots = service, committer, concurrency
+        self._id, self._numbers = secrets.token_hex(8), count(1)
         self._loop = asyncio.get_running_loop()
-        # Jobs must not inherit the context variables of whichever request woke the writer.
+        # Jobs must not inherit the context variables of whichever request brought the commit.
         self._context = contextvars.copy_context()
-        self._presence = Presence(store.presence_folder, self.id)
+        self._lease = Lease(Presence(service.store.presence_folder, self._id))
         self._jobs: dict[str, Job] = {}
-        self._attempts: dict[str, bool] = {}
-        self._news: dict[Job, None] = {}
-        self._retries: dict[Job, None] = {}  # their last write failed
-        self._retries_at_once, self._retry_next = WRITES_AT_ONCE, True
-        self._source = self._news  # of the writes of the shift under way
+        self._running: dict[str, bool] = {}
+        self._writes = WriteQueue()
+        self._with_text: dict[Job, None] = {}
+        self._share: Round | Inquiry | None = None
+        self._inquiry: Inquiry | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._finishing: set[asyncio.Task[None]] = set()
-        self._timer: asyncio.TimerHandle | None = None
+        self._sweep_timer: asyncio.TimerHandle | None = None
         self._idle = asyncio.Event()
-        self._sweep_wanted = self._backlog = self._leaving = False
-        self._expires_at_ms = self._trust_leases_from_ms = 0
-        writer.worker = self
+        self._sweep_wanted = self._backlog = self._share_is_parting = False
+        self._signed_off: asyncio.Future[BaseException | None] | None = None
+        committer.partner = self
 
-    @property
-    def has_work(self) -> bool:
-        return bool(self._news or self._retries) or self._sweep_wanted
-
-    @property
-    def has_failed_writes(self) -> bool:
-        return bool(self._retries)
-
-    @property
-    def leaving(self) -> bool:
-        return self._leaving
+    # For its jobs.
 
     def has_news(self, job: Job) -> None:
-        self._news[job] = None
-        self._writer.wake()
+        self._writes.fresh[job] = None
+        self._committer.wake()
 
-    def sweep(self) -> None:
-        """Look for due work and dead workers, now and then at intervals."""
-        self._sweep_wanted = True
-        self._writer.wake()
-        if self._timer:
-            self._timer.cancel()
-        interval_ms = min(IDLE_SWEEP_MS, self.setup.policy.lease_ms / 4)
-        self._timer = self._loop.call_later(interval_ms / 1000, self.sweep)
+    def has_text(self, job: Job) -> None:
+        if not self._with_text:
+            self._loop.call_later(TEXT_WAIT_MS / 1000, self._write_text)
+        self._with_text[job] = None
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = self._loop.create_task(work, context=self._context.copy())
@@ -106,80 +76,48 @@ class Worker:
         self._finishing.add(task)
         task.add_done_callback(self._finishing.discard)
 
-    def begin_shift(self) -> Shift:
-        """Failed writes go apart, in ever smaller groups, so one that never fits stops no other."""
-        retrying = self._retries and (self._retry_next or self._leaving)
-        self._source = source = self._retries if retrying else self._news
-        writes = []
-        while source and len(writes) < (self._retries_at_once if retrying else WRITES_AT_ONCE):
-            del source[job := next(iter(source))]
-            if self._jobs.get(job.row.id) is job and job not in self._retries:
-                writes.append(job.next_write())
-        sweeping, self._sweep_wanted = self._sweep_wanted, False
-        return Shift(
-            me=self.id,
-            hooks=self.hooks,
-            presence=self._presence,
-            writes=writes,
-            attempts=self._attempts.copy(),
-            slots=self._slots,
-            backlog=self._backlog,
-            expires_at_ms=self._expires_at_ms,
-            trust_leases_from_ms=self._trust_leases_from_ms,
-            jobs=set(self._jobs) if sweeping else None,
-            leaving=self._leaving,
-            acting=sweeping and any(isinstance(job, Acting) for job in self._jobs.values()),
-        )
+    # For the committer.
 
-    def shift_failed(self, shift: Shift) -> None:
-        for write in shift.writes:
-            write.delayed = True
-            self._retries[write.job] = None
-        self._retry_next = self._source is not self._retries
-        if not self._retry_next:
-            self._retries_at_once = max(len(shift.writes) // 2, 1)
-        # The commit may have gone through, and taken any job's turn from it. A write finds out.
-        self._news.update(dict.fromkeys(self._jobs.values()))
+    @property
+    def has_work(self) -> bool:
+        return bool(self._writes.fresh or self._writes.failed) or self._sweep_wanted
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._writes.failed) or isinstance(self._share, Inquiry)
+
+    def sweep(self) -> None:
+        """Look for due work and dead workers, now and then at intervals."""
         self._sweep_wanted = True
+        self._committer.wake()
+        self._sweep_in(min(IDLE_SWEEP_MS, self._service.policy.lease_ms / 4))
 
-    def shift_committed(self, shift: Shift, batch: Batch) -> None:
-        self._attempts, self._backlog = shift.attempts, shift.backlog
-        self._expires_at_ms = shift.expires_at_ms
-        self._trust_leases_from_ms = shift.trust_leases_from_ms
-        for worker in shift.buried:
-            self._presence.forget(worker)
-        for write in shift.writes[shift.recorded :]:
-            self._source[write.job] = None
-        for write in shift.writes[: shift.recorded]:
-            write.job.confirm(write)
-        self._retry_next = True
-        if self._source is self._retries:
-            self._retries_at_once = min(2 * self._retries_at_once, WRITES_AT_ONCE)
-        for turn_id in shift.lost | batch.deleted | shift.claimed.keys():
-            if job := self._jobs.pop(turn_id, None):
-                job.lose()
-        for row, turn in shift.claimed.values():
-            if turn.state == "acting":
-                job = Acting(self, row, turn)
-            elif turn.leased:
-                job = Attempt(self, row, turn, batch.messages.get(row.id))
-            else:
-                job = (Announcement if turn.ended else Review)(self, row, turn)
-            self._jobs[row.id] = job
-            if self._leaving:
-                job.leave()
-            else:
-                job.start()
-        for turn_id, (_, turn) in batch.records.items():
-            if turn.calls and (job := self._jobs.get(turn_id)) and job.turn.lease == turn.lease:
-                job.notice(turn)
-        if not self._jobs:
-            self._idle.set()
-        if shift.next_due_ms is not None and self._timer:
-            at = self._loop.time() + (shift.next_due_ms - batch.now_ms) / 1000
-            if at < self._timer.when():
-                self._timer.cancel()
-                self._timer = self._loop.call_at(at, self.sweep)
+    def share(self) -> Round | Inquiry:
+        self._share_is_parting = self._signed_off is not None
+        self._share = self._inquiry or self._next_round()
+        return self._share
+
+    def committed(self, commit: Commit) -> None:
+        if isinstance(share := self._share, Round):
+            self._act(share, commit)
+        elif share:
+            self._inquiry = None
+            if share.witnesses:
+                share.round.lost |= share.turns.keys() - share.witnesses
+                for turn_id in share.turns.keys() - share.witnesses:
+                    share.commit.claims.pop(turn_id, None)
+                self._act(share.round, share.commit)
+
+    def failed(self, error: BaseException, in_doubt: Commit | None) -> None:
+        if isinstance(share := self._share, Round):
+            self._writes.put_back(share.writes)
+            inquiry = in_doubt and Inquiry(share, in_doubt)
+            self._inquiry = inquiry if inquiry and inquiry.turns else None
+        self._sweep_wanted = True
+        if self._signed_off and not self._signed_off.done() and self._share_is_parting:
+            self._signed_off.set_result(error)
+
+    # For the runtime.
 
     async def leave(self, drain_ms: int) -> None:
         """Start nothing more, let jobs finish for a while, and hand over the rest."""
@@ -188,7 +126,7 @@ class Worker:
             with suppress(TimeoutError):
                 async with asyncio.timeout(drain_ms / 1000):
                     with suppress(StoreError):  # the store may be back before the jobs end
-                        await self._writer.run(lambda _: None)  # a commit under way may bring jobs
+                        await self._committer.run(lambda _: None)  # one under way may bring jobs
                     while self._jobs:
                         self._idle.clear()
                         await self._idle.wait()
@@ -198,44 +136,84 @@ class Worker:
             await self._hand_over()
 
     async def _hand_over(self) -> None:
-        self._leaving = True
+        # A future, since a task could be cancelled along with all the others.
+        self._signed_off = outcome = self._loop.create_future()
         for job in list(self._jobs.values()):
             job.leave()
         for task in self._finishing:
             task.cancel()
-        outcome: asyncio.Future[BaseException | None] = self._loop.create_future()
-        self._keep_signing_off(outcome)
+        self.sweep()
         try:
             await despite_cancels(outcome, limit_ms=HAND_OVER_MS, grace_ms=CANCELLED_HAND_OVER_MS)
         finally:
             failure = outcome.result() if outcome.done() else "the store did not answer in time"
             if failure:
                 log.error("could not hand turns over, so they will count as crashed: %s", failure)
-            self._writer.worker = None
-            if self._timer:
-                self._timer.cancel()
-            self._timer = None
-            self._presence.leave(tidily=not failure)
+            self._committer.partner = None
+            if self._sweep_timer:
+                self._sweep_timer.cancel()
+            self._lease.presence.leave(tidily=not failure)
 
-    def _keep_signing_off(self, outcome: asyncio.Future[BaseException | None]) -> None:
-        """Gives `outcome` None once no turn is left, or the error that stopped it.
+    def _write_text(self) -> None:
+        jobs, self._with_text = self._with_text, {}
+        self._writes.fresh.update(dict.fromkeys(job for job in jobs if not job.over))
+        self._committer.wake()
 
-        On callbacks, like the writer: a task could be cancelled along with all the others.
-        """
+    def _sweep_in(self, delay_ms: float) -> None:
+        if self._sweep_timer:
+            self._sweep_timer.cancel()
+        self._sweep_timer = self._loop.call_later(delay_ms / 1000, self.sweep)
 
-        def written(turns_left: asyncio.Future[bool]) -> None:
-            if turns_left.exception() or not turns_left.result():
-                outcome.set_result(turns_left.exception())
-            else:
-                self._sweep_wanted = True
-                self._keep_signing_off(outcome)
+    def _next_round(self) -> Round:
+        sweeping, self._sweep_wanted = self._sweep_wanted, False
+        leaving = self._share_is_parting
+        return Round(
+            me=self._id,
+            number=next(self._numbers),
+            service=self._service,
+            writes=self._writes.take(self._jobs, failed_first=leaving),
+            running=self._running.copy(),
+            slots=self._slots,
+            jobs=set(self._jobs) if sweeping else None,
+            leaving=leaving,
+            lease=self._lease,
+            backlog=self._backlog,
+        )
 
-        self._writer.run(self._sign_off).add_done_callback(written)
+    def _act(self, done: Round, commit: Commit) -> None:
+        """On what a commit has ordered, and on nothing else."""
+        self._lease, self._backlog = done.lease, done.backlog
+        for worker in done.buried:
+            self._lease.presence.forget(worker)
+        self._writes.committed(done.writes[: done.recorded], done.writes[done.recorded :])
+        for turn_id in done.lost | commit.claims.keys():
+            self._running.pop(turn_id, None)
+            if job := self._jobs.pop(turn_id, None):
+                job.lose()
+        for turn_id, claim in commit.claims.items():
+            self._jobs[turn_id] = job = self._job_for(claim, commit)
+            if claim.effect:
+                self._running[turn_id] = is_suspect(claim.turn)
+            job.leave() if self._signed_off else job.start()
+        for turn_id, orders in commit.tool_runs.items():
+            if isinstance(job := self._jobs.get(turn_id), ToolJob):
+                for order in orders:
+                    job.orders.put_nowait(order)
+        if not self._jobs:
+            self._idle.set()
+        if self._signed_off and not self._signed_off.done():
+            self._signed_off.set_result(None) if done.signed_off else self.sweep()
+        if done.next_due_ms is not None and self._sweep_timer:
+            delay_ms = done.next_due_ms - commit.now_ms
+            if self._loop.time() + delay_ms / 1000 < self._sweep_timer.when():
+                self._sweep_in(delay_ms)
 
-    def _sign_off(self, batch: Batch) -> bool:
-        """Whether turns of this worker's are still left."""
-        batch.flush()
-        if batch.tx.owned_by(self.id):
-            return True
-        batch.tx.remove_worker(self.id)
-        return False
+    def _job_for(self, claim: Claim, commit: Commit) -> Job:
+        match claim.effect:
+            case CallModel(kind=kind):
+                return ModelJob(self, self._service, claim, kind, commit.messages.get(claim.row.id))
+            case RunBatch():
+                return ToolJob(self, self._service, claim)
+            case None:
+                job = OutcomeJob if claim.turn.duty == "announce" else RecoveryJob
+                return job(self, self._service, claim)

@@ -8,9 +8,9 @@ from harness import Model, Spy, answered, ask, by_message, call, ending, reaches
 
 from turnproof.runtime import StoreError
 from turnproof.runtime.commit import commands
-from turnproof.runtime.commit import committer as writer
+from turnproof.runtime.commit import committer
 from turnproof.runtime.observer import Observer
-from turnproof.runtime.read import reader as reading
+from turnproof.runtime.read import reader
 from turnproof.runtime.replay import verify_store
 
 
@@ -23,13 +23,13 @@ class Commits(Observer):
 
 
 def refuse_writes(runtime, too_much):
-    """Fail each transaction whose batch is `too_much`."""
+    """Fail each transaction whose commit is `too_much`."""
     write = runtime.store.write
 
     def checked(work, tx):
-        if too_much(batch := work(tx)):
+        if too_much(commit := work(tx)):
             raise StoreError("it does not fit")
-        return batch
+        return commit
 
     runtime.store.write = lambda work: write(lambda tx: checked(work, tx))
 
@@ -41,7 +41,7 @@ def calling(count):
 
 @controlled
 async def test_many_results_at_once_are_spread_over_commits(store, monkeypatch):
-    monkeypatch.setattr(writer, "WORK_AT_ONCE", 100_000)
+    monkeypatch.setattr(committer, "WORK_AT_ONCE", 100_000)
     tool, commits = Spy("work"), Commits()
     async with Process(calling(70), store, tools=[tool], telemetry=commits) as runtime:
         turns = await asyncio.gather(*(ask(runtime, "Hi", name) for name in "abcd"))
@@ -53,7 +53,7 @@ async def test_many_results_at_once_are_spread_over_commits(store, monkeypatch):
 
 @controlled
 async def test_with_room_for_one_thing_at_a_time_all_is_done_in_order(store, monkeypatch):
-    monkeypatch.setattr(writer, "WORK_AT_ONCE", 1)
+    monkeypatch.setattr(committer, "WORK_AT_ONCE", 1)
     async with Process(Model(["Hel", 60_000]), store) as dying:
         turns = await asyncio.gather(*(dying.submit(name, str(n)) for n, name in enumerate("aabc")))
         await reaches(dying, turns[-1], text="Hel")
@@ -68,7 +68,7 @@ async def test_with_room_for_one_thing_at_a_time_all_is_done_in_order(store, mon
 async def test_a_transaction_that_fails_by_its_size_is_made_smaller(store):
     async with Process(None, store, worker=False) as web:
         turns = [await web.submit(str(number), "Hi") for number in range(20)]
-    refuse_writes(runtime := Process(Model(), store), lambda batch: len(batch.taken) > 10)
+    refuse_writes(runtime := Process(Model(), store), lambda commit: len(commit.steps) > 10)
     async with runtime:
         assert {await ending(runtime, turn) for turn in turns} == {answered("Hello")}
 
@@ -79,7 +79,7 @@ async def test_a_write_that_never_fits_holds_up_no_command_and_no_other_turn(sto
     go, unfit = asyncio.Event(), {"Huge"}
     respond = by_message(Model([go, "Hello"]), huge=Model([go, "Huge"]))
     async with Process(respond, store) as runtime:
-        refuse_writes(runtime, lambda batch: unfit & {each.event.text for each in batch.taken})
+        refuse_writes(runtime, lambda commit: unfit & {each.event.text for each in commit.steps})
         turns = [await runtime.submit(text, text) for text in ("a", "huge", "b", "c")]
         stuck = turns.pop(1)
         await pause(100)
@@ -87,7 +87,7 @@ async def test_a_write_that_never_fits_holds_up_no_command_and_no_other_turn(sto
         assert {await ending(runtime, turn) for turn in turns} == {answered("Hello")}
         assert (await ask(runtime)).text == "Hello"
         assert await runtime.prune(0) == 4
-        assert runtime._writer.failing
+        assert not await runtime.is_healthy()
         if way_out == "leave":
             return
         if way_out == "room":
@@ -98,16 +98,16 @@ async def test_a_write_that_never_fits_holds_up_no_command_and_no_other_turn(sto
         else:
             assert await runtime.delete("huge") == 1
         await pause(1_000)
-        assert not runtime._writer.failing
+        assert await runtime.is_healthy()
 
 
 @controlled
 async def test_decisions_that_share_a_commit_share_one_reading_of_the_turn(store, monkeypatch):
-    readings, read = [], reading.Reader.turn
+    readings, read = [], reader.Reader.turn
     tool = Spy("work", needs_approval=True)
     async with Process(calling(40), store, tools=[tool]) as runtime:
         turn = await reaches(runtime, await runtime.submit("chat", "Hi"), status="waiting")
-        monkeypatch.setattr(reading.Reader, "turn", lambda *a: readings.append(a) or read(*a))
+        monkeypatch.setattr(reader.Reader, "turn", lambda *a: readings.append(a) or read(*a))
         after = await asyncio.gather(*(runtime.decide(turn.id, c.key, True) for c in turn.pending))
         assert len(readings) <= 2
         assert all(each.calls[at].approved for at, each in enumerate(after))

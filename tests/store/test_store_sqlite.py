@@ -12,7 +12,7 @@ from harness import HANG, PATIENCE_S, Model, answered, ask, ending, reaches, unt
 from turnproof.runtime import Policy, Runtime, StoreError
 from turnproof.runtime.store import store_at
 from turnproof.runtime.store.sqlite import file as sqlite_file
-from turnproof.runtime.worker import round as shift
+from turnproof.runtime.worker import shares
 from turnproof.runtime.worker import worker
 
 
@@ -172,7 +172,7 @@ async def work_of_a_turn(file, stored, queued):
 
 
 async def test_the_work_for_a_turn_grows_with_neither_the_store_nor_a_queue(tmp_path, monkeypatch):
-    monkeypatch.setattr(shift, "SWEEP_MS", 60_000)  # or a slow machine would count more of them
+    monkeypatch.setattr(shares, "SWEEP_MS", 60_000)  # or a slow machine would count more of them
     monkeypatch.setattr(worker, "IDLE_SWEEP_MS", 60_000)
     small = await work_of_a_turn(tmp_path / "small.db", stored=5, queued=5)
     large = await work_of_a_turn(tmp_path / "large.db", stored=1_000, queued=2_000)

@@ -144,10 +144,16 @@ SELECT latest.* FROM (VALUES ?rows) AS wanted, LATERAL (
     SELECT * FROM turns WHERE conversation = wanted.column1 ORDER BY position DESC LIMIT 1
 ) AS latest;
 
--- name: newer_frames
-SELECT newer.* FROM (VALUES ?rows) AS wanted, LATERAL (
-    SELECT * FROM frames WHERE turn = wanted.column1 AND seq > wanted.column2 OFFSET 0
-) AS newer ORDER BY turn, seq;
+-- name: frames
+-- Each row of the list is a turn, a `seq` to start after, and one to stop at.
+SELECT frames.* FROM (VALUES ?rows) AS wanted, LATERAL (
+    SELECT * FROM frames
+    WHERE turn = wanted.column1 AND seq > wanted.column2 AND seq <= wanted.column3 OFFSET 0
+) AS frames ORDER BY turn, seq;
+
+-- name: save_progress
+UPDATE turns SET (steps, last_seq, checksum, last_write) = (column2, column3, column4, column5)
+FROM (VALUES ?rows) AS progress WHERE id = column1;
 
 -- name: heads
 -- Steps through the index from one lane to the next, however long they are.

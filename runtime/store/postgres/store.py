@@ -12,7 +12,7 @@ from typing import TypeVar
 import psycopg
 
 from ...errors import StoreError
-from ..base import SCHEMA_VERSION, Store, check_version
+from ..base import Store, check_version
 from ..transaction import Transaction
 from .changes import changes
 from .connection import Connection
@@ -22,6 +22,7 @@ from .url import parse
 
 T = TypeVar("T")
 
+SCHEMA_VERSION = 1
 # Silence inside a transaction, after which the server ends it. Others may be waiting for a
 # writer's locks, and must still have time to renew their leases.
 FROZEN_WRITER_MS = 5_000
@@ -95,7 +96,7 @@ class PostgresStore(Store):
         tx.run("lock_schema", schema)  # many nodes may be starting at once
         contents = {relation for (relation,) in tx.run("schema_contents", schema)}
         if "turnproof_version" in contents:
-            check_version(name, tx.run("schema_version")[0][0])
+            check_version(name, tx.run("schema_version")[0][0], SCHEMA_VERSION)
         elif contents - {None}:
             raise StoreError(f"{name} is not a Turnproof store: the schema holds other tables")
         elif not self._create:

@@ -13,12 +13,10 @@ from ..rows import TurnRow
 from ..transaction import Transaction, encode, statements
 from .connection import Connection
 
-SQL = {
-    name: text.encode() for name, text in statements("queries.sql", "postgres/postgres.sql").items()
-}
+SQL = {name: text.encode() for name, text in statements("postgres/postgres.sql").items()}
 MESSAGE_BYTES = 8_000_000  # a batch of long texts could pass the protocol's limit of 1 GB
 # What other nodes may be waiting for. Were a renewal or a sweep news, workers would never rest.
-NEWS = ("save_turns", "delete_turns")
+NEWS = ("save_turns", "save_progress", "delete_turns")
 
 
 class PostgresTransaction(Transaction):

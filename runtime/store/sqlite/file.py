@@ -1,5 +1,6 @@
 """One opening of a SQLite file: two connections, and a thread for each."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -7,13 +8,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ...errors import StoreError
-from ..base import SCHEMA_VERSION, check_version
+from ..base import check_version
 from ..threads import Threads
-from ..transaction import statements
+from .transaction import SQL
 
 APPLICATION_ID = int.from_bytes(b"Turn")
 BUSY_TIMEOUT_MS = 5_000
-SQL = statements("sqlite/sqlite.sql")
+SCHEMA_VERSION = 2
 
 
 class OpenFile(Threads):
@@ -29,15 +30,17 @@ class OpenFile(Threads):
             raise StoreError(f"{self._path}: {missing}")
         with self.translating_errors():
             self.writer = self._new_connection()
-            has_schema = self._has_schema()
+            version = self._version()
             if self._create:
                 # Each time, since a backup made with VACUUM INTO is not in this mode.
                 insist(self.writer, "PRAGMA journal_mode = WAL")
             self.writer.execute("PRAGMA synchronous = FULL")
-            if not has_schema:
-                self._create_schema()
+            if self._create and version < SCHEMA_VERSION:
+                self._migrate()
             self.writer.execute("PRAGMA busy_timeout = 0")
             self.reader = self._new_connection()
+            if not self._create and version == 1:
+                self.reader.executescript(SQL["schema_1_as_2"])
 
     def data_version(self) -> int:
         """This number moves only when some connection other than the writer commits."""
@@ -65,26 +68,27 @@ class OpenFile(Threads):
         self._connections.callback(connection.close)
         return connection
 
-    def _has_schema(self) -> bool:
+    def _version(self) -> int:
         owner, version, objects = self.writer.execute(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
             " FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if (owner, version, objects) == (0, 0, 0) and self._create:
-            return False
+            return 0
         if owner != APPLICATION_ID:
             raise StoreError(f"{self._path} is not a Turnproof store")
-        check_version(str(self._path), version)
-        return True
+        check_version(str(self._path), version, SCHEMA_VERSION)
+        return version
 
-    def _create_schema(self) -> None:
+    def _migrate(self) -> None:
         with self.writer:
-            self.writer.execute("BEGIN IMMEDIATE")
-            if not self._has_schema():  # another process may have been quicker
-                for statement in SQL["schema"].split(";"):
+            insist(self.writer, "BEGIN IMMEDIATE")
+            for version in range(self._version(), SCHEMA_VERSION):  # another may have been quicker
+                # Not `executescript`, which would commit first. A trigger ends with END.
+                for statement in re.split(r";\n+(?=[A-Z])(?!END)", SQL[f"schema_{version + 1}"]):
                     self.writer.execute(statement)
-                self.writer.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                self.writer.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+            self.writer.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.writer.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
 
 def insist(connection: sqlite3.Connection, statement: str) -> None:

@@ -1,7 +1,7 @@
 -- Text from outside is a BLOB of UTF-8, so that NUL and lone surrogates come back unchanged.
--- rows.py explains the columns.
+-- rows.py explains the columns. A store is made, or brought up to date, by each schema in turn.
 
--- name: schema
+-- name: schema_1
 CREATE TABLE turns (
     id TEXT PRIMARY KEY,
     conversation BLOB NOT NULL,
@@ -71,6 +71,68 @@ CREATE TABLE setups (
 CREATE TABLE workers (id TEXT PRIMARY KEY, expires_at_ms INTEGER NOT NULL);
 
 CREATE TABLE hooks (name TEXT PRIMARY KEY);
+
+-- name: schema_2
+-- With a row in `frames` and one in `journal` for each chunk, a commit would write two pages for
+-- every stream, and its text twice. So a turn's chunks share rows. This table has a rowid, which
+-- keeps the rows that are growing side by side.
+CREATE TABLE chunks (
+    turn TEXT NOT NULL,
+    part INTEGER NOT NULL,  -- seq / 16
+    steps TEXT NOT NULL,  -- JSON arrays, joined by commas: [seq, step, at_ms, setup, transitions, event]
+    PRIMARY KEY (turn, part)
+);
+
+-- Workers of schema 1 that are still running, and anybody's own queries, find `frames` as it was.
+ALTER TABLE frames RENAME TO other_frames;
+CREATE VIEW frames AS
+SELECT * FROM other_frames UNION ALL
+SELECT turn, json_extract(value, '$[0]'), 'text', CAST(json_extract(value, '$[5].text') AS BLOB),
+       0, NULL, NULL
+FROM chunks, json_each('[' || steps || ']');
+
+CREATE TRIGGER add_frame INSTEAD OF INSERT ON frames BEGIN
+    INSERT INTO other_frames
+    VALUES (new.turn, new.seq, new.kind, new.text, new.keep, new.status, new.reason);
+END;
+
+CREATE TRIGGER delete_frame INSTEAD OF DELETE ON frames BEGIN
+    DELETE FROM other_frames WHERE turn = old.turn AND seq = old.seq;
+    DELETE FROM chunks WHERE turn = old.turn AND part = old.seq / 16;
+END;
+
+-- name: schema_1_as_2
+-- For whoever only reads, and must leave the file as it is.
+CREATE TEMP TABLE chunks (turn, part, steps);
+CREATE TEMP VIEW other_frames AS SELECT * FROM frames;
+
+-- name: add_chunks
+INSERT INTO chunks VALUES ?rows
+ON CONFLICT (turn, part) DO UPDATE SET steps = steps || ',' || excluded.steps;
+
+-- name: chunks
+SELECT turn, steps FROM (VALUES ?rows) AS wanted CROSS JOIN chunks
+WHERE turn = column1 AND part BETWEEN (column2 + 1) / 16 AND column3 / 16;
+
+-- name: delete_chunks
+DELETE FROM chunks WHERE turn IN (?list);
+
+-- name: add_frames
+INSERT INTO other_frames VALUES ?rows;
+
+-- name: frames
+SELECT other_frames.* FROM (VALUES ?rows) AS wanted CROSS JOIN other_frames
+WHERE turn = column1 AND seq > column2 AND seq <= column3;
+
+-- name: delete_frames
+DELETE FROM other_frames WHERE turn IN (?list);
+
+-- name: save_progress
+-- UPDATE FROM would need SQLite 3.33.
+WITH progress AS (VALUES ?rows)
+UPDATE turns SET (steps, last_seq, checksum, last_write) = (
+    SELECT column2, column3, column4, column5 FROM progress WHERE column1 = id
+) WHERE id IN (SELECT column1 FROM progress);
 
 -- name: oldest_unended
 SELECT lane IS NULL AND owner IS NULL, min(id) FROM turns INDEXED BY unended_turns

@@ -3,50 +3,21 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ...errors import StoreError
 from ..base import Store
 from ..transaction import Transaction
-from .file import SQL, OpenFile, insist
+from .file import OpenFile, insist
+from .transaction import SQLiteTransaction
 
 T = TypeVar("T")
 
 POLL_MS, IDLE_POLL_MS, IDLE_AFTER_POLLS = 20, 100, 100
-# Many rows to a statement, because each call into SQLite gives up the GIL and must win it back.
-ROWS_AT_ONCE = 128
-
-
-class SQLiteTransaction(Transaction):
-    def __init__(self, connection: sqlite3.Connection, now_ms: int) -> None:
-        self._connection, self.now_ms = connection, now_ms
-
-    def run(self, name: str, *arguments: Any) -> list[Any]:
-        return self._connection.execute(SQL[name], arguments).fetchall()
-
-    def run_over(self, name: str, items: Sequence[Any]) -> list[Any]:
-        rows = []
-        for at in range(0, len(items), ROWS_AT_ONCE):
-            some = items[at : at + ROWS_AT_ONCE]
-            width = len(some[0]) if isinstance(some[0], tuple) else 0
-            values = list(chain.from_iterable(some)) if width else some
-            rows += self._connection.execute(_expanded(name, len(some), width), values).fetchall()
-        return rows
-
-    def lock(self, conversations: Collection[str]) -> None:
-        """A writer holds the whole file already."""
-
-
-@lru_cache(maxsize=1024)
-def _expanded(name: str, count: int, width: int) -> str:
-    item = f"({','.join('?' * width)})" if width else "?"
-    return SQL[name].replace("?rows" if width else "?list", ",".join([item] * count))
 
 
 class SQLiteStore(Store):

@@ -1,0 +1,19 @@
+"""The queues in which stored duties wait for a worker. They are an index: `step` still decides."""
+
+from ...model import Turn
+from ...model.budget import is_suspect
+from ..store.rows import TurnRow
+
+START, START_APART, REVIEW, ANNOUNCE = "start", "start_apart", "review", "announce"
+
+
+def lane(row: TurnRow, turn: Turn) -> str | None:
+    if turn.calls and turn.leased and any(call.state == "requested" for call in turn.calls):
+        return row.owner  # approved meanwhile, for the worker that runs the batch to dispatch
+    if row.owner is not None or turn.duty == "none":
+        return None
+    if turn.duty != "start":
+        return ANNOUNCE if turn.ended else REVIEW
+    if row.blocked:
+        return None
+    return START_APART if is_suspect(turn) else START

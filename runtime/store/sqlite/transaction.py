@@ -1,0 +1,85 @@
+"""A transaction on SQLite, which packs a turn's chunks. sqlite.sql says why."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+from ...values import Frame, to_json
+from ..rows import JournalRow
+from ..transaction import EVERYTHING, Span, Transaction, statements
+
+SQL = statements("sqlite/sqlite.sql")
+# Many rows to a statement, because each call into SQLite gives up the GIL and must win it back.
+ROWS_AT_ONCE = 128
+CHUNKS_IN_A_ROW = 16  # part of the schema
+LONGEST_PACKED = 4_000  # a row is written again for each chunk that joins it
+
+
+class SQLiteTransaction(Transaction):
+    def __init__(self, connection: sqlite3.Connection, now_ms: int) -> None:
+        self._connection, self.now_ms = connection, now_ms
+
+    def run(self, name: str, *arguments: Any) -> list[Any]:
+        return self._connection.execute(SQL[name], arguments).fetchall()
+
+    def run_over(self, name: str, items: Sequence[Any]) -> list[Any]:
+        rows = []
+        for at in range(0, len(items), ROWS_AT_ONCE):
+            some = items[at : at + ROWS_AT_ONCE]
+            width = len(some[0]) if isinstance(some[0], tuple) else 0
+            values = list(chain.from_iterable(some)) if width else some
+            rows += self._connection.execute(_expanded(name, len(some), width), values).fetchall()
+        return rows
+
+    def lock(self, conversations: Collection[str]) -> None:
+        """A writer holds the whole file already."""
+
+    def add_chunks(self, chunks: Sequence[tuple[JournalRow, Frame]]) -> None:
+        packed, plain = [], []
+        for entry, frame in chunks:
+            turn, step, at_ms, event, transitions, setup, _ = entry
+            if len(event) > LONGEST_PACKED or "\0" in frame.text:  # the view would stop at a NUL
+                plain.append((entry, frame))
+            else:
+                line = f'[{frame.seq},{step},{at_ms},"{setup}",{to_json(transitions)},{event}]'
+                packed.append((turn, frame.seq // CHUNKS_IN_A_ROW, line))
+        self.run_over("add_chunks", packed)
+        super().add_chunks(plain)
+
+    def frames_in(self, spans: Sequence[Span]) -> dict[str, list[Frame]]:
+        frames = super().frames_in(spans)
+        wanted = {turn: range(after + 1, last + 1) for turn, after, last in spans}
+        for turn, (seq, *_, event) in self._chunks(spans):
+            if seq in wanted[turn]:
+                frames[turn].append(Frame(seq, "text", event["text"]))
+        for each in frames.values():
+            each.sort(key=attrgetter("seq"))
+        return frames
+
+    def journal(self, ids: Iterable[str]) -> dict[str, list[JournalRow]]:
+        spans = [(turn, 0, EVERYTHING) for turn in ids]
+        entries = super().journal(turn for turn, *_ in spans)
+        for turn, (_, step, at_ms, setup, transitions, event) in self._chunks(spans):
+            entry = JournalRow(turn, step, at_ms, to_json(event), transitions, setup, None)
+            entries[turn].append(entry)
+        for each in entries.values():
+            each.sort(key=attrgetter("step"))
+        return entries
+
+    def delete_steps(self, ids: Sequence[str]) -> None:
+        self.run_over("delete_chunks", ids)
+        super().delete_steps(ids)
+
+    def _chunks(self, spans: Sequence[Span]) -> Iterator[tuple[str, list[Any]]]:
+        for turn, steps in self.run_over("chunks", spans):
+            yield from ((turn, step) for step in json.loads(f"[{steps}]"))
+
+
+@lru_cache(maxsize=1024)
+def _expanded(name: str, count: int, width: int) -> str:
+    item = f"({','.join('?' * width)})" if width else "?"
+    return SQL[name].replace("?rows" if width else "?list", ",".join([item] * count))

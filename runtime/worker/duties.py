@@ -1,0 +1,149 @@
+"""Takes on stored duties, as far as the worker has room, and the turns of the dead."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from ...model import Refused
+from ...model.budget import is_suspect
+from ..commit.commit import Commit
+from ..commit.lanes import ANNOUNCE, REVIEW, START, START_APART, lane
+from ..store.rows import TurnRow
+from .service import Service
+
+log = logging.getLogger("turnproof")
+
+CLAIMS_AT_ONCE = 256  # keeps the write short
+
+
+class Duties:
+    def __init__(
+        self, commit: Commit, service: Service, slots: int, running: dict[str, bool], backlog: bool
+    ) -> None:
+        """`running` has the turns that take up a slot, and says which of them are suspects."""
+        self._commit, self._service, self._slots, self._running = commit, service, slots, running
+        self._crowded = any(running.values())
+        self.backlog = backlog
+        """Older turns are waiting for a slot."""
+        self.next_due_ms: int | None = None
+
+    def look_again_at(self, at_ms: int | None) -> None:
+        if at_ms is not None and (self.next_due_ms is None or at_ms < self.next_due_ms):
+            self.next_due_ms = at_ms
+
+    def take_over(self, worker: str, ids: set[str]) -> bool:
+        """Tell a dead worker's turns of its crash. Whether that was all of them."""
+        commit = self._commit
+        rows = self._readable(commit.tx.claim(sorted(ids)[:CLAIMS_AT_ONCE]))
+        for row in (row for row in rows if row.owner == worker):
+            if self._put_off():
+                return False
+            if (turn := commit.turn(row)).leased:
+                commit.send(row, commit.event(row, "crash", lease=turn.lease))
+            if row.owner == worker:
+                commit.release(row)
+        if len(ids) > CLAIMS_AT_ONCE:
+            self.look_again_at(commit.now_ms)
+        return len(rows) == len(ids)
+
+    def take_due(self, *, sweeping: bool) -> None:
+        """Those that the store's lanes hold."""
+        commit, self.backlog = self._commit, False
+        commit.flush()
+        if sweeping and self._running:
+            self.take(commit.tx.claim_due(commit.worker, CLAIMS_AT_ONCE))
+        for name in (REVIEW, ANNOUNCE, START_APART, START):
+            limit = min(self._room_in(name), CLAIMS_AT_ONCE)
+            rows = commit.tx.claim_due(name, limit) if limit > 0 else []
+            self.take(rows)
+            if len(rows) == CLAIMS_AT_ONCE and commit.changed:
+                self.look_again_at(commit.now_ms)
+            if name == START and len(rows) >= limit:
+                self.backlog = True
+            if sweeping and name in (START_APART, START):
+                self.look_again_at(commit.tx.next_due(name))
+
+    def take(self, rows: Iterable[TurnRow]) -> None:
+        pending = deque(self._readable(rows))
+        while pending and not self._put_off():
+            row = pending.popleft()
+            done = set()  # a design may answer a duty by putting it off
+            while (duty := self._commit.turn(row).duty) not in done and self._take(row):
+                done.add(duty)
+            if duty in done:
+                self.look_again_at(self._commit.turn(row).due_at_ms or None)
+            pending += self._readable(self._commit.advance_queues())
+
+    def _room_in(self, lane: str) -> int:
+        free = self._slots - len(self._running)
+        if lane == START_APART:
+            return 0 if self._crowded else min(free, 1)
+        if lane == ANNOUNCE and self._leaves_outcomes:
+            return 0
+        return free if lane == START else CLAIMS_AT_ONCE
+
+    def _take(self, row: TurnRow) -> bool:
+        """Do the turn's duty, or claim it for a job. Whether it took a step."""
+        commit = self._commit
+        turn = commit.turn(row)
+        if lane(row, turn) is None:
+            return False
+        if turn.leased and row.owner:
+            if row.owner == commit.worker and self._slots:
+                commit.send(row, commit.event(row, "dispatch", lease=turn.lease))
+            return False
+        if turn.due_at_ms > commit.now_ms:
+            self.look_again_at(turn.due_at_ms)
+            return False
+        if turn.duty == "start":
+            return self._wake(row)
+        if turn.duty == "review":
+            event = commit.event(row, "allow", lease=turn.lease)
+            calls_hook = self._service.on_recovery is not None
+            with suppress(Refused):  # nobody is asked about a recovery that the budget rules out
+                calls_hook = calls_hook and not commit.preview(row, event)[0].ended
+        elif self._leaves_outcomes:
+            return False
+        else:
+            event = commit.event(row, "outcome_delivered")
+            calls_hook = self._service.on_outcome is not None
+        commit.claim(row) if calls_hook else commit.send(row, event)
+        return not calls_hook
+
+    def _wake(self, row: TurnRow) -> bool:
+        commit = self._commit
+        if len(self._running) >= self._slots:
+            self.backlog = True
+            return False
+        # Beside a suspect, a turn may be told to wait.
+        wake = commit.event(row, "wake", crowded=self._crowded)
+        commit.offer(row, wake) if self._crowded else commit.send(row, wake)
+        if row.id in commit.claims:
+            self._running[row.id] = suspect = is_suspect(commit.turn(row))
+            self._crowded |= suspect
+        return True
+
+    @cached_property
+    def _leaves_outcomes(self) -> bool:
+        """A worker without `on_outcome` must not use up what is owed to one that has it."""
+        return not self._service.on_outcome and "on_outcome" in self._commit.tx.hooks()
+
+    def _put_off(self) -> bool:
+        """Once the commit is full, duties stay stored for a sweep that follows at once."""
+        if self._commit.full:
+            self.backlog = True
+            self.look_again_at(self._commit.now_ms)
+        return self._commit.full
+
+    def _readable(self, rows: Iterable[TurnRow]) -> list[TurnRow]:
+        """A record that this design cannot read is left for a worker whose design can."""
+        readable = []
+        for row in self._commit.adopt(rows):
+            try:
+                self._commit.turn(row)
+                readable.append(row)
+            except ValueError as error:
+                log.error("turn %s is left alone: %s", row.id, error)
+        return readable

@@ -1,0 +1,24 @@
+"""What the application has given its worker to work with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...model import Policy
+from ..observer import Observer
+from ..read.reader import Reader
+from ..store.base import Store
+from ..tools import Tool
+from ..values import Recovery, Request, TurnInfo
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    respond: Callable[[Request], Any]
+    tools: dict[str, Tool]
+    on_outcome: Callable[[TurnInfo], Any] | None
+    on_recovery: Callable[[Recovery], Any] | None
+    policy: Policy
+    observer: Observer
+    store: Store
+    reader: Reader
