@@ -30,6 +30,7 @@ HAPPENED = {
     "permanent_error": "a permanent error",
     "reply_too_long": "the reply is too long",
     "handover": "its worker hands it over",
+    "design_error": "its design fails it",
     "allow": "the budget is consulted",
     "veto": "on_recovery refuses",
     "cancel": "the user cancels",

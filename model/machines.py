@@ -56,7 +56,7 @@ def tell_calls(s: Step[Any, Any], design: Design | Tables) -> None:
         if not 0 <= event.position < len(s.turn.calls):
             raise Refused(f"the turn has no open batch with a call at position {event.position}")
         _tell(s, design, [event.position], event.name, event.text)
-    if (seen := outlook(s.turn.calls)) != event.outlook:
+    if (seen := outlook(s.turn.calls) if s.turn.calls else "settled") != event.outlook:
         s.event = replace(event, outlook=seen)
 
 

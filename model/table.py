@@ -175,7 +175,7 @@ class _Row(transitions.Transition):
             if truth_of(guard, s, "guard"):
                 return False
         if row.dest:
-            event_data.machine.set_state(row.dest, event_data.model)
+            setattr(event_data.model, event_data.machine.model_attribute, row.dest)
         s.effects.append(self._fired)
         if row.reason:
             s.record.reason = row.reason

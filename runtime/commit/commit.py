@@ -5,6 +5,7 @@ import random
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from ... import model
@@ -16,7 +17,7 @@ from ..errors import NotFound
 from ..store.rows import JournalRow, MessageRow, TurnRow
 from ..store.transaction import Transaction
 from ..values import CallInfo, Frame, fold, to_json
-from .journal import Setup, chained, encode_event, first_checksum, numbered
+from .journal import Setup, chained, encode_chunk, encode_event, first_checksum, numbered
 from .lanes import START, lane
 
 log = logging.getLogger("turnproof")
@@ -26,7 +27,8 @@ STEP_WORK, EFFECT_WORK, CALL_WORK, FRAME_WORK = 1_000, 500, 200, 200
 NOBODY = "nobody"  # holds no lease, so a worker soon takes over whatever it is left with
 
 Note = dict[str, Any] | None
-Known = dict[str, tuple[TurnRow, Turn]]
+Known = dict[str, tuple[TurnRow, Turn, list[str] | None]]
+"""What one commit tells the next of a turn: its row, record and chunks."""
 
 
 class StepTaken(NamedTuple):
@@ -59,6 +61,7 @@ class Commit:
     # What it has done, for those who act on it afterwards.
     now_ms: int = 0
     steps: list[StepTaken] = field(default_factory=list)
+    """Those that did more than show a chunk."""
     frames: dict[str, list[Frame]] = field(default_factory=lambda: defaultdict(list))
     claims: dict[str, Claim] = field(default_factory=dict)
     tool_runs: dict[str, list[RunTool]] = field(default_factory=lambda: defaultdict(list))
@@ -72,19 +75,29 @@ class Commit:
     def __post_init__(self) -> None:
         self._work = 0
         self._turns: dict[str, Turn] = {}
+        self._chunks: dict[str, list[str] | None] = {}  # while its reply is nothing but those
         self._calls: dict[tuple[str, int], dict[str, CallInfo]] = {}
         self._vacated: dict[str, None] = {}
         self._unsaved = _Unsaved()
 
-    def load(self, turn_ids: Collection[str], growing: Iterable[str], known: Known) -> None:
+    def load(self, turn_ids: set[str], growing: Iterable[str], known: Known) -> None:
         """Fetch in bulk. What is `known` from an earlier commit need only be confirmed."""
         self.now_ms = self.tx.now_ms  # under the locks, or a step could precede the one it follows
-        for turn_id in turn_ids & known.keys():
-            self.rows[turn_id], self._turns[turn_id] = known[turn_id]
-        for turn_id in self.tx.changed(self.rows.values()):
-            del self.rows[turn_id], self._turns[turn_id]
+        at_hand = turn_ids & known.keys()
+        for turn_id in at_hand.difference(self.tx.changed(known[each][0] for each in at_hand)):
+            self.rows[turn_id], self._turns[turn_id], self._chunks[turn_id] = known[turn_id]
         self.adopt(self.tx.turns(turn_ids - self.rows.keys()))
         self.latest = {row.conversation: row for row in self.adopt(self.tx.latest(growing))}
+
+    def hand_on(self, known: Known) -> None:
+        """Keep the turns that run here, which the next commit will step again."""
+        for turn_id in self.deleted:
+            known.pop(turn_id, None)
+        for turn_id, row in self.rows.items():
+            if row.running and row.owner == self.worker:
+                known[turn_id] = row, self.turn(row), self._chunks.get(turn_id)
+            else:
+                known.pop(turn_id, None)
 
     @property
     def full(self) -> bool:
@@ -204,9 +217,10 @@ class Commit:
         self.tx.add_journal(new.entries)
         self.tx.add_chunks(new.chunks)
         ending = [r for r in new.rows.values() if r.ended_at_ms is not None and r.reply is None]
-        frames = self.tx.frames(row.id for row in ending)
+        frames = self.tx.frames(row.id for row in ending if self._chunks.get(row.id) is None)
         for row in ending:
-            row.reply, row.transcript = fold(frames[row.id]), transcript.encode(frames[row.id])
+            row.reply = "".join(self._chunks.get(row.id) or [fold(frames[row.id])])
+            row.transcript = transcript.encode(frames[row.id])
         for row in new.rows.values():
             self._describe(row, rewrite=row.id in new.records)
         self.tx.save_turns(new.rows.values())
@@ -214,39 +228,50 @@ class Commit:
 
     def _step(self, row: TurnRow, event: Event, note: Note) -> None:
         before, (turn, effects) = self.turn(row), self.preview(row, event)
-        self._turns[row.id] = turn
-        self.steps.append(StepTaken(row, event, turn, effects))
+        if changes := turn != before:
+            self._turns[row.id] = turn
         if row.owner and not before.leased:
             self._disown(row)  # its hook was called about a turn that has since changed
-        fired, frames = [], []
-        for effect in effects:
-            if type(effect) is Fired:
-                fired.append(effect.transition)
-            elif type(effect) is model.Frame:
-                frames.append(self._number(row, effect, frames))
-            elif type(effect) is StopModel:
-                self._disown(row)  # which is how the order reaches a worker in another process
-            elif type(effect) is CallModel or type(effect) is RunBatch:
-                self.claim(row, effect)
-            elif type(effect) is RunTool:
-                self.tool_runs[row.id].append(effect)
-        self._journal(row, event, fired, frames, note)
-        self._work += EFFECT_WORK * len(effects) + CALL_WORK * len(before.calls)
-        if turn != before:
+        if not row.last_seq:
+            self._chunks[row.id] = []
+        if fired := _only_appends(event, effects):
+            if (chunks := self._chunks.get(row.id)) is not None:
+                chunks.append(event.text)
+            row.last_seq += 1
+            self.frames[row.id].append(frame := Frame(row.last_seq, "text", event.text))
+            self._unsaved.chunks.append((self._entry(row, encode_chunk(event), fired), frame))
+        else:
+            self.steps.append(StepTaken(row, event, turn, effects))
+            fired = " ".join(effect.transition for effect in effects if type(effect) is Fired)
+            self._apply(row, effects)
+            self._unsaved.entries.append(self._entry(row, encode_event(event), fired, note))
+            self._work += EFFECT_WORK * len(effects) + CALL_WORK * len(before.calls)
+        if changes:
             self._note_change(row, before, event, note)
             self._expect_work(row)
 
-    def _number(self, row: TurnRow, frame: model.Frame, so_far: list[Frame]) -> Frame:
-        row.last_seq += 1
-        turn = self._turns[row.id]
-        return numbered(frame, row.last_seq, row.id, turn, lambda: self._frames_of(row) + so_far)
+    def _apply(self, row: TurnRow, effects: list[Effect]) -> None:
+        for effect in effects:
+            match effect:
+                case model.Frame():
+                    row.last_seq += 1
+                    earlier = partial(self._frames_of, row)
+                    frame = numbered(effect, row.last_seq, row.id, self.turn(row), earlier)
+                    self.frames[row.id].append(frame)
+                    self._unsaved.frames.append((row.id, frame))
+                    if frame.kind not in ("status", "end"):
+                        self._chunks[row.id] = None
+                case StopModel():
+                    self._disown(row)  # which is how the order reaches a worker in another process
+                case CallModel() | RunBatch():
+                    self.claim(row, effect)
+                case RunTool():
+                    self.tool_runs[row.id].append(effect)
 
-    def _journal(
-        self, row: TurnRow, event: Event, fired: list[str], frames: list[Frame], note: Note
-    ) -> None:
+    def _entry(self, row: TurnRow, event: str, fired: str, note: Note = None) -> JournalRow:
         row.steps += 1
-        what = encode_event(event), " ".join(fired), self.setup.row.id
-        entry = JournalRow(row.id, row.steps, self.now_ms, *what, to_json(note) if note else None)
+        noted = to_json(note) if note else None
+        entry = JournalRow(row.id, row.steps, self.now_ms, event, fired, self.setup.row.id, noted)
         row.checksum = chained(row.checksum, entry)
         if row.owner == self.worker:
             row.last_write = self.number
@@ -254,10 +279,9 @@ class Commit:
             row.input_tokens += note["tokens"][0]
             row.output_tokens += note["tokens"][1]
             self.save(row)
-        self._unsaved.add(row, entry, frames, "" if note else event.text)
-        self._work += STEP_WORK + len(entry.event)
-        if frames:
-            self.frames[row.id] += frames
+        self._unsaved.stepped[row.id] = row
+        self._work += STEP_WORK + len(event)
+        return entry
 
     def _note_change(self, row: TurnRow, before: Turn, event: Event, note: Note) -> None:
         turn = self._turns[row.id]
@@ -289,7 +313,6 @@ class Commit:
         self._disown(row)
 
     def _frames_of(self, row: TurnRow) -> list[Frame]:
-        """Up to its last whole step."""
         self._work += FRAME_WORK * row.last_seq
         stored = self.tx.frames([row.id])[row.id]
         return stored + [new for new in self.frames.get(row.id, ()) if new.seq > len(stored)]
@@ -316,13 +339,12 @@ class _Unsaved:
     frames: list[tuple[str, Frame]] = field(default_factory=list)
     chunks: list[tuple[JournalRow, Frame]] = field(default_factory=list)
 
-    def add(self, row: TurnRow, entry: JournalRow, frames: list[Frame], text: str) -> None:
-        self.stepped[row.id] = row
-        match frames:
-            case [Frame(kind="text", status=None, reason=None) as frame] if (
-                frame.text == text != ""
-            ):
-                self.chunks.append((entry, frame))
-            case _:
-                self.entries.append(entry)
-                self.frames += ((row.id, frame) for frame in frames)
+
+def _only_appends(event: Event, effects: list[Effect]) -> str | None:
+    """The transition, if all that the step does for others is to show its chunk. Most steps do."""
+    if event.name == "chunk" and len(effects) == 2:
+        fired, frame = effects
+        if type(fired) is Fired and type(frame) is model.Frame:
+            shown = frame.kind, frame.text, frame.status, frame.reason
+            return fired.transition if shown == ("text", event.text, "", "") else None
+    return None

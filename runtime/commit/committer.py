@@ -192,12 +192,14 @@ class Committer:
         if self.failing:
             self._on_doubt()
         self._setup_stored = True
-        self._remember(commit)
+        if len(self._known) > TURNS_KEPT:  # turns that others took over are never dropped
+            self._known.clear()
+        commit.hand_on(self._known)
         self._commands.extendleft(c for c in reversed(commands) if not c.ran)
         try:
             if partner:
                 partner.committed(commit)
-                self._allowance = WORK_AT_ONCE if commit.steps else self._allowance
+                self._allowance = WORK_AT_ONCE if commit.steps or commit.frames else self._allowance
             if self.failing and (not self.partner or (partner and not partner.is_behind)):
                 log.warning("the store takes writes again")
                 self.failing = False
@@ -206,8 +208,7 @@ class Committer:
             for command in commands:
                 if command.ran:
                     command.settle(command.error)
-            self._busy = False
-            self.wake()
+            self._loop.call_soon(self._begin)  # behind those just woken, whose work can then join
 
     def _fail(
         self, commands: list[_Command], partner: Partner | None, error: BaseException
@@ -225,18 +226,6 @@ class Committer:
         for command in commands:
             command.settle(error)
         self._loop.call_later(PAUSE_AFTER_FAILURE_MS / 1000, self._begin)
-
-    def _remember(self, commit: Commit) -> None:
-        """Keep the turns that run here, which the next commit will step again."""
-        if len(self._known) > TURNS_KEPT:  # turns that others took over are never popped
-            self._known.clear()
-        for turn_id in commit.deleted:
-            self._known.pop(turn_id, None)
-        for turn_id, row in commit.rows.items():
-            if row.running and row.owner == commit.worker:
-                self._known[turn_id] = row, commit.turn(row)
-            else:
-                self._known.pop(turn_id, None)
 
 
 def _carry_out(commands: list[_Command], commit: Commit) -> None:

@@ -4,11 +4,6 @@
 -- name: turns
 SELECT * FROM turns WHERE id IN (?list);
 
--- name: changed
-SELECT column1 FROM (VALUES ?rows) AS known WHERE (
-    SELECT 1 FROM turns WHERE id = column1 AND (steps, followed, owner) = (column2, column3, column4)
-) IS NULL;
-
 -- name: latest
 SELECT turns.* FROM turns JOIN (
     SELECT wanted.column1 AS conversation,

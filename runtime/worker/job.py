@@ -132,6 +132,9 @@ class Job(ABC):
                 raise asyncio.CancelledError from None  # the conversation has been deleted
 
     def _take_from_outbox(self) -> list[EventDraft]:
+        if len(self._outbox) < 2:
+            taken, self._outbox = self._outbox, []
+            return taken
         count = size = 0
         for draft in self._outbox[:EVENTS_IN_A_WRITE]:
             count, size = count + 1, size + len(draft.fields.get("text", ""))

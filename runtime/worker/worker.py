@@ -28,7 +28,8 @@ from .writes import WriteQueue
 log = logging.getLogger("turnproof")
 
 IDLE_SWEEP_MS = 1_000  # while no worker has a turn; another's claim brings a sweep at once
-TEXT_WAIT_MS = 15  # for more text, of any stream: a commit costs as much as twenty chunks
+# Text waits for other text, the longer the more turns run: a commit costs as much as twenty chunks.
+TEXT_WAIT_MS, TEXT_WAIT_FOR_A_TURN_MS, LONGEST_TEXT_WAIT_MS = 1, 0.5, 40
 HAND_OVER_MS, CANCELLED_HAND_OVER_MS = 30_000, 2_000
 
 
@@ -62,7 +63,8 @@ class Worker:
 
     def has_text(self, job: Job) -> None:
         if not self._with_text:
-            self._loop.call_later(TEXT_WAIT_MS / 1000, self._write_text)
+            wait_ms = TEXT_WAIT_MS + TEXT_WAIT_FOR_A_TURN_MS * len(self._running)
+            self._loop.call_later(min(wait_ms, LONGEST_TEXT_WAIT_MS) / 1000, self._write_text)
         self._with_text[job] = None
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

@@ -1,5 +1,7 @@
 """The jobs' writes: which go into the next commit, and how each becomes steps."""
 
+from itertools import islice
+
 from ...model.events import INTERRUPTIONS
 from ..commit.commit import Commit
 from ..store.rows import TurnRow
@@ -21,8 +23,8 @@ class WriteQueue:
         retrying = self.failed and (self._retry_next or failed_first)
         self._source = source = self.failed if retrying else self.fresh
         writes = []
-        while source and len(writes) < (self._retries_at_once if retrying else WRITES_AT_ONCE):
-            del source[job := next(iter(source))]
+        for job in list(islice(source, self._retries_at_once if retrying else WRITES_AT_ONCE)):
+            del source[job]
             if jobs.get(job.row.id) is job and job not in self.failed:
                 writes.append(job.next_write())
         return writes
@@ -46,11 +48,8 @@ class WriteQueue:
 
 
 def record(commit: Commit, row: TurnRow, write: Write, *, draining: bool) -> None:
-    def is_the_jobs() -> bool:
-        return row.owner == commit.worker and row.id not in commit.claims
-
     for draft in write.drafts:
-        if not is_the_jobs():
+        if not _is_the_jobs(commit, row):
             return
         if draining and _would_be_cut_off(draft):
             draft = EventDraft("handover", note=draft.note)
@@ -61,8 +60,13 @@ def record(commit: Commit, row: TurnRow, write: Write, *, draining: bool) -> Non
                 continue
         event = commit.event(row, draft.name, lease=write.job.lease, **draft.fields)
         commit.send(row, event, draft.note)
-    if write.last and is_the_jobs():
+    if write.last and _is_the_jobs(commit, row):
         commit.release(row)
+
+
+def _is_the_jobs(commit: Commit, row: TurnRow) -> bool:
+    """Whether no effect has stopped the job, or given the turn to another."""
+    return row.owner == commit.worker and row.id not in commit.claims
 
 
 def _would_be_cut_off(draft: EventDraft) -> bool:

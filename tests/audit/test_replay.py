@@ -34,17 +34,21 @@ JOURNAL, FRAMES = "turn = :turn AND step", "turn = :turn AND seq"
 EDITS = {
     "an event": f"UPDATE journal SET event = replace(event, 'transient_error', 'stall')"
     f" WHERE {JOURNAL} > 0",
-    "an event that is no JSON": f"UPDATE journal SET event = '{SECRET}' WHERE {JOURNAL} = 3",
+    "an event that is no JSON": f"UPDATE journal SET event = '{SECRET}' WHERE {JOURNAL} = 2",
     "a transition": f"UPDATE journal SET transitions = 'complete' WHERE {JOURNAL} = 1",
     "a time": f"UPDATE journal SET at_ms = at_ms + 1 WHERE {JOURNAL} = 2",
     "a note": f"UPDATE journal SET note = NULL WHERE {JOURNAL} = 4",
     "a step removed": f"DELETE FROM journal WHERE {JOURNAL} = 2",
     "the last step removed": "DELETE FROM journal WHERE turn = :turn AND event LIKE '%outcome%'",
     "the journal removed": "DELETE FROM journal WHERE turn = :turn",
-    "a frame": f"UPDATE frames SET text = CAST('lie' AS BLOB) WHERE {FRAMES} = 2",
-    "a frame of the wrong type": f"UPDATE frames SET text = 'lie' WHERE {FRAMES} = 2",
-    "a frame removed": f"DELETE FROM frames WHERE {FRAMES} = 2",
-    "a frame added": "INSERT INTO frames VALUES (:turn, 99, 'text', x'41', 0, NULL, NULL)",
+    "a chunk": "UPDATE chunks SET steps = replace(steps, 'reply', 'lie') WHERE turn = :turn",
+    "a chunk that is no JSON": f"UPDATE chunks SET steps = '{SECRET}' WHERE turn = :turn",
+    "a chunk without text": "UPDATE chunks SET steps = '[1,2,3,4,5,{}]' WHERE turn = :turn",
+    "the chunks removed": "DELETE FROM chunks WHERE turn = :turn",
+    "a frame": f"UPDATE other_frames SET status = 'lie' WHERE {FRAMES} = 1",
+    "a frame of the wrong type": f"UPDATE other_frames SET text = 'lie' WHERE {FRAMES} = 1",
+    "a frame removed": f"DELETE FROM other_frames WHERE {FRAMES} = 1",
+    "a frame added": "INSERT INTO other_frames VALUES (:turn, 99, 'text', x'41', 0, NULL, NULL)",
     "the message": "UPDATE messages SET text = CAST('lie' AS BLOB) WHERE turn = :turn",
     "the context": "UPDATE messages SET context = '7' WHERE turn = :turn",
     "the turn removed": "DELETE FROM turns WHERE id = :turn",
@@ -113,9 +117,11 @@ async def test_an_edit_is_found_in_its_turn_alone(store, statement):
     "statement",
     [
         "UPDATE turns SET transcript = replace(transcript, 'secret', 'lie')",
-        "UPDATE frames SET text = CAST(replace(text, 'secret', 'lie') AS BLOB) WHERE kind = 'call'",
-        "UPDATE frames SET text = CAST(replace(text, 'order', 'id') AS BLOB) WHERE kind = 'step'",
-        "UPDATE frames SET text = x'7b' WHERE kind = 'step'",
+        "UPDATE other_frames SET text = CAST(replace(text, 'secret', 'lie') AS BLOB)"
+        " WHERE kind = 'call'",
+        "UPDATE other_frames SET text = CAST(replace(text, 'order', 'id') AS BLOB)"
+        " WHERE kind = 'step'",
+        "UPDATE other_frames SET text = x'7b' WHERE kind = 'step'",
         "UPDATE journal SET event = replace(event, 'secret', 'lie') WHERE event LIKE '%tool_ok%'",
     ],
 )

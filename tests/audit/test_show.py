@@ -60,10 +60,10 @@ async def test_a_pruned_turn_keeps_its_ending(tmp_path):
 
 async def test_a_tampered_turn_is_told_as_far_as_it_replays(tmp_path):
     (turn,) = await fill(store := tmp_path / "turns.db", "fine")
-    edit(store, "UPDATE journal SET transitions = 'fail' WHERE step = 3")
+    edit(store, "UPDATE journal SET transitions = 'fail' WHERE step = 4")
     status, story = await show(store, turn)
     assert status == 1
-    assert all(words in story for words in ("stream opens", "tampered", "step 3, not replayed"))
+    assert all(words in story for words in ("stream opens", "tampered", "step 4, not replayed"))
 
 
 async def test_a_missing_turn_or_store_is_bad_input(tmp_path):

@@ -1,6 +1,7 @@
 """The import rules: which folder may lean on which, and what each may load."""
 
 import ast
+import re
 import subprocess
 import sys
 import tomllib
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
+
+import turnproof.runtime
 
 ROOT = Path(__file__).parents[2]
 MAY_IMPORT = {
@@ -17,6 +20,15 @@ MAY_IMPORT = {
     "review": {"model", "vetting", "properties"},
     "runtime": {"model", "vetting"},
     "cli": {"model", "properties", "review", "runtime"},
+}
+ROOMS = {
+    "store": set(),
+    "commit": {"store"},
+    "read": {"store"},
+    "worker": {"store", "commit", "read"},
+    "replay": {"store", "commit"},
+    "llm": set(),
+    "serve": set(),
 }
 PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "types", "typing"}
 
@@ -45,11 +57,33 @@ def test_imports_point_one_way(folder):
     assert ours - {folder} <= MAY_IMPORT[folder]
 
 
-def test_no_modules_of_the_checker_import_each_other_in_a_circle():
-    graph = nx.DiGraph()
-    for module, name in imports_by_module("properties"):
-        graph.add_edges_from((module, each) for each in (name, name.rpartition(".")[0]))
+def modules_imported(folder):
+    """Like `imports_by_module`, with each name cut back to the module that holds it."""
+    for module, name in imports_by_module(folder):
+        if name.startswith("turnproof."):
+            path = ROOT.joinpath(*name.split(".")[1:])
+            is_module = path.is_dir() or path.with_suffix(".py").exists()
+            yield module.removesuffix(".__init__"), name if is_module else name.rpartition(".")[0]
+
+
+def test_no_modules_import_each_other_in_a_circle_even_for_types():
+    graph = nx.DiGraph(edge for folder in MAY_IMPORT for edge in modules_imported(folder))
+    assert graph.has_edge("turnproof.runtime.runtime", "turnproof.runtime.worker.worker")
     assert list(nx.simple_cycles(graph)) == []
+
+
+@pytest.mark.parametrize("room", ROOMS)
+def test_a_message_goes_one_way_through_the_runtime(room):
+    inside = (name.split(".")[2:3] for _, name in modules_imported(f"runtime/{room}"))
+    assert {part for parts in inside for part in parts} & ROOMS.keys() - {room} <= ROOMS[room]
+
+
+def test_serving_needs_only_what_any_user_has():
+    for name in imports("runtime/serve"):
+        if name.startswith("turnproof.runtime.") and ".serve." not in name:
+            assert name.removeprefix("turnproof.runtime.") in turnproof.runtime.__all__
+    for file in (ROOT / "runtime/serve").glob("*.py"):
+        assert not re.search(r"runtime\._", file.read_text()), file
 
 
 def test_the_model_has_no_clock_and_no_io():

@@ -7,8 +7,7 @@ from controlled import FaultyStore, Process, controlled, pause
 from harness import Model, Spy, answered, ask, by_message, call, ending, reaches, statuses
 
 from turnproof.runtime import StoreError
-from turnproof.runtime.commit import commands
-from turnproof.runtime.commit import committer
+from turnproof.runtime.commit import commands, committer
 from turnproof.runtime.observer import Observer
 from turnproof.runtime.read import reader
 from turnproof.runtime.replay import verify_store
@@ -32,6 +31,10 @@ def refuse_writes(runtime, too_much):
         return commit
 
     runtime.store.write = lambda work: write(lambda tx: checked(work, tx))
+
+
+def texts_in(commit):
+    return {frame.text for frames in commit.frames.values() for frame in frames}
 
 
 def calling(count):
@@ -79,7 +82,7 @@ async def test_a_write_that_never_fits_holds_up_no_command_and_no_other_turn(sto
     go, unfit = asyncio.Event(), {"Huge"}
     respond = by_message(Model([go, "Hello"]), huge=Model([go, "Huge"]))
     async with Process(respond, store) as runtime:
-        refuse_writes(runtime, lambda commit: unfit & {each.event.text for each in commit.steps})
+        refuse_writes(runtime, lambda commit: unfit & texts_in(commit))
         turns = [await runtime.submit(text, text) for text in ("a", "huge", "b", "c")]
         stuck = turns.pop(1)
         await pause(100)
@@ -107,7 +110,9 @@ async def test_decisions_that_share_a_commit_share_one_reading_of_the_turn(store
     tool = Spy("work", needs_approval=True)
     async with Process(calling(40), store, tools=[tool]) as runtime:
         turn = await reaches(runtime, await runtime.submit("chat", "Hi"), status="waiting")
-        monkeypatch.setattr(reader.Reader, "turn", lambda *a: readings.append(a) or read(*a))
+        monkeypatch.setattr(
+            reader.Reader, "turn", lambda *a, **k: readings.append(a) or read(*a, **k)
+        )
         after = await asyncio.gather(*(runtime.decide(turn.id, c.key, True) for c in turn.pending))
         assert len(readings) <= 2
         assert all(each.calls[at].approved for at, each in enumerate(after))

@@ -291,15 +291,15 @@ def broken(s):
 @controlled
 async def test_a_design_whose_guard_raises_fails_the_turn_visibly(store):
     async with Process(Model(), store, design=DEFAULT.replace("complete", when=broken)) as runtime:
-        assert await ending(runtime, await ask(runtime)) == ("failed", "model_error", "Hello")
+        assert await ending(runtime, await ask(runtime)) == ("failed", "design_error", "Hello")
 
 
 @controlled
-async def test_a_design_that_cannot_even_fail_a_turn_runs_out_of_budget(store):
+async def test_a_design_that_cannot_even_fail_a_turn_fails_it_all_the_same(store):
     design = DEFAULT.replace("fail", do=broken)
     async with Process(Model([ValueError()]), store, design=design, policy=QUICK) as runtime:
         turn = await asyncio.wait_for(ask(runtime), 30)
-    assert turn.status == "failed"
+    assert (turn.status, turn.reason) == ("failed", "design_error")
 
 
 @dataclass(slots=True, kw_only=True)

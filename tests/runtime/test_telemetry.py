@@ -11,6 +11,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+from turnproof.model import DEFAULT
 from turnproof.runtime import Policy, Runtime, Tool, ToolCall, Transient, Usage
 from turnproof.runtime.telemetry import Telemetry
 
@@ -158,3 +159,11 @@ async def test_a_healthy_turn_logs_nothing_at_info(store, caplog):
     async with Runtime(Model(), store=store) as runtime:
         assert (await ask(runtime)).text == "Hello"
     assert caplog.records == []
+
+
+async def test_a_design_that_refuses_due_work_is_counted(store, otel):
+    design = DEFAULT.remove("start")
+    async with Runtime(Model(), store=store, design=design, telemetry=otel.telemetry) as runtime:
+        await ask(runtime)
+    assert otel.metric("turnproof.design_errors") == {(): 1}
+    assert otel.metric("turnproof.endings") == {("failed", "design_error"): 1}

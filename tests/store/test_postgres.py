@@ -15,12 +15,12 @@ from proxy import Proxy
 from replay_support import fill, turnproof
 
 from turnproof.runtime import Policy, Runtime, StoreError, Tool, ToolCall
+from turnproof.runtime.read.reader import Reader
 from turnproof.runtime.replay import verify_store
 from turnproof.runtime.store import store_at
 from turnproof.runtime.store.postgres import changes as postgres_changes
 from turnproof.runtime.store.postgres import store as postgres
 from turnproof.runtime.store.postgres import transaction as postgres_transaction
-from turnproof.runtime.store.transaction import Transaction
 
 ODD = "a\0\ud83d \\x41 \\' '); DROP TABLE turns; -- ?1 ?rows $$ é"
 
@@ -193,12 +193,12 @@ async def test_one_read_brings_all_readers_what_another_node_wrote(store):
     async def read_on(frames):
         return [frame.text async for frame in frames if frame.kind == "text"]
 
-    def counted(tx, *arguments):
+    def counted(*arguments):
         own_reads.append(arguments)
-        return frames_after(tx, *arguments)
+        return read_frames(*arguments)
 
     model, own_reads = Model(["Hel", go := asyncio.Event(), "lo"]), []
-    frames_after = Transaction.frames_after
+    read_frames = Reader.frames
     async with (
         Runtime(model, store=store) as worker,
         Runtime(None, store=store, worker=False) as web,
@@ -208,7 +208,7 @@ async def test_one_read_brings_all_readers_what_another_node_wrote(store):
             await reaches(web, turn, text="Hel")
         readers = [web.follow(turn.id) for turn in turns]
         await asyncio.gather(*map(anext, readers))
-        with patch.object(Transaction, "frames_after", counted):
+        with patch.object(Reader, "frames", counted):
             go.set()
             assert await asyncio.gather(*map(read_on, readers)) == [["Hel", "lo"]] * 20
     assert own_reads == []
@@ -236,7 +236,7 @@ async def test_the_rows_read_for_a_turn_grow_with_neither_the_store_nor_a_queue(
         [(before,)] = tx._connection.execute(count)
         ids = [row.id for row in tx.claim_due("start", 3) + tx.claim_prunable(tx.now_ms, 3)]
         tx.latest(["queue"]), tx.unended("queue", 1), tx.by_key("queue", "1"), tx.claim(ids)
-        tx.newer_frames(dict.fromkeys(ids, 0))
+        tx.frames(ids)
         tx.next_due("start"), tx.owners(), tx.owned_by("w"), tx.frames(ids), tx.journal(ids)
         return tx._connection.execute(count)[0][0] - before
 

@@ -73,8 +73,8 @@ async def test_a_turns_steps_come_back_in_order_and_can_be_deleted(db):
 
     await db.write(fill)
     assert await db.read(stored) == ({"a": 3}, {"a": message}, {"a": frames}, {"a": journal})
-    assert await db.read(lambda tx: tx.frames_after("a", 1, 1)) == frames[1:2]
-    assert await db.read(lambda tx: tx.newer_frames({"a": 1, "b": 9})) == {"a": frames[1:]}
+    assert await db.read(lambda tx: tx.frames_in([("a", 1, 2)])) == {"a": frames[1:2]}
+    assert await db.read(lambda tx: tx.frames_in([("a", 1, 9), ("b", 9, 99)])) == {"a": frames[1:]}
     await db.write(lambda tx: tx.delete_steps(["a"]))
     assert await db.read(stored) == ({"a": 3}, {"a": message}, {}, {})
     await db.write(lambda tx: tx.delete_turns(["a"]))
@@ -135,7 +135,7 @@ async def test_workers_own_turns_and_renew_their_leases(db):
         await db.write(lambda tx, w=worker, ms=until_ms: tx.renew_worker(w, ms))
     await db.write(lambda tx: tx.remove_worker("v"))
     found = await db.read(lambda tx: (tx.workers(), tx.owners(), tx.owned_by("w")))
-    assert found == ({"w": 2**45}, {"v", "w"}, {"a", "b"})
+    assert found == ({"w": 2**45}, {"v": 1, "w": 2}, {"a", "b"})
 
 
 async def test_a_setup_or_a_hook_may_be_added_twice(db):

@@ -12,8 +12,7 @@ from harness import HANG, PATIENCE_S, Model, answered, ask, ending, reaches, unt
 from turnproof.runtime import Policy, Runtime, StoreError
 from turnproof.runtime.store import store_at
 from turnproof.runtime.store.sqlite import file as sqlite_file
-from turnproof.runtime.worker import shares
-from turnproof.runtime.worker import worker
+from turnproof.runtime.worker import shares, worker
 
 
 @pytest.fixture
@@ -45,7 +44,7 @@ async def other_database_with_our_version(file):
 
 async def newer_store(file):
     await use(file)
-    sql(file, "PRAGMA user_version = 2")
+    sql(file, "PRAGMA user_version = 3")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +53,7 @@ async def newer_store(file):
         (text_file, "not a database"),
         (other_database, "not a Turnproof store"),
         (other_database_with_our_version, "not a Turnproof store"),
-        (newer_store, "schema version 2"),
+        (newer_store, "schema version 3"),
     ],
 )
 async def test_a_foreign_or_newer_file_is_refused_untouched(file, make, cause):
@@ -181,10 +180,12 @@ async def test_the_work_for_a_turn_grows_with_neither_the_store_nor_a_queue(tmp_
 
 async def test_only_the_audit_reads_a_whole_table(file):
     await use(file)
+    rows = "(?, ?, ?, ?, ?), (?, ?, ?, ?, ?)"
     with closing(sqlite3.connect(file)) as connection:
         for name, statement in sqlite_file.SQL.items():
-            if statement.startswith(("SELECT", "DELETE")) and name != "orphans":
-                query = statement.replace("?list", "?, ?").replace("?rows", "(?, ?), (?, ?)")
+            if statement.startswith(("SELECT", "DELETE", "UPDATE")) and name != "orphans":
+                query = statement.replace("?list", "?, ?").replace("?rows", rows)
+                query = query.replace("?json", "?")
                 plan = connection.execute(f"EXPLAIN QUERY PLAN {query}", [1] * query.count("?"))
-                scan = "SCAN (turns|messages|frames|journal)(?! USING INDEX unended_turns)"
+                scan = "SCAN (turns|messages|other_frames|chunks|journal)(?! USING INDEX unended)"
                 assert not re.search(scan, str(list(plan))), name

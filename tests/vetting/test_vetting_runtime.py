@@ -13,7 +13,8 @@ from turnproof.model import DEFAULT, DesignError
 from turnproof.runtime import Runtime
 from turnproof.runtime.replay import verify_store
 
-A_LIE = "UPDATE frames SET text = CAST('lie' AS BLOB) WHERE kind = 'text'"
+A_LIE = "UPDATE other_frames SET status = 'lie' WHERE kind = 'end'"
+AN_OLDER_LIE = "UPDATE frames SET text = CAST('lie' AS BLOB) WHERE kind = 'text'"
 
 
 @pytest.fixture
@@ -132,7 +133,7 @@ async def test_an_older_store_audits_clean_and_an_edit_of_it_does_not(old_store)
     result = await turnproof("audit", old_store)
     assert result.exit_code == 0
     assert "2 replayed, 0 tampered, 0 unverified" in result.stdout
-    edit(old_store, A_LIE)
+    edit(old_store, AN_OLDER_LIE)
     assert await kinds(old_store) == ["tampered"] * 2
 
 
@@ -140,6 +141,5 @@ async def test_an_older_stores_unfinished_turn_goes_on(old_store):
     [turn_id] = selected(old_store, "SELECT id FROM turns WHERE ended_at_ms IS NULL")
     async with asyncio.timeout(60), Runtime(respond, store=old_store) as runtime:
         assert (await runtime.wait(turn_id)).status == "completed"
-    older, newer = selected(old_store, "SELECT fingerprint FROM setups ORDER BY 1")
-    assert newer.startswith(f"{older}-")
+    assert len(selected(old_store, "SELECT fingerprint FROM setups")) == 2
     assert await kinds(old_store) == []

@@ -151,6 +151,11 @@ SELECT frames.* FROM (VALUES ?rows) AS wanted, LATERAL (
     WHERE turn = wanted.column1 AND seq > wanted.column2 AND seq <= wanted.column3 OFFSET 0
 ) AS frames ORDER BY turn, seq;
 
+-- name: changed
+SELECT column1 FROM (VALUES ?rows) AS known WHERE (
+    SELECT 1 FROM turns WHERE id = column1 AND (steps, followed, owner) = (column2, column3, column4)
+) IS NULL;
+
 -- name: save_progress
 UPDATE turns SET (steps, last_seq, checksum, last_write) = (column2, column3, column4, column5)
 FROM (VALUES ?rows) AS progress WHERE id = column1;

@@ -106,9 +106,27 @@ END;
 CREATE TEMP TABLE chunks (turn, part, steps);
 CREATE TEMP VIEW other_frames AS SELECT * FROM frames;
 
+-- The three statements of a chunk's commit take all their rows as one JSON array, which is one call.
+
+-- name: changed
+SELECT json_extract(value, '$[0]') FROM json_each(?json) AS known WHERE NOT EXISTS (
+    SELECT 1 FROM turns WHERE (turns.id, steps, followed, owner) = (
+        json_extract(value, '$[0]'), json_extract(value, '$[1]'),
+        json_extract(value, '$[2]'), json_extract(value, '$[3]')
+    )
+);
+
 -- name: add_chunks
-INSERT INTO chunks VALUES ?rows
+INSERT INTO chunks
+SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+FROM json_each(?json) WHERE true
 ON CONFLICT (turn, part) DO UPDATE SET steps = steps || ',' || excluded.steps;
+
+-- name: save_progress
+UPDATE turns SET
+    steps = json_extract(value, '$[1]'), last_seq = json_extract(value, '$[2]'),
+    checksum = json_extract(value, '$[3]'), last_write = json_extract(value, '$[4]')
+FROM json_each(?json) WHERE turns.id = json_extract(value, '$[0]');
 
 -- name: chunks
 SELECT turn, steps FROM (VALUES ?rows) AS wanted CROSS JOIN chunks
@@ -126,13 +144,6 @@ WHERE turn = column1 AND seq > column2 AND seq <= column3;
 
 -- name: delete_frames
 DELETE FROM other_frames WHERE turn IN (?list);
-
--- name: save_progress
--- UPDATE FROM would need SQLite 3.33.
-WITH progress AS (VALUES ?rows)
-UPDATE turns SET (steps, last_seq, checksum, last_write) = (
-    SELECT column2, column3, column4, column5 FROM progress WHERE column1 = id
-) WHERE id IN (SELECT column1 FROM progress);
 
 -- name: oldest_unended
 SELECT lane IS NULL AND owner IS NULL, min(id) FROM turns INDEXED BY unended_turns

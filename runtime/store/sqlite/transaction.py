@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
+from json.encoder import encode_basestring_ascii as quoted
 from operator import attrgetter
 from typing import Any
 
@@ -27,6 +28,9 @@ class SQLiteTransaction(Transaction):
         return self._connection.execute(SQL[name], arguments).fetchall()
 
     def run_over(self, name: str, items: Sequence[Any]) -> list[Any]:
+        if items and "?json" in SQL[name]:
+            statement = SQL[name].replace("?json", "?")
+            return self._connection.execute(statement, [to_json(items)]).fetchall()
         rows = []
         for at in range(0, len(items), ROWS_AT_ONCE):
             some = items[at : at + ROWS_AT_ONCE]
@@ -45,7 +49,7 @@ class SQLiteTransaction(Transaction):
             if len(event) > LONGEST_PACKED or "\0" in frame.text:  # the view would stop at a NUL
                 plain.append((entry, frame))
             else:
-                line = f'[{frame.seq},{step},{at_ms},"{setup}",{to_json(transitions)},{event}]'
+                line = f'[{frame.seq},{step},{at_ms},"{setup}",{quoted(transitions)},{event}]'
                 packed.append((turn, frame.seq // CHUNKS_IN_A_ROW, line))
         self.run_over("add_chunks", packed)
         super().add_chunks(plain)
