@@ -1,6 +1,7 @@
 """Schema 2: packed chunks, the migration, and what a worker of schema 1 finds meanwhile."""
 
 import asyncio
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -77,8 +78,7 @@ async def test_an_older_worker_reads_packed_chunks_as_frames(file, query):
     turn = await chunk_by_chunk(file)
     assert [row[3].decode() for row in sql(file, query, turn.id)] == ["", *CHUNKS, ""]
     plan = str(sql(file, f"EXPLAIN QUERY PLAN {query}", turn.id))
-    assert "SCAN chunks" not in plan
-    assert "SCAN other_frames" not in plan
+    assert not re.search("SCAN (turns|chunks|other|frames)", plan)
 
 
 async def test_an_older_worker_adds_and_erases_frames(file):

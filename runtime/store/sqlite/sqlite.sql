@@ -84,12 +84,18 @@ CREATE TABLE chunks (
 );
 
 -- Workers of schema 1 that are still running, and anybody's own queries, find `frames` as it was.
+-- Joins, because SQLite would read all of a UNION for one of their queries.
 ALTER TABLE frames RENAME TO other_frames;
 CREATE VIEW frames AS
-SELECT * FROM other_frames UNION ALL
-SELECT turn, json_extract(value, '$[0]'), 'text', CAST(json_extract(value, '$[5].text') AS BLOB),
-       0, NULL, NULL
-FROM chunks, json_each('[' || steps || ']');
+SELECT turns.id AS turn, coalesce(other.seq, json_extract(chunk.value, '$[0]')) AS seq,
+       coalesce(kind, 'text') AS kind,
+       coalesce(text, CAST(json_extract(chunk.value, '$[5].text') AS BLOB)) AS text,
+       coalesce(keep, 0) AS keep, status, reason
+FROM turns CROSS JOIN json_each('[false, true]') AS packed
+LEFT JOIN other_frames AS other ON NOT packed.value AND other.turn = turns.id
+LEFT JOIN chunks ON packed.value AND chunks.turn = turns.id
+LEFT JOIN json_each('[' || chunks.steps || ']') AS chunk
+WHERE coalesce(other.turn, chunks.turn) IS NOT NULL;
 
 CREATE TRIGGER add_frame INSTEAD OF INSERT ON frames BEGIN
     INSERT INTO other_frames
