@@ -1,0 +1,155 @@
+"""Stores that the release cdc63de wrote and died on, seen through the public interface alone."""
+
+import asyncio
+import json
+import sqlite3
+from contextlib import AsyncExitStack, closing
+
+import pytest
+from cluster import schema_of
+from released_stores import CONTEXT, FOLDER, view
+
+from turnproof.runtime import Policy, Runtime, Tool
+from turnproof.runtime.replay import verify_store
+
+PATIENCE_S = 120
+BEFORE_THE_CALL = "Nul \0, emoji 🎉, "
+UNFINISHED = {
+    "waiting": (f"{BEFORE_THE_CALL}New.", ["ok"]),
+    "killed in the text": ("New.", []),
+    "killed in a tool": (f"{BEFORE_THE_CALL}New.", ["unknown"]),
+    "queued": ("New.", []),
+}
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def released(backend, request, tmp_path):
+    """The location of a fresh copy."""
+    dump = (FOLDER / f"{backend}.sql").read_text(encoding="utf-8")
+    if backend == "sqlite":
+        with closing(sqlite3.connect(tmp_path / "turns.db")) as file:
+            file.executescript(dump)
+        return str(tmp_path / "turns.db")
+    cluster = request.getfixturevalue("cluster")
+    schema = schema_of(location := cluster.new_store())
+    cluster.sql(f"CREATE SCHEMA {schema}; SET search_path = {schema}; {dump}")
+    return location
+
+
+@pytest.fixture
+def recorded(backend):
+    """What the release gave for each turn, by the turn's message."""
+    return json.loads((FOLDER / f"{backend}.json").read_text())
+
+
+def as_released(now, then):
+    """`now` without the fields that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {name: as_released(now[name], then[name]) for name in now if name in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return [*map(as_released, now, then)]
+    return now
+
+
+async def assert_reads_as_recorded(runtime, recorded):
+    for name, then in recorded.items():
+        now = await view(runtime, then["get"]["id"], len(then["follow"]))
+        assert as_released(now, then) == then, name
+
+
+class Service:
+    """The new deploy. It notes what it is asked to do."""
+
+    def __init__(self):
+        self.answered, self.effects, self.outcomes = [], [], asyncio.Queue()
+
+    def runtime(self, store):
+        async def charge(order: int):
+            self.effects.append("charge")
+
+        async def refund(order: int):
+            self.effects.append("refund")
+
+        return Runtime(
+            self.respond,
+            store=store,
+            policy=Policy(continue_partial=False, retry_delay_ms=0),
+            tools=[Tool(charge), Tool(refund, needs_approval=True)],
+            on_outcome=self.outcomes.put,
+        )
+
+    async def respond(self, request):
+        self.answered.append(request.turn_id)
+        yield "New."
+
+    async def assert_finishes(self, runtime, recorded):
+        ids = {name: then["get"]["id"] for name, then in recorded.items()}
+        [call] = (await runtime.get(ids["waiting"])).pending
+        await runtime.decide(ids["waiting"], call.key, approve=True)
+
+        owed, heard = {ids[name] for name in (*UNFINISHED, "owed")}, set()
+        while not heard >= owed:
+            heard.add((await self.outcomes.get()).id)
+        assert heard == owed
+
+        for name, ending in UNFINISHED.items():
+            turn, then = await runtime.get(ids[name]), recorded[name]["follow"]
+            assert turn.status == "completed", name
+            assert (turn.text, [call.status for call in turn.calls]) == ending
+            frames = [frame async for frame in runtime.follow(turn.id)]
+            assert [frame.seq for frame in frames] == list(range(1, len(frames) + 1))
+            assert as_released((await view(runtime, turn.id, len(then)))["follow"], then) == then
+            assert shown(frames) == turn.text
+        assert self.effects == ["refund"]
+        assert set(self.answered) == {ids[name] for name in UNFINISHED}
+        assert self.answered.index(ids["killed in a tool"]) < self.answered.index(ids["queued"])
+        await assert_reads_as_recorded(runtime, {n: recorded[n] for n in ids.keys() - UNFINISHED})
+
+
+def shown(frames):
+    text = ""
+    for frame in frames:
+        if frame.kind == "text":
+            text += frame.text
+        elif frame.kind == "reset":
+            text = text[: frame.keep]
+    return text
+
+
+async def test_it_verifies_before_any_runtime_has_opened_it(released):
+    assert await verify_store(released) == []
+
+
+async def test_it_reads_as_it_did_in_the_release(released, recorded):
+    async with asyncio.timeout(PATIENCE_S), Runtime(None, store=released, worker=False) as runtime:
+        await assert_reads_as_recorded(runtime, recorded)
+        again = await runtime.submit("chat", "completed", key="completed", context=CONTEXT)
+        assert again.id == recorded["completed"]["get"]["id"]
+    assert await verify_store(released) == []
+
+
+@pytest.mark.parametrize("nodes", [1, 6])
+async def test_nodes_that_open_it_at_once_finish_every_turn(released, recorded, nodes):
+    service = Service()
+    async with asyncio.timeout(PATIENCE_S), AsyncExitStack() as stack:
+        opening = (stack.enter_async_context(service.runtime(released)) for _ in range(nodes))
+        runtimes = await asyncio.gather(*opening, return_exceptions=True)
+        assert [error for error in runtimes if not isinstance(error, Runtime)] == []
+        await service.assert_finishes(runtimes[-1], recorded)
+    assert await verify_store(released) == []
+
+
+async def test_its_conversations_can_be_continued_pruned_and_deleted(released, recorded):
+    history = [message["text"] for message in recorded["completed"]["messages"]]
+    async with asyncio.timeout(PATIENCE_S), Service().runtime(released) as runtime:
+        await runtime.wait((await runtime.submit("chat", "More")).id)
+        assert await runtime.prune(0) > 0
+        assert [m.text for m in await runtime.messages("chat")] == [*history, "More", "New."]
+        assert await runtime.delete("tools") == 1
+        assert await runtime.messages("tools") == []
+    assert await verify_store(released) == []
