@@ -4,19 +4,95 @@ from itertools import count
 
 import pytest
 from cluster import Cluster, Missing
+from remembering import remember_the_default
 
 pytest.register_assert_rewrite("harness", "controlled", "simulation", "paths")
 
 # These ask nothing of a store that other tests do not, so one backend is enough.
 NO_NEW_SQL = {"test_field", "test_runtime_hooks", "test_serve_access"}
 
+# What `--quick` runs, on SQLite alone: folders and files that need no other program.
+QUICK = (
+    "model/",
+    "checker/test_explorer.py",
+    "checker/test_fairness.py",
+    "checker/test_policy_files.py",
+    "runtime/test_runtime_hooks.py",
+    "runtime/test_tools.py",
+    "runtime/test_tools_approvals.py",
+    "serve/test_serve.py",
+    "serve/test_serve_tools.py",
+    "project/test_imports.py",
+    "project/test_links.py",
+    "project/test_released_stores.py",
+    "project/test_surface.py",
+)
+
+# A file stays in one process, so these start first, or the run would end on one core.
+LONGEST = (
+    "faults/test_simulation.py",
+    "checker/test_verdicts.py",
+    "faults/test_paths.py",
+    "store/test_postgres_soak.py",
+    "checker/test_loops.py",
+    "review/test_spin.py",
+    "serve/test_chat_sdk.py",
+    "checker/",
+    "faults/",
+    "review/",
+    "runtime/",
+    "serve/",
+    "store/",
+)
+
 
 def pytest_addoption(parser):
     parser.addoption(
         "--thorough",
         action="store_true",
-        help="give PostgreSQL every path and fault that SQLite has, and z3 the default's export",
+        help="add what mostly repeats other tests, such as every path and fault on PostgreSQL",
     )
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="run a little of the model, the checker, the runtime and the server",
+    )
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_left_out = collection_path.is_file() and not _name(collection_path).startswith(QUICK)
+    return (config.getoption("quick") and is_left_out) or None
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_wanted(item):
+        if config.getoption("quick") and _needs_postgres(item):
+            return False
+        return config.getoption("thorough") or not item.get_closest_marker("thorough")
+
+    def place(item):
+        name = _name(item.path)
+        return next((at for at, each in enumerate(LONGEST) if name.startswith(each)), len(LONGEST))
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = sorted(filter(is_wanted, items), key=place)
+
+
+def _name(path):
+    return f"{path.parent.name}/{path.name}"
+
+
+def _needs_postgres(item):
+    values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return "cluster" in item.fixturenames or "postgres" in values
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _read_the_default_design_once(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name not in ("vetting", "audit"):  # those test the reading
+            remember_the_default(patch)
+        yield
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -15,7 +15,7 @@ from turnproof.model import DEFAULT, DesignError, Event, Policy, Transition, Tur
 from turnproof.properties import check, load_design
 
 STALE_TURNS = Path(__file__).parents[2] / "examples/stale_turns.py"
-SLICE = range(8)
+SLICE = [*range(4), *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(4, 8))]
 
 
 def long_delay(s):

@@ -14,6 +14,7 @@ from paths import Driver, about_tools, covering_paths
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT
 from turnproof.properties import load_design
+from turnproof.properties.checking import collector_paused
 from turnproof.properties.explorer.bounds import Bounds, small_policy, tool_bounds
 from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.explorer.replay import Replay
@@ -26,6 +27,7 @@ SEARCHES = {"text": Bounds(1, small_policy(DEFAULT)), "tools": tool_bounds(DEFAU
 
 
 @cache
+@collector_paused()
 def paths(search):
     run = Explorer(DEFAULT, rules=()).explore(SEARCHES[search])
     return covering_paths(

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from turnproof.cli import draw as command
 from turnproof.properties.checking import Check
 from turnproof.review.diagrams import layout
+from turnproof.review.drawing import Drawing
 
 DESIGN = f"{review_designs.__file__}:broken"
 
@@ -20,9 +21,13 @@ def checked():
     return Check(review_designs.broken)
 
 
-def draw(out, *options, design=DESIGN):
+one_drawing = cache(Drawing)
+
+
+def draw(out, *options, design=DESIGN, drawing=one_drawing):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(command, "Check", lambda *_, **__: checked())  # once is enough
+        patch.setattr(command, "Drawing", drawing)
         return CliRunner().invoke(command.draw, [design, "--out", str(out), *options])
 
 
@@ -61,7 +66,7 @@ def test_it_writes_each_diagram_the_verdicts_and_the_page(drawn):
 
 
 def test_drawing_twice_gives_the_same_bytes(drawn, tmp_path):
-    draw(tmp_path)
+    draw(tmp_path, drawing=Drawing)
     assert contents(tmp_path) == contents(drawn)
 
 

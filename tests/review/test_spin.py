@@ -61,9 +61,10 @@ def default():
 
 
 @needs_spin
-def test_spin_without_options_searches_the_default_design_to_the_end(default, tmp_path):
+@pytest.mark.parametrize("compiler", [["-O0"], pytest.param([], marks=pytest.mark.thorough)])
+def test_spins_own_limits_let_it_search_the_default_design_to_the_end(default, compiler, tmp_path):
     model, text = default
-    output = spin(text, tmp_path, "-run")
+    output = spin(text, tmp_path, "-run", *compiler)
     assert "errors: 0" in output and "too small" not in output
     assert re.search(r"invalid end states\s+\+", output)
     assert f" {len(model.explored.graph)} states, stored" in output
