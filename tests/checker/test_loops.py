@@ -71,15 +71,23 @@ def has_fewer_naps_than_attempts(s):
     return s.turn.naps < s.turn.attempt
 
 
+def count_nap_up_to_two(s):
+    s.turn.naps = (s.turn.naps + 1) % 3
+
+
 def count_nap_up_to_three(s):
     s.turn.naps = (s.turn.naps + 1) % 4
 
 
-def test_a_loop_whose_counter_wraps_is_found():
-    updates = wake_in_a_second, count_nap_up_to_three
+@pytest.mark.parametrize(
+    ("count", "attempt"),
+    [(count_nap_up_to_two, 3), pytest.param(count_nap_up_to_three, 4, marks=pytest.mark.thorough)],
+)
+def test_a_loop_whose_counter_wraps_is_found(count, attempt):
+    updates = wake_in_a_second, count
     design = napping(has_fewer_naps_than_attempts, *updates, design=SMALL.using(turn=Counting))
     story = check(design, fail_fast=True)["eventually_ends"].counterexamples[0]
-    assert story.moments[-1].change.after.attempt >= 4
+    assert story.moments[-1].change.after.attempt >= attempt
 
 
 @pytest.mark.parametrize(

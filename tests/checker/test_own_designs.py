@@ -36,7 +36,7 @@ async def test_the_default_design_recovers_an_old_turn(tmp_path):
 
 async def test_the_wrong_rule_drops_a_message_in_the_checker_and_in_the_runtime(tmp_path):
     wrong = load_design(f"{EXAMPLE}:wrong")
-    result = check(wrong)
+    result = check(wrong, fail_fast=True)
     verdict = result["no_skip_while_unanswered"]
     assert (verdict.exhaustive, verdict.z3) == ("violated", "refuted")
     assert "A long time passes" in str(verdict.counterexamples[0])

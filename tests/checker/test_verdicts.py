@@ -12,6 +12,7 @@ from turnproof.model.batch import calls_to_run, credit_result, interrupt_calls, 
 from turnproof.model.call import show_call
 from turnproof.model.turn import announce, release_lease
 from turnproof.properties import check, eventually, on_each_step
+from turnproof.properties.prover import proofs
 
 row = DEFAULT.transition
 
@@ -22,6 +23,13 @@ def first_story(design):
     verdict = next(verdict for verdict in result.verdicts if verdict.outcome == "violated")
     assert replays(design, verdict.counterexamples[0])
     return verdict, verdict.counterexamples[0]
+
+
+@pytest.fixture
+def no_short_search(monkeypatch, pytestconfig):
+    """For a fault that takes the long search, which starts afresh."""
+    if not pytestconfig.getoption("thorough"):
+        monkeypatch.setattr(proofs, "SHORT_SEARCH", 0)
 
 
 def has_spare_attempts(s):
@@ -89,7 +97,7 @@ def test_a_worker_that_gives_up_on_its_own_calls_is_found():
     assert (verdict.name, story.moments[-1].fired[0]) == ("approval_is_respected", "again")
 
 
-def test_a_call_that_runs_when_its_worker_is_lost_is_found_late_in_a_batch():
+def test_a_call_that_runs_when_its_worker_is_lost_is_found_late_in_a_batch(no_short_search):
     eager = row("run").but(name="eager", on="interrupt", when=late_in_the_batch)
     design = SMALL.add(eager.but(name="stay", dest=None, when=(), do=show_call), before="abandon")
     design = design.add(eager, before="stay")
@@ -135,7 +143,9 @@ def charge_twice(s):
         (charge_twice, "budget_not_wasted"),
     ],
 )
-def test_the_onlooker_does_not_trust_a_designs_counters(update, name):
+def test_the_onlooker_does_not_trust_a_designs_counters(update, name, request):
+    if update is forgive_from_the_fifth:
+        request.getfixturevalue("no_short_search")
     verdict, story = first_story(also("plan_retry", update).using(policy=Small))
     assert verdict.name == name
     assert "onlooker's own count" in story.breaks

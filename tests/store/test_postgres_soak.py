@@ -11,12 +11,14 @@ from cluster import PASSWORD, Missing, program
 SCRIPT = Path(__file__).parents[2] / "benchmarks" / "postgres_faults.py"
 
 
-def test_every_turn_is_answered_once_through_every_kind_of_fault():
+def test_every_turn_is_answered_once_through_every_kind_of_fault(pytestconfig):
     try:
         program("initdb")
     except Missing as missing:
         pytest.skip(f"needs PostgreSQL: {missing}")
-    size = "--turns=200", "--rounds=1", "--in-flight=24", "--lease-ms=2000"
+    workers = 4 if pytestconfig.getoption("thorough") else 2
+    load = f"--workers={workers}", f"--in-flight={6 * workers}"
+    size = "--turns=200", "--rounds=1", "--lease-ms=2000", *load
     run = subprocess.run(
         [sys.executable, SCRIPT, *size], capture_output=True, text=True, timeout=600
     )
