@@ -28,21 +28,22 @@ QUICK = (
     "project/test_surface.py",
 )
 
-# A file stays in one process, so these start first, or the run would end on one core.
+# A file stays in one process, so these start first, or the run would end on one core. Those that
+# mostly wait stand between those that compute, so that they run side by side.
 LONGEST = (
     "faults/test_simulation.py",
     "checker/test_verdicts.py",
-    "faults/test_paths.py",
-    "store/test_postgres_soak.py",
-    "checker/test_loops.py",
-    "review/test_spin.py",
+    "faults/test_field_signals.py",
     "serve/test_chat_sdk.py",
-    "checker/",
-    "faults/",
-    "review/",
-    "runtime/",
-    "serve/",
+    "checker/test_loops.py",
     "store/",
+    "faults/",
+    "review/test_spin.py",
+    "serve/",
+    "checker/test_random_designs.py",
+    "runtime/",
+    "checker/",
+    "review/",
 )
 
 
