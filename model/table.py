@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import transitions
-from transitions import EventData, Machine
+from transitions import Machine
 
 from .effects import Effect, Fired
 from .events import Event
@@ -166,8 +166,8 @@ class _Row(transitions.Transition):
         super().__init__(*arguments)
         self._row, self._fired = row, Fired(row.name)
 
-    def execute(self, event_data: EventData) -> bool:
-        row, s = self._row, event_data.args[0]
+    def fires(self, record: Turn | Call, attribute: str, s: Step | CallStep) -> bool:
+        row = self._row
         for guard in row.when:
             if not truth_of(guard, s, "guard"):
                 return False
@@ -175,17 +175,28 @@ class _Row(transitions.Transition):
             if truth_of(guard, s, "guard"):
                 return False
         if row.dest:
-            setattr(event_data.model, event_data.machine.model_attribute, row.dest)
+            setattr(record, attribute, row.dest)
         s.effects.append(self._fired)
         if row.reason:
-            s.record.reason = row.reason
+            record.reason = row.reason
         for update in row.do:
             update(s)
         return True
 
 
+class _Trigger(transitions.Event):
+    """Likewise. The stock one's queue and callbacks were a third of the cost of a step."""
+
+    def trigger(self, model: Any, *args: Any, **_: Any) -> bool:
+        attribute = self.machine.model_attribute
+        for row in cast("list[_Row]", self.transitions[getattr(model, attribute)]):
+            if row.fires(model, attribute, *args):
+                return True
+        return False
+
+
 class _Machine(Machine):
-    transition_cls = _Row
+    transition_cls, event_cls = _Row, _Trigger
 
 
 def truth_of(condition: Callable[[Any], Any], subject: Any, role: str) -> bool:

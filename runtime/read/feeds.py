@@ -22,29 +22,24 @@ class Feed:
         self.frames: list[Frame] = []
         self.behind = True
         self.heard_seq = 0
-        self.news = asyncio.Event()
-        self._doubt: asyncio.TimerHandle | None = None
-
-    def begin_with(self, frames: Sequence[Frame]) -> None:
-        """Spares a read. Another process may have written since, so silence still brings one."""
-        self.push(frames)
-        self.behind = False
-        self._doubt = asyncio.get_running_loop().call_later(READ_AGAIN_MS / 1000, self.distrust)
+        self.news: asyncio.Future[None] | None = None
 
     def distrust(self) -> None:
         self.behind = True
-        self.news.set()
+        self._wake()
 
     def push(self, frames: Sequence[Frame]) -> None:
-        if self._doubt:
-            self._doubt.cancel()
         gap = self.frames and frames[0].seq != self.frames[-1].seq + 1
         if gap or len(self.frames) > FRAMES_AT_ONCE:
             self.frames, self.behind = [], True
         else:
             self.frames += frames
         self.heard_seq = frames[-1].seq
-        self.news.set()
+        self._wake()
+
+    def _wake(self) -> None:
+        if self.news and not self.news.done():
+            self.news.set_result(None)
 
 
 class Feeds:
@@ -55,13 +50,14 @@ class Feeds:
         self._closed = False
 
     def publish(self, turn_id: str, frames: Sequence[Frame]) -> None:
-        self._beginnings.pop(turn_id, None)
-        if frames[0].seq == 1 and frames[-1].kind != "end" and turn_id not in self._feeds:
+        for feed in (feeds := self._feeds.get(turn_id, ())):
+            feed.push(frames)
+        if frames[0].seq == 1 and frames[-1].kind != "end" and not feeds:
             if len(self._beginnings) >= BEGINNINGS_KEPT:
                 self._beginnings.clear()
             self._beginnings[turn_id] = frames
-        for feed in self._feeds.get(turn_id, ()):
-            feed.push(frames)
+        elif self._beginnings:
+            self._beginnings.pop(turn_id, None)
 
     def distrust(self, *turn_ids: str) -> None:
         """Send these turns' readers, or all readers, back to the store."""
@@ -72,6 +68,7 @@ class Feeds:
 
     async def catch_up(self) -> None:
         """Bring readers what other processes have written, in one read for all of them."""
+        self._beginnings.clear()  # their readers would miss this news
         heard = {turn: min(feed.heard_seq for feed in feeds) for turn, feeds in self._feeds.items()}
         if not heard:
             return
@@ -92,10 +89,11 @@ class Feeds:
         self.distrust()
 
     async def follow(self, turn_id: str, cursor: int) -> AsyncGenerator[Frame, None]:
-        feed = Feed()
+        feed, loop = Feed(), asyncio.get_running_loop()
         self._feeds[turn_id].add(feed)
         if beginning := self._beginnings.pop(turn_id, None):
-            feed.begin_with(beginning)
+            feed.push(beginning)
+            feed.behind = False
         try:
             while True:
                 frames, feed.frames = feed.frames, []
@@ -108,12 +106,12 @@ class Feeds:
                 for frame in frames:
                     if frame.seq > cursor:
                         cursor = frame.seq
-                        yield self._reader.explained(frame)
+                        yield frame if frame.kind == "text" else self._reader.explained(frame)
                     if frame.kind == "end":
                         return
                 if not feed.behind and not feed.frames:
-                    feed.news.clear()
-                    await feed.news.wait()
+                    feed.news = loop.create_future()
+                    await feed.news
         finally:
             self._feeds[turn_id].discard(feed)
             if not self._feeds[turn_id]:

@@ -101,7 +101,10 @@ class ModelJob(Job):
     async def _drain(self, stream: AsyncIterator[object]) -> None:
         count = 0
         async for item in stream:
-            if not self.over:
+            if type(item) is str and item.isascii() and not self._half_character:  # the usual
+                if self._counts(item) and item:
+                    self.send_text(item)
+            elif not self.over:
                 self._take(item)
             if self.over:
                 return
@@ -140,7 +143,7 @@ class ModelJob(Job):
 
     def _well_formed(self, text: str) -> str:
         """Joins a surrogate pair that was split between chunks, and replaces a lone half."""
-        if text.isascii() and not self._half_character:
+        if not text:
             return text
         text, self._half_character = self._half_character + text, ""
         if "\ud800" <= text[-1] <= "\udbff":

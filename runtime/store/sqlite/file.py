@@ -35,6 +35,9 @@ class OpenFile(Threads):
                 # Each time, since a backup made with VACUUM INTO is not in this mode.
                 insist(self.writer, "PRAGMA journal_mode = WAL")
             self.writer.execute("PRAGMA synchronous = FULL")
+            # A thousand streams write the same thousand pages again and again.
+            self.writer.execute("PRAGMA cache_size = -16000")
+            self.writer.execute("PRAGMA wal_autocheckpoint = 4000")
             if self._create and version < SCHEMA_VERSION:
                 self._migrate()
             self.writer.execute("PRAGMA busy_timeout = 0")
