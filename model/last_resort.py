@@ -11,7 +11,7 @@ from .call import CALL
 from .events import DESIGN_ERROR
 from .incident import INCIDENT, UNRESOLVED, report
 from .record import ENDINGS, UNENDED
-from .table import Table, Transition
+from .table import Step, Table, Transition
 from .turn import END, TURN, owe_nothing
 
 
@@ -21,9 +21,15 @@ class Tables(NamedTuple):
     call: Table
 
 
+def turn_has_ended(s: Step) -> bool:
+    """A broken design can end a turn and leave its incident open. The ending keeps its reason."""
+    return s.turn.ended
+
+
 # fmt: off
 LAST_RESORT = Tables(
     incident=replace(INCIDENT, transitions=(
+        Transition("leave_incident", on=DESIGN_ERROR, source=UNRESOLVED, when=turn_has_ended),
         Transition("abandon_incident", on=DESIGN_ERROR, source=UNRESOLVED, dest="failed",
                    reason="design_error", do=report),
     )),
