@@ -43,7 +43,7 @@ class Event:
     by: str = field(default="", kw_only=True)
     """For `supersede`: the id of the stored turn that takes the message over."""
     if_waiting: bool = field(default=False, kw_only=True)
-    """For `supersede`: the newer message would rather queue, unless this turn waits for a person."""
+    """For `supersede`: the newer message will queue, unless this turn waits for a person."""
     unasked: bool = field(default=False, kw_only=True)
     """For `handover`: no deploy is the cause. The worker would like an interruption excused."""
     blocked: bool = field(default=False, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from .batch import outlook
+from .budget import count_restart
 from .call import CALL
 from .design import Design
 from .effects import Effect, Frame
@@ -68,6 +69,7 @@ def fire_turn(s: Step[TurnT, Any], design: Design | Tables) -> Step[TurnT, Any]:
     if design.incident.listens(s.turn, name):
         design.incident.fire(s, name)
     design.turn.fire(s, name)
+    count_restart(s)  # in no row, so that it counts whatever a design's own row for a handover does
     return s
 
 

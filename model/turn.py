@@ -16,7 +16,7 @@ from .batch import (
     out_of_steps,
     start_calls,
 )
-from .budget import count_restart, is_suspect, out_of_free_restarts
+from .budget import is_suspect, out_of_free_restarts
 from .effects import CallModel, Frame, StopModel
 from .events import DECISIONS, DUTY_ANSWERED_BY, FENCED, FOR_ONE_CALL, RESULTS, VERDICTS
 from .incident import CAUSES
@@ -79,7 +79,6 @@ def release_lease(s: Step) -> None:
         s.effects.append(StopModel())
     s.turn.leased = False
     s.turn.started_at_ms = 0
-    count_restart(s)  # here, so that a design's own row for a handover counts it too
 
 
 def call_model(s: Step) -> None:

@@ -63,6 +63,10 @@ class Moment:
             return "An approval comes that was meant for an earlier batch."
         if self.fault == "stale_write":
             return f"A worker that has lost its lease sends `{self.name}`."
+        if self.name == "handover" and self.event.unasked:
+            return "The worker asks for a free restart, though there is no deploy."
+        if self.name == "supersede" and self.event.if_waiting:
+            return "A queued message asks for this turn's place, in case it waits for a person."
         if self.event.crowded:
             return "A worker that already runs a suspect turn picks this one up."
         if self.fault == "repeated_wake":

@@ -22,7 +22,7 @@ class Evidence:
         self._stopped_by = self._stopped_by or run.stopped_by
         for rule, found in self._found.items():
             # Of two equally short stories, the one that shows both messages is the better.
-            at = 0 if run.bounds.messages == 2 else len(found)
+            at = 0 if run.bounds.messages == 2 and not run.bounds.batches else len(found)
             found[at:at] = violations(run, rule, deadline)
 
     @property

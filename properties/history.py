@@ -58,6 +58,8 @@ class History(Ledger):
     next_call_is_free: bool = True
     """No fault causes the first call of a step, or the one after a handover."""
     calls_after_faults: int = 0
+    free_restarts: int = 0
+    """Handovers that no deploy asked for. The world reads it, so no search may leave it out."""
     crashes_in_a_row: int = 0
     batches: int = 0
     batch_open: bool = False
@@ -71,6 +73,10 @@ class History(Ledger):
     def finish_would_answer(self) -> bool:
         return self.call == "writing" or (self.call == "open" and self.continuing)
 
+    def waits_for_a_person(self, duty: str) -> bool:
+        """Only a decision can move the turn: no work runs, and none is owed."""
+        return self.undecided & (self.call == "none") & (duty == "none")
+
     def is_interrupted_by(self, event: str) -> bool:
         return event in INTERRUPTIONS or (event == "finish" and not self.finish_would_answer)
 
@@ -79,6 +85,8 @@ class History(Ledger):
         for name, value in zip(_NAMES, _values_of(self), strict=True):
             setattr(seen, name, value)
         seen._note_event(event.name)
+        if event.name == "handover" and event.unasked:
+            seen.free_restarts += 1
         if event.name in TOOL_EVENTS or event.name == "wake":
             seen.undecided = event.outlook == "undecided"
         if event.name in RESULTS and any(isinstance(e, CallModel) for e in effects):

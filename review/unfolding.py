@@ -23,7 +23,8 @@ def edges_from(run: Exploration, number: int) -> Iterator[Edge]:
         action, [after] = data["action"], run.states(target)
         folded = bool(run.bounds.batches) and after.turn.ended
         if folded and not before.turn.ended:
-            how = (node.followed, action.move, "0") if action.move else (True, SUPERSEDE, "2")
+            move = action.move or SUPERSEDE
+            how = (True, move, "2") if move.event == "supersede" else (node.followed, move, "0")
             outcome = run.turns.outcome(node.turns[0], node.continue_partial, False, *how)
             after = run.turns.state(outcome.target, node.continue_partial)
         yield Edge(action, data["transitions"], target, after, folded)

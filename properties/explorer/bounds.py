@@ -1,5 +1,6 @@
 """How much of the world each search takes in."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
@@ -26,7 +27,8 @@ class Bounds:
         limits |= own_choices(self.policy)
         what = "1 message" if self.messages == 1 else f"{self.messages} messages"
         if self.batches:
-            what += f" with a batch of two calls ({len(self.batches[0])} mixes of kinds)"
+            mixes = "1 mix" if len(self.batches[0]) == 1 else f"{len(self.batches[0])} mixes"
+            what += f" with a batch of two calls ({mixes} of kinds)"
         else:
             del limits["max_steps"]
         if len(self.continue_partial) == 1:
@@ -38,6 +40,7 @@ def small_policy(design: Design, *, deep: bool = False) -> Policy:
     """The smallest limits that reach every reason, or larger ones for a deep check."""
     policy = design.policy_type()
     small = {name: min(value, 2) for name, value in counts(policy).items()}
+    small["max_free_restarts"] = 0  # each one repeats the whole graph, so they are left to z3
     if deep:
         larger = {"max_attempts": 3, "max_recoveries": 4, "max_recovery_work": 2}
         return _with(policy, **small | larger | {"max_oom_retries": 1, "debounce_ms": 30_000})
@@ -68,12 +71,22 @@ def tool_bounds(design: Design, *, deep: bool = False) -> Bounds:
     return Bounds(1, _with(policy, max_recoveries=1), (mixes, *later), (False,))
 
 
+def queue_bounds(design: Design, *, deep: bool = False) -> Bounds:
+    """Two messages with tools, so that one can queue behind a turn that waits for a person."""
+    bounds = replace(tool_bounds(design), messages=2)
+    if deep:
+        return replace(bounds, policy=_with(bounds.policy, max_free_restarts=1))
+    with suppress(DesignError):  # a policy class that insists on recovery gets a longer search
+        bounds = replace(bounds, policy=_with(bounds.policy, max_recoveries=0))
+    return replace(bounds, batches=(((PLAIN, GATED),),))
+
+
 def searches(design: Design, *, deep: bool = False) -> list[Bounds]:
     small = small_policy(design)
-    bounds = [Bounds(1, small), Bounds(2, small), tool_bounds(design)]
+    bounds = [Bounds(1, small), Bounds(2, small), tool_bounds(design), queue_bounds(design)]
     flags = {name: value for name, value in own_choices(small).items() if type(value) is bool}
     bounds += [Bounds(1, _with(small, **{name: not value})) for name, value in flags.items()]
     if deep:
         bounds += [Bounds(2, small_policy(design, deep=True)), Bounds(3, small)]
-        bounds.append(tool_bounds(design, deep=True))
+        bounds += [tool_bounds(design, deep=True), queue_bounds(design, deep=True)]
     return bounds

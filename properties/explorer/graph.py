@@ -65,7 +65,10 @@ class Exploration:
 
     @cached_property
     def lasting(self) -> set[int]:
-        """The nodes among which a fair run can stay for ever. Handovers are finitely many."""
+        """The nodes among which a fair run can stay for ever.
+
+        Handovers are finitely many: deploys by assumption, and the others by a safety rule.
+        """
         faults = frozenset(FAULTS) - {"handover"}
         return set().union(*fair_components(self.edges, set(range(len(self.edges))), faults))
 
@@ -179,7 +182,12 @@ def _successors(
         earlier, later = turns[:at], turns[at + 1 :]
         for action, target, fired, broken in moves(at, turns[at], flag, blocked, newer):
             yield action, (flag, (*earlier, target, *later), followed), fired, broken
-        blocked = blocked or not s.turn.ended
+        if not blocked and not s.turn.ended:
+            blocked = True
+            by = "2" if run.bounds.messages == 1 else world.queued_behind(states, at)
+            if by and (o := run.turns.giving_way(turns[at], flag, by)):
+                after = (*earlier, _kept(run, o), *later)
+                yield _action(at, o.move), (flag, after, followed), o.fired, o.broken
     yield from _arrivals(run, node, states)
     if (aged := tuple(map(run.turns.after_leap, turns))) != turns:
         yield LEAP, (flag, aged, followed), (), ()

@@ -114,6 +114,8 @@ class Replay:
     def _send(self, at: int, move: Move, now_ms: int, chosen: dict[str, Any]) -> None:
         s, newer = self.states[at], at + 1 < self._messages
         blocked, by = _blocked(self.states, at), str(self._messages)
+        if move.if_waiting:
+            by = "2" if self._alone else world.queued_behind(self.states, at) or by
         event = replace(
             move.to_event(s.turn, blocked=blocked, newer_message=newer, by=by), **chosen
         )

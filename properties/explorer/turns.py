@@ -63,6 +63,7 @@ class Turns:
         self.broken_in = cache(self._broken_in)
         self.outcomes = cache(self._outcomes)
         self.outcome = cache(self._outcome)
+        self.giving_way = cache(self._giving_way)
         self.after_leap = cache(self._after_leap)
         self.folded = cache(self._folded)
         accepted = self.abstraction.values(design.turn_type(accepted_at_ms=NOW_MS), History())
@@ -119,6 +120,10 @@ class Turns:
         )
         assert outcome
         return outcome
+
+    def _giving_way(self, number: int, continue_partial: bool, by: str) -> Outcome | None:
+        s = self.state(number, continue_partial)
+        return self._answer(s, number, False, True, world.giving_way(s), by)
 
     def _answer(
         self, s: State, number: int, blocked: bool, newer: bool, move: Move, by: str

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from ...model import Call, Event, Turn
 from ...model.events import DECISIONS, DUTY_ANSWERED_BY, FOR_ONE_CALL, INTERRUPTIONS, RESULTS
+from ...model.incident import cause_of
 from ..language import State
 
 ASSUMPTIONS = (
     "Due work is eventually done: a stored duty is taken once no other turn is in its way.",
     "A model call does not last for ever: it finishes, fails, or is stopped as a stall.",
-    "Handovers are finitely many.",
+    "Deploys are finitely many: a deploy costs a turn nothing, so no budget can bound them.",
     "Hooks return, a tool returns or times out, and a person decides.",
     "Time passes.",
 )
@@ -42,6 +43,8 @@ class Move(NamedTuple):
     calls: Batch = ()
     position: int = 0
     old_batch: bool = False
+    unasked: bool = False
+    if_waiting: bool = False
 
     @property
     def waits_for_timer(self) -> bool:
@@ -63,7 +66,9 @@ class Move(NamedTuple):
             by=by if self.event == "supersede" else "",
             blocked=blocked and self.event == "wake",
             crowded=self.crowded,
-            newer_message=newer_message,
+            unasked=self.unasked,
+            if_waiting=self.if_waiting,
+            newer_message=self.if_waiting or newer_message,
         )
 
 
@@ -122,7 +127,20 @@ def moves(
 
 def every_move(s: State, blocked: bool, batches: Sequence[Batch]) -> Iterator[Move]:
     """With those that the search leaves out where they would only repeat another."""
-    return moves(s, blocked=blocked, timer_just_set=True, batches=batches, crowded=True)
+    yield from moves(s, blocked=blocked, timer_just_set=True, batches=batches, crowded=True)
+    if not s.turn.ended and not blocked:
+        yield giving_way(s)
+
+
+def giving_way(s: State) -> Move:
+    """A queued message asks for the place of the first unended turn, and may do so at any time."""
+    waits = bool(s.seen.waits_for_a_person(s.turn.duty))
+    return move("supersede", "supersede", required=waits, if_waiting=True)
+
+
+def queued_behind(states: Sequence[State], at: int) -> str:
+    """The id of the next unended turn, if there is one."""
+    return next((str(n + 1) for n in range(at + 1, len(states)) if not states[n].turn.ended), "")
 
 
 def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Iterator[Move]:
@@ -155,8 +173,9 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
         yield move("chunk")
     for fault in (*INTERRUPTIONS, "permanent_error", "handover"):
         yield move(fault, fault, discharges="call")
+    yield _free_restart(s)
     if s.seen.call != "made":
-        empty = "" if s.seen.finish_would_answer else "transient_error"
+        empty = "" if s.seen.finish_would_answer else cause_of("finish")
         yield move("finish", empty, discharges="call")
         yield move("reply_too_long", "permanent_error", discharges="call")
         for calls in batches:
@@ -167,6 +186,7 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
 def _tools(s: State) -> Iterator[Move]:
     for fault in ("crash", "permanent_error", "handover"):
         yield move(fault, fault)
+    yield _free_restart(s)
     if any(call.ready for call in s.seen.calls):
         yield move("dispatch")
     for at, call in enumerate(s.seen.calls):
@@ -174,6 +194,12 @@ def _tools(s: State) -> Iterator[Move]:
             yield from (move(event, discharges=f"result {at}", position=at) for event in RESULTS)
         else:
             yield move("tool_ok", "repeated_wake", required=False, position=at)
+
+
+def _free_restart(s: State) -> Move:
+    """Past the limit the worker is ready for a refusal, and sends the interruption instead."""
+    within = bool(s.seen.free_restarts < s.policy.max_free_restarts)
+    return move("handover", "handover", required=within, unasked=True)
 
 
 def _decisions(s: State) -> Iterator[Move]:

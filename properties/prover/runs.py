@@ -25,7 +25,10 @@ from .symbolic import Decisions, condition, lift, ways_through
 from .terms import FALSE, TRUE, Term, choice, conjoin, constant, disjoin, negate, variable
 
 SORTS = {name: var[2] for name, var in variables_of("event", Event).items()}
-UNUSUAL = ("lease", "batch", "delay_ms", "text", "blocked", "crowded", "newer_message")
+UNUSUAL = (
+    *("lease", "batch", "delay_ms", "text"),
+    *("blocked", "crowded", "newer_message", "unasked", "if_waiting"),
+)
 
 
 class Open(NamedTuple):
@@ -81,7 +84,7 @@ class Run(NamedTuple):
     ) -> Iterator["Run"]:
         """One for each way through the step, possible or not."""
         fixed = {"blocked": TRUE} if blocked else {}
-        fixed |= {"newer_message": TRUE} if move == world.SUPERSEDE else {}
+        fixed |= {"newer_message": TRUE} if move == world.SUPERSEDE or move.if_waiting else {}
         unknowns = Open.at(len(self.steps), move.open_fields)
         return self._through(move, unknowns._replace(fields=unknowns.fields | fixed), when)
 

@@ -37,7 +37,8 @@ from .terms import (
     variables,
 )
 
-# Handovers are assumed to be finitely many. That the others are, follows from `liveness.PREMISES`.
+# Deploys are assumed to be finitely many. That the other handovers are, and the other events here,
+# follows from `liveness.PREMISES`.
 FINITE = ("handover", "call_tools", *FOR_ONE_CALL)
 ZERO, ONE = constant(0), constant(1)
 RECOVERIES_LEFT = ("-", variable("policy.max_recoveries", int), variable("seen.recoveries", int))

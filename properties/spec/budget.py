@@ -64,6 +64,13 @@ def calls_are_bounded(s: State) -> bool:
 
 
 @on_each_step
+def free_restarts_are_bounded(c: Change) -> bool:
+    """At most `max_free_restarts` handovers that no deploy asked for are accepted."""
+    unasked = c.event.name == "handover" and c.event.unasked
+    return not unasked or c.seen.free_restarts < c.policy.max_free_restarts
+
+
+@on_each_step
 def no_call_after_exhaustion(c: Change) -> bool:
     """No model call follows exhaustion."""
     return not c.work or c.after.incident != "exhausted"
@@ -104,8 +111,10 @@ def backoff_is_served(c: Change) -> bool:
 
 budget_bounds_calls = all_of(
     "budget_bounds_calls",
-    "No model call follows exhaustion, and interruptions cause at most `max_recoveries` calls.",
+    "No model call follows exhaustion, interruptions cause at most `max_recoveries` calls, and at"
+    " most `max_free_restarts` are excused.",
     calls_are_bounded,
+    free_restarts_are_bounded,
     no_call_after_exhaustion,
     scheduled_within_limits,
     recovered_within_limits,
@@ -115,7 +124,7 @@ budget_bounds_calls = all_of(
 
 @on_each_step
 def only_interruptions_spend(c: Change) -> bool:
-    """A repeated wake-up, a handover or a wait spends nothing."""
+    """A repeated wake-up, a handover or a wait spends nothing of the recovery budget."""
     if c.interrupts:
         return True
     no_idling = c.event.name == "allow" or c.keeps("idle_ms")
@@ -167,7 +176,7 @@ def suspects_run_apart(c: Change) -> bool:
 
 budget_not_wasted = all_of(
     "budget_not_wasted",
-    "A repeated wake-up, a handover or a wait spends nothing.",
+    "A repeated wake-up, a handover or a wait spends nothing of the recovery budget.",
     only_interruptions_spend,
     kept_text_renews_attempts,
     gives_up_for_cause,

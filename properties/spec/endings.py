@@ -134,10 +134,19 @@ def only_a_newer_turn_supersedes(c: Change) -> bool:
     return c.keeps("superseded_by") and (c.after.state != "superseded" or c.keeps("state"))
 
 
+@on_each_step
+def only_a_waiting_turn_gives_way(c: Change) -> bool:
+    """A message that is content to queue displaces only a turn that waits for a person."""
+    displaces = c.event.name == "supersede" and c.event.if_waiting and not c.before.ended
+    return not displaces or c.seen.waits_for_a_person(c.before.duty)
+
+
 ending_is_final = all_of(
     "ending_is_final",
-    "No event changes an ending; a cancel sticks, and only the user cancels.",
+    "No event changes an ending; a cancel sticks, and only the user cancels; a queued message"
+    " displaces only a turn that waits for a person.",
     nothing_follows_an_ending,
     only_the_user_cancels,
     only_a_newer_turn_supersedes,
+    only_a_waiting_turn_gives_way,
 )

@@ -5,7 +5,7 @@ first; and one that fails every turn passes everything but the second.
 """
 
 from ..language import State, all_of, eventually
-from . import tools, workers
+from . import budget, tools, workers
 
 
 @eventually
@@ -29,11 +29,12 @@ def recovers_when_healed(s: State) -> bool:
 
 # What z3's proof of any `eventually` takes for granted. A turn has only so many batches, whose
 # calls each take one decision and one result. A worker that holds a batch has a call running, and a
-# turn that waits has a call awaiting its decision.
+# turn that waits has a call awaiting its decision. Only so many handovers come without a deploy.
 PREMISES = all_of(
     "premises",
     "",
     workers.lease_covers_the_call,
+    budget.free_restarts_are_bounded,
     tools.steps_are_bounded,
     tools.the_model_waits_for_the_batch,
     tools.settled_calls_stay,

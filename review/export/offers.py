@@ -41,6 +41,8 @@ def offers(design: Design, place: Place, now_ms: int, followed: Term) -> Iterato
         ways[inputs(move, Symbol(followed, "bool"), "0")].append((when, move.required))
     if not turn.ended:  # a second message, which itself stays outside the model
         ways[inputs(world.SUPERSEDE, True, "2")].append((TRUE, world.SUPERSEDE.required))
+        for move, when in when_listed(lambda: [world.giving_way(s)]).items():
+            ways[inputs(move, True, "2")].append((when, move.required))
     for key, conditions in ways.items():
         yield Offer(
             event=dict(key)[EVENT][1],

@@ -28,7 +28,9 @@ def extraction():
     return Extraction(DEFAULT, RULES)
 
 
-@pytest.mark.parametrize("bounds", searches(DEFAULT), ids=["1 message", "2 messages", "tools"])
+@pytest.mark.parametrize(
+    "bounds", searches(DEFAULT), ids=["1 message", "2 messages", "tools", "tools and a queue"]
+)
 @collector_paused()
 def test_the_relation_gives_the_very_graph_that_the_real_machines_do(extraction, bounds):
     real = Explorer(DEFAULT, RULES).explore(bounds)
