@@ -72,3 +72,17 @@ def test_a_field_that_a_design_added_takes_its_default_and_is_stored_from_then_o
 def test_a_record_that_would_be_misread_is_refused_with_the_cause(text, complaint):
     with pytest.raises(ValueError, match=complaint):
         Turn.from_json(text)
+
+
+def test_a_record_without_free_restarts_is_written_as_the_release_before_them_wrote_it():
+    assert Turn.from_json(VERSION_1).to_json() == VERSION_1
+    turn, _ = step(Turn.from_json(VERSION_1), Event("wake"), 3_500)
+    turn, _ = step(turn, Event("handover", lease=turn.lease), 3_600)
+    assert list(json.loads(turn.to_json())) == list(json.loads(VERSION_1))
+
+
+def test_free_restarts_are_stored_from_the_first_one():
+    turn, _ = step(Turn.from_json(VERSION_1), Event("wake"), 3_500)
+    turn, _ = step(turn, Event("handover", lease=turn.lease, unasked=True), 3_600)
+    assert json.loads(turn.to_json())["free_restarts"] == 1
+    assert Turn.from_json(turn.to_json()) == turn

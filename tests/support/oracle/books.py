@@ -68,6 +68,7 @@ class Books:
         self.job = None  # model, tools or None
         self.lease = self.started_at_ms = self.backoff_ends_at_ms = self.batches = 0
         self.opened = self.wrote = self.continuing = self.text_shown = self.answered = False
+        self.free_restarts = 0
         self.calls = []
         self.objections = []  # to any further work
         self.end = None  # the client's last frame
@@ -96,6 +97,8 @@ class Books:
             case "call_tools":
                 self.batches, self._text_to_credit = self.batches + 1, False
                 self.calls = [CallBook(c.idempotent, not c.needs_approval) for c in event.calls]
+            case "handover":
+                self.free_restarts += event.unasked
             case "approve":
                 self.calls[event.position].may_run = True
             case "veto":

@@ -11,6 +11,7 @@ POLICY_VALUES = {
     "no_progress_timeout_ms": (10_000, 60_000, 300_000, 3_600_000, 86_400_000),
     "max_recovery_work": (2, 10, 1_000),
     "max_oom_retries": (0, 1, 3, 8),
+    "max_free_restarts": (0, 1, 3, 20),
     "debounce_ms": (0, 1_000, 30_000),
     "stall_timeout_ms": (5_000, 30_000, 120_000),
     "retry_delay_ms": (0, 100, 500, 5_000),

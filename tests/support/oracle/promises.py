@@ -15,6 +15,15 @@ def expect(kept, otherwise):
         raise Fault(otherwise)
 
 
+def reason_to_refuse(books, duty, event):
+    """Two events must be refused at times, and taken at all others."""
+    if event.unasked and books.free_restarts >= books.policy.max_free_restarts:
+        return "a free restart is granted past max_free_restarts"
+    if event.if_waiting and (books.job or duty != "none"):
+        return "a queued message displaces a turn that waits for nobody"
+    return None
+
+
 def check_work(books, effects, now_ms):
     if any(isinstance(effect, CallModel | RunBatch) for effect in effects):
         expect(not books.objections, f"work goes on despite {', '.join(books.objections)}")

@@ -1,10 +1,12 @@
 """One turn, from its acceptance to the delivery of its outcome."""
 
+from dataclasses import replace
+
 from turnproof.model import Event, Fired, Refused, step
 
 from .books import Books
 from .climate import HEALED, some_policy, some_weather
-from .promises import Fault, check_calls, check_ending, check_work, expect
+from .promises import Fault, check_calls, check_ending, check_work, expect, reason_to_refuse
 from .world import World
 
 STEPS_UNTIL_HEALED = (5, 20, 50, 100, 300, 300)
@@ -40,6 +42,11 @@ class Run:
                 expect(not self._try(stale), f"a stale {stale.name} is accepted")
             event = self.world.next_event(self.turn)
             expect(event, f"the turn is stuck in state {self.turn.state}")
+            if objection := reason_to_refuse(self.books, self.turn.duty, event):
+                expect(not self._try(event), objection)
+                if not event.unasked:
+                    continue
+                event = replace(event, name="crash", unasked=False)  # what was not excused
             if taken := self._try(event):
                 self._commit(event, *taken)
             else:  # only a suspect may be told to wait for its own lane

@@ -31,6 +31,8 @@ class World:
             return None
         if self._mishap(0.012 if self.books.job == "tools" or awaiting else 0.003):
             return self._ended_by_the_user()
+        if self._followed and self._mishap(0.03 if driven else 0.1):
+            return self._event("supersede", by="2", if_waiting=True)
         if awaiting and (not driven or self._chance(0.25)):
             return self._decision(self.random.choice(awaiting), unhurried=not driven)
         if not self.books.job:
@@ -130,7 +132,8 @@ class World:
         return Event("supersede", by="2", newer_message=True)
 
     def _event(self, name, **facts):
-        return Event(name, newer_message=self._followed, **facts)
+        unasked = name == "handover" and self._chance(0.5)
+        return Event(name, newer_message=self._followed, unasked=unasked, **facts)
 
     def _positions(self, wanted):
         return [at for at, call in enumerate(self.books.calls) if wanted(call)]
