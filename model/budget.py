@@ -4,6 +4,8 @@ The rules are those of `@cloudflare/think`, plus `max_recoveries`. Think's `atte
 on progress, so on its own it bounds nothing.
 """
 
+from typing import Any
+
 from .record import Turn
 from .table import Step
 
@@ -50,7 +52,7 @@ def charge_backoff(s: Step) -> None:
     s.turn.idle_ms += s.event.delay_ms
 
 
-def count_restart(s: Step) -> None:
+def count_restart(s: Step[Any, Any]) -> None:
     if s.event.name == "handover" and s.event.unasked:
         s.turn.free_restarts += 1
 
