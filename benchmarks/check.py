@@ -14,9 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from support import print_table
+from support import print_table, unpack
 
-ROOT = Path(__file__).parents[1]
 MAIN = "from turnproof.cli.main import main; main()"
 
 
@@ -24,14 +23,6 @@ class Timing(NamedTuple):
     seconds: float
     peak_mb: float
     result: dict[str, Any]
-
-
-def unpack(commit: str, folder: Path) -> None:
-    """Compiled, as an installed package is."""
-    (package := folder / "turnproof").mkdir(parents=True)
-    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
-    subprocess.run(["tar", "-x", "-C", package], input=archive.stdout, check=True)
-    subprocess.run([sys.executable, "-m", "compileall", "-q", package], check=True)
 
 
 def timed(folder: Path, arguments: list[str]) -> Timing:

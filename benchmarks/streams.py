@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from support import CHUNK_CHARACTERS, in_new_process, peak_mb, print_table
+from support import CHUNK_CHARACTERS, in_new_process, in_release, peak_mb, print_table
 
 from turnproof.runtime import Runtime
 
@@ -88,9 +88,11 @@ if __name__ == "__main__":
     parser.add_argument("--streams", type=int, default=1_000)
     parser.add_argument("--rate", type=float, default=20, help="chunks a second in each stream")
     parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--against", default="cdc63de", metavar="COMMIT")
     options = parser.parse_args()
     print_table(
         ["Path", "p50 ms", "p99 ms", "Worst ms", "CPU", "Peak MB"],
         ["asyncio.Queue", *in_new_process(through_queue, options)],
+        [options.against, *in_release(options.against, through_runtime, options)],
         ["Turnproof", *in_new_process(through_runtime, options)],
     )

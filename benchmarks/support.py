@@ -3,10 +3,13 @@
 import asyncio
 import multiprocessing
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
@@ -14,6 +17,7 @@ from turnproof.runtime import Runtime
 
 T = TypeVar("T")
 
+ROOT = Path(__file__).parents[1]
 CHUNKS, CHUNK_CHARACTERS = 50, 20
 PIECES = [f"{number:>{CHUNK_CHARACTERS}}" for number in range(CHUNKS)]
 REPLY = "".join(PIECES)
@@ -63,6 +67,25 @@ def in_new_process(work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any)
     """So that no run inherits another's threads, heap or caches."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_run, work, *arguments).result()
+
+
+def in_release(commit: str, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T:
+    """Like `in_new_process`, with Turnproof as it was at that commit."""
+    with TemporaryDirectory() as folder:
+        unpack(commit, Path(folder))
+        sys.path.insert(0, folder)  # a spawned process takes this over
+        try:
+            return in_new_process(work, *arguments)
+        finally:
+            sys.path.remove(folder)
+
+
+def unpack(commit: str, folder: Path) -> None:
+    """Compiled, as an installed package is."""
+    (package := folder / "turnproof").mkdir(parents=True)
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
+    subprocess.run(["tar", "-x", "-C", package], input=archive.stdout, check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", package], check=True)
 
 
 def _run(work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T:

@@ -49,7 +49,7 @@ class Event:
     blocked: bool = field(default=False, kw_only=True)
     """For `wake`: an earlier turn of the conversation has not ended."""
     crowded: bool = field(default=False, kw_only=True)
-    """For `wake`: this process already runs a turn that has crashed twice."""
+    """For the `wake` of a turn that has crashed twice: this process runs another such turn."""
     newer_message: bool = field(default=False, kw_only=True)
     """The conversation holds a later user message. The default design does not care."""
     calls: tuple[Call, ...] = field(default=(), kw_only=True)

@@ -110,6 +110,7 @@ def announce(s: Step) -> None:
     """The ending, the closing of calls, the last frame and owing `on_outcome` are one commit."""
     s.signals.append("close")
     s.effects.append(Frame("end", status=s.turn.status, reason=s.turn.reason))
+    s.turn.free_restarts = 0  # so that every release can read a conversation's ended turns
     _owe(s, "announce")
 
 

@@ -53,6 +53,7 @@ def _make_room(commit: Commit, new: Submission, row: TurnRow, latest: TurnRow) -
     if ahead and row.position - ahead[0].position > limits.QUEUED_TURNS:
         raise Busy(f"the conversation's queue is at its limit of {limits.QUEUED_TURNS:,} turns")
 
+    commit.expect_readable(displaced)
     if new.replaces or latest.ended_at_ms is None:
         latest.followed, latest.replaced = True, new.replaces is not None
         commit.save(latest)
@@ -75,7 +76,7 @@ def cancel(commit: Commit, turn_id: str) -> None:
 
 
 def cancel_all(commit: Commit, conversation: str) -> list[str]:
-    rows = commit.unended(conversation)
+    commit.expect_readable(rows := commit.unended(conversation))
     for row in _in_parts(commit, rows):
         cancel(commit, row.id)
     return [row.id for row in reversed(rows)]

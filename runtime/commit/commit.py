@@ -121,6 +121,11 @@ class Commit:
             self._turns[row.id] = self.setup.design.turn_type.from_json(row.record)
         return self._turns[row.id]
 
+    def expect_readable(self, rows: Iterable[TurnRow]) -> None:
+        """So that a command raises before it changes anything."""
+        for row in rows:
+            self.turn(row)
+
     def unended(self, conversation: str, *limit: int) -> list[TurnRow]:
         self.flush()
         return self.adopt(self.tx.unended(conversation, *limit))
@@ -206,7 +211,7 @@ class Commit:
         vacated, self._vacated = self._vacated, {}
         released = [row for conversation in vacated for row in self.unended(conversation, 1)]
         for row in released:
-            row.blocked, row.lane = False, START
+            row.blocked, row.lane = False, START  # also if only another design can read it
             self.save(row)
         return released
 

@@ -56,7 +56,7 @@ class Actions:
 
     async def clear_the_way(self, conversation: str) -> None:
         """For a queued message. The turn ahead may yet ask for an approval that nobody will see."""
-        while True:
+        while self.if_busy == "queue":
             await asyncio.sleep(LOOK_AHEAD_MS / 1000)
             await self._nudge(conversation)
 

@@ -72,8 +72,8 @@ class Duties:
             done = set()  # a design may answer a duty by putting it off
             while (duty := self._commit.turn(row).duty) not in done and self._take(row):
                 done.add(duty)
-            if duty in done:
-                self.look_again_at(self._commit.turn(row).due_at_ms or None)
+            if (due_at_ms := self._commit.turn(row).due_at_ms) > self._commit.now_ms:
+                self.look_again_at(due_at_ms)
             pending += self._readable(self._commit.advance_queues())
 
     def _room_in(self, lane: str) -> int:
@@ -95,7 +95,6 @@ class Duties:
                 commit.send(row, commit.event(row, "dispatch", lease=turn.lease))
             return False
         if turn.due_at_ms > commit.now_ms:
-            self.look_again_at(turn.due_at_ms)
             return False
         if turn.duty == "start":
             return self._wake(row)
@@ -117,9 +116,11 @@ class Duties:
         if len(self._running) >= self._slots:
             self.backlog = True
             return False
-        # Beside a suspect, a turn may be told to wait.
-        wake = commit.event(row, "wake", crowded=self._crowded)
-        commit.offer(row, wake) if self._crowded else commit.send(row, wake)
+        wake = commit.event(row, "wake", crowded=self._crowded and is_suspect(commit.turn(row)))
+        if not wake.crowded:
+            commit.send(row, wake)
+        elif not commit.offer(row, wake):
+            return False
         if row.id in commit.claims:
             self._running[row.id] = suspect = is_suspect(commit.turn(row))
             self._crowded |= suspect

@@ -1,12 +1,25 @@
 """The runtime does what the design's effects say, and a design that refuses strands no message."""
 
 import asyncio
+from dataclasses import dataclass
 
 import pytest
 from controlled import FaultyStore, Process, client, controlled, pause
-from harness import HANG, Hook, Model, Spy, answered, ask, call, ending, reaches, statuses
+from harness import (
+    HANG,
+    Hook,
+    Model,
+    Spy,
+    answered,
+    ask,
+    by_message,
+    call,
+    ending,
+    reaches,
+    statuses,
+)
 
-from turnproof.model import DEFAULT, CallModel, Policy, Transition
+from turnproof.model import DEFAULT, CallModel, Policy, Transition, Turn
 from turnproof.model.batch import hold_batch
 from turnproof.model.call import run_tool
 from turnproof.model.table import refuse
@@ -136,7 +149,7 @@ async def test_the_policy_says_how_many_restarts_are_free(store, free):
     async with Process(model, store, policy=Policy(max_free_restarts=free, max_attempts=2)) as rt:
         turn = await ask(rt)
         assert (turn.reason, len(model.requests)) == ("max_attempts_exceeded", free + 3)
-        assert (await rt.record(turn)).free_restarts == free
+        assert "free_restarts" not in (await rt.record(turn)).to_json()
 
 
 @controlled
@@ -198,3 +211,36 @@ async def test_the_effects_of_a_commit_whose_reply_is_lost_are_still_had_once(st
         assert await ending(runtime, turn) == answered("Done")
         assert not any("handover" in event for event in await events_of(runtime, turn))
     assert (faults, len(model.requests), len(tool.runs)) == ([], 2, 1)
+
+
+def is_crowded(s):
+    return s.event.crowded
+
+
+@controlled
+async def test_only_a_suspect_is_told_of_another(store):
+    design = DEFAULT.replace("refuse_crowding", when=is_crowded)
+    respond = by_message(Model([ConnectionError()], ["ok"]), suspect=Model([HANG]))
+    for _ in range(2):
+        async with Process(respond, store, design=design) as dying:
+            await reaches(dying, await dying.submit("a", "suspect", key="k"), status="running")
+            await pause(5_000)
+            await dying.crash()
+    async with Process(respond, store, design=design, drain_ms=0) as runtime:
+        await pause(5_000)
+        assert (await runtime.record(await runtime.submit("a", "suspect", key="k"))).crashes == 2
+        assert (await asyncio.wait_for(ask(runtime), 10)).text == "ok"
+
+
+@dataclass(slots=True, kw_only=True)
+class WithMood(Turn):
+    mood: str = "calm"
+
+
+@controlled
+async def test_an_edit_that_cannot_be_made_changes_nothing(store):
+    async with client(store, design=DEFAULT.using(turn=WithMood)) as newer, client(store) as older:
+        turn = await newer.submit("chat", "Hi")
+        with pytest.raises(ValueError, match="mood"):
+            await older.submit("chat", "Hello", replaces=turn.id)
+        assert [message.text for message in await newer.messages("chat")] == ["Hi"]
