@@ -21,6 +21,8 @@ EXCERPT_CHARACTERS = 200
 EXIT_STATUS = {"tampered": FINDING, "unverified": NO_VERDICT}
 HAPPENED = {
     "wake": "a worker takes it",
+    "inherit": "it inherits the calls of a turn that it replaces",
+    "part": "a part arrives",
     "open": "the stream opens",
     "finish": "the stream ends",
     "crash": "its worker is found dead",

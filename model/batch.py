@@ -42,8 +42,17 @@ def close_step(s: Step) -> None:
     if s.before.state == "open" and old_text_shown(s):
         reset_text(s)
     s.effects.append(Frame("step", text=s.event.text))
-    s.turn.has_text = s.turn.added_text = False
+    s.turn.has_text = s.turn.added_text = s.turn.has_parts = False
     s.turn.batches += 1
+
+
+def never_started(s: Step) -> bool:
+    return s.turn.lease == 0
+
+
+def show_inherited(s: Step) -> None:
+    """Calls that a replaced turn has settled. They are no batch of this turn's, so none can run."""
+    s.effects.append(Frame("step", text=s.event.text))
 
 
 def credit_result(s: Step) -> None:

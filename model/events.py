@@ -17,10 +17,10 @@ CALL_EVENTS = ("call_tools", *FOR_ONE_CALL, *SIGNALS)
 TOOL_EVENTS = ("call_tools", "dispatch", *FOR_ONE_CALL)
 
 FENCED = (
-    *("open", "chunk", "finish", *INTERRUPTIONS, *FATAL_ERRORS, "handover", *VERDICTS),
+    *("open", "chunk", "part", "finish", *INTERRUPTIONS, *FATAL_ERRORS, "handover", *VERDICTS),
     *("call_tools", "dispatch", *RESULTS),
 )
-EVENTS = ("wake", *FENCED, *DECISIONS, "cancel", "supersede", "outcome_delivered")
+EVENTS = ("inherit", "wake", *FENCED, *DECISIONS, "cancel", "supersede", "outcome_delivered")
 
 DESIGN_ERROR = "design_error"  # no design hears it: see last_resort.py
 
@@ -37,7 +37,9 @@ class Event:
     lease: int = field(default=0, kw_only=True)
     """For a fenced event: `turn.lease` as its sender knew it."""
     text: str = field(default="", kw_only=True)
-    """For `chunk`: the new text. For `call_tools` and a result: what to store, in any encoding."""
+    """For `chunk`: the new text. For any other that brings something: that, in any encoding."""
+    earlier_text: bool = field(default=False, kw_only=True)
+    """For `finish`: an earlier step of this turn has shown text."""
     delay_ms: int = field(default=0, kw_only=True)
     """For `allow`: the backoff."""
     by: str = field(default="", kw_only=True)

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 FORMAT_VERSION = 1
 # Written only once they are used, so that until then the release without them can take the turn.
-LATER_FIELDS = ("free_restarts",)
+LATER_FIELDS = ("free_restarts", "has_parts")
 
 ANSWERING = ("starting", "open", "streaming")
 RUNNING = (*ANSWERING, "acting")
@@ -53,6 +53,7 @@ class Turn:
     # The reply.
     kind: str = "first"  # first, retry or continue
     has_text: bool = False
+    has_parts: bool = False  # such as reasoning and sources, since the latest step
     added_text: bool = False  # and the budget has not seen it yet
     progress: int = 0
     started_at_ms: int = 0

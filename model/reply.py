@@ -5,9 +5,13 @@ from .table import Step
 
 
 def has_answer(s: Step) -> bool:
-    """A continuation may have nothing to add. Any other reply without text is no answer."""
+    """A continuation may have nothing to add. So may a second try at a step whose turn has shown
+    text before its tools: more tries would bring the same. Any other reply without text is none."""
     attempt = s.before  # by the time the turn machine asks, the incident may have a new plan
-    return attempt.state == "streaming" or (attempt.state == "open" and attempt.kind == "continue")
+    if attempt.state != "open":
+        return attempt.state == "streaming"
+    said_it_all = attempt.kind == "retry" and s.event.earlier_text and not attempt.has_text
+    return attempt.kind == "continue" or said_it_all
 
 
 def can_continue(s: Step) -> bool:
@@ -39,3 +43,14 @@ def reset_text(s: Step) -> None:
 def append_text(s: Step) -> None:
     s.turn.has_text = s.turn.added_text = True
     s.effects.append(Frame("text", text=s.event.text))
+
+
+def append_part(s: Step) -> None:
+    s.turn.has_parts = True
+    s.effects.append(Frame("part", text=s.event.text))
+
+
+def drop_old_parts(s: Step) -> None:
+    if s.turn.has_parts and s.turn.kind != "continue":
+        s.effects.append(Frame("reset_parts"))
+        s.turn.has_parts = False

@@ -12,8 +12,10 @@ from .batch import (
     decision_missing,
     hold_batch,
     interrupt_calls,
+    never_started,
     other_batch,
     out_of_steps,
+    show_inherited,
     start_calls,
 )
 from .budget import is_suspect, out_of_free_restarts
@@ -22,11 +24,13 @@ from .events import DECISIONS, DUTY_ANSWERED_BY, FENCED, FOR_ONE_CALL, RESULTS, 
 from .incident import CAUSES
 from .record import ANSWERING, ENDINGS, RUNNING, UNENDED
 from .reply import (
+    append_part,
     append_text,
     can_continue,
     choose_continue,
     choose_first,
     choose_retry,
+    drop_old_parts,
     has_answer,
     old_text_shown,
     reset_text,
@@ -83,6 +87,7 @@ def release_lease(s: Step) -> None:
 
 def call_model(s: Step) -> None:
     s.turn.calls = ()
+    drop_old_parts(s)
     s.effects.append(CallModel(s.turn.kind, s.turn.lease))
 
 
@@ -110,7 +115,8 @@ def announce(s: Step) -> None:
     """The ending, the closing of calls, the last frame and owing `on_outcome` are one commit."""
     s.signals.append("close")
     s.effects.append(Frame("end", status=s.turn.status, reason=s.turn.reason))
-    s.turn.free_restarts = 0  # so that every release can read a conversation's ended turns
+    # So that every release can read a conversation's ended turns.
+    s.turn.free_restarts, s.turn.has_parts = 0, False
     _owe(s, "announce")
 
 
@@ -155,12 +161,15 @@ TURN = Table(
         Transition("resume_waiting", on="wake", source=IDLE, dest="waiting",
                    when=decision_missing, do=(owe_nothing, show_status)),
 
+        Transition("inherit_calls", on="inherit", source="queued",
+                   when=never_started, do=show_inherited),
         Transition("start", on="wake", source="queued", dest="starting",
                    do=(choose_first, *BEGIN)),
         Transition("open_stream", on="open", source="starting", dest="open"),
         Transition("replace_text", on="chunk", source="open", dest="streaming",
                    when=old_text_shown, do=(reset_text, append_text)),
         Transition("add_text", on="chunk", source=STREAM, dest="streaming", do=append_text),
+        Transition("add_part", on="part", source=STREAM, do=append_part),
         Transition("complete", on="finish", source=STREAM, dest="completed",
                    when=has_answer, do=END),
 

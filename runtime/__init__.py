@@ -6,15 +6,18 @@ docs/architecture.md has the map.
 """
 
 from ..model import Policy
-from .errors import Busy, Closed, Conflict, NotFound, StoreError, TooLarge, Transient
+from .errors import Busy, Closed, Conflict, NotFound, Rejected, StoreError, TooLarge, Transient
 from .runtime import FAILURE_MESSAGE, Runtime
 from .tools import Tool, current_call
 from .values import (
+    Attachment,
     CallInfo,
     Exchange,
+    Finish,
     Frame,
     Message,
     ModelStep,
+    Part,
     Reasoning,
     Recovery,
     Request,
@@ -25,18 +28,22 @@ from .values import (
 
 __all__ = [
     "FAILURE_MESSAGE",
+    "Attachment",
     "Busy",
     "CallInfo",
     "Closed",
     "Conflict",
     "Exchange",
+    "Finish",
     "Frame",
     "Message",
     "ModelStep",
     "NotFound",
+    "Part",
     "Policy",
     "Reasoning",
     "Recovery",
+    "Rejected",
     "Request",
     "Runtime",
     "StoreError",

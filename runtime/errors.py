@@ -1,8 +1,14 @@
 """The exceptions that cross the runtime's boundary."""
 
 import traceback
+from typing import Literal
 
 DESCRIPTION_CHARACTERS = 2_000
+REJECTIONS = {
+    "content_filter": "The provider's content filter stopped this. Try putting it another way.",
+    "too_large": "This message is too large for the model. Try a shorter one.",
+    "malformed": "The provider could not read this message or its files. Try another way.",
+}
 
 
 class Transient(Exception):
@@ -14,6 +20,21 @@ class Transient(Exception):
         super().__init__(message)
         # A Retry-After date that has just passed gives less than 0.
         self.retry_after_ms = None if retry_after_ms is None else max(0, retry_after_ms)
+
+
+class Rejected(Exception):
+    """Raise this in a responder if the provider refuses what it was sent, and would do so again."""
+
+    def __init__(
+        self, kind: Literal["content_filter", "too_large", "malformed"], message: str = ""
+    ) -> None:
+        if kind not in REJECTIONS:
+            raise ValueError(f"kind must be one of {', '.join(REJECTIONS)}, not {kind!r:.80}")
+        super().__init__(kind, message)
+        self.kind = kind
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, self.args))
 
 
 class StoreError(Exception):

@@ -16,6 +16,10 @@ JSON_DEPTH = 100
 QUEUED_TURNS = 10_000  # in one conversation
 CALLS_IN_A_BATCH = 500
 RESULT_BYTES_IN_A_TURN = 64_000_000  # as JSON; an ended turn keeps them all in one column
+ATTACHMENT_BYTES = 10_000_000  # of one message together
+ATTACHMENTS = 100
+REASON_CHARACTERS = 10_000
+IMPORTED_MESSAGES = 100_000
 RETRY_AFTER_MS = 3_600_000
 
 
@@ -23,11 +27,11 @@ plain_str = str.__str__
 """A subclass, such as an enum's member, may print or reach a database as some other text."""
 
 
-def check_text(what: str, text: object) -> str:
+def check_text(what: str, text: object, limit: int = MESSAGE_CHARACTERS) -> str:
     if not isinstance(text, str):
         raise TypeError(f"{what} must be a str, not {type(text).__name__}")
-    if len(text) > MESSAGE_CHARACTERS:
-        raise TooLarge(f"{what} has {len(text):,} characters; the limit is {MESSAGE_CHARACTERS:,}")
+    if len(text) > limit:
+        raise TooLarge(f"{what} has {len(text):,} characters; the limit is {limit:,}")
     return plain_str(text)
 
 
@@ -82,7 +86,9 @@ def check_failure_message(message: object) -> None:
     check_hook("failure_message", message if callable(message) else None)
 
 
-def plain_json(what: str, value: object, convert: Callable[[Any], Any] | None = None) -> str:
+def plain_json(
+    what: str, value: object, convert: Callable[[Any], Any] | None = None, allow_nan: bool = False
+) -> str:
     """Encode `value`. What would not come back from the store is refused, or left to `convert`."""
     size, pending = 0, [(value, 1)]
     while pending:
@@ -101,6 +107,6 @@ def plain_json(what: str, value: object, convert: Callable[[Any], Any] | None = 
         elif convert and not isinstance(item, str | int | float | None):
             pending.append((convert(item), depth))
     try:
-        return json.dumps(value, allow_nan=False, separators=(",", ":"), default=convert)
+        return json.dumps(value, allow_nan=allow_nan, separators=(",", ":"), default=convert)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{what} must be plain JSON: {error}") from None

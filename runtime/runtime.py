@@ -1,6 +1,7 @@
 """What a service embeds."""
 
 import asyncio
+import json
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import aclosing, suppress
@@ -9,21 +10,23 @@ from types import TracebackType
 from typing import Any, Literal, Self, TypeVar
 
 from ..model import DEFAULT, Design, Policy
-from . import limits
+from . import extras, limits
 from .admission import admit, setup_of
-from .commit import commands
+from .commit import commands, decisions, importing, submitting
 from .commit.commit import Commit
 from .commit.committer import Committer
-from .errors import Closed, StoreError
+from .errors import REJECTIONS, Closed, StoreError
 from .hooks import EventLog, call_plain
 from .observer import Observer
 from .read.feeds import Feeds
+from .read.history import History
 from .read.reader import Reader, Reply
 from .store import store_at
 from .store.base import Store
+from .store.rows import TurnRow
 from .store.transaction import EVERYTHING, Transaction
 from .tools import Tool, by_name
-from .values import Exchange, Frame, Message, Recovery, Request, TurnInfo
+from .values import Attachment, Exchange, Frame, Message, Recovery, Request, TurnInfo
 from .worker.service import Service
 from .worker.worker import Worker
 
@@ -59,6 +62,8 @@ class Runtime:
         worker: bool = True,
         telemetry: Observer | None = None,
         if_impure: Literal["warn", "refuse"] = "warn",
+        history: int | None = None,
+        show_reasoning: bool = False,
     ) -> None:
         if worker:
             limits.check_responder(respond)
@@ -68,6 +73,8 @@ class Runtime:
         limits.check_failure_message(failure_message)
         limits.check_count("concurrency", concurrency, 1)
         limits.check_count("drain_ms", drain_ms, 0)
+        if history is not None:
+            limits.check_count("history", history, 0)
         if if_impure not in ("warn", "refuse"):
             raise ValueError(f"if_impure must be warn or refuse, not {if_impure!r}")
         self._if_impure = if_impure
@@ -75,6 +82,7 @@ class Runtime:
         self._events = EventLog(on_event, self._setup.policy)
         self._failure_message = failure_message
         self._reader, self._observer = Reader(design, self._explain), telemetry or Observer()
+        self._history = History(self._reader, history)
         self._service = Service(
             respond=respond,
             tools=by_name(tools),
@@ -84,6 +92,8 @@ class Runtime:
             observer=self._observer,
             store=self._store,
             reader=self._reader,
+            history=self._history,
+            show_reasoning=show_reasoning,
         )
         self._concurrency, self._drain_ms, self._works = concurrency, drain_ms, worker
         self._worker: Worker | None = None
@@ -143,11 +153,16 @@ class Runtime:
         context: Any = None,
         if_busy: Literal["queue", "supersede", "reject"] = "queue",
         replaces: str | None = None,
+        rewind: bool = False,
+        tools: Iterable[str] | None = None,
+        attachments: Iterable[Attachment] = (),
+        metadata: Any = None,
     ) -> TurnInfo:
         """Accept a message. Once this returns it is committed, and will end visibly.
 
         The same `key` in a conversation returns the same turn, so use one wherever a client may
-        send again. `replaces` names the latest turn, to regenerate or edit it.
+        send again. `replaces` names the latest turn, to regenerate or edit it; with `rewind`, any
+        turn, which leaves the history with all after it. `tools` limits the turn to these names.
         """
         self._check_open()
         conversation = limits.check_name("conversation", conversation)
@@ -157,15 +172,47 @@ class Runtime:
         if if_busy not in ("queue", "supersede", "reject"):
             raise ValueError(f"if_busy must be queue, supersede or reject, not {if_busy!r}")
         stored_context = limits.plain_json("context", context)
-        new = commands.Submission(conversation, text, key, stored_context, if_busy, replaces)
+        more = extras.of_submission(attachments, metadata, tools)
+        if (known := self._service.tools) and extras.TOOLS in more:
+            for name in (name for name in json.loads(more[extras.TOOLS]) if name not in known):
+                raise ValueError(f"there is no tool {name!r:.80}; the tools are {', '.join(known)}")
+        new = submitting.Submission(
+            conversation, text, key, stored_context, more, if_busy, replaces, rewind
+        )
 
         def accept(commit: Commit) -> TurnInfo:
-            row = commands.submit(commit, new)
+            row = submitting.submit(commit, new)
             if row.steps == 0 and (message := commit.messages.get(row.id)):
-                return self._reader.info(row, commit.turn(row), Reply("", []), message.context)
+                return self._reader.info(row, commit.turn(row), Reply(), message.context)
             return self._changed(commit, row.id)
 
         return await self._committer.run(accept, conversation, grows=True)
+
+    async def retry(self, turn_id: str, *, context: Any = None) -> TurnInfo:
+        """A new turn in the place of a failed or cancelled one, which keeps its settled calls.
+
+        Asking twice gives the same turn. Without a `context`, it has the old one's.
+        """
+        stored_context = None if context is None else limits.plain_json("context", context)
+        old = await self._row(turn_id)
+
+        def accept(commit: Commit) -> TurnInfo:
+            return self._changed(commit, submitting.retry(commit, old.id, stored_context).id)
+
+        return await self._committer.run(accept, old.conversation, old.id, grows=True)
+
+    async def import_history(self, conversation: str, messages: Iterable[Message]) -> list[str]:
+        """Begin a conversation with messages from elsewhere. Returns the ids of their turns."""
+        conversation = limits.check_name("conversation", conversation)
+        turns = await asyncio.to_thread(importing.turns_of, list(messages))
+        self._check_open()
+        work = partial(importing.import_history, conversation=conversation, turns=turns)
+        return await self._committer.run(work, conversation, grows=True)
+
+    async def summarize(self, turn_id: str, text: str) -> None:
+        """From now on the model gets `text` in the place of this turn and all before it."""
+        text = limits.check_text("the summary", text)
+        await self._change_turn(turn_id, partial(commands.summarize, text=text))
 
     def follow(self, turn_id: str, after: int = 0) -> AsyncGenerator[Frame, None]:
         """The committed frames with `seq > after`, live and from any process, up to `end`."""
@@ -191,39 +238,57 @@ class Runtime:
         """Cancel a conversation's unfinished turns at once. Returns their ids, newest first."""
         return await self._change_conversation(conversation, commands.cancel_all)
 
-    async def decide(self, turn_id: str, key: str, approve: bool) -> TurnInfo:
+    async def decide(
+        self, turn_id: str, key: str, approve: bool, *, reason: str | None = None
+    ) -> TurnInfo:
         """Approve or deny one of the turn's `pending` calls, from any process.
 
         Repeating a decision is harmless. Contradicting one raises `Conflict`.
         """
-        return await self.decide_all(turn_id, {limits.check_text("key", key): approve})
+        key = limits.check_text("key", key)
+        return await self.decide_all(turn_id, {key: approve}, reasons={key: reason})
 
-    async def decide_all(self, turn_id: str, decisions: Mapping[str, bool]) -> TurnInfo:
+    async def decide_all(
+        self,
+        turn_id: str,
+        approvals: Mapping[str, bool],
+        *,
+        reasons: Mapping[str, str | None] | None = None,
+    ) -> TurnInfo:
         """Several decisions by their keys. If one raises, none is stored."""
-        decisions = {limits.check_text("key", key): approve for key, approve in decisions.items()}
-        for approve in decisions.values():
-            if type(approve) is not bool:
-                raise TypeError(f"approve must be True or False, not {approve!r:.80}")
-        return await self._change_turn(turn_id, partial(commands.decide, decisions=decisions))
+        made = {
+            limits.check_text("key", key): decisions.verdict(approve, (reasons or {}).get(key))
+            for key, approve in approvals.items()
+        }
+        return await self._change_turn(turn_id, partial(decisions.decide, decisions=made))
+
+    async def answer(
+        self, turn_id: str, key: str, result: Any = None, *, error: str | None = None
+    ) -> TurnInfo:
+        """Give a pending call of a `client` tool its result, or its error. The first one counts."""
+        made = {limits.check_text("key", key): decisions.answer(result, error)}
+        return await self._change_turn(turn_id, partial(decisions.decide, decisions=made))
 
     async def supersede_waiting(self, conversation: str) -> bool:
         """If a turn waits for a decision and a newer message waits for it, let that take over."""
         return await self._change_conversation(conversation, commands.supersede_waiting)
 
-    async def messages(self, conversation: str) -> list[Message]:
-        """The history, with the text so far of a turn that is still running."""
-        conversation = limits.check_name("conversation", conversation)
-        return await self._read(lambda tx: self._reader.history(tx, conversation))
+    async def messages(
+        self, conversation: str, *, limit: int | None = None, before: str | None = None
+    ) -> list[Message]:
+        """The history, with the text so far of a turn that is still running.
 
-    async def exchanges(self, conversation: str) -> list[Exchange]:
+        A page holds the last `limit` turns, of all or of those `before` the one with this id.
+        """
+        page = self._page(conversation, limit, before)
+        return await self._read(lambda tx: self._history.messages(tx, page(tx)))
+
+    async def exchanges(
+        self, conversation: str, *, limit: int | None = None, before: str | None = None
+    ) -> list[Exchange]:
         """The history for a client: with endings, and without what only the model may see."""
-        conversation = limits.check_name("conversation", conversation)
-
-        def read(tx: Transaction) -> list[Exchange]:
-            rows = tx.conversation(conversation)
-            return self._reader.exchanges(tx, [row for row in rows if not row.replaced])
-
-        return await self._read(read)
+        page = self._page(conversation, limit, before)
+        return await self._read(lambda tx: self._reader.exchanges(tx, page(tx)))
 
     async def exchange(
         self, conversation: str, *, key: str | None = None, turn_id: str | None = None
@@ -273,14 +338,27 @@ class Runtime:
         self._check_open()
         return await self._store.read(work)
 
+    async def _row(self, turn_id: str) -> TurnRow:
+        row = await self._read(partial(self._reader.row, turn_id=limits.check_turn_id(turn_id)))
+        self._check_open()
+        return row
+
+    def _page(
+        self, conversation: str, limit: int | None, before: str | None
+    ) -> Callable[[Transaction], list[TurnRow]]:
+        conversation = limits.check_name("conversation", conversation)
+        before = None if before is None else limits.check_turn_id(before)
+        if limit is not None:
+            limits.check_count("limit", limit, 1)
+        return partial(self._reader.page, conversation=conversation, limit=limit, before=before)
+
     async def _change_conversation(self, name: str, command: Callable[[Commit, str], T]) -> T:
         self._check_open()
         name = limits.check_name("conversation", name)
         return await self._committer.run(lambda commit: command(commit, name), name)
 
     async def _change_turn(self, turn_id: str, command: Callable[[Commit, str], None]) -> TurnInfo:
-        row = await self._read(partial(self._reader.row, turn_id=limits.check_turn_id(turn_id)))
-        self._check_open()
+        row = await self._row(turn_id)
         return await self._committer.run(
             lambda commit: command(commit, row.id), row.conversation, row.id, then=self._changed
         )
@@ -293,11 +371,13 @@ class Runtime:
         if not self._open:
             raise Closed("the runtime is not running: use `async with Runtime(...)`")
 
-    def _explain(self, reason: str) -> str:
+    def _explain(self, reason: str, cause: str) -> str:
         message = self._failure_message
         if not isinstance(message, str):
             message = call_plain("failure_message", message, reason)
-        return limits.plain_str(message) if isinstance(message, str) else FAILURE_MESSAGE
+        if isinstance(message, str) and message != FAILURE_MESSAGE:
+            return limits.plain_str(message)
+        return REJECTIONS.get(cause, FAILURE_MESSAGE)
 
     def _keep_listening(self) -> None:
         """Starts again if it is cancelled: readers would miss what other processes write."""
@@ -315,8 +395,8 @@ class Runtime:
             await self._feeds.catch_up()
 
     def _publish(self, commit: Commit) -> None:
-        for turn_id, frames in commit.frames.items():
-            self._feeds.publish(turn_id, frames)
+        for turn_id in commit.frames.keys() - commit.deleted:
+            self._feeds.publish(commit.rows[turn_id], commit.frames[turn_id])
         if commit.deleted:
             self._feeds.distrust(*commit.deleted)
         self._observer.committed(commit.steps)

@@ -2,6 +2,8 @@
 
 import asyncio
 import inspect
+import json
+import logging
 import re
 import threading
 from collections.abc import Callable, Iterable
@@ -15,7 +17,10 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from ..model import Call
 from . import limits
+
+log = logging.getLogger("turnproof")
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # a provider refuses every request that offers another
 
@@ -44,6 +49,7 @@ class Tool:
     """The function's name, docstring and annotations are what the model is told about it.
 
     An `idempotent` tool runs again if its worker is lost. Any other is then closed as `unknown`.
+    A `client` tool never runs here: its call waits for `Runtime.answer`.
     """
 
     def __init__(
@@ -51,10 +57,11 @@ class Tool:
         function: Callable[..., Any],
         *,
         idempotent: bool = False,
-        needs_approval: bool = False,
+        needs_approval: bool | Callable[[dict[str, Any]], bool] = False,
         timeout_ms: int = 300_000,
         name: str | None = None,
         description: str | None = None,
+        client: bool = False,
     ) -> None:
         from .parameters import Parameters, underlying
 
@@ -71,16 +78,37 @@ class Tool:
         self.description = limits.check_text("description", description)
         limits.check_hook(f"the tool {self.name}", underlying(function))
         limits.check_count("timeout_ms", timeout_ms, 1)
-        for flag, value in ("idempotent", idempotent), ("needs_approval", needs_approval):
+        for flag, value in ("idempotent", idempotent), ("client", client):
             if type(value) is not bool:
                 raise TypeError(f"{flag} must be True or False, not {value!r}")
-        self.idempotent, self.needs_approval = idempotent, needs_approval
+        asks = callable(needs_approval) and not inspect.iscoroutinefunction(needs_approval)
+        if type(needs_approval) is not bool and not asks:
+            raise TypeError(
+                "needs_approval must be True or False, or a plain function of the arguments,"
+                f" not {needs_approval!r}"
+            )
+        if client and needs_approval:
+            raise ValueError("a client's tool needs no approval: the client may deny its calls")
+        self.idempotent, self.needs_approval, self.client = idempotent, needs_approval, client
         self.timeout_ms = timeout_ms
         self._parameters = Parameters(self.name, function)
         self.schema = self._parameters.schema
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
+
+    def _kind_of_call(self, arguments: Any) -> Call:
+        """Raises if the arguments are bad."""
+        keywords = self._parameters.keywords(arguments)
+        if self.client:  # it waits like an approval, and then only hands its answer on
+            return Call(idempotent=True, needs_approval=True)
+        if isinstance(self.needs_approval, bool):
+            return Call(self.idempotent, self.needs_approval)
+        try:
+            return Call(self.idempotent, self.needs_approval(keywords) is not False)
+        except Exception:
+            log.exception("needs_approval of the tool %s raised, so a person is asked", self.name)
+            return Call(self.idempotent, needs_approval=True)
 
     async def _call(self, arguments: dict[str, Any]) -> Any:
         keywords = self._parameters.keywords(arguments)
@@ -99,7 +127,10 @@ def by_name(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, Tool]:
 
 
 def encode_result(result: Any) -> str:
-    return limits.plain_json("the result", result, convert=_as_json)
+    encoded = limits.plain_json("the result", result, convert=_as_json, allow_nan=True)
+    if "NaN" in encoded or "Infinity" in encoded:  # JSON has no such numbers, so they become words
+        return json.dumps(json.loads(encoded, parse_constant=str), separators=(",", ":"))
+    return encoded
 
 
 def _as_json(value: Any) -> Any:

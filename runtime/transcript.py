@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from .values import CallInfo, Frame, Message, ModelStep, Reasoning, ToolCall, fold, to_json
@@ -35,11 +37,37 @@ def record_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
             if call.get("status") == "awaiting_approval" and frame.data["reason"] != "turn_ended":
                 call["approved"] = frame.data["status"] == "requested"
             call.update(frame.data)
+            if decision := _decision_in(frame):
+                call.update(decision=decision, result=None)
         elif frame.kind == "reset":
             written = []
         else:
             written.append(frame)
     return steps
+
+
+def parts_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
+    """Plain JSON, with the pieces of a stretch of reasoning joined."""
+    pieces, step = [], 0
+    for frame in frames:
+        step += frame.kind == "step"
+        if frame.kind == "part":
+            pieces.append(frame.data | {"step": step})
+        while frame.kind == "reset_parts" and pieces and pieces[-1]["step"] == step:
+            pieces.pop()
+    parts = []
+    for (kind, step), run in groupby(pieces, itemgetter("type", "step")):
+        if kind == "reasoning":
+            parts.append({"type": kind, "data": "".join(p["data"] for p in run), "step": step})
+        else:
+            parts += run
+    return parts
+
+
+def has_run(entry: dict[str, Any]) -> bool:
+    """Whether a settled call may have had an effect."""
+    unstarted = entry["reason"] == "turn_ended"
+    return not (unstarted or entry["status"] == "denied" or "problem" in entry)
 
 
 def encode(frames: Sequence[Frame]) -> str | None:
@@ -57,32 +85,63 @@ def steps_of(stored: str | None, frames: Iterable[Frame]) -> list[ModelStep]:
     ]
 
 
-def messages_of(steps: Sequence[ModelStep], last_text: str) -> Iterator[Message]:
+def messages_of(steps: Sequence[ModelStep], last_text: str, turn_id: str) -> Iterator[Message]:
     for step in steps:
         calls = [ToolCall(call.name, call.arguments, call.id) for call in step.calls]
-        yield Message("assistant", step.text, calls, step.reasoning)
+        yield Message("assistant", step.text, calls, step.reasoning, turn_id=turn_id)
         for call in (call for call in step.calls if call.settled):
             result = call.result
             text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-            yield Message("tool", text, [], [], call.id, call.name, result, call.status)
+            yield Message(
+                "tool",
+                text,
+                [],
+                [],
+                call.id,
+                call.name,
+                result,
+                call.status,
+                decision_reason=call.decision_reason,
+                turn_id=turn_id,
+            )
     if last_text:
-        yield Message("assistant", last_text)
+        yield Message("assistant", last_text, turn_id=turn_id)
 
 
 def step_for_clients(step: ModelStep) -> ModelStep:
-    calls = [replace(c, result=_safe_result(c.reason)) if c.reason else c for c in step.calls]
-    return ModelStep(step.text, [], calls)
+    return ModelStep(step.text, [], list(map(_call_for_clients, step.calls)))
 
 
 def frame_for_clients(frame: Frame) -> Frame:
-    """Without reasoning or an exception's text, which are for the model."""
+    """Without stored reasoning or an exception's text, which are for the model."""
     if frame.kind == "step":
-        shown = ("key", "id", "name", "arguments")
-        calls = [{name: entry[name] for name in shown} for entry in frame.data["calls"]]
-        return replace(frame, data={"calls": calls})
-    if reason := frame.data["reason"]:
-        return replace(frame, data=frame.data | {"result": _safe_result(reason)})
-    return frame
+        return replace(frame, data={"calls": list(map(_shown, frame.data["calls"]))})
+    if frame.kind != "call":
+        return frame
+    data = frame.data
+    if decision := _decision_in(frame):
+        data = data | {"result": None, "decision_reason": decision.get("reason")}
+    if reason := data["reason"]:
+        data = data | {"result": _safe_result(reason)}
+    return replace(frame, data=data)
+
+
+def _shown(entry: dict[str, Any]) -> dict[str, Any]:
+    """An inherited call has its result already."""
+    names = ["key", "id", "name", "arguments", *(["client"] if "client" in entry else [])]
+    if "status" in entry:
+        names += "status", "reason", "result", "approved", "decision_reason"
+    call = _call_for_clients(_call(entry))
+    return {name: getattr(call, name) for name in names}
+
+
+def _call_for_clients(call: CallInfo) -> CallInfo:
+    return replace(call, result=_safe_result(call.reason)) if call.reason else call
+
+
+def _decision_in(frame: Frame) -> dict[str, Any] | None:
+    """What came with a decision: its `reason`, or a client's `result` or `error`."""
+    return frame.data["result"] if frame.data["status"] in ("requested", "denied") else None
 
 
 def _safe_result(reason: str) -> str:
@@ -91,6 +150,9 @@ def _safe_result(reason: str) -> str:
 
 def _call(entry: dict[str, Any]) -> CallInfo:
     reason, result = entry.get("reason"), entry.get("result")
+    why = entry.get("decision", {}).get("reason")
+    if why and reason == "user_denied":
+        result = f"{_safe_result(reason)} Their reason: {why}"
     return CallInfo(
         key=entry["key"],
         id=entry["id"],
@@ -100,4 +162,6 @@ def _call(entry: dict[str, Any]) -> CallInfo:
         reason=reason,
         result=_safe_result(reason) if reason and result is None else result,
         approved=entry.get("approved"),
+        decision_reason=why,
+        client=entry.get("client", False),
     )

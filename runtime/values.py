@@ -26,6 +26,35 @@ class Reasoning:
     text: str
     metadata: Any = None
     """Marks a finished block, which is stored with its step if that step asks for tools."""
+    shown: bool = True
+    """False for a mere sign of life, which no client sees even with `show_reasoning`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Yielded by a responder, and shown beside the text: a source, or the application's data."""
+
+    type: str
+    """`source-url`, `source-document` or `data-NAME`. Clients also get `reasoning`."""
+    data: Any
+    step: int = 0
+    """When it is read back: how many steps with calls came before it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finish:
+    """Yielded by a responder whose reply has not ended by itself: `length` for the token limit."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """An image or a file in a user's message."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+    name: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +86,9 @@ class CallInfo:
     result: Any
     """What the model is told. After an exception this holds its text."""
     approved: bool | None
+    decision_reason: str | None = None
+    client: bool = False
+    """It waits for `Runtime.answer`, and not for an approval."""
 
     @property
     def settled(self) -> bool:
@@ -77,10 +109,13 @@ class TurnInfo:
     """For a failed turn, what to tell the user. It never holds an exception's text."""
     usage: Usage
     calls: list[CallInfo]
+    finish_reason: str | None = None
+    """`stop` or what `Finish` said; or, if the provider refused it, what `Rejected` said."""
+    parts: list[Part] = field(default_factory=list)
 
     @property
     def pending(self) -> list[CallInfo]:
-        """The calls that wait for `Runtime.decide`."""
+        """The calls that wait for `Runtime.decide` or `Runtime.answer`."""
         return [call for call in self.calls if call.status == "awaiting_approval"]
 
 
@@ -109,6 +144,11 @@ class Exchange:
     """What was written after the last of `steps`."""
     seq: int = 0
     replaced: bool = False
+    attachments: Sequence[Attachment] = ()
+    metadata: Any = None
+    parts: Sequence[Part] = ()
+    finish_reason: str | None = None
+    usage: Usage = Usage()
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +156,7 @@ class Frame:
     """`text` appends, `reset` keeps the first `keep` characters, `status` reports, `end` closes.
 
     With tools, `step` lists the calls of a model step and `call` reports on one, both in `data`.
+    So has `part`, and `reset_parts` drops the parts since the last `step`.
     """
 
     seq: int
@@ -140,6 +181,10 @@ class Message:
     name: str | None = None
     result: Any = None
     status: str | None = None
+    attachments: list[Attachment] = field(default_factory=list)
+    metadata: Any = None
+    decision_reason: str | None = None
+    turn_id: str | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

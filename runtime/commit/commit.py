@@ -3,10 +3,10 @@
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ... import model
 from ...model import CallModel, Effect, Event, Fired, Refused, RunBatch, RunTool, StopModel, Turn
@@ -14,6 +14,7 @@ from ...model.events import DESIGN_ERROR
 from ...model.incident import cause_of
 from .. import transcript
 from ..errors import NotFound
+from ..extras import PARTS, WINDOW
 from ..store.rows import JournalRow, MessageRow, TurnRow
 from ..store.transaction import Transaction
 from ..values import CallInfo, Frame, fold, to_json
@@ -24,8 +25,10 @@ log = logging.getLogger("turnproof")
 
 # Work is counted in characters, and the rest by how many take about as long to store.
 STEP_WORK, EFFECT_WORK, CALL_WORK, FRAME_WORK = 1_000, 500, 200, 200
+TURNS_IN_A_PART = 200
 NOBODY = "nobody"  # holds no lease, so a worker soon takes over whatever it is left with
 
+T = TypeVar("T")
 Note = dict[str, Any] | None
 Known = dict[str, tuple[TurnRow, Turn, list[str] | None]]
 """What one commit tells the next of a turn: its row, record and chunks."""
@@ -69,6 +72,7 @@ class Commit:
     """The turns of which more has changed than the length of their journal."""
     deleted: set[str] = field(default_factory=set)
     messages: dict[str, MessageRow] = field(default_factory=dict)
+    """The new ones that are all there is to their turn, which need not be read back."""
     latest: dict[str, TurnRow] = field(default_factory=dict)
     rows: dict[str, TurnRow] = field(default_factory=dict)
 
@@ -130,23 +134,34 @@ class Commit:
         self.flush()
         return self.adopt(self.tx.unended(conversation, *limit))
 
-    def calls_of(self, row: TurnRow) -> dict[str, CallInfo]:
-        """By their keys."""
-        if (row.id, row.last_seq) not in self._calls:
+    def in_parts(self, items: Iterable[T]) -> Iterator[T]:
+        """A whole queue is one transaction, which must not fall silent and be taken for frozen."""
+        for count, item in enumerate(items, 1):
+            yield item
+            if count % TURNS_IN_A_PART == 0:
+                self.flush()
+
+    def calls_of(self, row: TurnRow, *, fresh: bool = True) -> dict[str, CallInfo]:
+        """By their keys. Unless `fresh`, as they were at some time in the latest batch."""
+        known_as = row.id, row.last_seq if fresh else -self.turn(row).batches
+        if known_as not in self._calls:
             frames = () if row.transcript else self._frames_of(row)
             steps = transcript.steps_of(row.transcript, frames)
-            self._calls[row.id, row.last_seq] = {c.key: c for each in steps for c in each.calls}
-        return self._calls[row.id, row.last_seq]
+            self._calls[known_as] = {call.key: call for each in steps for call in each.calls}
+        return self._calls[known_as]
 
-    def add(self, row: TurnRow, message: MessageRow) -> None:
-        self._turns[row.id] = self.setup.design.turn_type(accepted_at_ms=self.now_ms)
+    def add(self, row: TurnRow, message: MessageRow, turn: Turn | None = None) -> None:
+        self._turns[row.id] = turn or self.setup.design.turn_type(accepted_at_ms=self.now_ms)
         row.checksum = first_checksum(row, message)
         self.rows[row.id] = self.latest[row.conversation] = row
-        self.messages[row.id] = message
         self._unsaved.messages.append(message)
         self._unsaved.records.add(row.id)
         self._work += len(message.text) + len(message.context)
         self.save(row)
+
+    def set_extra(self, row: TurnRow, name: str, value: str) -> None:
+        self._unsaved.extras[row.id, name] = row, name, value
+        self._work += len(value)
 
     def event(self, row: TurnRow, name: str, **fields: Any) -> Event:
         """Every event is made here, with the facts that the store knows and its sender need not."""
@@ -226,9 +241,12 @@ class Commit:
         for row in ending:
             row.reply = "".join(self._chunks.get(row.id) or [fold(frames[row.id])])
             row.transcript = transcript.encode(frames[row.id])
+            if parts := transcript.parts_of(frames[row.id]):
+                new.extras[row.id, PARTS] = row, PARTS, to_json(parts)
         for row in new.rows.values():
             self._describe(row, rewrite=row.id in new.records)
         self.tx.save_turns(new.rows.values())
+        self.tx.save_extras(new.extras.values())
         self.tx.save_progress(row for row in new.stepped.values() if row.id not in new.rows)
 
     def _step(self, row: TurnRow, event: Event, note: Note) -> None:
@@ -280,13 +298,21 @@ class Commit:
         row.checksum = chained(row.checksum, entry)
         if row.owner == self.worker:
             row.last_write = self.number
-        if note and "tokens" in note:
-            row.input_tokens += note["tokens"][0]
-            row.output_tokens += note["tokens"][1]
-            self.save(row)
+        if note:
+            self._heed(row, note)
         self._unsaved.stepped[row.id] = row
         self._work += STEP_WORK + len(event)
         return entry
+
+    def _heed(self, row: TurnRow, note: dict[str, Any]) -> None:
+        """What a job has learnt that is no concern of the machines."""
+        input_tokens, output_tokens = note.get("tokens", (0, 0))
+        row.input_tokens += input_tokens
+        row.output_tokens += output_tokens
+        row.cause = note.get("rejected", row.cause)
+        if "window" in note:
+            self.set_extra(row, WINDOW, to_json(note["window"]))
+        self.save(row)
 
     def _note_change(self, row: TurnRow, before: Turn, event: Event, note: Note) -> None:
         turn = self._turns[row.id]
@@ -340,6 +366,7 @@ class _Unsaved:
     records: set[str] = field(default_factory=set)
     stepped: dict[str, TurnRow] = field(default_factory=dict)
     messages: list[MessageRow] = field(default_factory=list)
+    extras: dict[tuple[str, str], tuple[TurnRow, str, str]] = field(default_factory=dict)
     entries: list[JournalRow] = field(default_factory=list)
     frames: list[tuple[str, Frame]] = field(default_factory=list)
     chunks: list[tuple[JournalRow, Frame]] = field(default_factory=list)

@@ -22,8 +22,9 @@ from ..values import Frame, kept_length, to_json
 log = logging.getLogger("turnproof")
 
 UNREAD = "unread"  # stands for the digest of code that could not be read
-# They refuse only events with facts that the first release had not, so its journals replay alike.
-LATER_ROWS = ("refuse_free_restart", "refuse_displacing")
+# They take only events and facts that the first release had not, so its journals replay alike.
+LATER_ROWS = ("refuse_free_restart", "refuse_displacing", "inherit_calls", "add_part")
+LATER_EVENTS = ("inherit", "part")
 _EVENT_FIELDS = [field.name for field in fields(Event)]
 _EVENT_DEFAULTS = [field.default for field in fields(Event)]
 _event_values = attrgetter(*_EVENT_FIELDS)
@@ -54,7 +55,8 @@ def fingerprint(design: Design) -> str:
 
 def first_fingerprint(design: Design) -> str:
     """What the first release, which took no digest of code, wrote for this design."""
-    return _rows_digest(row for row in design.transitions if row.name not in LATER_ROWS)
+    rows = (row for row in design.transitions if row.name not in LATER_ROWS)
+    return _rows_digest(row.but(on=[e for e in row.on if e not in LATER_EVENTS]) for row in rows)
 
 
 def same_rows(known: str, journalled: str) -> bool:
@@ -114,8 +116,8 @@ def numbered(
     frame: model.Frame, seq: int, turn_id: str, turn: Turn, earlier: Callable[[], Sequence[Frame]]
 ) -> Frame:
     """The frame to store for one of a step's effects. `turn` is the record after that step."""
-    if frame.kind == "step":
-        return Frame(seq, "step", data=json.loads(frame.text))
+    if frame.kind in ("step", "part"):
+        return Frame(seq, frame.kind, data=json.loads(frame.text))
     if frame.kind == "call":
         key, result = call_key(turn_id, turn.batches, frame.position), frame.text or "null"
         data = {"key": key, "status": frame.status, "reason": frame.reason or None}

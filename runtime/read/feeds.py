@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Sequence
 
 from ..errors import Closed, StoreError
 from ..store.base import Store
+from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from ..values import Frame
 from .reader import FRAMES_AT_ONCE, Reader
@@ -13,6 +14,9 @@ from .reader import FRAMES_AT_ONCE, Reader
 READ_AGAIN_MS = 100
 BEGINNINGS_KEPT = 4_096
 FRAMES_BROUGHT = 32  # a reader that has missed more reads at its own pace
+
+
+Frames = dict[str, list[Frame]]
 
 
 class Feed:
@@ -49,7 +53,10 @@ class Feeds:
         self._beginnings: dict[str, Sequence[Frame]] = {}  # whoever submits follows just after
         self._closed = False
 
-    def publish(self, turn_id: str, frames: Sequence[Frame]) -> None:
+    def publish(self, row: TurnRow, frames: Sequence[Frame]) -> None:
+        turn_id = row.id
+        if len(frames) > 1 or frames[0].kind != "text":
+            frames = [self._reader.for_clients(frame, row) for frame in frames]
         for feed in (feeds := self._feeds.get(turn_id, ())):
             feed.push(frames)
         if frames[0].seq == 1 and frames[-1].kind != "end" and not feeds:
@@ -73,7 +80,7 @@ class Feeds:
         if not heard:
             return
         try:
-            last_seqs, news = await self._store.read(lambda tx: _news(tx, heard))
+            last_seqs, news = await self._store.read(lambda tx: self._news(tx, heard))
         except StoreError:
             last_seqs, news = {}, {}
         for turn_id in heard:
@@ -106,7 +113,7 @@ class Feeds:
                 for frame in frames:
                     if frame.seq > cursor:
                         cursor = frame.seq
-                        yield frame if frame.kind == "text" else self._reader.explained(frame)
+                        yield frame
                     if frame.kind == "end":
                         return
                 if not feed.behind and not feed.frames:
@@ -131,9 +138,13 @@ class Feeds:
             return frames, ended
         raise Closed("the runtime was closed before the turn ended; follow it from another")
 
-
-def _news(tx: Transaction, heard: dict[str, int]) -> tuple[dict[str, int], dict[str, list[Frame]]]:
-    """Each turn's last `seq`, and its new frames if they are few."""
-    last_seqs = tx.last_seqs(heard)
-    near = (turn for turn, last in last_seqs.items() if 0 < last - heard[turn] <= FRAMES_BROUGHT)
-    return last_seqs, tx.frames_in([(turn, heard[turn], last_seqs[turn]) for turn in near])
+    def _news(self, tx: Transaction, heard: dict[str, int]) -> tuple[dict[str, int], Frames]:
+        """Each turn's last `seq`, and its new frames if they are few."""
+        last_seqs = tx.last_seqs(heard)
+        near = (
+            turn for turn, last in last_seqs.items() if 0 < last - heard[turn] <= FRAMES_BROUGHT
+        )
+        news = tx.frames_in([(turn, heard[turn], last_seqs[turn]) for turn in near])
+        for row in tx.turns(t for t, new in news.items() if any(f.kind != "text" for f in new)):
+            news[row.id] = [self._reader.for_clients(frame, row) for frame in news[row.id]]
+        return last_seqs, news

@@ -1,4 +1,4 @@
-"""From stored rows to what a service sees."""
+"""From stored rows to what a service sees of a turn."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -8,44 +8,41 @@ from typing import Any, NamedTuple
 
 from ...model import Design, Turn
 from ...model.last_resort import LAST_RESORT
-from .. import transcript
-from ..errors import Conflict, NotFound
-from ..store.rows import MessageRow, TurnRow
-from ..store.transaction import Transaction
-from ..tools import Tool
-from ..values import (
-    CallInfo,
-    Exchange,
-    Frame,
-    Message,
-    ModelStep,
-    Recovery,
-    Request,
-    TurnInfo,
-    Usage,
-    fold,
-    to_json,
-)
+from .. import extras, transcript
+from ..errors import REJECTIONS, Conflict, NotFound
+from ..store.rows import TurnRow
+from ..store.transaction import EVERYTHING, Transaction
+from ..values import Exchange, Frame, ModelStep, Part, Recovery, TurnInfo, Usage, fold, to_json
 
 FRAMES_AT_ONCE = 1_000
 
 
 class Reply(NamedTuple):
-    text: str
-    steps: list[ModelStep]
+    text: str = ""
+    steps: Sequence[ModelStep] = ()
+    parts: Sequence[dict[str, Any]] = ()
+
+    @staticmethod
+    def of(tx: Transaction, rows: Sequence[TurnRow], *, parts: bool = False) -> dict[str, "Reply"]:
+        frames = tx.frames(row.id for row in rows if row.reply is None)
+        kept = tx.extras((row.id for row in rows if parts and row.reply is not None), extras.PARTS)
+        return {
+            row.id: Reply(
+                fold(frames[row.id]) if row.reply is None else row.reply,
+                transcript.steps_of(row.transcript, frames[row.id]),
+                kept[row.id].get(extras.PARTS) or transcript.parts_of(frames[row.id]),
+            )
+            for row in rows
+        }
 
     @property
     def last_text(self) -> str:
         """What was written since the last step that asked for tools."""
         return self.text[sum(len(step.text) for step in self.steps) :]
 
-    @property
-    def calls(self) -> list[CallInfo]:
-        return [call for step in self.steps for call in step.calls]
-
 
 class OpenBatch(NamedTuple):
-    entries: list[dict[str, Any]]  # the latest step's calls, as the model asked for them
+    entries: list[dict[str, Any]]  # the latest step's calls
     context: str
     result_bytes: int  # of the whole turn so far
 
@@ -53,7 +50,8 @@ class OpenBatch(NamedTuple):
 @dataclass(frozen=True)
 class Reader:
     design: Design
-    failure_message: Callable[[str], str]
+    failure_message: Callable[[str, str], str]
+    """Of a reason, and a cause."""
 
     def row(self, tx: Transaction, turn_id: str) -> TurnRow:
         rows = tx.turns([turn_id])
@@ -61,22 +59,28 @@ class Reader:
             raise NotFound(f"there is no turn {turn_id!r}")
         return rows[0]
 
+    def page(
+        self, tx: Transaction, conversation: str, limit: int | None, before: str | None
+    ) -> list[TurnRow]:
+        if before is None:
+            return tx.history(conversation, 0, EVERYTHING, limit)
+        if (row := self.row(tx, before)).conversation != conversation:
+            raise NotFound(f"there is no turn {before!r}")
+        return tx.history(conversation, 0, row.position, limit)
+
+    def record(self, row: TurnRow) -> Turn:
+        return self.design.turn_type.from_json(row.record)
+
     def turn(self, tx: Transaction, turn_id: str) -> TurnInfo:
         row = self.row(tx, turn_id)
         context = tx.messages([turn_id])[turn_id].context
-        return self.info(row, self._record(row), self.replies(tx, [row])[turn_id], context)
-
-    def replies(self, tx: Transaction, rows: Sequence[TurnRow]) -> dict[str, Reply]:
-        frames = tx.frames(row.id for row in rows if row.reply is None)
-        return {
-            row.id: Reply(
-                fold(frames[row.id]) if row.reply is None else row.reply,
-                transcript.steps_of(row.transcript, frames[row.id]),
-            )
-            for row in rows
-        }
+        return self.info(row, self.record(row), Reply.of(tx, [row], parts=True)[turn_id], context)
 
     def info(self, row: TurnRow, turn: Turn, reply: Reply, context: str) -> TurnInfo:
+        finish_reason = row.cause if row.cause in REJECTIONS else None
+        if turn.status == "completed":
+            said = [part["data"] for part in reply.parts if part["type"] == "finish"]
+            finish_reason = said[-1] if said else "stop"
         return TurnInfo(
             id=row.id,
             conversation=row.conversation,
@@ -84,10 +88,41 @@ class Reader:
             reason=turn.reason or None,
             text=reply.text,
             context=json.loads(context),
-            message=self._failure(turn),
+            message=self.failure_message(turn.reason, row.cause)
+            if turn.status == "failed"
+            else None,
             usage=Usage(row.input_tokens, row.output_tokens),
-            calls=reply.calls,
+            calls=[call for step in reply.steps for call in step.calls],
+            finish_reason=finish_reason,
+            parts=[Part(**part) for part in reply.parts if part["type"] != "finish"],
         )
+
+    def exchanges(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Exchange]:
+        ids, names = [row.id for row in rows], (extras.ATTACHMENTS, extras.METADATA, extras.SYSTEM)
+        questions, replies = tx.messages(ids), Reply.of(tx, rows, parts=True)
+        more, exchanges = tx.extras(ids, *names), []
+        for row in (row for row in rows if extras.SYSTEM not in more[row.id]):
+            reply = replies[row.id]
+            turn = self.info(row, self.record(row), reply, "null")
+            exchange = Exchange(
+                turn_id=row.id,
+                key=row.key,
+                question=questions[row.id].text,
+                status=turn.status,
+                reason=turn.reason,
+                failure=turn.message,
+                steps=[transcript.step_for_clients(step) for step in reply.steps],
+                text=reply.last_text,
+                seq=row.last_seq,
+                replaced=bool(row.replaced),
+                attachments=extras.attachments_from(more[row.id].get(extras.ATTACHMENTS, ())),
+                metadata=more[row.id].get(extras.METADATA),
+                parts=turn.parts,
+                finish_reason=turn.finish_reason,
+                usage=turn.usage,
+            )
+            exchanges.append(exchange)
+        return exchanges
 
     def frames(self, tx: Transaction, turn_id: str, after: int) -> tuple[list[Frame], bool]:
         """Some frames after the cursor, and whether the turn's end lies at or before them all."""
@@ -95,41 +130,23 @@ class Reader:
         if after >= row.last_seq:
             return [], row.ended_at_ms is not None
         if not row.pruned:
-            return tx.frames_in([(turn_id, after, after + FRAMES_AT_ONCE)])[turn_id], False
-        if 0 < after < row.last_seq - 1:
+            frames = tx.frames_in([(turn_id, after, after + FRAMES_AT_ONCE)])[turn_id]
+        elif 0 < after < row.last_seq - 1:
             raise Conflict(f"the frames of turn {turn_id} were pruned; follow it from 0")
-        turn = self._record(row)
-        text = [Frame(row.last_seq - 1, "text", row.reply)] if row.reply and not after else []
-        end = Frame(row.last_seq, "end", status=turn.status, reason=turn.reason or None)
-        return [*text, end], False
+        else:
+            turn = self.record(row)
+            frames = [Frame(row.last_seq - 1, "text", row.reply)] if row.reply and not after else []
+            frames.append(
+                Frame(row.last_seq, "end", status=turn.status, reason=turn.reason or None)
+            )
+        return [self.for_clients(frame, row) for frame in frames], False
 
-    def explained(self, frame: Frame) -> Frame:
+    def for_clients(self, frame: Frame, row: TurnRow) -> Frame:
         if frame.data is not None:
             return transcript.frame_for_clients(frame)
         if frame.status != "failed":
             return frame
-        return replace(frame, message=self.failure_message(frame.reason or ""))
-
-    def history(self, tx: Transaction, conversation: str) -> list[Message]:
-        return self._messages(tx, tx.conversation(conversation))
-
-    def exchanges(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Exchange]:
-        questions, replies = tx.messages(row.id for row in rows), self.replies(tx, rows)
-        return [
-            Exchange(
-                turn_id=row.id,
-                key=row.key,
-                question=questions[row.id].text,
-                status=turn.status,
-                reason=turn.reason or None,
-                failure=self._failure(turn),
-                steps=[transcript.step_for_clients(step) for step in replies[row.id].steps],
-                text=replies[row.id].last_text,
-                seq=row.last_seq,
-                replaced=bool(row.replaced),
-            )
-            for row, turn in zip(rows, map(self._record, rows), strict=True)
-        ]
+        return replace(frame, message=self.failure_message(frame.reason or "", row.cause))
 
     def path(self, tx: Transaction, turn_id: str) -> list[dict[str, str]]:
         tables = self.design.turn, LAST_RESORT.turn
@@ -142,36 +159,17 @@ class Reader:
         ]
         return [step for step, _ in groupby(steps)]
 
-    def request(
-        self, tx: Transaction, row: TurnRow, kind: str, has_steps: bool, tools: tuple[Tool, ...]
-    ) -> Request:
-        message = _message(tx, row)
-        resumes = has_steps or kind == "continue"
-        reply = self.replies(tx, [row])[row.id] if resumes else Reply("", [])
-        own = [Message("user", message.text), *transcript.messages_of(reply.steps, "")]
-        earlier = self._messages(tx, tx.conversation(row.conversation, row.position - 1))
-        return Request(
-            turn_id=row.id,
-            conversation=row.conversation,
-            messages=[*earlier, *own],
-            context=json.loads(message.context),
-            kind=kind,
-            partial=reply.last_text if kind == "continue" else "",
-            tools=tools,
-        )
-
     def open_batch(self, tx: Transaction, row: TurnRow) -> OpenBatch:
-        context, frames = _message(tx, row).context, tx.frames([row.id])[row.id]
-        steps = [frame for frame in frames if frame.kind == "step"]
-        if not steps:
-            raise NotFound(f"turn {row.id} was pruned")
-        results = (frame.data["result"] for frame in frames if frame.kind == "call")
+        message, frames = tx.messages([row.id]).get(row.id), tx.frames([row.id])[row.id]
+        if not message or not (steps := transcript.record_of(frames)):
+            raise NotFound(f"turn {row.id} was deleted or pruned")
+        results = (call.get("result") for step in steps for call in step["calls"])
         stored = sum(len(to_json(result)) for result in results if result is not None)
-        return OpenBatch(steps[-1].data["calls"], context, stored)
+        return OpenBatch(steps[-1]["calls"], message.context, stored)
 
     def recovery(self, tx: Transaction, turn_id: str) -> Recovery:
         row, info = self.row(tx, turn_id), self.turn(tx, turn_id)
-        turn = self._record(row)
+        turn = self.record(row)
         return Recovery(
             turn_id=turn_id,
             conversation=row.conversation,
@@ -182,29 +180,3 @@ class Reader:
             age_ms=tx.now_ms - turn.accepted_at_ms,
             text=info.text,
         )
-
-    def _failure(self, turn: Turn) -> str | None:
-        return self.failure_message(turn.reason) if turn.status == "failed" else None
-
-    def _record(self, row: TurnRow) -> Turn:
-        return self.design.turn_type.from_json(row.record)
-
-    def _messages(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Message]:
-        rows = [row for row in rows if not row.replaced and not self._withdrawn(row)]
-        questions, replies = tx.messages(row.id for row in rows), self.replies(tx, rows)
-        messages = []
-        for row in rows:
-            messages.append(Message("user", questions[row.id].text))
-            messages += transcript.messages_of(replies[row.id].steps, replies[row.id].last_text)
-        return messages
-
-    def _withdrawn(self, row: TurnRow) -> bool:
-        """Cancelled while queued, so that no model ever saw it."""
-        return not row.reply and (turn := self._record(row)).state == "cancelled" and not turn.lease
-
-
-def _message(tx: Transaction, row: TurnRow) -> MessageRow:
-    message = tx.messages([row.id]).get(row.id)
-    if message is None:
-        raise NotFound(f"turn {row.id} was deleted")
-    return message

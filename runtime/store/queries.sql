@@ -20,6 +20,10 @@ SELECT * FROM turns WHERE conversation = ? AND ended_at_ms IS NULL ORDER BY posi
 -- name: conversation
 SELECT * FROM turns WHERE conversation = ? AND position <= ? ORDER BY position;
 
+-- name: history
+SELECT * FROM turns WHERE conversation = ? AND position > ? AND position < ? AND NOT replaced
+ORDER BY position DESC LIMIT ?;
+
 -- name: last_seqs
 SELECT id, last_seq FROM turns WHERE id IN (?list);
 
@@ -46,6 +50,18 @@ ORDER BY turn;
 
 -- name: add_messages
 INSERT INTO messages VALUES ?rows;
+
+-- name: extras
+SELECT turn, name, value FROM (VALUES ?rows) AS wanted CROSS JOIN extras
+WHERE turn = column1 AND name = column2;
+
+-- name: latest_extra
+SELECT extras.position, value FROM extras CROSS JOIN turns
+WHERE extras.conversation = ? AND name = ? AND extras.position <= ? AND id = turn AND NOT replaced
+AND (NOT ? OR reply IS NULL OR length(reply) > 0) ORDER BY extras.position DESC LIMIT 1;
+
+-- name: save_extras
+INSERT INTO extras VALUES ?rows ON CONFLICT (turn, name) DO UPDATE SET value = excluded.value;
 
 -- name: add_frames
 INSERT INTO frames VALUES ?rows;

@@ -38,7 +38,7 @@ class TurnRow:
     steps: int = 0
     last_seq: int = 0
     checksum: int = 0  # of the journal
-    cause: str = ""  # of the latest interruption
+    cause: str = ""  # of the latest interruption, or the kind of `Rejected` that ended it
     retry_after_ms: int = 0
     input_tokens: int = 0
     output_tokens: int = 0

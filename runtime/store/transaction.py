@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
+from itertools import product
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from ..values import Frame
 from .rows import JournalRow, MessageRow, SetupRow, TurnRow, accepted_at_ms
 
 EVERYTHING = 2**62
-KINDS_WITH_DATA = ("step", "call")
+KINDS_WITH_DATA = ("step", "call", "part")
 
 Span = tuple[str, int, int]
 """A turn, a `seq` to start after, and one to stop at."""
@@ -68,6 +69,13 @@ class Transaction(ABC):
     def conversation(self, conversation: str, up_to: int = EVERYTHING) -> list[TurnRow]:
         return _turns(self.run("conversation", encode(conversation), up_to))
 
+    def history(
+        self, conversation: str, after: int = 0, before: int = EVERYTHING, limit: int | None = None
+    ) -> list[TurnRow]:
+        """The last turns between two positions that have not been replaced, oldest first."""
+        most = EVERYTHING if limit is None else min(limit, EVERYTHING)
+        return _turns(self.run("history", encode(conversation), after, before, most))[::-1]
+
     def last_seqs(self, ids: Iterable[str]) -> dict[str, int]:
         return dict(self.run_over("last_seqs", list(ids)))
 
@@ -98,6 +106,27 @@ class Transaction(ABC):
 
     def add_messages(self, rows: Iterable[MessageRow]) -> None:
         self.run_over("add_messages", [(m.turn, encode(m.text), m.context) for m in rows])
+
+    def extras(self, ids: Iterable[str], *names: str) -> dict[str, dict[str, Any]]:
+        """Each turn's values by these names."""
+        extras: dict[str, dict[str, Any]] = defaultdict(dict)
+        for turn, name, value in self.run_over("extras", list(product(ids, names))):
+            extras[turn][name] = json.loads(value)
+        return extras
+
+    def latest_extra(self, row: TurnRow, name: str, *, spoken: bool = False) -> tuple[int, Any]:
+        """The position and value of the last up to this turn, or 0 and None.
+
+        With `spoken`, those of turns that ended without text do not count.
+        """
+        found = self.run("latest_extra", encode(row.conversation), name, row.position, spoken)
+        return (found[0][0], json.loads(found[0][1])) if found else (0, None)
+
+    def save_extras(self, extras: Iterable[tuple[TurnRow, str, str]]) -> None:
+        rows = [
+            (r.id, name, encode(r.conversation), r.position, value) for r, name, value in extras
+        ]
+        self.run_over("save_extras", rows)
 
     def frames(self, ids: Iterable[str]) -> dict[str, list[Frame]]:
         return self.frames_in([(turn, 0, EVERYTHING) for turn in ids])

@@ -1,7 +1,7 @@
 """The calls that a model asks for in one step. Nothing is stored or run until the step ends."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from ...model import Call
@@ -13,8 +13,9 @@ from ..values import Reasoning, ToolCall, to_json
 
 
 class CallCollector:
-    def __init__(self, tools: Mapping[str, Tool], turn_id: str, batch: int) -> None:
-        self._tools, self._turn_id, self._batch = tools, turn_id, batch
+    def __init__(self, tools: Iterable[Tool], turn_id: str, batch: int) -> None:
+        self._tools = {tool.name: tool for tool in tools}
+        self._turn_id, self._batch = turn_id, batch
         self.calls: list[Call] = []
         self._entries: list[dict[str, Any]] = []
         self._reasoning: list[dict[str, Any]] = []
@@ -32,8 +33,8 @@ class CallCollector:
             arguments = limits.plain_json("the arguments", call.arguments)
             entry["arguments"] = json.loads(arguments)
             tool = self._named(limits.plain_str(call.name))
-            tool._parameters.keywords(entry["arguments"])
-            self.calls.append(Call(tool.idempotent, tool.needs_approval))
+            self.calls.append(tool._kind_of_call(entry["arguments"]))
+            entry |= {"client": True} if tool.client else {}
         except Exception as error:  # a validator of the user's may raise anything
             # Stored, so that no later deploy makes a call valid that nobody was asked to approve.
             entry["problem"] = str(error)[:DESCRIPTION_CHARACTERS]

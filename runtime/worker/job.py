@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from ..commit.commit import Claim, Note
 from ..errors import NotFound, StoreError
 from ..store.transaction import Transaction
+from ..values import to_json
 from .service import Service
 
 T = TypeVar("T")
@@ -27,6 +28,10 @@ class EventDraft(NamedTuple):
     note: Note = None
     excusable: bool = False
     """An interruption that may be no fault of the turn's, for which a free restart is asked."""
+
+
+def part_draft(kind: str, data: str) -> EventDraft:
+    return EventDraft("part", {"text": f'{{"type":{to_json(kind)},"data":{data}}}'})
 
 
 @dataclass(slots=True)
@@ -59,6 +64,7 @@ class Job(ABC):
         """It has said its last word, or the turn is no longer its own."""
         self._outbox: list[EventDraft] = []
         self._text: list[str] = []
+        self._text_is_reasoning = False
         self._delayed = False
         self._unconfirmed: Write | None = None
         self._task: asyncio.Task[None] | None = None
@@ -94,7 +100,10 @@ class Job(ABC):
             self._outbox.append(draft)
             (self.crew.has_news if urgent else self.crew.has_text)(self)
 
-    def send_text(self, text: str) -> None:
+    def send_text(self, text: str, *, is_reasoning: bool = False) -> None:
+        if is_reasoning is not self._text_is_reasoning:
+            self._merge_text()
+            self._text_is_reasoning = is_reasoning
         if not self._text:
             self.crew.has_text(self)
         self._text.append(text)
@@ -145,5 +154,8 @@ class Job(ABC):
 
     def _merge_text(self) -> None:
         if self._text:
-            self._outbox.append(EventDraft("chunk", {"text": "".join(self._text)}))
-            self._text = []
+            text, self._text = "".join(self._text), []
+            if self._text_is_reasoning:
+                self._outbox.append(part_draft("reasoning", to_json(text)))
+            else:
+                self._outbox.append(EventDraft("chunk", {"text": text}))

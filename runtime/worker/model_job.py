@@ -4,21 +4,24 @@ import asyncio
 import inspect
 import json
 import logging
+import re
 from collections.abc import AsyncIterator
 from typing import Any
 
 from .. import limits
 from ..commit.commit import Claim
-from ..errors import Transient, describe
+from ..errors import Rejected, Transient, describe
+from ..read.history import Prepared
 from ..store.rows import MessageRow
-from ..values import Message, Reasoning, Request, ToolCall, Usage
+from ..values import Finish, Message, Part, Reasoning, Request, ToolCall, Usage, to_json
 from .call_collector import CallCollector
-from .job import Crew, EventDraft, Job
+from .job import Crew, EventDraft, Job, part_draft
 from .service import Service
 
 log = logging.getLogger("turnproof")
 
 ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
+SOURCES = {"source-url": ("url",), "source-document": ("title", "mediaType")}
 MOST_TOKENS = 2**40  # a wild count must not overflow its column, which would fail every write
 
 
@@ -34,8 +37,11 @@ class ModelJob(Job):
         self._last_life = 0.0
         self._size = 0
         self._half_character = ""
+        self._leading_blanks: list[str] | None = []
+        """Held back until the reply has other text, since they are no answer."""
+        self._finish_reason = "stop"
+        self._prepared: Prepared | None = None
         self._tokens = [0, 0]
-        self._collector = CallCollector(service.tools, self.row.id, self.turn.batches + 1)
         self._span = service.observer.attempt(self.row, kind)
 
     async def run(self) -> None:
@@ -43,6 +49,8 @@ class ModelJob(Job):
         try:
             request = await self._request()
             self._size, self._last_life = len(request.partial), self._loop.time()
+            self._leading_blanks = None if request.partial else []
+            self._collector = CallCollector(request.tools, self.row.id, self.turn.batches + 1)
             self._watch()
             await self._consume(request)
         except asyncio.CancelledError as error:
@@ -50,6 +58,8 @@ class ModelJob(Job):
             if task and task.cancelling():
                 raise
             self._end("transient_error", error)  # from inside the responder: no free handover
+        except Rejected as error:
+            self._end_rejected(error)
         except MemoryError as error:
             self._end("out_of_memory", error)
         except (Transient, TimeoutError, ConnectionError) as error:
@@ -77,13 +87,14 @@ class ModelJob(Job):
         super().stop()
 
     async def _request(self) -> Request:
-        row, message = self.row, self._message
-        tools = tuple(self.service.tools.values())
+        row, message, tools = self.row, self._message, self.service.tools
         if message and row.position == 1:
-            question, context = [Message("user", message.text)], json.loads(message.context)
-            return Request(row.id, row.conversation, question, context, self._kind, tools=tools)
-        reader, has_steps = self.service.reader, self.turn.batches > 0
-        return await self.read(lambda tx: reader.request(tx, row, self._kind, has_steps, tools))
+            question = [Message("user", message.text, turn_id=row.id)]
+            context, offered = json.loads(message.context), tuple(tools.values())
+            return Request(row.id, row.conversation, question, context, self._kind, tools=offered)
+        history = self.service.history
+        self._prepared = await self.read(lambda tx: history.prepare(tx, row, self._kind, tools))
+        return self._prepared.request
 
     async def _consume(self, request: Request) -> None:
         stream: Any = self.service.respond(request)
@@ -102,8 +113,8 @@ class ModelJob(Job):
         count = 0
         async for item in stream:
             if type(item) is str and item.isascii() and not self._half_character:  # the usual
-                if self._counts(item) and item:
-                    self.send_text(item)
+                if self._counts(item):
+                    self._show(item)
             elif not self.over:
                 self._take(item)
             if self.over:
@@ -111,17 +122,49 @@ class ModelJob(Job):
             if (count := count + 1) % ITEMS_BETWEEN_PAUSES == 0:
                 await asyncio.sleep(0)
         if self._half_character and not self.over:
-            self.send_text("\N{REPLACEMENT CHARACTER}")
-        self._end("call_tools" if self._collector.calls else "finish")
+            self._show("\N{REPLACEMENT CHARACTER}")
+        if not self.over:
+            self._end_step()
+
+    def _end_step(self) -> None:
+        if self._collector.calls:
+            if self._leading_blanks:
+                self.send_text("".join(self._leading_blanks))
+            self._end("call_tools", fields=self._collector.fields())
+            return
+        if self._finish_reason != "stop" and self._leading_blanks is None:
+            self.send(part_draft("finish", to_json(self._finish_reason)))
+        earlier_text = bool(self._prepared and self._prepared.earlier_text)
+        self._end("finish", fields={"earlier_text": earlier_text})
+
+    def _end_rejected(self, error: Rejected) -> None:
+        if window := self._prepared and self._prepared.prompt.window_after(error.kind):
+            self._end("transient_error", error, note={"window": window})
+        else:
+            self._end("permanent_error", error, note={"rejected": error.kind})
+
+    def _show(self, text: str) -> None:
+        if self._leading_blanks is not None and text.strip():
+            text, self._leading_blanks = "".join([*self._leading_blanks, text]), None
+        if text and self._leading_blanks is None:
+            self.send_text(text)
+        elif text and self._leading_blanks is not None:
+            self._leading_blanks.append(text)
 
     def _take(self, item: object) -> None:
         if isinstance(item, str):
-            if self._counts(item) and (text := self._well_formed(limits.plain_str(item))):
-                self.send_text(text)
+            if self._counts(item):
+                self._show(self._well_formed(limits.plain_str(item)))
+        elif isinstance(item, Reasoning) and item.metadata is not None:
+            self._counts(self._collector.add_reasoning(item))
         elif isinstance(item, Reasoning):
-            self._counts(
-                item.text if item.metadata is None else self._collector.add_reasoning(item)
-            )
+            if self._counts(item.text) and item.text and item.shown and self.service.show_reasoning:
+                self.send_text(item.text, is_reasoning=True)
+        elif isinstance(item, Part):
+            if self._counts(item.type + (data := _checked(item))):
+                self.send(part_draft(item.type, data), urgent=False)
+        elif isinstance(item, Finish):
+            self._finish_reason = limits.check_name("a finish reason", item.reason)
         elif isinstance(item, ToolCall):
             self._counts(self._collector.add_call(item))
             if len(self._collector.calls) > limits.CALLS_IN_A_BATCH:
@@ -159,11 +202,17 @@ class ModelJob(Job):
             self._watchdog = self._loop.call_at(deadline, self._watch)
 
     def _end(
-        self, event: str, error: BaseException | None = None, *, excusable: bool = False
+        self,
+        event: str,
+        error: BaseException | None = None,
+        *,
+        fields: dict[str, Any] | None = None,
+        note: dict[str, Any] | None = None,
+        excusable: bool = False,
     ) -> None:
         if self.over:
             return
-        note: dict[str, Any] = {"tokens": self._tokens} if any(self._tokens) else {}
+        note = (note or {}) | ({"tokens": self._tokens} if any(self._tokens) else {})
         if error is not None:
             note["error"] = describe(error)
             level = logging.ERROR if event == "permanent_error" else logging.WARNING
@@ -171,9 +220,19 @@ class ModelJob(Job):
         if isinstance(error, Transient) and error.retry_after_ms:
             note["retry_after_ms"] = round(min(max(0, error.retry_after_ms), limits.RETRY_AFTER_MS))
         self._span.end(event, self._usage)
-        fields = self._collector.fields() if event == "call_tools" else {}
-        self.finish(EventDraft(event, fields, note, excusable))
+        self.finish(EventDraft(event, fields or {}, note, excusable))
 
     @property
     def _usage(self) -> tuple[int, int]:
         return self._tokens[0], self._tokens[1]
+
+
+def _checked(part: Part) -> str:
+    """Its data as JSON."""
+    if part.type in SOURCES:
+        needs = SOURCES[part.type]
+        if not (isinstance(part.data, dict) and all(type(part.data.get(n)) is str for n in needs)):
+            raise ValueError(f"the data of a {part.type} part needs the text {' and '.join(needs)}")
+    elif not re.fullmatch(r"data-[\w-]{1,64}", part.type, re.ASCII):
+        raise ValueError(f"a part is a {', '.join(SOURCES)} or data-NAME, not {part.type!r:.80}")
+    return limits.plain_json("a part", part.data)

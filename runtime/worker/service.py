@@ -6,6 +6,7 @@ from typing import Any
 
 from ...model import Policy
 from ..observer import Observer
+from ..read.history import History
 from ..read.reader import Reader
 from ..store.base import Store
 from ..tools import Tool
@@ -22,3 +23,5 @@ class Service:
     observer: Observer
     store: Store
     reader: Reader
+    history: History
+    show_reasoning: bool

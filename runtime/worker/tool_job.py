@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from functools import partial
 from typing import Any
 
 from ...model import Call, RunTool
@@ -19,6 +20,9 @@ from .service import Service
 log = logging.getLogger("turnproof")
 
 CHANGED = "The tool has been changed or removed since this call was made."
+UNANSWERED = "The client gave no answer."
+TOO_LARGE = "The tool ran to its end, but its result is too large to be stored."
+NO_JSON = "The tool ran to its end, but its result has no JSON form and could not be stored."
 
 
 class ToolJob(Job):
@@ -29,10 +33,13 @@ class ToolJob(Job):
         self._open: dict[int, tuple[asyncio.Task[None], asyncio.TimerHandle, Span]] = {}
 
     async def run(self) -> None:
-        batch = await self.read(lambda tx: self.service.reader.open_batch(tx, self.row))
+        read_batch = partial(self.service.reader.open_batch, row=self.row)
+        batch = await self.read(read_batch)
         self._result_bytes = batch.result_bytes
         while not self.over:
             position = (await self.orders.get()).position
+            if batch.entries[position].get("client") and "decision" not in batch.entries[position]:
+                batch = await self.read(read_batch)
             self._start(position, batch.entries[position], batch.context)
 
     def leave(self) -> None:
@@ -50,7 +57,9 @@ class ToolJob(Job):
         tool = self.service.tools.get(entry["name"])
         if "problem" in entry:
             self._report(position, "tool_error", to_json(entry["problem"]))
-        elif tool is None or _stricter(tool, self.turn.calls[position]):
+        elif entry.get("client"):
+            self._hand_on(position, entry.get("decision", {}))
+        elif tool is None or _stricter(tool, entry["arguments"], self.turn.calls[position]):
             self._report(position, "tool_error", to_json(CHANGED))
         else:
             about = CallContext(
@@ -80,20 +89,26 @@ class ToolJob(Job):
             log.warning("turn %s: the tool %s raised", self.row.id, tool.name, exc_info=error)
             self._settle(position, "tool_error", to_json(describe(error)))
             return
-        if position not in self._open:
-            return
-        try:
-            self._settle(position, "tool_ok", self._counted(encode_result(result)))
-        except Exception as error:
-            log.warning("turn %s: the tool %s: %s", self.row.id, tool.name, error)
-            unstored = f"The tool ran, but its result could not be stored. {describe(error)}"
-            self._settle(position, "tool_error", to_json(unstored))
+        if position in self._open:
+            self._settle(position, "tool_ok", self._stored(result))
 
-    def _counted(self, result: str) -> str:
-        if self._result_bytes + len(result) > (limit := limits.RESULT_BYTES_IN_A_TURN):
-            raise TooLarge(f"the turn's results together are past the limit of {limit:,} bytes")
-        self._result_bytes += len(result)
-        return result
+    def _hand_on(self, position: int, answer: dict[str, Any]) -> None:
+        if "result" in answer:
+            self._report(position, "tool_ok", self._stored(answer["result"]))
+        else:
+            self._report(position, "tool_error", to_json(answer.get("error", UNANSWERED)))
+
+    def _stored(self, result: Any) -> str:
+        """The tool has had its effect. Told of an error, a model would ask for it again."""
+        try:
+            encoded = encode_result(result)
+            if self._result_bytes + len(encoded) > (limit := limits.RESULT_BYTES_IN_A_TURN):
+                raise TooLarge(f"the turn's results together are past the limit of {limit:,} bytes")
+        except Exception as error:
+            log.warning("turn %s: a tool's result: %s", self.row.id, error)
+            return to_json(TOO_LARGE if isinstance(error, TooLarge) else NO_JSON)
+        self._result_bytes += len(encoded)
+        return encoded
 
     def _cut_off(self, position: int) -> None:
         """Its task alone was cancelled. As after a timeout, nobody knows how far it got."""
@@ -117,6 +132,12 @@ class ToolJob(Job):
         self.send(EventDraft(event, fields))
 
 
-def _stricter(tool: Tool, call: Call) -> bool:
+def _stricter(tool: Tool, arguments: dict[str, Any], call: Call) -> bool:
     """A deploy has withdrawn what the call relied on to run unasked, or to run again."""
-    return tool.needs_approval > call.needs_approval or tool.idempotent < call.idempotent
+    try:
+        now = tool._kind_of_call(arguments)
+    except Exception:
+        return True
+    return (
+        tool.client or now.needs_approval > call.needs_approval or now.idempotent < call.idempotent
+    )

@@ -6,7 +6,7 @@
 --
 -- Here ?1 takes the first argument, as often as it stands.
 
--- name: schema
+-- name: schema_1
 -- Text from outside is a bytea of UTF-8, since text refuses NUL. rows.py explains the columns.
 CREATE TABLE turns (
     id text COLLATE "C" PRIMARY KEY,
@@ -85,11 +85,24 @@ CREATE TABLE workers (id text PRIMARY KEY, expires_at_ms bigint NOT NULL);
 CREATE TABLE hooks (name text PRIMARY KEY);
 
 CREATE TABLE turnproof_version (version integer NOT NULL);
-INSERT INTO turnproof_version VALUES (?);
+INSERT INTO turnproof_version VALUES (1);
 
 -- Stored, so that nodes of every release agree on it. Each store of a database has its own keys.
 CREATE FUNCTION lock_key(conversation bytea) RETURNS bigint LANGUAGE sql STABLE
 RETURN hashtextextended(encode(conversation, 'hex'), 'turns'::regclass::oid::bigint);
+
+-- name: schema_2
+-- The foreign key also serves the workers of schema 1, which delete turns and know of no extras.
+CREATE TABLE extras (
+    turn text COLLATE "C" NOT NULL REFERENCES turns ON DELETE CASCADE,
+    name text COLLATE "C" NOT NULL,
+    conversation bytea NOT NULL,
+    position bigint NOT NULL,
+    value text NOT NULL,
+    PRIMARY KEY (turn, name)
+);
+CREATE INDEX extras_in_order ON extras (conversation, name, position);
+UPDATE turnproof_version SET version = 2;
 
 -- name: lock_schema
 SELECT pg_advisory_xact_lock(hashtextextended('turnproof schema ' || ?, 0));
@@ -150,6 +163,11 @@ SELECT frames.* FROM (VALUES ?rows) AS wanted, LATERAL (
     SELECT * FROM frames
     WHERE turn = wanted.column1 AND seq > wanted.column2 AND seq <= wanted.column3 OFFSET 0
 ) AS frames ORDER BY turn, seq;
+
+-- name: extras
+SELECT found.* FROM (VALUES ?rows) AS wanted, LATERAL (
+    SELECT turn, name, value FROM extras WHERE turn = column1 AND name = column2 OFFSET 0
+) AS found;
 
 -- name: changed
 SELECT column1 FROM (VALUES ?rows) AS known WHERE (

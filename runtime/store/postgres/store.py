@@ -22,7 +22,7 @@ from .url import parse
 
 T = TypeVar("T")
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 # Silence inside a transaction, after which the server ends it. Others may be waiting for a
 # writer's locks, and must still have time to renew their leases.
 FROZEN_WRITER_MS = 5_000
@@ -95,13 +95,14 @@ class PostgresStore(Store):
         name, schema = self._address.name, self._address.schema
         tx.run("lock_schema", schema)  # many nodes may be starting at once
         contents = {relation for (relation,) in tx.run("schema_contents", schema)}
+        version = 0
         if "turnproof_version" in contents:
-            check_version(name, tx.run("schema_version")[0][0], SCHEMA_VERSION)
+            check_version(name, version := tx.run("schema_version")[0][0], SCHEMA_VERSION)
         elif contents - {None}:
             raise StoreError(f"{name} is not a Turnproof store: the schema holds other tables")
         elif not self._create:
             raise StoreError(f"{name}: no such store")
-        else:
-            if not contents:  # an administrator may have made it, for a role that cannot
-                tx.create_schema()
-            tx.run("schema", SCHEMA_VERSION)
+        elif not contents:  # an administrator may have made it, for a role that cannot
+            tx.create_schema()
+        for older in range(version, SCHEMA_VERSION) if self._create else ():
+            tx.run(f"schema_{older + 1}")

@@ -107,6 +107,19 @@ CREATE TRIGGER delete_frame INSTEAD OF DELETE ON frames BEGIN
     DELETE FROM chunks WHERE turn = old.turn AND part = old.seq / 16;
 END;
 
+CREATE TABLE extras (
+    turn TEXT NOT NULL,
+    name TEXT NOT NULL,
+    conversation BLOB NOT NULL,
+    position INTEGER NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (turn, name)
+);
+CREATE INDEX extras_in_order ON extras (conversation, name, position);
+CREATE TRIGGER delete_extras AFTER DELETE ON turns BEGIN
+    DELETE FROM extras WHERE turn = old.id;
+END;
+
 -- name: schema_1_as_2
 -- For whoever only reads, and must leave the file as it is.
 CREATE TEMP TABLE chunks (turn, part, steps);

@@ -1,0 +1,102 @@
+"""A history from elsewhere, as turns that have ended and have no journal, like pruned ones."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...model import Event, Turn, step
+from ...model.record import SETTLED
+from .. import limits
+from ..errors import Conflict, TooLarge
+from ..extras import IMPORTED, SYSTEM, message_to_json
+from ..store.rows import MessageRow, TurnRow, new_turn_id
+from ..values import Message
+from .commit import Commit
+
+ROLES = ("system", "user", "assistant", "tool")
+
+
+class ImportedTurn(NamedTuple):
+    question: str
+    reply: str
+    extra: str
+    messages: str
+
+
+def turns_of(messages: Iterable[Message]) -> list[ImportedTurn]:
+    """One begins at each user message. System messages at the very start are one of their own."""
+    groups: list[list[Message]] = []
+    for message in _checked(messages):
+        ends_preamble = groups and groups[-1][0].role == "system" != message.role
+        if not groups or message.role == "user" or ends_preamble:
+            groups.append([])
+        groups[-1].append(message)
+    return [
+        ImportedTurn(
+            group[0].text if group[0].role == "user" else "",
+            "\n\n".join(m.text for m in group if m.role == "assistant" and m.text),
+            SYSTEM if group[0].role == "system" else IMPORTED,
+            f"[{','.join(map(message_to_json, group))}]",
+        )
+        for group in groups
+    ]
+
+
+def import_history(commit: Commit, conversation: str, turns: list[ImportedTurn]) -> list[str]:
+    if conversation in commit.latest:
+        raise Conflict("history can be imported only into a conversation that has no turns")
+    started = "wake", "open"
+    answered = _after(commit, *started, "chunk", "finish", "outcome_delivered")
+    unanswered = _after(commit, *started, "cancel", "outcome_delivered")
+    ids = []
+    for position, turn in commit.in_parts(enumerate(turns, 1)):
+        row = TurnRow(new_turn_id(commit.now_ms), conversation, position, None, "", pruned=True)
+        row.ended_at_ms, row.reply, row.last_seq = commit.now_ms, turn.reply, 2
+        message = MessageRow(row.id, turn.question, "null")
+        commit.add(row, message, answered if turn.reply.strip() else unanswered)
+        commit.set_extra(row, turn.extra, turn.messages)
+        ids.append(row.id)
+    return ids
+
+
+def _after(commit: Commit, *events: str) -> Turn:
+    """By the default design, since no rule of another had a say in these turns."""
+    turn = commit.setup.design.turn_type(accepted_at_ms=commit.now_ms)
+    for name in events:
+        turn, _ = step(turn, Event(name, lease=turn.lease, text="text"), commit.now_ms)
+    return turn
+
+
+def _checked(messages: Iterable[Message]) -> Iterator[Message]:
+    """Each call must be followed by its result, in any order. They come out in the calls' order."""
+    pending = deque(enumerate(messages))
+    if len(pending) > limits.IMPORTED_MESSAGES:
+        raise TooLarge(f"at most {limits.IMPORTED_MESSAGES:,} messages can be imported")
+    for at, message in pending:
+        if not isinstance(message, Message):
+            raise TypeError(f"message {at} must be a Message, not {type(message).__name__}")
+        if message.role not in ROLES:
+            raise ValueError(f"message {at} has the role {message.role!r:.40}, not one of {ROLES}")
+        if message.calls and message.role != "assistant":
+            raise ValueError(f"message {at} has calls, which only the assistant's can")
+    while pending:
+        at, message = pending.popleft()
+        if message.role == "tool":
+            raise ValueError(f"message {at} is a tool's result, but answers no call")
+        yield message
+        results: dict[str | None, deque[Message]] = {}
+        for _ in message.calls:
+            if pending and pending[0][1].role == "tool":
+                results.setdefault(pending[0][1].call_id, deque()).append(pending.popleft()[1])
+        for call in message.calls:
+            if not (candidates := results.get(call.id) or results.get(None)):
+                raise ValueError(f"message {at} calls {call.name!r:.80}, but no result follows")
+            yield _result(at, candidates.popleft(), call.id, call.name)
+
+
+def _result(at: int, message: Message, call_id: str | None, name: str) -> Message:
+    if (status := message.status or "ok") not in SETTLED:
+        raise ValueError(f"a result for message {at} has a status that is not one of {SETTLED}")
+    result = message.text if message.result is None else message.result
+    return replace(message, call_id=call_id, name=name, status=status, result=result)

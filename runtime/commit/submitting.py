@@ -1,0 +1,112 @@
+"""A new turn: behind the others, or in the place of some, whose effects it then inherits."""
+
+import json
+from dataclasses import dataclass, field
+
+from .. import limits
+from ..errors import Busy, Conflict
+from ..extras import ATTACHMENTS, METADATA, TOOLS
+from ..store.rows import MessageRow, TurnRow, new_turn_id
+from ..transcript import has_run
+from ..values import to_json
+from .commit import Commit
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    conversation: str
+    text: str
+    key: str | None
+    context: str
+    extras: dict[str, str] = field(default_factory=dict)
+    if_busy: str = "queue"
+    replaces: str | None = None
+    rewind: bool = False
+    is_retry: bool = False
+
+
+def submit(commit: Commit, new: Submission) -> TurnRow:
+    """Store the message, or return the turn that its key already has."""
+    row = TurnRow(new_turn_id(commit.now_ms), new.conversation, 1, new.key, record="")
+    latest = commit.latest.get(new.conversation)
+    if latest and new.key is not None:
+        commit.flush()
+        if known := commit.adopt(commit.tx.by_key(new.conversation, new.key)):
+            return known[0]
+    replaced = _replaced(commit, new, latest)
+    if latest:
+        _make_room(commit, new, row, latest, replaced)
+    commit.add(row, message := MessageRow(row.id, new.text, new.context))
+    for name, value in new.extras.items():
+        commit.set_extra(row, name, value)
+    if replaced:
+        _inherit(commit, row, replaced, everything=new.is_retry)
+    elif not new.extras:
+        commit.messages[row.id] = message
+    return row
+
+
+def retry(commit: Commit, turn_id: str, context: str | None) -> TurnRow:
+    commit.flush()
+    old = commit.row(turn_id)
+    if (status := commit.turn(old).status) not in ("failed", "cancelled"):
+        raise Conflict(f"only a failed or cancelled turn can be retried, and this one is {status}")
+    message = commit.tx.messages([old.id])[old.id]
+    stored = commit.tx.extras([old.id], ATTACHMENTS, METADATA, TOOLS)[old.id]
+    extras = {name: to_json(value) for name, value in stored.items()}
+    # Its first line is that of the first try, and asking twice gives one turn.
+    key = "\n".join([(old.key or "").partition("\n")[0], old.id])
+    new = old.conversation, message.text, key, context or message.context, extras
+    return submit(commit, Submission(*new, replaces=old.id, is_retry=True))
+
+
+def _replaced(commit: Commit, new: Submission, latest: TurnRow | None) -> list[TurnRow]:
+    if new.replaces is None:
+        return []
+    if latest and latest.id == new.replaces:
+        return [latest]
+    if new.is_retry:
+        raise Conflict("only a conversation's latest turn can be retried")
+    if not new.rewind:
+        raise Conflict(f"replaces must name the conversation's latest turn, not {new.replaces!r}")
+    commit.flush()
+    match commit.tx.turns([new.replaces] if limits.could_be_turn_id(new.replaces) else []):
+        case [first] if first.conversation == new.conversation and not first.replaced:
+            return commit.adopt(commit.tx.history(new.conversation, after=first.position - 1))
+    raise Conflict(f"replaces must name a turn of the history, not {new.replaces!r:.80}")
+
+
+def _make_room(
+    commit: Commit, new: Submission, row: TurnRow, latest: TurnRow, replaced: list[TurnRow]
+) -> None:
+    row.position = latest.position + 1
+    if new.if_busy == "supersede":
+        ahead, displaced = [], commit.unended(new.conversation)
+    else:
+        kept_before = replaced[0].position if replaced else row.position
+        ahead = [r for r in commit.unended(new.conversation, 1) if r.position < kept_before]
+        displaced = [old for old in replaced if old.ended_at_ms is None]
+    if ahead and new.if_busy == "reject":
+        raise Busy(f"the conversation is busy with turn {ahead[0].id}")
+    if ahead and row.position - ahead[0].position > limits.QUEUED_TURNS:
+        raise Busy(f"the conversation's queue is at its limit of {limits.QUEUED_TURNS:,} turns")
+    commit.expect_readable(displaced)
+
+    if latest.ended_at_ms is None:
+        latest.followed = True
+        commit.save(latest)
+    for old in commit.in_parts(replaced):
+        old.followed = old.replaced = True
+        commit.save(old)
+    for old in commit.in_parts(displaced):
+        commit.send(old, commit.event(old, "supersede", by=row.id))
+    row.blocked = bool(ahead)
+
+
+def _inherit(commit: Commit, row: TurnRow, replaced: list[TurnRow], *, everything: bool) -> None:
+    """Without their text, which the new reply takes the place of."""
+    commit.flush()  # which gives those that have just ended their transcript
+    for step in (step for old in replaced for step in json.loads(old.transcript or "[]")):
+        if everything or any(map(has_run, step["calls"])):
+            inherited = to_json({"calls": step["calls"], "reasoning": step["reasoning"]})
+            commit.send(row, commit.event(row, "inherit", text=inherited))

@@ -1,0 +1,96 @@
+"""A conversation as messages: all of it for a service, or a request's worth for the model."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from .. import extras, transcript
+from ..errors import REJECTIONS, NotFound
+from ..store.rows import TurnRow
+from ..store.transaction import Transaction
+from ..tools import Tool
+from ..values import Message, Request
+from .reader import Reader, Reply
+from .window import PastTurn, Prompt, Window
+
+SUMMARY_BEGINS = "A summary of the conversation so far:\n\n"
+ROOM_LASTS_TURNS = 50  # then all is tried again, since the model may have changed
+IN_A_MESSAGE = extras.ATTACHMENTS, extras.METADATA, extras.IMPORTED
+
+
+class Prepared(NamedTuple):
+    request: Request
+    prompt: Prompt
+    earlier_text: bool
+
+
+@dataclass(frozen=True)
+class History:
+    reader: Reader
+    last_turns: int | None
+    """How many earlier ones a request holds at most."""
+
+    def messages(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Message]:
+        turns = self._turns(tx, rows, *IN_A_MESSAGE, extras.SYSTEM)
+        return [message for turn in turns for message in turn.messages]
+
+    def prepare(self, tx: Transaction, row: TurnRow, kind: str, tools: dict[str, Tool]) -> Prepared:
+        if (message := tx.messages([row.id]).get(row.id)) is None:
+            raise NotFound(f"turn {row.id} was deleted")
+        own = tx.extras([row.id], extras.TOOLS, *IN_A_MESSAGE)[row.id]
+        reply = Reply.of(tx, [row])[row.id]
+        said = [_question(row, message.text, own), *transcript.messages_of(reply.steps, "", row.id)]
+        prompt, allowed = self._prompt(tx, row, said), own.get(extras.TOOLS, tools)
+        request = Request(
+            turn_id=row.id,
+            conversation=row.conversation,
+            messages=prompt.messages,
+            context=json.loads(message.context),
+            kind=kind,
+            partial=reply.last_text if kind == "continue" else "",
+            tools=tuple(tool for name, tool in tools.items() if name in allowed),
+        )
+        return Prepared(request, prompt, any(step.text.strip() for step in reply.steps))
+
+    def _prompt(self, tx: Transaction, row: TurnRow, own: list[Message]) -> Prompt:
+        shrunk_at, stored = tx.latest_extra(row, extras.WINDOW, spoken=True)
+        window = Window(*stored or ())
+        if row.position - shrunk_at > ROOM_LASTS_TURNS:
+            window = window._replace(room=None)
+        _, system = tx.latest_extra(row, extras.SYSTEM)
+        preamble = [extras.message_from(each, None) for each in system or ()]
+        summed_up_to, summary = tx.latest_extra(row, extras.SUMMARY)
+        if summed_up_to > window.floor:
+            preamble.append(Message("system", SUMMARY_BEGINS + summary))
+        after = max(summed_up_to, window.floor, int(bool(system)))
+        rows = tx.history(row.conversation, after, row.position, self.last_turns)
+        past = self._turns(tx, rows, *IN_A_MESSAGE)
+        return Prompt(preamble, past, own, row.position, window, shrunk_at == row.position)
+
+    def _turns(self, tx: Transaction, rows: Sequence[TurnRow], *names: str) -> list[PastTurn]:
+        rows = [row for row in rows if not self._withdrawn(row)]
+        ids = [row.id for row in rows]
+        questions, replies, more = tx.messages(ids), Reply.of(tx, rows), tx.extras(ids, *names)
+        turns = []
+        for row in rows:
+            reply, own = replies[row.id], more[row.id]
+            if imported := own.get(extras.IMPORTED) or own.get(extras.SYSTEM):
+                messages = [extras.message_from(each, row.id) for each in imported]
+            else:
+                answer = transcript.messages_of(reply.steps, reply.last_text, row.id)
+                messages = [_question(row, questions[row.id].text, own), *answer]
+            turns.append(PastTurn(messages, row.cause in REJECTIONS, bool(reply.text)))
+        return turns
+
+    def _withdrawn(self, row: TurnRow) -> bool:
+        """Cancelled while queued, so that no model ever saw it, and it has inherited no effect."""
+        if row.reply or row.transcript or row.ended_at_ms is None:
+            return False
+        return (turn := self.reader.record(row)).state == "cancelled" and not turn.lease
+
+
+def _question(row: TurnRow, text: str, own: dict[str, Any]) -> Message:
+    files, metadata = own.get(extras.ATTACHMENTS, ()), own.get(extras.METADATA)
+    attachments = extras.attachments_from(files)
+    return Message("user", text, attachments=attachments, metadata=metadata, turn_id=row.id)
