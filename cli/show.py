@@ -121,6 +121,8 @@ def _happened(*steps: Retaken) -> str:
     event = steps[0].taken.event
     if event.name == "chunk":
         return f"{sum(len(step.taken.event.text) for step in steps):,} characters arrive"
+    if event.unasked:
+        return "its worker is granted a free restart"
     if event.name == "supersede":
         return f"turn {event.by} takes over"
     error = json.loads(steps[0].entry.note or "{}").get("error")

@@ -64,10 +64,8 @@ def parts_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
     return parts
 
 
-def has_run(entry: dict[str, Any]) -> bool:
-    """Whether a settled call may have had an effect."""
-    unstarted = entry["reason"] == "turn_ended"
-    return not (unstarted or entry["status"] == "denied" or "problem" in entry)
+def may_have_run(entry: dict[str, Any]) -> bool:
+    return entry["status"] != "denied" and "problem" not in entry
 
 
 def encode(frames: Sequence[Frame]) -> str | None:

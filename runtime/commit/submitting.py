@@ -7,7 +7,7 @@ from .. import limits
 from ..errors import Busy, Conflict
 from ..extras import ATTACHMENTS, METADATA, TOOLS
 from ..store.rows import MessageRow, TurnRow, new_turn_id
-from ..transcript import has_run
+from ..transcript import may_have_run
 from ..values import to_json
 from .commit import Commit
 
@@ -107,6 +107,6 @@ def _inherit(commit: Commit, row: TurnRow, replaced: list[TurnRow], *, everythin
     """Without their text, which the new reply takes the place of."""
     commit.flush()  # which gives those that have just ended their transcript
     for step in (step for old in replaced for step in json.loads(old.transcript or "[]")):
-        if everything or any(map(has_run, step["calls"])):
+        if everything or any(map(may_have_run, step["calls"])):
             inherited = to_json({"calls": step["calls"], "reasoning": step["reasoning"]})
             commit.send(row, commit.event(row, "inherit", text=inherited))

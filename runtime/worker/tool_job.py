@@ -21,8 +21,7 @@ log = logging.getLogger("turnproof")
 
 CHANGED = "The tool has been changed or removed since this call was made."
 UNANSWERED = "The client gave no answer."
-TOO_LARGE = "The tool ran to its end, but its result is too large to be stored."
-NO_JSON = "The tool ran to its end, but its result has no JSON form and could not be stored."
+UNSTORED = "The tool ran, but its result could not be stored."
 
 
 class ToolJob(Job):
@@ -106,7 +105,8 @@ class ToolJob(Job):
                 raise TooLarge(f"the turn's results together are past the limit of {limit:,} bytes")
         except Exception as error:
             log.warning("turn %s: a tool's result: %s", self.row.id, error)
-            return to_json(TOO_LARGE if isinstance(error, TooLarge) else NO_JSON)
+            # Clients see an `ok` result, so it quotes no error but our own.
+            return to_json(f"{UNSTORED} {error if type(error) is TooLarge else 'It is not JSON.'}")
         self._result_bytes += len(encoded)
         return encoded
 

@@ -181,7 +181,9 @@ def undefined(shop: "Missing"): ...  # noqa: F821
         (lambda: [undefined], "Missing"),
         (lambda: [Shop().price, Tool(Shop(), name="price")], "two tools are named 'price'"),
         (lambda: [Tool(Shop(), timeout_ms=0.5)], "timeout_ms"),
-        (lambda: [Tool(Shop(), needs_approval=lambda _: True)], "needs_approval"),
+        (lambda: [Tool(Shop(), needs_approval="yes")], "needs_approval"),
+        (lambda: [Tool(Shop(), needs_approval=asyncio.sleep)], "plain function"),
+        (lambda: [Tool(Shop(), needs_approval=True, client=True)], "needs no approval"),
     ],
 )
 def test_a_tool_that_could_never_work_is_refused_at_the_start(tools, complaint):
@@ -234,14 +236,14 @@ async def test_results_come_back_as_they_were_or_as_their_json(store):
     assert await told(store, tools, *(call(t.name) for t in tools)) == [("ok", v) for v in expected]
 
 
-async def test_a_result_that_cannot_be_stored_is_an_error_that_says_the_tool_ran(store):
+async def test_a_result_that_cannot_be_stored_is_ok_and_says_the_tool_ran(store):
     loop = []
     loop.append(loop)
     huge = "x" * (limits.JSON_CHARACTERS + 1)
-    values = [float("nan"), object(), {1}, b"\xff", {1: 2}, loop, 10**5_000, huge, [Item(huge)]]
+    values = [object(), {1}, b"\xff", {1: 2}, loop, 10**5_000, huge, [Item(huge)]]
     tools = [Spy(f"t{n}", value) for n, value in enumerate(values)]
     for status, result in await told(store, tools, *(call(tool.name) for tool in tools)):
-        assert status == "error"
+        assert status == "ok"
         assert result.startswith("The tool ran, but its result could not be stored.")
     assert [len(tool.runs) for tool in tools] == [1] * len(values)
 
@@ -251,7 +253,7 @@ async def test_a_turns_results_have_a_limit_over_all_its_steps(store, monkeypatc
     model = Model([call("big")], [call("big"), call("big"), call("small")], ["Done"])
     async with Runtime(model, store=store, tools=[Spy("big", "x" * 1_000), Spy("small")]) as rt:
         turn = await ask(rt)
-    assert [each.status for each in turn.calls] == ["ok", "ok", "error", "ok"]
+    assert [each.status for each in turn.calls] == ["ok"] * 4
     assert "past the limit of 2,500 bytes" in turn.calls[2].result
 
 

@@ -16,7 +16,7 @@ from turnproof.runtime import Runtime
 from turnproof.runtime.commit.journal import encode_chunk, encode_event
 from turnproof.runtime.replay import verify_store
 
-CHUNKS = [*"abcdefghijklmnopqrst", "\0", '\N{FAMILY} "\\\n', "x" * 5_000, "],["]
+CHUNKS = [*"abcdefghijklmnopqrst", "\0", '\N{FAMILY} "\\\n', "x" * 5_000, "],[", "chunk", "lease"]
 # As release cdc63de has them.
 OLD_READS = (
     "SELECT * FROM frames WHERE turn IN (?) ORDER BY turn, seq",

@@ -187,5 +187,5 @@ async def test_only_the_audit_reads_a_whole_table(file):
                 query = statement.replace("?list", "?, ?").replace("?rows", rows)
                 query = query.replace("?json", "?")
                 plan = connection.execute(f"EXPLAIN QUERY PLAN {query}", [1] * query.count("?"))
-                scan = "SCAN (turns|messages|other_frames|chunks|journal)(?! USING INDEX unended)"
+                scan = "SCAN (turns|messages|other_frames|chunks|journal|extras)(?! USING INDEX unended)"
                 assert not re.search(scan, str(list(plan))), name

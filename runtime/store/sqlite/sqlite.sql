@@ -79,8 +79,9 @@ CREATE TABLE hooks (name TEXT PRIMARY KEY);
 CREATE TABLE chunks (
     turn TEXT NOT NULL,
     part INTEGER NOT NULL,  -- seq / 16
-    steps TEXT NOT NULL,  -- JSON arrays, joined by commas: [seq, step, at_ms, setup, transitions, event]
-    PRIMARY KEY (turn, part)
+    shared TEXT NOT NULL,  -- the setup, the transitions, and the event before and after its text
+    steps TEXT NOT NULL,  -- JSON arrays, joined by commas: [seq, step, at_ms, text]
+    PRIMARY KEY (turn, part, shared)
 );
 
 -- Workers of schema 1 that are still running, and anybody's own queries, find `frames` as it was.
@@ -89,7 +90,7 @@ ALTER TABLE frames RENAME TO other_frames;
 CREATE VIEW frames AS
 SELECT turns.id AS turn, coalesce(other.seq, json_extract(chunk.value, '$[0]')) AS seq,
        coalesce(kind, 'text') AS kind,
-       coalesce(text, CAST(json_extract(chunk.value, '$[5].text') AS BLOB)) AS text,
+       coalesce(text, CAST(json_extract(chunk.value, '$[3]') AS BLOB)) AS text,
        coalesce(keep, 0) AS keep, status, reason
 FROM turns CROSS JOIN json_each('[false, true]') AS packed
 LEFT JOIN other_frames AS other ON NOT packed.value AND other.turn = turns.id
@@ -122,7 +123,7 @@ END;
 
 -- name: schema_1_as_2
 -- For whoever only reads, and must leave the file as it is.
-CREATE TEMP TABLE chunks (turn, part, steps);
+CREATE TEMP TABLE chunks (turn, part, shared, steps);
 CREATE TEMP VIEW other_frames AS SELECT * FROM frames;
 
 -- The three statements of a chunk's commit take all their rows as one JSON array, which is one call.
@@ -137,9 +138,10 @@ SELECT json_extract(value, '$[0]') FROM json_each(?json) AS known WHERE NOT EXIS
 
 -- name: add_chunks
 INSERT INTO chunks
-SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'),
+       json_extract(value, '$[2]'), json_extract(value, '$[3]')
 FROM json_each(?json) WHERE true
-ON CONFLICT (turn, part) DO UPDATE SET steps = steps || ',' || excluded.steps;
+ON CONFLICT (turn, part, shared) DO UPDATE SET steps = steps || ',' || excluded.steps;
 
 -- name: save_progress
 UPDATE turns SET
@@ -148,7 +150,7 @@ UPDATE turns SET
 FROM json_each(?json) WHERE turns.id = json_extract(value, '$[0]');
 
 -- name: chunks
-SELECT turn, steps FROM (VALUES ?rows) AS wanted CROSS JOIN chunks
+SELECT turn, shared, steps FROM (VALUES ?rows) AS wanted CROSS JOIN chunks
 WHERE turn = column1 AND part BETWEEN (column2 + 1) / 16 AND column3 / 16;
 
 -- name: delete_chunks

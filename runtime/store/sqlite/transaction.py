@@ -49,17 +49,19 @@ class SQLiteTransaction(Transaction):
             if len(event) > LONGEST_PACKED or "\0" in frame.text:  # the view would stop at a NUL
                 plain.append((entry, frame))
             else:
-                line = f'[{frame.seq},{step},{at_ms},"{setup}",{quoted(transitions)},{event}]'
-                packed.append((turn, frame.seq // CHUNKS_IN_A_ROW, line))
+                before, text, after = event.rpartition(quoted(frame.text))
+                shared = f"{setup}\n{transitions}\n{before}\n{after}"
+                line = f"[{frame.seq},{step},{at_ms},{text}]"
+                packed.append((turn, frame.seq // CHUNKS_IN_A_ROW, shared, line))
         self.run_over("add_chunks", packed)
         super().add_chunks(plain)
 
     def frames_in(self, spans: Sequence[Span]) -> dict[str, list[Frame]]:
         frames = super().frames_in(spans)
         wanted = {turn: range(after + 1, last + 1) for turn, after, last in spans}
-        for turn, (seq, *_, event) in self._chunks(spans):
+        for turn, _, (seq, _, _, text) in self._chunks(spans):
             if seq in wanted[turn]:
-                frames[turn].append(Frame(seq, "text", event["text"]))
+                frames[turn].append(Frame(seq, "text", text))
         for each in frames.values():
             each.sort(key=attrgetter("seq"))
         return frames
@@ -67,9 +69,10 @@ class SQLiteTransaction(Transaction):
     def journal(self, ids: Iterable[str]) -> dict[str, list[JournalRow]]:
         spans = [(turn, 0, EVERYTHING) for turn in ids]
         entries = super().journal(turn for turn, *_ in spans)
-        for turn, (_, step, at_ms, setup, transitions, event) in self._chunks(spans):
-            entry = JournalRow(turn, step, at_ms, to_json(event), transitions, setup, None)
-            entries[turn].append(entry)
+        for turn, shared, (_, step, at_ms, text) in self._chunks(spans):
+            setup, transitions, before, after = shared.split("\n")
+            event = before + quoted(text) + after
+            entries[turn].append(JournalRow(turn, step, at_ms, event, transitions, setup, None))
         for each in entries.values():
             each.sort(key=attrgetter("step"))
         return entries
@@ -78,9 +81,9 @@ class SQLiteTransaction(Transaction):
         self.run_over("delete_chunks", ids)
         super().delete_steps(ids)
 
-    def _chunks(self, spans: Sequence[Span]) -> Iterator[tuple[str, list[Any]]]:
-        for turn, steps in self.run_over("chunks", spans):
-            yield from ((turn, step) for step in json.loads(f"[{steps}]"))
+    def _chunks(self, spans: Sequence[Span]) -> Iterator[tuple[str, str, list[Any]]]:
+        for turn, shared, steps in self.run_over("chunks", spans):
+            yield from ((turn, shared, step) for step in json.loads(f"[{steps}]"))
 
 
 @lru_cache(maxsize=1024)
