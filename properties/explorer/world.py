@@ -125,10 +125,12 @@ def moves(
         yield move("supersede", "supersede", required=False)
 
 
-def every_move(s: State, blocked: bool, batches: Sequence[Batch]) -> Iterator[Move]:
+def every_move(
+    s: State, blocked: bool, batches: Sequence[Batch], *, queued: bool = True
+) -> Iterator[Move]:
     """With those that the search leaves out where they would only repeat another."""
     yield from moves(s, blocked=blocked, timer_just_set=True, batches=batches, crowded=True)
-    if not s.turn.ended and not blocked:
+    if queued and not s.turn.ended and not blocked:
         yield giving_way(s)
 
 

@@ -94,15 +94,19 @@ def _required_of_a_call(event: str, listens: bool) -> Term:
 def _offers(ended: bool) -> list[Offer]:
     turn = unknown("turn", Turn, state=(ENDINGS if ended else UNENDED)[0])
     seen, policy = unknown("seen", History), unknown("policy", DEFAULT.policy_type)
+    s = State(turn, seen, policy)
 
     def moves() -> Iterator[Move]:
         seen.calls = ANY_BATCH if symbol(BATCH_OPEN) else ()
-        for move in world.every_move(State(turn, seen, policy), symbol(BLOCKED), [(Call(),)]):
+        for move in world.every_move(s, symbol(BLOCKED), [(Call(),)], queued=False):
             yield move._replace(position=0, discharges=move.discharges.partition(" ")[0])
         if not ended:
             yield world.SUPERSEDE
 
-    return [Offer(move, when, _event(move, turn)) for move, when in when_listed(moves).items()]
+    listed = when_listed(moves)
+    if not ended:  # apart, since each question that `moves` asks doubles the ways through it
+        listed |= when_listed(lambda: [world.giving_way(s)])
+    return [Offer(move, when, _event(move, turn)) for move, when in listed.items()]
 
 
 def _event(move: Move, turn: Any) -> Term:
