@@ -187,5 +187,6 @@ async def test_only_the_audit_reads_a_whole_table(file):
                 query = statement.replace("?list", "?, ?").replace("?rows", rows)
                 query = query.replace("?json", "?")
                 plan = connection.execute(f"EXPLAIN QUERY PLAN {query}", [1] * query.count("?"))
-                scan = "SCAN (turns|messages|other_frames|chunks|journal|extras)(?! USING INDEX unended)"
+                tables = "turns|messages|other_frames|chunks|journal|extras"
+                scan = f"SCAN ({tables})(?! USING INDEX unended_turns)"
                 assert not re.search(scan, str(list(plan))), name
