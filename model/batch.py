@@ -42,7 +42,7 @@ def close_step(s: Step) -> None:
     if s.before.state == "open" and old_text_shown(s):
         reset_text(s)
     s.effects.append(Frame("step", text=s.event.text))
-    s.turn.has_text = s.turn.added_text = s.turn.has_parts = False
+    s.turn.has_text = s.turn.added_text = False
     s.turn.batches += 1
 
 

@@ -14,6 +14,7 @@ from .incident import INCIDENT
 from .last_resort import LAST_RESORT, Tables
 from .policy import Policy
 from .record import Call, Turn
+from .reply import drop_old_parts, finished_attempt
 from .table import CallStep, Refused, Step
 from .turn import TURN
 
@@ -63,13 +64,20 @@ def tell_calls(s: Step[Any, Any], design: Design | Tables) -> None:
 
 def fire_turn(s: Step[TurnT, Any], design: Design | Tables) -> Step[TurnT, Any]:
     """The incident machine hears the event if it has a row for it. The turn must then take it."""
-    name = s.event.name
+    name, before = s.event.name, s.before
     if not design.turn.listens(s.turn, name):
         raise Refused(f"a turn in state {s.turn.state} takes no {name}")
-    if design.incident.listens(s.turn, name):
-        design.incident.fire(s, name)
-    design.turn.fire(s, name)
-    count_restart(s)  # in no row, so that it counts whatever a design's own row for a handover does
+    s.before = shown = finished_attempt(s) if name == "finish" else before
+    try:
+        if design.incident.listens(s.turn, name):
+            design.incident.fire(s, name)
+        design.turn.fire(s, name)
+    finally:
+        if s.before is shown:  # else an update has replaced it, which the checker must see
+            s.before = before
+    # In no row, so that they hold whatever updates a design has given its own rows.
+    count_restart(s)
+    drop_old_parts(s)
     return s
 
 

@@ -1,17 +1,31 @@
 """Guards and updates about the reply's text, which both machines use."""
 
-from .effects import Frame
-from .table import Step
+from typing import Any
+
+from .effects import CallModel, Frame
+from .table import Step, TurnT
 
 
 def has_answer(s: Step) -> bool:
-    """A continuation may have nothing to add. So may a second try at a step whose turn has shown
-    text before its tools: more tries would bring the same. Any other reply without text is none."""
+    """A continuation may have nothing to add. Any other reply without text is no answer."""
     attempt = s.before  # by the time the turn machine asks, the incident may have a new plan
-    if attempt.state != "open":
-        return attempt.state == "streaming"
-    said_it_all = attempt.kind == "retry" and s.event.earlier_text and not attempt.has_text
-    return attempt.kind == "continue" or said_it_all
+    return attempt.state == "streaming" or (attempt.state == "open" and attempt.kind == "continue")
+
+
+def finished_attempt(s: Step[TurnT, Any]) -> TurnT:
+    """What guards see as `s.before` on a `finish`.
+
+    A second try that brings nothing, after a step with text, counts as a continuation of that text
+    with nothing to add: more tries would bring the same. No guard has to know, so the two machines
+    agree even if a design has given one of them a test of its own for an answer.
+    """
+    attempt = s.before
+    if attempt.state != "open" or not s.event.earlier_text:
+        return attempt
+    if attempt.kind == "retry" and not attempt.has_text:
+        attempt = attempt.copy()
+        attempt.kind, attempt.has_text = "continue", True
+    return attempt
 
 
 def can_continue(s: Step) -> bool:
@@ -50,7 +64,11 @@ def append_part(s: Step) -> None:
     s.effects.append(Frame("part", text=s.event.text))
 
 
-def drop_old_parts(s: Step) -> None:
-    if s.turn.has_parts and s.turn.kind != "continue":
-        s.effects.append(Frame("reset_parts"))
-        s.turn.has_parts = False
+def drop_old_parts(s: Step[Any, Any]) -> None:
+    """A model call starts without an abandoned attempt's parts, unless it continues that one."""
+    for at, effect in enumerate(s.effects):
+        if type(effect) is Frame and effect.kind in ("step", "end"):
+            s.turn.has_parts = False  # they stay, and every release can read an ended record
+        elif type(effect) is CallModel and effect.kind != "continue" and s.turn.has_parts:
+            s.turn.has_parts = False
+            s.effects.insert(at, Frame("reset_parts"))

@@ -30,7 +30,6 @@ from .reply import (
     choose_continue,
     choose_first,
     choose_retry,
-    drop_old_parts,
     has_answer,
     old_text_shown,
     reset_text,
@@ -87,7 +86,6 @@ def release_lease(s: Step) -> None:
 
 def call_model(s: Step) -> None:
     s.turn.calls = ()
-    drop_old_parts(s)
     s.effects.append(CallModel(s.turn.kind, s.turn.lease))
 
 
@@ -115,8 +113,7 @@ def announce(s: Step) -> None:
     """The ending, the closing of calls, the last frame and owing `on_outcome` are one commit."""
     s.signals.append("close")
     s.effects.append(Frame("end", status=s.turn.status, reason=s.turn.reason))
-    # So that every release can read a conversation's ended turns.
-    s.turn.free_restarts, s.turn.has_parts = 0, False
+    s.turn.free_restarts = 0  # so that every release can read a conversation's ended turns
     _owe(s, "announce")
 
 

@@ -13,6 +13,8 @@ SENTENCES = {
     "wake": "A worker picks the turn up.",
     "open": "The model's stream opens.",
     "chunk": "The model sends some text.",
+    "part": "The model sends a part, such as a source.",
+    "inherit": "The turn inherits a step's settled calls from one that it replaces.",
     "finish": "The model finishes.",
     "crash": "The worker dies.",
     "stall": "The model stays silent until the watchdog fires.",
@@ -69,10 +71,14 @@ class Moment:
             return "A queued message asks for this turn's place, in case it waits for a person."
         if self.event.crowded:
             return "A worker that already runs a suspect turn picks this one up."
+        if self.fault and self.name == "inherit":
+            return "An inherited step comes too late."
         if self.fault == "repeated_wake":
             return f"A `{self.name}` comes again, early or out of turn."
         if self.name == "finish" and self.fault:
             return "The model finishes without any text."
+        if self.event.earlier_text:
+            return "The model finishes, having shown text before its tools."
         if self.name == "wake" and self.change and self.change.before.state == "recovering":
             return "The recovery timer fires."
         calls = "; ".join(map(_kind, self.event.calls))

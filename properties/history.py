@@ -47,8 +47,18 @@ class History(Ledger):
     """How far the model call in flight has got: none, made, open or writing. Or: tools."""
     continuing: bool = False
     """That call carries on from stored text."""
+    retrying: bool = False
+    """That call tries its step again."""
     text_shown: bool = False
     """Since the latest step that asked for tools."""
+    parts_shown: bool = False
+    """Likewise."""
+    earlier_text: bool = False
+    """A step that asked for tools has left text on screen."""
+    untouched: bool = True
+    """Nothing has happened since the message was accepted, but that it has inherited steps."""
+    started: bool = False
+    """A model call or a batch has been set going."""
     answered: bool = False
     """The model finished a reply that has text."""
     end_frame: str = ""
@@ -73,18 +83,27 @@ class History(Ledger):
     def finish_would_answer(self) -> bool:
         return self.call == "writing" or (self.call == "open" and self.continuing)
 
+    @property
+    def may_have_said_it_all(self) -> bool:
+        """A second try has brought no text, and the turn has shown some before its tools."""
+        return self.earlier_text and self.call == "open" and self.retrying and not self.text_shown
+
     def waits_for_a_person(self, duty: str) -> bool:
         """Only a decision can move the turn: no work runs, and none is owed."""
         return self.undecided & (self.call == "none") & (duty == "none")
 
-    def is_interrupted_by(self, event: str) -> bool:
-        return event in INTERRUPTIONS or (event == "finish" and not self.finish_would_answer)
+    def is_interrupted_by(self, event: str, earlier_text: bool = False) -> bool:
+        if event != "finish":
+            return event in INTERRUPTIONS
+        return not (self.finish_would_answer or (earlier_text and self.may_have_said_it_all))
 
     def after(self, event: Event, effects: Sequence[Effect]) -> "History":
         seen = object.__new__(History)
         for name, value in zip(_NAMES, _values_of(self), strict=True):
             setattr(seen, name, value)
-        seen._note_event(event.name)
+        seen._note_event(event.name, event.earlier_text)
+        if event.name != "inherit":
+            seen.untouched = False
         if event.name == "handover" and event.unasked:
             seen.free_restarts += 1
         if event.name in TOOL_EVENTS or event.name == "wake":
@@ -95,8 +114,8 @@ class History(Ledger):
             seen._note_effect(effect)
         return seen
 
-    def _note_event(self, event: str) -> None:
-        if self.is_interrupted_by(event):
+    def _note_event(self, event: str, earlier_text: bool) -> None:
+        if self.is_interrupted_by(event, earlier_text):
             self.crashes_in_a_row = self.crashes_in_a_row + 1 if event == "crash" else 0
             return
         match event:
@@ -120,15 +139,21 @@ class History(Ledger):
         match effect:
             case CallModel(kind=kind):
                 self.call, self.continuing = "made", kind == "continue"
+                self.retrying, self.started = kind == "retry", True
                 if not self.next_call_is_free:
                     self.calls_after_faults += 1
                 self.next_call_is_free, self.batch_open, self.calls = False, False, ()
             case RunBatch():
-                self.call = "tools"
+                self.call, self.started = "tools", True
             case StopModel():
-                self.call, self.continuing = "none", False
-            case Frame(kind="text" | "reset" | "step"):
+                self.call, self.continuing, self.retrying = "none", False, False
+            case Frame(kind="text" | "reset"):
                 self.text_shown = effect.kind == "text"
+            case Frame(kind="part" | "reset_parts"):
+                self.parts_shown = effect.kind == "part"
+            case Frame(kind="step"):
+                self.earlier_text = self.earlier_text | self.text_shown
+                self.text_shown = self.parts_shown = False
             case Frame(kind="end"):
                 self.end_frame = effect.status
 

@@ -155,7 +155,7 @@ class Change(Generic[TurnT, PolicyT]):
 
     @property
     def interrupts(self) -> bool:
-        return self.seen.is_interrupted_by(self.event.name)
+        return self.seen.is_interrupted_by(self.event.name, self.event.earlier_text)
 
     def breaks(self, rule: "Rule") -> bool:
         if rule.kind == "call":

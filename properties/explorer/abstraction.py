@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 from ...model import Turn
 from ...model.policy import LARGEST_VALUE
 from ..history import History
-from ..ledger import Ledger
 from ..prover.terms import function
 
 LEAP_MS = 10 * LARGEST_VALUE
@@ -49,19 +48,23 @@ class Unread:
 
 class Abstraction:
     def __init__(
-        self, turn_type: type[Turn], largest_count: int, tracked: frozenset[str], ledger: bool
+        self,
+        turn_type: type[Turn],
+        largest_count: int,
+        tracked: frozenset[str],
+        left_out: tuple[str, ...],
     ) -> None:
-        """Without `ledger`, the onlooker's counts stay at their start."""
+        """What is `left_out` of the onlooker's books stays as it is at the start."""
         self._turn_type, self._largest_count = turn_type, largest_count
         self._batches: list[tuple[Any, Any]] = []
         self._batch_numbers: dict[tuple[Any, Any], int] = {}
         self._clocks: list[int] = []
         fixed: list[Any] = []
         kept = []  # as source code, since a search makes a key at every step
-        for at, field in enumerate(_layout(turn_type).values()):
+        for at, (path, field) in enumerate(_layout(turn_type).items()):
             value, name = f"values[{at}]", field.name
             untracked = name.endswith("_at_ms") and name not in tracked
-            if (blank := not ledger and field in fields(Ledger)) or untracked:
+            if (blank := path in left_out) or untracked:
                 kept.append(f"fixed[{len(fixed)}]")
                 fixed.append(field.default if blank else Unread(name))
             elif name.endswith("_at_ms"):

@@ -20,13 +20,19 @@ class Bounds:
     batches: tuple[tuple[Batch, ...], ...] = ()
     """What the model may ask for at its first step, at its second, and so on."""
     continue_partial: tuple[bool, ...] = (False, True)
+    extras: bool = False
+    """With parts, inherited steps and the text of earlier steps, which multiply the states."""
 
     def __str__(self) -> str:
         limits: dict[str, object] = {}
         limits |= counts(self.policy) | {"debounce_ms": self.policy.debounce_ms}
         limits |= own_choices(self.policy)
         what = "1 message" if self.messages == 1 else f"{self.messages} messages"
-        if self.batches:
+        if self.extras:
+            what += " with parts and inherited steps"
+        if self.batches and self.extras:
+            what += ", and one call"
+        elif self.batches:
             mixes = "1 mix" if len(self.batches[0]) == 1 else f"{len(self.batches[0])} mixes"
             what += f" with a batch of two calls ({mixes} of kinds)"
         else:
@@ -76,17 +82,32 @@ def queue_bounds(design: Design, *, deep: bool = False) -> Bounds:
     bounds = replace(tool_bounds(design), messages=2)
     if deep:
         return replace(bounds, policy=_with(bounds.policy, max_free_restarts=1))
+    return replace(_without_recovery(bounds), batches=(((PLAIN, GATED),),))
+
+
+def extras_bounds(design: Design, *, deep: bool = False) -> Bounds:
+    """One call that needs approval, which ends a step and brings the turn back to the queue.
+
+    A handover leads to a retry or a continuation even if recovery is off.
+    """
+    bounds = Bounds(1, _with(small_policy(design), max_steps=3), (((GATED,),),), extras=True)
+    return bounds if deep else _without_recovery(bounds)
+
+
+def _without_recovery(bounds: Bounds) -> Bounds:
     with suppress(DesignError):  # a policy class that insists on recovery gets a longer search
         bounds = replace(bounds, policy=_with(bounds.policy, max_recoveries=0))
-    return replace(bounds, batches=(((PLAIN, GATED),),))
+    return bounds
 
 
 def searches(design: Design, *, deep: bool = False) -> list[Bounds]:
     small = small_policy(design)
     bounds = [Bounds(1, small), Bounds(2, small), tool_bounds(design), queue_bounds(design)]
+    bounds.append(extras_bounds(design))
     flags = {name: value for name, value in own_choices(small).items() if type(value) is bool}
     bounds += [Bounds(1, _with(small, **{name: not value})) for name, value in flags.items()]
     if deep:
         bounds += [Bounds(2, small_policy(design, deep=True)), Bounds(3, small)]
         bounds += [tool_bounds(design, deep=True), queue_bounds(design, deep=True)]
+        bounds.append(extras_bounds(design, deep=True))
     return bounds

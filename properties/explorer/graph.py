@@ -119,7 +119,7 @@ class Explorer:
         while True:
             try:
                 setting = bounds.policy, self._tracked, bounds.continue_partial, bounds.batches
-                run = Exploration(bounds, self._turns(*setting))
+                run = Exploration(bounds, self._turns(*setting, bounds.extras))
                 self._search(run, stop_at_first)
                 return run
             except WasRead as read:

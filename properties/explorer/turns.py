@@ -11,12 +11,15 @@ from typing import Any, NamedTuple
 from ...model import Design, Event, Policy
 from ..history import History
 from ..language import HANDLED, Rule, State
+from ..ledger import Ledger
 from ..spec.budget import ON_THE_LEDGER
 from . import world
 from .abstraction import NOW_MS, Abstraction, Key, Unread
 from .compiled import Compiled
 from .steps import RealSteps, ShortSteps
 from .world import Batch, Move
+
+LEDGER = tuple(f"seen.{field.name}" for field in fields(Ledger))
 
 
 class Outcome(NamedTuple):
@@ -36,6 +39,7 @@ class Turns:
         tracked: frozenset[str],
         flags: Sequence[bool],
         batches: Sequence[Sequence[Batch]] = (),
+        extras: bool = False,
     ) -> None:
         """`flags` are the values of `continue_partial`.
 
@@ -45,10 +49,11 @@ class Turns:
         self.policies = {flag: replace(policy, continue_partial=flag) for flag in flags}
         self.reads_newer_message = "newer_message" in tracked
         ledger = any(rule in ON_THE_LEDGER for rule in rules)
-        self.abstraction = Abstraction(design.turn_type, _largest_count(policy), tracked, ledger)
+        left_out = (() if ledger else LEDGER) + (() if extras else ("seen.earlier_text",))
+        self.abstraction = Abstraction(design.turn_type, _largest_count(policy), tracked, left_out)
         self.steps = real = RealSteps(design, rules, self.abstraction)
         self._take = ShortSteps(real, compiled).take if compiled else real.take
-        self._batches = batches
+        self._batches, self._extras = batches, extras
         self._goals = [rule for rule in rules if rule.kind == "eventually"]
         self._state_rules = [rule for rule in rules if rule.kind == "state"]
         self._unread: Any = Unread("newer_message")
@@ -102,7 +107,9 @@ class Turns:
         s = self.state(number, continue_partial)
         timer_just_set = self.after_leap(number) != number and s.turn.due_at_ms == NOW_MS
         batches = self._batches[s.seen.batches] if s.seen.batches < len(self._batches) else ()
-        moves = world.moves(s, blocked=blocked, timer_just_set=timer_just_set, batches=batches)
+        moves = world.moves(
+            s, blocked=blocked, timer_just_set=timer_just_set, batches=batches, extras=self._extras
+        )
         heard = self._heard(s.turn.state)
         outcomes = [
             self._answer(s, number, blocked, newer_message, move, "0")

@@ -21,10 +21,8 @@ ASSUMPTIONS = (
     "Time passes.",
 )
 
-OPEN_FIELDS = {
-    "allow": ("delay_ms",),
-    **dict.fromkeys(("chunk", "call_tools", *RESULTS), ("text",)),
-}
+WITH_TEXT = ("chunk", "part", "call_tools", "inherit", *FOR_ONE_CALL)
+OPEN_FIELDS = {"allow": ("delay_ms",), **dict.fromkeys(WITH_TEXT, ("text",))}
 
 Batch = tuple[Call, ...]
 
@@ -45,6 +43,7 @@ class Move(NamedTuple):
     old_batch: bool = False
     unasked: bool = False
     if_waiting: bool = False
+    earlier_text: bool = False
 
     @property
     def waits_for_timer(self) -> bool:
@@ -59,7 +58,8 @@ class Move(NamedTuple):
         return Event(
             self.event,
             lease=turn.lease - self.old_lease,
-            text="text" if self.event in ("chunk", "call_tools", *RESULTS) else "",
+            text="text" if self.event in WITH_TEXT else "",
+            earlier_text=self.earlier_text,
             calls=self.calls,
             batch=turn.batches - self.old_batch if self.event in FOR_ONE_CALL else 0,
             position=self.position,
@@ -111,11 +111,15 @@ def moves(
     timer_just_set: bool,
     batches: Sequence[Batch] = (),
     crowded: bool = False,
+    extras: bool = False,
 ) -> Iterator[Move]:
     """`batches` are those that the model may ask for at this step.
 
     Unless the process is known to be `crowded`, only a suspect is woken beside another.
+    `extras` adds parts and inherited steps.
     """
+    if extras:
+        yield from _extras(s)
     yield from _duties(s, blocked, timer_just_set, crowded)
     yield from _tools(s) if s.seen.call == "tools" else _model_call(s, batches)
     yield from _decisions(s)
@@ -127,7 +131,11 @@ def moves(
 
 def every_move(s: State, blocked: bool, batches: Sequence[Batch]) -> Iterator[Move]:
     """With those that the search leaves out where they would only repeat another."""
-    yield from moves(s, blocked=blocked, timer_just_set=True, batches=batches, crowded=True)
+    yield from moves(
+        s, blocked=blocked, timer_just_set=True, batches=batches, crowded=True, extras=True
+    )
+    if s.seen.call in ("open", "writing"):  # the earlier text may have been blank
+        yield _finish(s, earlier_text=False)
     if not s.turn.ended and not blocked:
         yield giving_way(s)
 
@@ -175,12 +183,28 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
         yield move(fault, fault, discharges="call")
     yield _free_restart(s)
     if s.seen.call != "made":
-        empty = "" if s.seen.finish_would_answer else cause_of("finish")
-        yield move("finish", empty, discharges="call")
+        yield _finish(s, bool(s.seen.earlier_text))
         yield move("reply_too_long", "permanent_error", discharges="call")
         for calls in batches:
             endless = "permanent_error" if s.seen.batches + 1 >= s.policy.max_steps else ""
             yield move("call_tools", endless, discharges="call", calls=calls)
+
+
+def _finish(s: State, earlier_text: bool) -> Move:
+    empty = cause_of("finish") if s.seen.is_interrupted_by("finish", earlier_text) else ""
+    return move("finish", empty, discharges="call", earlier_text=earlier_text)
+
+
+def _extras(s: State) -> Iterator[Move]:
+    """Neither meets an obligation, so no fair run goes on with them alone."""
+    if s.seen.untouched:
+        yield move("inherit")
+    else:
+        yield move("inherit", "repeated_wake", required=False)
+    if s.seen.call in ("open", "writing"):
+        yield move("part")
+    if s.turn.lease != 0:
+        yield move("part", "stale_write", required=False, old_lease=bool(s.seen.call != "none"))
 
 
 def _tools(s: State) -> Iterator[Move]:

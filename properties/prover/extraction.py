@@ -32,6 +32,7 @@ from .terms import FALSE, Term, conjoin, constant, disjoin, negate, substitution
 OUTLOOKS = ("settled", "undecided", "busy")  # a batch has the last that any of its calls has
 OUTLOOK = variable("event.outlook", str)
 BATCH_OPEN = variable("seen.batch_open", bool)
+EARLIER_TEXT = variable("seen.earlier_text", bool)
 
 Answer = Path | Refusal
 
@@ -160,7 +161,7 @@ class Extraction:
         return self._histories[key]
 
     def _valid_event(self, event: str) -> Term:
-        """What `Event` and `step` insist on, and a clock that is not negative."""
+        """What `Event` and `step` insist on, a clock that is not negative, and true facts."""
         e: Any = unknown("event", Event, name=event)
         facts = [symbol(EVENT) == event, symbol(NOW) >= 0, e.delay_ms >= 0]
         facts += [e.text != ""] if event == "chunk" else []
@@ -171,7 +172,8 @@ class Extraction:
             possible = conjoin([BATCH_OPEN, possible])
         elif event != "call_tools":
             possible = conjoin([possible, disjoin([BATCH_OPEN, outlooks["settled"]])])
-        return conjoin([*(fact.term for fact in facts), possible])
+        true = [disjoin([negate(e.earlier_text.term), EARLIER_TEXT])] if event == "finish" else []
+        return conjoin([*(fact.term for fact in facts), *true, possible])
 
     def _outlooks(self, event: str) -> Iterable[str]:
         """Those that a batch can have once its calls have heard the event."""

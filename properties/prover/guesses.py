@@ -9,9 +9,10 @@ import networkx as nx
 from ..ledger import Ledger
 from .records import variables_of
 from .relation import Relation
-from .terms import Term, comparisons, constant, disjoin, negate, variables
+from .terms import Term, comparisons, constant, disjoin, negate, variable, variables
 
 LEDGER = frozenset(variables_of("seen", Ledger).values())
+LEASE = variable("turn.lease", int)
 
 
 class Guesses:
@@ -41,10 +42,12 @@ class Guesses:
                     yield from map(disjoin, product(*((flag, negate(flag)) for flag in tied)))
 
     def _find_flags(self) -> Iterator[Term]:
-        """Each bool, and each text compared with a value that it is given."""
+        """Each bool, each text compared with a value that it is given, and having had no lease."""
         relation = self._relation
         given = [*relation.initial.items(), *(u for p in relation.paths for u in p.updates.items())]
         yield from (var for var in self._state if var[2] == "bool")
+        if LEASE in self._state:
+            yield ("==", LEASE, constant(0))
         for var, value in dict.fromkeys(given):
             if value[0] == "str" and var in self._state:
                 yield ("==", var, value)

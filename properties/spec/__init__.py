@@ -1,6 +1,6 @@
 """The specification: what must hold of every design."""
 
-from . import answers, budget, endings, liveness, tools, workers
+from . import answers, budget, endings, liveness, retries, tools, workers
 
 PROPERTIES = (
     answers.no_skip_while_unanswered,
@@ -18,6 +18,7 @@ PROPERTIES = (
     tools.effects_are_not_repeated,
     tools.approval_is_respected,
     tools.calls_are_paired,
+    retries.retry_repeats_nothing,
     liveness.eventually_ends,
     liveness.recovers_when_healed,
 )

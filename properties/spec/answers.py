@@ -72,8 +72,10 @@ plan_fits_content = all_of(
 
 @always
 def completed_is_answered(s: State) -> bool:
-    """A turn is completed exactly when the model finished a reply whose text is stored."""
-    return (s.turn.state == "completed") == (s.seen.answered and s.seen.text_shown)
+    """A turn is completed exactly when the model finished a reply whose text is stored. After an
+    empty second try, that is the text of an earlier step."""
+    stored = s.seen.text_shown | s.seen.earlier_text
+    return (s.turn.state == "completed") == (s.seen.answered and stored)
 
 
 @on_each_step
@@ -87,9 +89,33 @@ def text_is_stored_once(c: Change) -> bool:
     return written == ([Frame("reset"), *chunk] if starts_again else chunk)
 
 
+@on_each_step
+def parts_are_stored_once(c: Change) -> bool:
+    """Each part is stored, once."""
+    stored = [frame for frame in c.frames if frame.kind == "part"]
+    return stored == ([Frame("part", text=c.event.text)] if c.event.name == "part" else [])
+
+
+@on_each_step
+def a_part_is_no_answer(c: Change) -> bool:
+    """A part is neither text to finish with, nor text to continue from."""
+    return c.event.name != "part" or c.keeps("state", "has_text", "added_text")
+
+
+@on_each_step
+def abandoned_parts_are_dropped(c: Change) -> bool:
+    """An abandoned attempt's parts go when the retry starts. A continuation keeps them."""
+    drops = any(frame.kind == "reset_parts" for frame in c.frames)
+    return drops == (any(call.kind != "continue" for call in c.calls) and c.seen.parts_shown)
+
+
 completed_means_stored = all_of(
     "completed_means_stored",
-    "`completed` implies a real finish and one stored, non-empty answer.",
+    "`completed` implies a real finish and one stored, non-empty answer; a part is stored once,"
+    " and is no answer.",
     completed_is_answered,
     text_is_stored_once,
+    parts_are_stored_once,
+    a_part_is_no_answer,
+    abandoned_parts_are_dropped,
 )

@@ -138,9 +138,9 @@ def no_word_from_another_batch(c: Change) -> bool:
 
 @on_each_batch_step
 def decisions_reach_their_own_call(c: Change) -> bool:
-    """A decision changes its own call, and no other."""
-    changed = [change.position for change in c.call_changes]
-    return c.event.name not in DECISIONS or changed == [c.event.position]
+    """A decision, with its text, reaches its own call and no other."""
+    told = [(change.position, change.result) for change in c.call_changes]
+    return c.event.name not in DECISIONS or told == [(c.event.position, c.event.text)]
 
 
 @on_each_batch_step
@@ -203,7 +203,8 @@ approval_is_respected = all_of(
 
 @on_each_call_step
 def each_change_is_shown(c: CallChange) -> bool:
-    """Each change of a call has one frame, which holds its result and names why it is not `ok`."""
+    """Each change of a call has one frame, which holds its result or what was said with a
+    decision, and names why it is not `ok`."""
     explained = (c.after.reason != "") == (c.after.state in SETTLED and c.after.state != "ok")
     shown = [Frame("call", c.result, c.after.state, c.after.reason, c.position)]
     return explained and c.frames == shown and c.runs == (c.after.state == "running")
@@ -213,7 +214,8 @@ def each_change_is_shown(c: CallChange) -> bool:
 def steps_are_stored(c: Change) -> bool:
     """A model step that asks for tools is stored with its calls, once."""
     stored = [frame for frame in c.frames if frame.kind == "step"]
-    return stored == ([Frame("step", text=c.event.text)] if c.event.name == "call_tools" else [])
+    brings_one = c.event.name in ("call_tools", "inherit")
+    return stored == ([Frame("step", text=c.event.text)] if brings_one else [])
 
 
 @on_each_step

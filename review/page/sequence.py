@@ -11,10 +11,11 @@ from ...properties.language import State
 from .facts import facts
 
 LANES = ("User", "App", "Turn", "Worker", "Model", "Tools")
+STREAMED = ("open", "chunk", "part")
 SENT_BY = {
-    "User": ("cancel", "supersede", "new_message", *DECISIONS),
+    "User": ("cancel", "supersede", "new_message", "inherit", *DECISIONS),
     "App": ("allow", "veto", "outcome_delivered"),
-    "Model": ("open", "chunk", "finish", "transient_error", "permanent_error", "call_tools"),
+    "Model": (*STREAMED, "finish", "transient_error", "permanent_error", "call_tools"),
     "Tools": RESULTS,
 }  # whatever else happens, it is a worker that notices
 
@@ -48,7 +49,7 @@ def _sent(effect: Effect, acting: bool) -> Iterator[tuple[str, str]]:
             yield "User", f"end: {effect.status}"
         case Frame(kind="call", status="awaiting_approval"):
             yield "User", f"approve call {effect.position + 1}?"
-        case Frame(kind="text" | "reset"):
+        case Frame(kind="text" | "reset" | "part" | "reset_parts"):
             yield "User", effect.kind
 
 
