@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Literal
 
+from .declaring import speaking, with_event, with_state
 from .events import CALL_EVENTS, EVENTS
 from .policy import Policy
 from .record import Turn
 from .table import DesignError, Table, Transition
+from .vocabulary import OwnEvent, OwnState, Role, Vocabulary
 
 UNNAMED = "default-edited"  # so that no journal credits the default with what an edit of it did
 
@@ -26,16 +28,19 @@ class Design:
     """Its own, which the checker takes after the built-in ones."""
     harmless: tuple[tuple[str, str], ...] = ()
     """Edits that `turnproof mutate` may list as survivors, each with its reason."""
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    """Its own states and events."""
 
     def __post_init__(self) -> None:
         _validate_extension(self.turn_type, Turn)
         _validate_extension(self.policy_type, Policy)
+        vars(self)["turn_type"] = speaking(self.turn_type, self.vocabulary)
         for name, count in Counter(row.name for row in self.transitions).items():
             if count > 1:
                 raise DesignError(f"two transitions are named {name!r}")
         for table in self.tables:
             for row in table.transitions:
-                _validate(row, table)
+                _validate(row, table, CALL_EVENTS if table is self.call else self.events)
 
     def __repr__(self) -> str:
         return f"<Design {self.name}>"
@@ -47,6 +52,10 @@ class Design:
     @property
     def transitions(self) -> tuple[Transition, ...]:
         return tuple(row for table in self.tables for row in table.transitions)
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return (*EVENTS, *(event.name for event in self.vocabulary.events))
 
     def transition(self, name: str) -> Transition:
         rows = {row.name: row for row in self.transitions}
@@ -61,6 +70,30 @@ class Design:
     ) -> "Design":
         """Add fields to the record or values to the policy, as dataclasses that extend them."""
         return self._edit(turn_type=turn or self.turn_type, policy_type=policy or self.policy_type)
+
+    def state(self, name: str, *, role: Role, duty: str = "") -> "Design":
+        """Add a state of the turn: `held` by a worker, on a `timer`, waiting on the `outside`, or
+        an `ending`. It joins the rows that all states of its role need, such as `cancel`."""
+        state = OwnState(name, role, duty)
+        vocabulary = replace(self.vocabulary, states=(*self.vocabulary.states, state))
+        return self._edit(turn=with_state(self.turn, state), vocabulary=vocabulary)
+
+    def event(
+        self,
+        name: str,
+        *,
+        sender: Literal["worker", "service"],
+        fenced: bool | None = None,
+        assumed: bool = False,
+        during: str | Iterable[str] = (),
+    ) -> "Design":
+        """Add an event. The service's must be taken `during` those states, and may be `assumed` to
+        come there. A `fenced` one carries a lease, as a worker's does."""
+        states = (during,) if isinstance(during, str) else tuple(during)
+        fenced = sender == "worker" if fenced is None else fenced
+        event = OwnEvent(name, sender, fenced, assumed, states)
+        vocabulary = replace(self.vocabulary, events=(*self.vocabulary.events, event))
+        return self._edit(turn=with_event(self.turn, event, self.vocabulary), vocabulary=vocabulary)
 
     def require(self, *properties: Any) -> "Design":
         """Add properties, made with `always`, `on_each_step` or `eventually`."""
@@ -116,13 +149,11 @@ def _compete(one: Transition, other: Transition) -> bool:
     return bool({*one.on} & {*other.on} and {*one.source} & {*other.source})
 
 
-def _validate(row: Transition, table: Table) -> None:
+def _validate(row: Transition, table: Table, events: Collection[str]) -> None:
     if not row.on or not row.source:
         raise DesignError(f"{row.name}: a transition needs an event and a source")
     for event in row.on:
-        _expect(
-            event, CALL_EVENTS if table.name == "call" else EVENTS, f"{row.name}: there is no event"
-        )
+        _expect(event, events, f"{row.name}: there is no event")
     for state in (*row.source, row.dest or row.source[0]):
         _expect(state, table.states, f"{row.name}: the {table.name} machine has no state")
     for function in (*row.when, *row.unless, *row.do):
@@ -138,9 +169,9 @@ def _validate_extension(cls: Any, base: type) -> None:
         raise DesignError(f"expected a subclass of {base.__name__}, not {cls!r}")
     if "__dataclass_fields__" not in vars(cls):
         raise DesignError(f"{cls.__name__} needs @dataclass, or its fields are ignored")
-    for field in fields(cls)[len(fields(base)) :]:
-        if type(field.default) not in (bool, int, str):
-            raise DesignError(f"{cls.__name__}.{field.name} needs an int, bool or str as default")
+    for own in fields(cls)[len(fields(base)) :]:
+        if type(own.default) not in (bool, int, str):
+            raise DesignError(f"{cls.__name__}.{own.name} needs an int, bool or str as default")
     try:
         cls()
     except ValueError as error:

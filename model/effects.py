@@ -13,6 +13,7 @@ class Frame:
     `step` ends a model step that asked for tools, and `reset` drops the text since the last one.
     `call` gives the new state of the call at `position`, with its result as `text`.
     `part` is shown beside the text, and `reset_parts` drops those since the last `step`.
+    `held` is text that no client sees until `release` shows all of it.
     """
 
     kind: str

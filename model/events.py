@@ -41,7 +41,7 @@ class Event:
     earlier_text: bool = field(default=False, kw_only=True)
     """For `finish`: an earlier step of this turn has shown text."""
     delay_ms: int = field(default=0, kw_only=True)
-    """For `allow`: the backoff."""
+    """For `allow`: the backoff. A design's own event may bring a delay too."""
     by: str = field(default="", kw_only=True)
     """For `supersede`: the id of the stored turn that takes the message over."""
     if_waiting: bool = field(default=False, kw_only=True)
@@ -60,11 +60,13 @@ class Event:
     """For a result or a decision: `turn.batches` once its call had been requested."""
     position: int = field(default=0, kw_only=True)
     """For a result or a decision: its call's place in that batch, from 0."""
+    own: bool = field(default=False, kw_only=True)
+    """It is one that the design has declared, under a name of its own."""
     outlook: str = field(default="settled", kw_only=True)
     """Set by `step`: whether the batch is now busy, undecided or settled."""
 
     def __post_init__(self) -> None:
-        if self.name not in EVENTS and self.name != DESIGN_ERROR:
+        if self.name not in EVENTS and self.name != DESIGN_ERROR and not self.own:
             raise ValueError(f"unknown event {self.name!r}; the events are {', '.join(EVENTS)}")
         if self.name == "chunk" and not self.text:
             raise ValueError("a chunk needs text")

@@ -5,14 +5,15 @@ no part of any design, so that no edit can break them too.
 """
 
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from .call import CALL
 from .events import DESIGN_ERROR
 from .incident import INCIDENT, UNRESOLVED, report
-from .record import ENDINGS, UNENDED
 from .table import Step, Table, Transition
 from .turn import END, TURN, owe_nothing
+from .vocabulary import Vocabulary
 
 
 class Tables(NamedTuple):
@@ -27,17 +28,21 @@ def turn_has_ended(s: Step) -> bool:
 
 
 # fmt: off
-LAST_RESORT = Tables(
-    incident=replace(INCIDENT, transitions=(
+@cache
+def last_resort(words: Vocabulary) -> Tables:
+    incident = (
         Transition("leave_incident", on=DESIGN_ERROR, source=UNRESOLVED, when=turn_has_ended),
         Transition("abandon_incident", on=DESIGN_ERROR, source=UNRESOLVED, dest="failed",
                    reason="design_error", do=report),
-    )),
-    turn=replace(TURN, transitions=(
-        Transition("fail_stranded", on=DESIGN_ERROR, source=UNENDED, dest="failed",
+    )
+    turn = (
+        Transition("fail_stranded", on=DESIGN_ERROR, source=words.unended, dest="failed",
                    reason="design_error", do=END),
-        Transition("settle_outcome", on=DESIGN_ERROR, source=ENDINGS, do=owe_nothing),
-    )),
-    call=CALL,
-)
+        Transition("settle_outcome", on=DESIGN_ERROR, source=words.endings, do=owe_nothing),
+    )
+    return Tables(
+        replace(INCIDENT, transitions=incident),
+        replace(TURN, states=(*words.unended, *words.endings), transitions=turn),
+        CALL,
+    )
 # fmt: on

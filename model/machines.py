@@ -11,7 +11,7 @@ from .design import Design
 from .effects import Effect, Frame
 from .events import DESIGN_ERROR, FOR_ONE_CALL, Event
 from .incident import INCIDENT
-from .last_resort import LAST_RESORT, Tables
+from .last_resort import Tables, last_resort
 from .policy import Policy
 from .record import Call, Turn
 from .reply import drop_old_parts, finished_attempt
@@ -31,7 +31,7 @@ def step(
     An event that is not allowed raises `Refused`.
     """
     s = Step(turn, turn.copy(), event, policy or design.policy_type(), now_ms)
-    fire_all(s, LAST_RESORT if event.name == DESIGN_ERROR else design)
+    fire_all(s, last_resort(design.vocabulary) if event.name == DESIGN_ERROR else design)
     return s.turn, s.effects
 
 

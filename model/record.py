@@ -4,16 +4,14 @@ import json
 from dataclasses import dataclass, fields
 from functools import cache
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, ClassVar, Self
+
+from .vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 # Written only once they are used, so that until then the release without them can take the turn.
 LATER_FIELDS = ("free_restarts", "has_parts")
 
-ANSWERING = ("starting", "open", "streaming")
-RUNNING = (*ANSWERING, "acting")
-UNENDED = ("queued", *RUNNING, "waiting", "recovering")
-ENDINGS = ("completed", "failed", "cancelled", "superseded")
 SETTLED = ("ok", "error", "denied", "unknown")
 
 
@@ -37,6 +35,8 @@ class Turn:
     Every field but `calls` is a bool, an int or a str, and none is optional, so that z3 can follow.
     A name that ends in `_at_ms` is a clock reading, and any other `_ms` is a duration.
     """
+
+    vocabulary: ClassVar[Vocabulary] = Vocabulary()  # a design gives its own to its `turn_type`
 
     state: str = "queued"
     incident: str = "none"
@@ -77,11 +77,11 @@ class Turn:
     @property
     def status(self) -> str:
         """The state as a client knows it."""
-        return "running" if self.state in RUNNING else self.state
+        return "running" if self.state in self.vocabulary.running else self.state
 
     @property
     def ended(self) -> bool:
-        return self.state in ENDINGS
+        return self.state in self.vocabulary.endings
 
     def copy(self) -> Self:
         names, values_of = _layout(type(self))

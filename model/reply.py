@@ -59,6 +59,16 @@ def append_text(s: Step) -> None:
     s.effects.append(Frame("text", text=s.event.text))
 
 
+def hold_text(s: Step) -> None:
+    """In the place of `append_text`: it is stored, but no client sees it until `release_text`."""
+    s.turn.has_text = s.turn.added_text = True
+    s.effects.append(Frame("held", text=s.event.text))
+
+
+def release_text(s: Step) -> None:
+    s.effects.append(Frame("release"))
+
+
 def append_part(s: Step) -> None:
     s.turn.has_parts = True
     s.effects.append(Frame("part", text=s.event.text))

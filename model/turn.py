@@ -22,7 +22,6 @@ from .budget import is_suspect, out_of_free_restarts
 from .effects import CallModel, Frame, StopModel
 from .events import DECISIONS, DUTY_ANSWERED_BY, FENCED, FOR_ONE_CALL, RESULTS, VERDICTS
 from .incident import CAUSES
-from .record import ANSWERING, ENDINGS, RUNNING, UNENDED
 from .reply import (
     append_part,
     append_text,
@@ -35,6 +34,7 @@ from .reply import (
     reset_text,
 )
 from .table import Step, Table, Transition, refuse
+from .vocabulary import ANSWERING, ENDINGS, RUNNING, UNENDED
 
 IDLE = ("queued", "recovering")
 STREAM = ("open", "streaming")

@@ -65,6 +65,8 @@ class Moment:
             return "An approval comes that was meant for an earlier batch."
         if self.fault == "stale_write":
             return f"A worker that has lost its lease sends `{self.name}`."
+        if self.event.own:
+            return f"`{self.name}` comes."
         if self.name == "handover" and self.event.unasked:
             return "The worker asks for a free restart, though there is no deploy."
         if self.name == "supersede" and self.event.if_waiting:

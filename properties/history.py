@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from operator import attrgetter
 
 from ..model import CallModel, Effect, Event, Frame, RunBatch, RunTool, StopModel
-from ..model.events import INTERRUPTIONS, RESULTS, TOOL_EVENTS
+from ..model.events import EVENTS, INTERRUPTIONS, RESULTS, TOOL_EVENTS
 from ..model.record import SETTLED
 from .ledger import Ledger
 
@@ -51,8 +51,10 @@ class History(Ledger):
     """That call tries its step again."""
     text_shown: bool = False
     """Since the latest step that asked for tools."""
+    text_held: bool = False
+    """Some text is stored that no client has seen. It counts for `text_shown` all the same."""
     parts_shown: bool = False
-    """Likewise."""
+    """Since the latest step that asked for tools."""
     earlier_text: bool = False
     """A step that asked for tools has left text on screen."""
     untouched: bool = True
@@ -106,6 +108,8 @@ class History(Ledger):
             seen.untouched = False
         if event.name == "handover" and event.unasked:
             seen.free_restarts += 1
+        if event.name not in EVENTS and (self.answered or StopModel() in effects):
+            seen.next_call_is_free = True  # the design's own rule asks for it, and must bound it
         if event.name in TOOL_EVENTS or event.name == "wake":
             seen.undecided = event.outlook == "undecided"
         if event.name in RESULTS and any(isinstance(e, CallModel) for e in effects):
@@ -139,7 +143,7 @@ class History(Ledger):
         match effect:
             case CallModel(kind=kind):
                 self.call, self.continuing = "made", kind == "continue"
-                self.retrying, self.started = kind == "retry", True
+                self.retrying, self.started, self.answered = kind == "retry", True, False
                 if not self.next_call_is_free:
                     self.calls_after_faults += 1
                 self.next_call_is_free, self.batch_open, self.calls = False, False, ()
@@ -149,6 +153,10 @@ class History(Ledger):
                 self.call, self.continuing, self.retrying = "none", False, False
             case Frame(kind="text" | "reset"):
                 self.text_shown = effect.kind == "text"
+            case Frame(kind="held"):
+                self.text_shown = self.text_held = True
+            case Frame(kind="release"):
+                self.text_held = False
             case Frame(kind="part" | "reset_parts"):
                 self.parts_shown = effect.kind == "part"
             case Frame(kind="step"):

@@ -38,6 +38,7 @@ FAULTS = (
     "veto",
     "repeated_wake",
     "stale_write",
+    "own_event",
 )
 
 
@@ -53,11 +54,22 @@ class State(Generic[TurnT, PolicyT]):
     def unanswered(self) -> bool:
         """No answer, no visible failure, no cancel by the user and no turn that took over."""
         return not (
-            self.seen.answered
-            or self.seen.end_frame == "failed"
+            (self.seen.answered and not self.seen.text_held)
+            or self.seen.end_frame in ("failed", *self.turn.vocabulary.own("ending"))
             or self.seen.cancelled
             or self.turn.superseded_by != ""
         )
+
+    @property
+    def has_asked_the_outside(self) -> bool:
+        """It is in a state of its design's own, and owes that state's duty if there is one."""
+        state = self.turn.vocabulary.state(self.turn.state)
+        return state is not None and (not state.duty or bool(self.turn.duty == state.duty))
+
+    @property
+    def awaits_the_outside(self) -> bool:
+        awaited = self.turn.vocabulary.awaited_in(self.turn.state)
+        return any(event.assumed for event in awaited) and self.has_asked_the_outside
 
 
 @dataclass(slots=True)

@@ -61,7 +61,7 @@ class Ledger:
                 case StopModel():
                     self.started_at_ms = 0
             match effect:
-                case Frame(kind="text"):
+                case Frame(kind="text" | "held"):
                     self.added_text = True
                 case Frame(kind="step") | Report(kind="retry") | CallModel(kind="retry"):
                     self.added_text = False  # no attempt will build on it

@@ -1,10 +1,13 @@
 """Vets a design as its runtime opens, since `turnproof check` may never have seen it."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 from ..model import Design, DesignError, Policy
 from ..vetting import faults_of
+from . import limits
 from .commit.journal import Setup
 
 log = logging.getLogger("turnproof")
@@ -18,6 +21,17 @@ def setup_of(design: Design, policy: Policy | None) -> Setup:
     if not isinstance(policy, design.policy_type):  # the design's own values take their defaults
         policy = design.policy_type(**(asdict(policy) if policy else {}))
     return Setup(design, policy)
+
+
+def handlers_of(design: Design, duties: Mapping[str, Any], *, works: bool) -> dict[str, Any]:
+    declared = {state.duty for state in design.vocabulary.states if state.duty}
+    for name, handler in duties.items():
+        if name not in declared:
+            raise ValueError(f"the design {design.name} has no duty {name!r}")
+        limits.check_hook(f"the handler of {name}", False if handler is None else handler)
+    if works and (missing := sorted(declared - duties.keys())):
+        raise ValueError(f"a worker needs a handler for each duty: duties={{{missing[0]!r}: ...}}")
+    return dict(duties)
 
 
 def admit(design: Design, *, strictly: bool) -> None:

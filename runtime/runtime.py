@@ -10,8 +10,8 @@ from types import TracebackType
 from typing import Any, Literal, Self, TypeVar
 
 from ..model import DEFAULT, Design, Policy
-from . import extras, limits
-from .admission import admit, setup_of
+from . import extras, limits, own_events
+from .admission import admit, handlers_of, setup_of
 from .commit import commands, decisions, importing, submitting
 from .commit.commit import Commit
 from .commit.committer import Committer
@@ -26,7 +26,7 @@ from .store.base import Store
 from .store.rows import TurnRow
 from .store.transaction import EVERYTHING, Transaction
 from .tools import Tool, by_name
-from .values import Attachment, Exchange, Frame, Message, Recovery, Request, TurnInfo
+from .values import Attachment, Exchange, Frame, Message, Recovery, Request, Send, TurnInfo
 from .worker.service import Service
 from .worker.worker import Worker
 
@@ -64,6 +64,7 @@ class Runtime:
         if_impure: Literal["warn", "refuse"] = "warn",
         history: int | None = None,
         show_reasoning: bool = False,
+        duties: Mapping[str, Callable[[TurnInfo], Any]] | None = None,
     ) -> None:
         if worker:
             limits.check_responder(respond)
@@ -88,7 +89,9 @@ class Runtime:
             tools=by_name(tools),
             on_outcome=on_outcome,
             on_recovery=on_recovery,
+            duties=handlers_of(design, duties or {}, works=worker),
             policy=self._setup.policy,
+            vocabulary=design.vocabulary,
             observer=self._observer,
             store=self._store,
             reader=self._reader,
@@ -268,6 +271,16 @@ class Runtime:
         """Give a pending call of a `client` tool its result, or its error. The first one counts."""
         made = {limits.check_text("key", key): decisions.answer(result, error)}
         return await self._change_turn(turn_id, partial(decisions.decide, decisions=made))
+
+    async def send(
+        self, turn_id: str, event: str, *, delay_ms: int = 0, text: str = ""
+    ) -> TurnInfo:
+        """Send one of the design's own events. Raises `Conflict` if the turn does not take it."""
+        own = own_events.declared(self._setup.design.vocabulary, event, "service")
+        if own.fenced:
+            raise ValueError(f"{event} is fenced, so only its duty's handler can send it")
+        fields = own_events.fields_of(Send(event, delay_ms, text))
+        return await self._change_turn(turn_id, partial(commands.send, event=own, fields=fields))
 
     async def supersede_waiting(self, conversation: str) -> bool:
         """If a turn waits for a decision and a newer message waits for it, let that take over."""

@@ -64,6 +64,19 @@ def parts_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
     return parts
 
 
+def held_text(frames: Iterable[Frame]) -> tuple[str, str]:
+    """What no client has seen yet: that of the steps with calls, and that which follows them."""
+    earlier, latest = [], []
+    for frame in frames:
+        if frame.kind == "held":
+            latest.append(frame.text)
+        elif frame.kind in ("step", "reset"):
+            earlier, latest = earlier + latest * (frame.kind == "step"), []
+        elif frame.kind == "text":  # which only a release can bring
+            earlier, latest = [], []
+    return "".join(earlier), "".join(latest)
+
+
 def may_have_run(entry: dict[str, Any]) -> bool:
     return entry["status"] != "denied" and "problem" not in entry
 

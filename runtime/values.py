@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.record import SETTLED
+from . import limits
 from .tools import Tool
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -46,6 +47,19 @@ class Finish:
     """Yielded by a responder whose reply has not ended by itself: `length` for the token limit."""
 
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    """An event of the design's own, which a responder yields or a duty's handler returns."""
+
+    event: str
+    delay_ms: int = 0
+    text: str = ""
+
+    def __post_init__(self) -> None:
+        limits.check_count("delay_ms", self.delay_ms, 0)
+        limits.check_text("text", self.text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +163,7 @@ class Exchange:
     parts: Sequence[Part] = ()
     finish_reason: str | None = None
     usage: Usage = Usage()
+    ended: bool = False
 
 
 @dataclass(frozen=True, slots=True)

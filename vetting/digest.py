@@ -17,7 +17,8 @@ def code_digest(design: Design) -> str:
     """Changes with a body, a helper, a method or a constant, and with the design's own fields."""
     functions = tuple(function for _, _, function in row_functions(design))
     behaviour = function_digest(functions, (design.turn_type, design.policy_type))
-    return _digest([behaviour, _own_fields(design)])
+    own = (*design.vocabulary.states, *design.vocabulary.events)
+    return _digest([behaviour, _own_fields(design), *map(repr, own)])
 
 
 def function_digest(function: Any, argument_types: Iterable[type] = ()) -> str:

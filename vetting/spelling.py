@@ -8,7 +8,6 @@ from types import FunctionType
 
 from ..model import Design
 from ..model.design import suggestion
-from ..model.events import EVENTS
 from .bytecode import LOADS, Op
 from .finding import Finding
 from .reader import Reading, looked_up
@@ -27,7 +26,7 @@ def misspellings(reading: Reading, design: Design) -> Iterator[Finding]:
 
 def _vocabulary(design: Design) -> dict[tuple[str, ...], Sequence[str]]:
     states = (*design.turn.states, *design.call.states)
-    words: dict[tuple[str, ...], Sequence[str]] = {("event", "name"): EVENTS}
+    words: dict[tuple[str, ...], Sequence[str]] = {("event", "name"): design.events}
     for record in RECORDS:
         words[record, "state"] = states
         words[record, "status"] = ("running", *states)

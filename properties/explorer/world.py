@@ -1,16 +1,17 @@
 """The world: everything that can happen to a turn, and what the design may not refuse.
 
 What it offers depends on the history and the stored duty, as it would in a real service, and
-never on the machines' states.
+never on the machines' states, but for those that a design has declared.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...model import Call, Event, Turn
 from ...model.events import DECISIONS, DUTY_ANSWERED_BY, FOR_ONE_CALL, INTERRUPTIONS, RESULTS
 from ...model.incident import cause_of
+from ...model.vocabulary import Vocabulary
 from ..language import State
 
 ASSUMPTIONS = (
@@ -44,6 +45,7 @@ class Move(NamedTuple):
     unasked: bool = False
     if_waiting: bool = False
     earlier_text: bool = False
+    own: bool = False
 
     @property
     def waits_for_timer(self) -> bool:
@@ -52,7 +54,8 @@ class Move(NamedTuple):
     @property
     def open_fields(self) -> tuple[str, ...]:
         """Those of its event that could have any value. The search tries only one."""
-        return ("newer_message", *OPEN_FIELDS.get(self.event, ()))
+        usual = OPEN_FIELDS.get(self.event, ())
+        return ("newer_message", *(("delay_ms", "text") if self.own else usual))
 
     def to_event(self, turn: Turn, *, blocked: bool, newer_message: bool, by: str) -> Event:
         return Event(
@@ -68,6 +71,7 @@ class Move(NamedTuple):
             crowded=self.crowded,
             unasked=self.unasked,
             if_waiting=self.if_waiting,
+            own=self.own,
             newer_message=self.if_waiting or newer_message,
         )
 
@@ -124,6 +128,7 @@ def moves(
     yield from _tools(s) if s.seen.call == "tools" else _model_call(s, batches)
     yield from _decisions(s)
     yield from _stale_writes(s)
+    yield from _own_events(s)
     yield move("cancel", "cancel", required=not s.turn.ended)
     if s.turn.ended:
         yield move("supersede", "supersede", required=False)
@@ -237,6 +242,34 @@ def _decisions(s: State) -> Iterator[Move]:
                 yield move(event, "repeated_wake", required=False, position=at)
         if call.awaiting and s.seen.batches > 1:
             yield move("approve", "stale_write", required=False, position=at, old_batch=True)
+
+
+def _own_events(s: State) -> Iterator[Move]:
+    """Each is a fault, unless it is assumed to come."""
+    for event in s.turn.vocabulary.events:
+        own = partial(move, event.name, own=True)
+        if event.sender == "worker":
+            is_due = s.seen.call in ("open", "writing")
+        else:
+            is_due = s.turn.state in event.during and s.has_asked_the_outside
+        if is_due:
+            meets = "outside" if s.awaits_the_outside else ""
+            yield own("" if event.assumed else "own_event", discharges=meets)
+        elif not event.fenced:
+            yield own("own_event", required=False)
+        if event.fenced and s.turn.lease != 0:
+            replaced = bool(s.seen.call != "none") or event.sender == "service"
+            yield own("stale_write", required=False, old_lease=replaced)
+
+
+def assumptions(vocabulary: Vocabulary) -> tuple[str, ...]:
+    awaited = ((state, vocabulary.awaited_in(state)) for state in vocabulary.own("outside"))
+    own = (
+        f"In {state}, the service sends {' or '.join(event.name for event in events)}."
+        for state, events in awaited
+        if any(event.assumed for event in events)
+    )
+    return (*ASSUMPTIONS, *own)
 
 
 def _stale_writes(s: State) -> Iterator[Move]:

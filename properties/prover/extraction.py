@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model import Call, Design, Event, Step, Turn
 from ...model.batch import outlook
-from ...model.events import EVENTS, FOR_ONE_CALL
+from ...model.events import FOR_ONE_CALL
 from ...vetting import attributes_read
 from ..history import History
 from ..language import Change, Rule
@@ -80,7 +80,8 @@ class Extraction:
 
     def within(self, places: Collection[Place]) -> Relation:
         """The same runs as `relation` has, if none of them leaves these places."""
-        answers = (each for p in places for event in EVENTS for each in self.answers(p, event))
+        events = self.design.events
+        answers = (each for p in places for event in events for each in self.answers(p, event))
         return replace(
             self.outline,
             paths=[path for p in places for path in self.paths_from(p) if path.target in places],
@@ -89,7 +90,8 @@ class Extraction:
         )
 
     def paths_from(self, place: Place) -> list[Path]:
-        return [each for on in EVENTS for each in self.answers(place, on) if isinstance(each, Path)]
+        answers = (each for on in self.design.events for each in self.answers(place, on))
+        return [each for each in answers if isinstance(each, Path)]
 
     def _breaks_in(self, place: Place) -> dict[Rule, Term]:
         return broken_by(self._state_rules, unknown_state(self.design, place), {})

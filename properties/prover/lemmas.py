@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import z3
 
-from ...model.record import ENDINGS
+from ...model.vocabulary import ENDINGS
 from .extraction import Extraction
 from .guesses import Guesses
 from .relation import Path, Place, Relation

@@ -5,8 +5,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ...model import DEFAULT, Call, Turn
+from ...model.declaring import speaking
 from ...model.events import DECISIONS, FENCED, RESULTS, SIGNALS
-from ...model.record import ENDINGS, UNENDED
+from ...model.vocabulary import ENDINGS, UNENDED, Vocabulary
 from ..explorer import world
 from ..explorer.world import Move
 from ..history import CallHistory, History
@@ -41,15 +42,15 @@ class Offer(NamedTuple):
         return conjoin([self.state, self.event])
 
 
-def offers(place: Place, event: str) -> list[Offer]:
-    return [offer for offer in _offers(place[0] in ENDINGS) if offer.move.event == event]
+def offers(words: Vocabulary, place: Place, event: str) -> list[Offer]:
+    return [offer for offer in _offers(words, _like(place)) if offer.move.event == event]
 
 
 @cache
-def debts(place: Place) -> dict[str, Term]:
+def debts(words: Vocabulary, place: Place) -> dict[str, Term]:
     """The work that a fair run may not put off for ever, and when it is owed."""
     owed: dict[str, list[Term]] = {}
-    for move, state, _ in _offers(place[0] in ENDINGS):
+    for move, state, _ in _offers(words, _like(place)):
         if move.discharges:
             sure = UNDECIDED if move.event in DECISIONS else TRUE  # that a call really awaits one
             owed.setdefault(move.discharges, []).append(conjoin([state, sure]))
@@ -65,15 +66,22 @@ def unhandled(relation: Relation) -> dict[Place, Term]:
             listens = relation.design.call.listens(Call(state=refusal.source[1]), refusal.event)
             required = _required_of_a_call(refusal.event, listens)
         else:
-            required = _required(refusal.source[0] in ENDINGS, refusal.event)
+            required = _required(relation.design.vocabulary, _like(refusal.source), refusal.event)
         if required != FALSE:
             ways.setdefault(refusal.source, []).append(conjoin([refusal.condition, required]))
     return {place: bad for place, terms in ways.items() if (bad := disjoin(terms)) != FALSE}
 
 
+def _like(place: Place) -> str:
+    """A state to which the world offers the same."""
+    state = place[0]
+    return ENDINGS[0] if state in ENDINGS else UNENDED[0] if state in UNENDED else state
+
+
 @cache
-def _required(ended: bool, event: str) -> Term:
-    return disjoin(o.when for o in _offers(ended) if o.move.required and o.move.event == event)
+def _required(words: Vocabulary, state: str, event: str) -> Term:
+    offered = _offers(words, state)
+    return disjoin(o.when for o in offered if o.move.required and o.move.event == event)
 
 
 @cache
@@ -91,8 +99,8 @@ def _required_of_a_call(event: str, listens: bool) -> Term:
 
 
 @cache
-def _offers(ended: bool) -> list[Offer]:
-    turn = unknown("turn", Turn, state=(ENDINGS if ended else UNENDED)[0])
+def _offers(words: Vocabulary, state: str) -> list[Offer]:
+    turn, ended = unknown("turn", speaking(Turn, words), state=state), state in words.endings
     seen, policy = unknown("seen", History), unknown("policy", DEFAULT.policy_type)
     s = State(turn, seen, policy)
 
@@ -113,7 +121,8 @@ def _event(move: Move, turn: Any) -> Term:
     usual = move.to_event(turn, blocked=False, newer_message=False, by="2")
     free = {*move.open_fields, "outlook", "position"}
     free |= {"blocked"} if move.event == "wake" else {"by"} if move.event == "supersede" else set()
-    free |= set() if move.event in FENCED else {"lease"}
+    own = turn.vocabulary.event(move.event)
+    free |= set() if move.event in FENCED or (own and own.fenced) else {"lease"}
     stale = {"lease": move.old_lease, "batch": move.old_batch}
     current = {"lease": turn.lease.term, "batch": turn.batches.term}
     facts = [("<", constant(0), NOW)]

@@ -90,9 +90,10 @@ class Run(NamedTuple):
 
     def oddities(self, batch: Batch) -> Iterator["Run"]:
         """Every event with any values, whether or not the world would send it now."""
-        for name in EVENTS:
+        for name in self.design.events:
             fault = "permanent_error" if name in FATAL_ERRORS else name * (name in FAULTS)
-            move = Move(name, fault, False, calls=batch if name == "call_tools" else ())
+            calls, own = batch if name == "call_tools" else (), name not in EVENTS
+            move = Move(name, "own_event" if own else fault, False, calls=calls, own=own)
             yield from self._through(move, Open.at(len(self.steps), UNUSUAL), TRUE)
 
     def _through(self, move: Move, unknowns: Open, when: Term) -> Iterator["Run"]:

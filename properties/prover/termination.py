@@ -11,7 +11,7 @@ circling in one component of it. Each component is taken apart by one of three a
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice, pairwise, product, zip_longest
 
 import networkx as nx
@@ -65,6 +65,7 @@ class Edge:
 class Termination:
     def __init__(self, relation: Relation, lemmas: Lemmas, rule: Rule) -> None:
         self._relation, self._lemmas, self._rule = relation, lemmas, rule
+        self._debts = partial(debts, relation.design.vocabulary)
         self._waiting = cache(self._when_waiting)
 
     def obstacles(self) -> list[Edge]:
@@ -90,14 +91,14 @@ class Termination:
     def _edges_from(self, place: Place) -> Iterator[Edge]:
         waiting = self._waiting(place)
         if self._lemmas.allow(
-            place, stuck := conjoin([waiting, *map(negate, debts(place).values())])
+            place, stuck := conjoin([waiting, *map(negate, self._debts(place).values())])
         ):
             yield Edge(place, place, stuck, {})
         for path in self._relation.paths_from(place):
             if (still := substitution(path.updates)(self._waiting(path.target))) == FALSE:
                 continue
             offered: dict[str, list[Term]] = defaultdict(list)
-            for offer in offers(place, path.event):
+            for offer in offers(self._relation.design.vocabulary, place, path.event):
                 if not offer.move.fault or offer.move.fault in self._rule.despite:
                     offered[offer.move.discharges].append(conjoin([path.condition, offer.when]))
             for debt, whens in offered.items():
@@ -117,9 +118,11 @@ class Termination:
 
     def _is_unfair(self, edges: Sequence[Edge]) -> bool:
         """Whether some work that none of them does is owed before each, or after each."""
-        for debt in sorted(debts(edges[0].source).keys() - {edge.discharges for edge in edges}):
-            before = (debts(edge.source).get(debt, FALSE) for edge in edges)
-            after = (edge.after(debts(edge.target).get(debt, FALSE)) for edge in edges)
+        for debt in sorted(
+            self._debts(edges[0].source).keys() - {edge.discharges for edge in edges}
+        ):
+            before = (self._debts(edge.source).get(debt, FALSE) for edge in edges)
+            after = (edge.after(self._debts(edge.target).get(debt, FALSE)) for edge in edges)
             if any(all(map(self._implies, edges, owed)) for owed in (before, after)):
                 return True
         return False

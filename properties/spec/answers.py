@@ -1,6 +1,7 @@
 """The user's message is answered, and the answer is what the model said."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...model import Frame
 from ..language import Change, State, across_turns, all_of, always, on_each_step
@@ -39,6 +40,8 @@ def continues_what_is_stored(c: Change) -> bool:
 @on_each_step
 def later_attempts_say_so(c: Change) -> bool:
     """A recovery is a retry or a continue, and any other call is the `first` of its step."""
+    if c.before.vocabulary.state(c.before.state):
+        return True  # what a call from a state of its own is, the design knows best
     recovers = c.before.state == "recovering"
     return all((call.kind != "first") == recovers for call in c.calls) and all(
         report.kind != "first" for report in c.reports
@@ -75,13 +78,33 @@ def completed_is_answered(s: State) -> bool:
     """A turn is completed exactly when the model finished a reply whose text is stored. After an
     empty second try, that is the text of an earlier step."""
     stored = s.seen.text_shown | s.seen.earlier_text
-    return (s.turn.state == "completed") == (s.seen.answered and stored)
+    if s.turn.state == "completed":
+        return s.seen.answered and stored and not s.seen.text_held
+    return bool(s.turn.vocabulary.states) or not (s.seen.answered and stored)
+
+
+@on_each_step
+def answers_are_not_thrown_away(c: Change) -> bool:
+    """A finished reply completes its turn, or takes it to a state that the design has declared."""
+    if c.event.name != "finish" or c.interrupts:
+        return True
+    return c.after.state == "completed" or c.after.vocabulary.state(c.after.state) is not None
+
+
+@on_each_step
+def held_text_comes_first(c: Change) -> bool:
+    """No text is shown ahead of text that is held, and none is released in a model call."""
+    kinds = [frame.kind for frame in c.frames]
+    if "release" in kinds:
+        return kinds.count("release") == 1 and (c.seen.call == "none" or c.seen_after.answered)
+    return "text" not in kinds or not c.seen.text_held
 
 
 @on_each_step
 def text_is_stored_once(c: Change) -> bool:
     """Each chunk is stored. An abandoned attempt's text goes when new text comes, not before."""
-    written = [frame for frame in c.frames if frame.kind in ("text", "reset")]
+    stored = (replace(each, kind="text") if each.kind == "held" else each for each in c.frames)
+    written = [frame for frame in stored if frame.kind in ("text", "reset")]
     if c.event.name not in ("chunk", "call_tools"):
         return written == []
     starts_again = c.seen.call == "open" and c.seen.text_shown and not c.seen.continuing
@@ -114,6 +137,8 @@ completed_means_stored = all_of(
     "`completed` implies a real finish and one stored, non-empty answer; a part is stored once,"
     " and is no answer.",
     completed_is_answered,
+    answers_are_not_thrown_away,
+    held_text_comes_first,
     text_is_stored_once,
     parts_are_stored_once,
     a_part_is_no_answer,

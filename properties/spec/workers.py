@@ -10,6 +10,9 @@ from ..language import Change, State, across_turns, all_of, always, on_each_step
 @on_each_step
 def old_leases_write_nothing(c: Change) -> bool:
     """A write under an old or released lease changes nothing."""
+    if own := c.before.vocabulary.event(c.event.name):
+        held = c.before.leased or own.sender == "service"
+        return not own.fenced or (c.event.lease == c.before.lease and held)
     if c.event.name not in FENCED:
         return True
     return c.event.lease == c.before.lease and (c.before.leased or c.event.name in VERDICTS)
@@ -62,6 +65,8 @@ single_writer = all_of(
 
 @always
 def always_driven(s: State) -> bool:
-    """An unfinished turn has a lease, a person that it waits for, or a stored timer that fires
-    once no turn is ahead of it."""
-    return s.turn.ended or s.turn.leased or s.seen.undecided or s.turn.duty in ("start", "review")
+    """An unfinished turn has a lease, a person or a service that it waits for, or a stored timer
+    that fires once no turn is ahead of it."""
+    if s.turn.ended or s.awaits_the_outside:
+        return True
+    return s.turn.leased or s.seen.undecided or s.turn.duty in ("start", "review")

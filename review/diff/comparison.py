@@ -6,13 +6,14 @@ from typing import Any, Literal
 
 from ...model import Design
 from ...properties.result import Result, Verdict
-from .edits import field_edits, property_edits, transition_edits
+from .edits import declaration_edits, field_edits, property_edits, transition_edits
 
 
 class Diff:
     def __init__(self, old: Design, new: Design, before: Result, after: Result) -> None:
         self.old, self.new, self._after = old, new, after
         self.transitions = list(transition_edits(old, new))
+        self.declarations = list(declaration_edits(old, new))
         self.fields = list(field_edits(old, new))
         self.properties = list(property_edits(old, new))
         self._was = {verdict.name: verdict.outcome for verdict in before.verdicts}
@@ -52,6 +53,7 @@ class Diff:
     def __str__(self) -> str:
         lists = {
             "Transitions": self.transitions,
+            "States and events": self.declarations,
             "Fields": self.fields,
             "Properties": self.properties,
             "Verdicts": list(map(self.change_of, self.verdicts)),
@@ -77,6 +79,7 @@ class Diff:
             "new": self.new.name,
             "outcome": self.outcome,
             "transitions": list(map(asdict, self.transitions)),
+            "declarations": list(map(asdict, self.declarations)),
             "fields": list(map(asdict, self.fields)),
             "properties": list(map(asdict, self.properties)),
             "verdicts": [

@@ -49,6 +49,28 @@ def transition_edits(old: Design, new: Design) -> Iterator[Edit]:
             yield Edit("changed", name, details, code)
 
 
+def declaration_edits(old: Design, new: Design) -> Iterator[Edit]:
+    """An event that comes to be assumed can turn a verdict, though no row has changed."""
+    before, after = (
+        {
+            f"{kind} {each.name}": [f"{key}: {value}" for key, value in _declared(each)]
+            for kind, own in (("state", words.states), ("event", words.events))
+            for each in own
+        }
+        for words in (old.vocabulary, new.vocabulary)
+    )
+    for name in after | before:
+        if name not in before or name not in after:
+            yield Edit("added" if name in after else "removed", name, (before | after)[name])
+        elif changes := [line for line in after[name] if line not in before[name]]:
+            yield Edit("changed", name, changes)
+
+
+def _declared(own: object) -> Iterator[tuple[str, object]]:
+    for key, value in list(vars(own).items())[1:]:
+        yield key, (_names(value) if isinstance(value, tuple) else value) if value != "" else "none"
+
+
 def field_edits(old: Design, new: Design) -> Iterator[Edit]:
     before, after = (
         members(d.turn_type, Turn) | members(d.policy_type, Policy) for d in (old, new)

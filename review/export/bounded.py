@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from ...model import Design, DesignError
-from ...model.record import ENDINGS
+from ...model.vocabulary import ENDINGS
 from ...properties.checking import properties_of
 from ...properties.explorer.abstraction import LEAP_MS, Unread
 from ...properties.explorer.bounds import Bounds, small_policy
@@ -114,7 +114,7 @@ class BoundedTurn:
         ways = _grouped(
             ((place, event, effect), when)
             for place, found in self._ways_from.items()
-            if (place[0] in ENDINGS) == ended
+            if (place[0] in self.design.turn.endings) == ended
             for event, when, effect in found
         )
         places = _grouped(
@@ -169,7 +169,7 @@ class BoundedTurn:
         long_ago = tuple((clock, constant(0)) for clock in self.clocks)
         recent = disjoin(negate(("==", *pair)) for pair in long_ago)
         yield "leap", recent, Effect(long_ago)
-        if place[0] in ENDINGS:
+        if place[0] in self.design.turn.endings:
             return
         no_call = ("==", variable("seen.call", str), constant("none"))
         flipped = ((CONTINUE_PARTIAL, negate(CONTINUE_PARTIAL)),)

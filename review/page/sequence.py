@@ -28,6 +28,8 @@ class Message(NamedTuple):
 
 def messages(moment: Moment) -> list[Message]:
     sender = next((lane for lane, events in SENT_BY.items() if moment.name in events), "Worker")
+    if moment.change and (own := moment.change.before.vocabulary.event(moment.name)):
+        sender = "App" if own.sender == "service" else "Model"
     told = [(sender, "Turn", moment.name)] if moment.event or moment.name == "new_message" else []
     if change := moment.change:
         sent = (each for e in change.effects for each in _sent(e, change.seen.call == "tools"))
@@ -49,7 +51,7 @@ def _sent(effect: Effect, acting: bool) -> Iterator[tuple[str, str]]:
             yield "User", f"end: {effect.status}"
         case Frame(kind="call", status="awaiting_approval"):
             yield "User", f"approve call {effect.position + 1}?"
-        case Frame(kind="text" | "reset" | "part" | "reset_parts"):
+        case Frame(kind="text" | "reset" | "release" | "part" | "reset_parts"):
             yield "User", effect.kind
 
 

@@ -1,5 +1,8 @@
 """What a service asks of the store. Each raises before it changes anything, or not at all."""
 
+from typing import Any
+
+from ...model.vocabulary import OwnEvent
 from ..errors import Conflict
 from ..extras import SUMMARY
 from ..values import to_json
@@ -49,3 +52,12 @@ def summarize(commit: Commit, turn_id: str, text: str) -> None:
     if (row := commit.row(turn_id)).ended_at_ms is None or row.replaced:
         raise Conflict("a summary must end at a turn that has ended and has not been replaced")
     commit.set_extra(row, SUMMARY, to_json(text))
+
+
+def send(commit: Commit, turn_id: str, event: OwnEvent, fields: dict[str, Any]) -> None:
+    row = commit.row(turn_id)
+    turn, made = commit.turn(row), commit.event(row, event.name, **fields)
+    if turn.state in event.during:
+        commit.send(row, made)
+    elif not commit.offer(row, made):
+        raise Conflict(f"turn {row.id} is {turn.status}, and takes no {event.name} now")

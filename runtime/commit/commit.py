@@ -122,7 +122,10 @@ class Commit:
     def turn(self, row: TurnRow) -> Turn:
         """Raises `ValueError` for a record that only another design can read."""
         if row.id not in self._turns:
-            self._turns[row.id] = self.setup.design.turn_type.from_json(row.record)
+            design = self.setup.design
+            if (turn := design.turn_type.from_json(row.record)).state not in design.turn.states:
+                raise ValueError(f"the design {design.name} has no state {turn.state!r}")
+            self._turns[row.id] = turn
         return self._turns[row.id]
 
     def expect_readable(self, rows: Iterable[TurnRow]) -> None:
@@ -195,7 +198,7 @@ class Commit:
         try:
             self._step(row, event, note)
         except Refused as refusal:
-            self._fail_stranded(row, str(refusal), event.name)
+            self.fail_stranded(row, str(refusal), event.name)
 
     def claim(self, row: TurnRow, effect: CallModel | RunBatch | None = None) -> None:
         row.owner, row.last_write = self.worker, self.number
@@ -335,9 +338,9 @@ class Commit:
 
     def _expect_work(self, row: TurnRow) -> None:
         if row.owner is None and (turn := self.turn(row)).leased and not turn.ended:
-            self._fail_stranded(row, "the turn holds a lease, but no effect has it worked on")
+            self.fail_stranded(row, "the turn holds a lease, but no effect has it worked on")
 
-    def _fail_stranded(self, row: TurnRow, why: str, refused: str = "") -> None:
+    def fail_stranded(self, row: TurnRow, why: str, refused: str = "") -> None:
         log.error("turn %s is stranded by its design; run `turnproof check`: %s", row.id, why)
         if not self.turn(row).ended or refused == "outcome_delivered":
             self._step(row, self.event(row, DESIGN_ERROR), {"error": why})

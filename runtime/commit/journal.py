@@ -16,7 +16,7 @@ from ...model import Call, Design, Event, Policy, Transition, Turn
 from ...vetting import code_digest
 from ..store.rows import JournalRow, MessageRow, SetupRow, TurnRow
 from ..store.transaction import encode
-from ..transcript import call_key
+from ..transcript import call_key, held_text
 from ..values import Frame, kept_length, to_json
 
 log = logging.getLogger("turnproof")
@@ -122,6 +122,8 @@ def numbered(
         key, result = call_key(turn_id, turn.batches, frame.position), frame.text or "null"
         data = {"key": key, "status": frame.status, "reason": frame.reason or None}
         return Frame(seq, "call", data=data | {"result": json.loads(result)})
+    if frame.kind == "release":
+        return Frame(seq, "text", "".join(held_text(earlier())))
     keep = kept_length(earlier()) if frame.kind == "reset" and turn.batches else 0
     return Frame(seq, frame.kind, frame.text, keep, frame.status or None, frame.reason or None)
 

@@ -7,11 +7,17 @@ from ..store.rows import TurnRow
 START, START_APART, REVIEW, ANNOUNCE = "start", "start_apart", "review", "announce"
 
 
+def own_lane(duty: str) -> str:
+    return f"duty {duty}"
+
+
 def lane(row: TurnRow, turn: Turn) -> str | None:
     if turn.calls and turn.leased and any(call.state == "requested" for call in turn.calls):
         return row.owner  # approved meanwhile, for the worker that runs the batch to dispatch
     if row.owner is not None or turn.duty == "none":
         return None
+    if (state := turn.vocabulary.state(turn.state)) and turn.duty == state.duty:
+        return own_lane(turn.duty)
     if turn.duty != "start":
         return ANNOUNCE if turn.ended else REVIEW
     if row.blocked:

@@ -48,10 +48,11 @@ class History:
             messages=prompt.messages,
             context=json.loads(message.context),
             kind=kind,
-            partial=reply.last_text if kind == "continue" else "",
+            partial=reply.last_text + reply.held[1] if kind == "continue" else "",
             tools=tuple(tool for name, tool in tools.items() if name in allowed),
         )
-        return Prepared(request, prompt, any(step.text.strip() for step in reply.steps))
+        earlier_texts = reply.held[0], *(step.text for step in reply.steps)
+        return Prepared(request, prompt, any(map(str.strip, earlier_texts)))
 
     def _prompt(self, tx: Transaction, row: TurnRow, own: list[Message]) -> Prompt:
         shrunk_at, stored = tx.latest_extra(row, extras.WINDOW, spoken=True)

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ...model import Design, Turn
-from ...model.last_resort import LAST_RESORT
+from ...model.last_resort import last_resort
 from .. import extras, transcript
 from ..errors import REJECTIONS, Conflict, NotFound
 from ..store.rows import TurnRow
@@ -15,12 +15,14 @@ from ..store.transaction import EVERYTHING, Transaction
 from ..values import Exchange, Frame, ModelStep, Part, Recovery, TurnInfo, Usage, fold, to_json
 
 FRAMES_AT_ONCE = 1_000
+NO_FAILURES = ("completed", "cancelled", "superseded")  # a design's own ending is one
 
 
 class Reply(NamedTuple):
     text: str = ""
     steps: Sequence[ModelStep] = ()
     parts: Sequence[dict[str, Any]] = ()
+    held: tuple[str, str] = ("", "")
 
     @staticmethod
     def of(tx: Transaction, rows: Sequence[TurnRow], *, parts: bool = False) -> dict[str, "Reply"]:
@@ -31,6 +33,7 @@ class Reply(NamedTuple):
                 fold(frames[row.id]) if row.reply is None else row.reply,
                 transcript.steps_of(row.transcript, frames[row.id]),
                 kept[row.id].get(extras.PARTS) or transcript.parts_of(frames[row.id]),
+                transcript.held_text(frames[row.id]),
             )
             for row in rows
         }
@@ -76,7 +79,12 @@ class Reader:
         context = tx.messages([turn_id])[turn_id].context
         return self.info(row, self.record(row), Reply.of(tx, [row], parts=True)[turn_id], context)
 
+    def turn_with_held_text(self, tx: Transaction, turn_id: str) -> TurnInfo:
+        turn, held = self.turn(tx, turn_id), transcript.held_text(tx.frames([turn_id])[turn_id])
+        return replace(turn, text=turn.text + "".join(held))
+
     def info(self, row: TurnRow, turn: Turn, reply: Reply, context: str) -> TurnInfo:
+        failed = row.ended_at_ms is not None and turn.status not in NO_FAILURES
         finish_reason = row.cause if row.cause in REJECTIONS else None
         if turn.status == "completed":
             said = [part["data"] for part in reply.parts if part["type"] == "finish"]
@@ -88,9 +96,7 @@ class Reader:
             reason=turn.reason or None,
             text=reply.text,
             context=json.loads(context),
-            message=self.failure_message(turn.reason, row.cause)
-            if turn.status == "failed"
-            else None,
+            message=self.failure_message(turn.reason, row.cause) if failed else None,
             usage=Usage(row.input_tokens, row.output_tokens),
             calls=[call for step in reply.steps for call in step.calls],
             finish_reason=finish_reason,
@@ -120,6 +126,7 @@ class Reader:
                 parts=turn.parts,
                 finish_reason=turn.finish_reason,
                 usage=turn.usage,
+                ended=row.ended_at_ms is not None,
             )
             exchanges.append(exchange)
         return exchanges
@@ -144,12 +151,14 @@ class Reader:
     def for_clients(self, frame: Frame, row: TurnRow) -> Frame:
         if frame.data is not None:
             return transcript.frame_for_clients(frame)
-        if frame.status != "failed":
+        if frame.kind == "held":
+            return Frame(frame.seq, "held")
+        if frame.kind != "end" or frame.status in NO_FAILURES:
             return frame
         return replace(frame, message=self.failure_message(frame.reason or "", row.cause))
 
     def path(self, tx: Transaction, turn_id: str) -> list[dict[str, str]]:
-        tables = self.design.turn, LAST_RESORT.turn
+        tables = self.design.turn, last_resort(self.design.vocabulary).turn
         leads_to = {row.name: row.dest for table in tables for row in table.transitions}
         steps = [
             {"event": json.loads(entry.event)["name"], "transition": name, "state": state}

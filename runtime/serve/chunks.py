@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from ...model.record import ENDINGS
+from ...model.vocabulary import ENDINGS
 from .. import CallInfo, Exchange, Frame
 from .messages import Json, metadata
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ...model.record import ENDINGS
+from ...model.vocabulary import ENDINGS
 from .. import FAILURE_MESSAGE, CallInfo, Exchange
 from .ids import message_id_of
 

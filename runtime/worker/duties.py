@@ -9,7 +9,7 @@ from functools import cached_property
 from ...model import Refused
 from ...model.budget import is_suspect
 from ..commit.commit import Commit
-from ..commit.lanes import ANNOUNCE, REVIEW, START, START_APART, lane
+from ..commit.lanes import ANNOUNCE, REVIEW, START, START_APART, lane, own_lane
 from ..store.rows import TurnRow
 from .service import Service
 
@@ -54,7 +54,7 @@ class Duties:
         commit.flush()
         if sweeping and self._running:
             self.take(commit.tx.claim_due(commit.worker, CLAIMS_AT_ONCE))
-        for name in (REVIEW, ANNOUNCE, START_APART, START):
+        for name in (REVIEW, ANNOUNCE, *map(own_lane, self._service.duties), START_APART, START):
             limit = min(self._room_in(name), CLAIMS_AT_ONCE)
             rows = commit.tx.claim_due(name, limit) if limit > 0 else []
             self.take(rows)
@@ -98,6 +98,12 @@ class Duties:
             return False
         if turn.duty == "start":
             return self._wake(row)
+        if turn.duty not in ("review", "announce"):
+            if lane(row, turn) == own_lane(turn.duty):
+                commit.claim(row)
+            else:
+                commit.fail_stranded(row, f"{turn.state} has declared no duty {turn.duty}")
+            return False
         if turn.duty == "review":
             event = commit.event(row, "allow", lease=turn.lease)
             calls_hook = self._service.on_recovery is not None

@@ -1,17 +1,20 @@
-"""The jobs that call `on_recovery` and `on_outcome`."""
+"""The jobs that call `on_recovery`, `on_outcome` and the handlers of a design's own duties."""
 
 import asyncio
+import inspect
 import logging
 from itertools import count
 
 from ...model import Policy
 from ..hooks import call
+from ..own_events import declared, fields_of
+from ..values import Send, TurnInfo
 from .job import EventDraft, Job
 
 log = logging.getLogger("turnproof")
 
 ON_RECOVERY_TIMEOUT_MS = 60_000
-OUTCOME_BACKOFF = Policy(retry_delay_ms=100)
+BACKOFF = Policy(retry_delay_ms=100)
 
 
 class RecoveryJob(Job):
@@ -31,6 +34,27 @@ class RecoveryJob(Job):
         self.finish(EventDraft("allow"))
 
 
+class DutyJob(Job):
+    """Calls the handler until it names an event that the turn waits for."""
+
+    async def run(self) -> None:
+        turn = await self.read(lambda tx: self.service.reader.turn_with_held_text(tx, self.row.id))
+        for tries in count(1):
+            returned, draft = await call(f"the duty {self.turn.duty}", self._ask, turn)
+            if returned or self.over:
+                self.finish(draft)
+                return
+            await asyncio.sleep(BACKOFF.backoff_ms(tries) / 1000)
+
+    async def _ask(self, turn: TurnInfo) -> EventDraft:
+        answer = self.service.duties[self.turn.duty](turn)
+        answer = await answer if inspect.isawaitable(answer) else answer
+        send = answer if isinstance(answer, Send) else Send(answer)
+        if self.turn.state not in declared(self.service.vocabulary, send.event, "service").during:
+            raise ValueError(f"{send.event} is not declared to come during {self.turn.state}")
+        return EventDraft(send.event, fields_of(send))
+
+
 class OutcomeJob(Job):
     """Calls `on_outcome` until it returns."""
 
@@ -44,7 +68,7 @@ class OutcomeJob(Job):
             self._calling = False
             if returned or self.over:
                 break
-            await asyncio.sleep(OUTCOME_BACKOFF.backoff_ms(tries) / 1000)
+            await asyncio.sleep(BACKOFF.backoff_ms(tries) / 1000)
         self.finish(EventDraft("outcome_delivered"))
 
     def lose(self) -> None:

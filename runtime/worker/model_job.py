@@ -11,9 +11,10 @@ from typing import Any
 from .. import limits
 from ..commit.commit import Claim
 from ..errors import Rejected, Transient, describe
+from ..own_events import declared, fields_of
 from ..read.history import Prepared
 from ..store.rows import MessageRow
-from ..values import Finish, Message, Part, Reasoning, Request, ToolCall, Usage, to_json
+from ..values import Finish, Message, Part, Reasoning, Request, Send, ToolCall, Usage, to_json
 from .call_collector import CallCollector
 from .job import Crew, EventDraft, Job, part_draft
 from .service import Service
@@ -163,6 +164,10 @@ class ModelJob(Job):
         elif isinstance(item, Part):
             if self._counts(item.type + (data := _checked(item))):
                 self.send(part_draft(item.type, data), urgent=False)
+        elif isinstance(item, Send):
+            event = declared(self.service.vocabulary, item.event, "worker")
+            if self._counts(item.event + item.text):
+                self.send(EventDraft(event.name, fields_of(item)))
         elif isinstance(item, Finish):
             self._finish_reason = limits.check_name("a finish reason", item.reason)
         elif isinstance(item, ToolCall):

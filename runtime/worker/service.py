@@ -1,10 +1,11 @@
 """What the application has given its worker to work with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ...model import Policy
+from ...model.vocabulary import Vocabulary
 from ..observer import Observer
 from ..read.history import History
 from ..read.reader import Reader
@@ -19,7 +20,9 @@ class Service:
     tools: dict[str, Tool]
     on_outcome: Callable[[TurnInfo], Any] | None
     on_recovery: Callable[[Recovery], Any] | None
+    duties: Mapping[str, Callable[[TurnInfo], Any]]
     policy: Policy
+    vocabulary: Vocabulary
     observer: Observer
     store: Store
     reader: Reader

@@ -14,7 +14,7 @@ from ...model.budget import is_suspect
 from ..commit.commit import Claim, Commit
 from ..commit.committer import Committer
 from ..errors import StoreError
-from .hook_jobs import OutcomeJob, RecoveryJob
+from .hook_jobs import DutyJob, OutcomeJob, RecoveryJob
 from .job import Job
 from .lease import Lease
 from .model_job import ModelJob
@@ -217,5 +217,5 @@ class Worker:
             case RunBatch():
                 return ToolJob(self, self._service, claim)
             case None:
-                job = OutcomeJob if claim.turn.duty == "announce" else RecoveryJob
+                job = {"announce": OutcomeJob, "review": RecoveryJob}.get(claim.turn.duty, DutyJob)
                 return job(self, self._service, claim)
