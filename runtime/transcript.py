@@ -48,17 +48,22 @@ def record_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
 
 def parts_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
     """Plain JSON, with the pieces of a stretch of reasoning joined."""
-    pieces, step = [], 0
+    pieces, step, after_text = [], 0, False
     for frame in frames:
         step += frame.kind == "step"
+        if frame.kind in ("text", "reset", "step"):
+            after_text = frame.kind == "text"
         if frame.kind == "part":
-            pieces.append(frame.data | {"step": step})
+            pieces.append(frame.data | {"step": step, "after_text": after_text})
+        if frame.kind == "reset":
+            pieces = [p | {"after_text": False} if p["step"] == step else p for p in pieces]
         while frame.kind == "reset_parts" and pieces and pieces[-1]["step"] == step:
             pieces.pop()
     parts = []
-    for (kind, step), run in groupby(pieces, itemgetter("type", "step")):
+    for (kind, _, _), group in groupby(pieces, itemgetter("type", "step", "after_text")):
+        run = list(group)
         if kind == "reasoning":
-            parts.append({"type": kind, "data": "".join(p["data"] for p in run), "step": step})
+            parts.append(run[0] | {"data": "".join(p["data"] for p in run)})
         else:
             parts += run
     return parts

@@ -39,6 +39,8 @@ class Part:
     data: Any
     step: int = 0
     """When it is read back: how many steps with calls came before it."""
+    after_text: bool = field(default=False, compare=False)
+    """When it is read back: whether its step's text had begun."""
 
 
 @dataclass(frozen=True, slots=True)
