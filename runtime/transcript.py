@@ -153,7 +153,10 @@ def _safe_result(reason: str) -> str:
 
 def _call(entry: dict[str, Any]) -> CallInfo:
     reason, result = entry.get("reason"), entry.get("result")
-    why = entry.get("decision", {}).get("reason")
+    decision = entry.get("decision", {})
+    if entry.get("status") in ("requested", "running"):  # an answer that waits for its batch
+        reason, result = "tool_error" if "error" in decision else reason, decision.get("result")
+    why = decision.get("reason")
     if why and reason == "user_denied":
         result = f"{_safe_result(reason)} Their reason: {why}"
     return CallInfo(
