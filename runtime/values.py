@@ -151,6 +151,7 @@ class Exchange:
     parts: Sequence[Part] = ()
     finish_reason: str | None = None
     usage: Usage = Usage()
+    imported: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -100,7 +100,7 @@ class Reader:
     def exchanges(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Exchange]:
         ids, names = [row.id for row in rows], (extras.ATTACHMENTS, extras.METADATA, extras.SYSTEM)
         questions, replies = tx.messages(ids), Reply.of(tx, rows, parts=True)
-        more, exchanges = tx.extras(ids, *names), []
+        more, exchanges = tx.extras(ids, *names, extras.IMPORTED), []
         for row in (row for row in rows if extras.SYSTEM not in more[row.id]):
             reply = replies[row.id]
             turn = self.info(row, self.record(row), reply, "null")
@@ -121,6 +121,12 @@ class Reader:
                 finish_reason=turn.finish_reason,
                 usage=turn.usage,
             )
+            if imported := more[row.id].get(extras.IMPORTED):
+                exchange = replace(exchange, imported=True)
+                if (first := extras.message_from(imported[0], row.id)).role == "user":
+                    exchange = replace(
+                        exchange, attachments=first.attachments, metadata=first.metadata
+                    )
             exchanges.append(exchange)
         return exchanges
 
