@@ -173,9 +173,7 @@ class Runtime:
             raise ValueError(f"if_busy must be queue, supersede or reject, not {if_busy!r}")
         stored_context = limits.plain_json("context", context)
         more = extras.of_submission(attachments, metadata, tools)
-        if (known := self._service.tools) and extras.TOOLS in more:
-            for name in (name for name in json.loads(more[extras.TOOLS]) if name not in known):
-                raise ValueError(f"there is no tool {name!r:.80}; the tools are {', '.join(known)}")
+        self._check_tools(more)
         new = submitting.Submission(
             conversation, text, key, stored_context, more, if_busy, replaces, rewind
         )
@@ -188,16 +186,20 @@ class Runtime:
 
         return await self._committer.run(accept, conversation, grows=True)
 
-    async def retry(self, turn_id: str, *, context: Any = None) -> TurnInfo:
+    async def retry(
+        self, turn_id: str, *, context: Any = None, tools: Iterable[str] | None = None
+    ) -> TurnInfo:
         """A new turn in the place of a failed or cancelled one, which keeps its settled calls.
 
-        Asking twice gives the same turn. Without a `context`, it has the old one's.
+        Asking twice gives the same turn. Without a `context` or `tools`, it has the old one's.
         """
         stored_context = None if context is None else limits.plain_json("context", context)
+        more = extras.of_submission((), None, tools)
+        self._check_tools(more)
         old = await self._row(turn_id)
 
         def accept(commit: Commit) -> TurnInfo:
-            return self._changed(commit, submitting.retry(commit, old.id, stored_context).id)
+            return self._changed(commit, submitting.retry(commit, old.id, stored_context, more).id)
 
         return await self._committer.run(accept, old.conversation, old.id, grows=True)
 
@@ -370,6 +372,11 @@ class Runtime:
     def _check_open(self) -> None:
         if not self._open:
             raise Closed("the runtime is not running: use `async with Runtime(...)`")
+
+    def _check_tools(self, more: dict[str, str]) -> None:
+        if (known := self._service.tools) and extras.TOOLS in more:
+            for name in (name for name in json.loads(more[extras.TOOLS]) if name not in known):
+                raise ValueError(f"there is no tool {name!r:.80}; the tools are {', '.join(known)}")
 
     def _explain(self, reason: str, cause: str) -> str:
         message = self._failure_message

@@ -46,14 +46,14 @@ def submit(commit: Commit, new: Submission) -> TurnRow:
     return row
 
 
-def retry(commit: Commit, turn_id: str, context: str | None) -> TurnRow:
+def retry(commit: Commit, turn_id: str, context: str | None, more: dict[str, str]) -> TurnRow:
     commit.flush()
     old = commit.row(turn_id)
     if (status := commit.turn(old).status) not in ("failed", "cancelled"):
         raise Conflict(f"only a failed or cancelled turn can be retried, and this one is {status}")
     message = commit.tx.messages([old.id])[old.id]
     stored = commit.tx.extras([old.id], ATTACHMENTS, METADATA, TOOLS)[old.id]
-    extras = {name: to_json(value) for name, value in stored.items()}
+    extras = {name: to_json(value) for name, value in stored.items()} | more
     # Its first line is that of the first try, and asking twice gives one turn.
     key = "\n".join([(old.key or "").partition("\n")[0], old.id])
     new = old.conversation, message.text, key, context or message.context, extras
