@@ -1,6 +1,10 @@
 // What the AI SDK's client lacks: it has no reconnect loop, and its stop() is only a disconnect.
 // `getChat` returns the Chat that these callbacks belong to.
 
+// The server marks a client's tool as `providerExecuted` once it has stored the output.
+const isUnsent = ({ state, providerExecuted }) =>
+  state === "approval-responded" || (state?.startsWith("output-") && !providerExecuted);
+
 export function reconnecting(getChat, delayMs = 1000) {
   let timer;
   const resume = (chat) => {
@@ -11,8 +15,7 @@ export function reconnecting(getChat, delayMs = 1000) {
       // By name, since a bare sendMessage() prefers an earlier reply with a half-made decision.
       return chat.sendMessage({ messageId: last.id, parts: last.parts, metadata: last.metadata });
     }
-    const decided = last?.parts.some((part) => part.state === "approval-responded");
-    return decided ? chat.sendMessage() : chat.resumeStream();
+    return last?.parts.some(isUnsent) ? chat.sendMessage() : chat.resumeStream();
   };
   const later = () => {
     clearTimeout(timer);
@@ -51,6 +54,13 @@ export async function watchedFetch(url, options, silenceMs = 45_000) {
     flush: () => clearTimeout(timer),
   });
   return new Response(response.body.pipeThrough(watchdog), response);
+}
+
+// For the transport's `prepareSendMessagesRequest`. The server has the history already, and with
+// its files the whole of it would soon be too large to send.
+export function oneMessage({ id, messages, trigger, messageId, body }) {
+  const message = messages.find((each) => each.id === messageId) ?? messages.at(-1);
+  return { body: { ...body, id, message, trigger, messageId } };
 }
 
 export async function stop(chat, api = "/api/chat", options = {}) {

@@ -4,12 +4,15 @@ import inspect
 import re
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
+from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 Authorize = Callable[[Request], Awaitable[str | None] | str | None]
+ToolNames = Collection[str] | None
+ChooseTools = Callable[[str | None, Request], Awaitable[ToolNames] | ToolNames]
 
 ID_CHARACTERS = 200
 ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*\sA-Z]+")
@@ -21,10 +24,13 @@ FIXED_HOST = re.compile(r"(([\w-]+\.)*localhost|\d+(\.\d+){3}|\[[\da-f:.]+\])(:\
 class Access:
     authorize: Authorize | None
     origins: Collection[str]
+    choose_tools: ChooseTools | None = None
 
     def __post_init__(self) -> None:
         if self.authorize is not None and not callable(self.authorize):
             raise TypeError("authorize must be a function, or None to let anyone in")
+        if self.choose_tools is not None and not callable(self.choose_tools):
+            raise TypeError("tools must be a function of the caller and the request, or None")
         if isinstance(self.origins, str):
             raise TypeError("origins must be a list, not one string")
         for origin in self.origins:
@@ -39,17 +45,15 @@ class Access:
             if not self._is_own_host(request):
                 raise HTTPException(403, "This host name is not among the server's origins.")
             return None
-        if inspect.iscoroutinefunction(self.authorize):
-            name = self.authorize(request)
-        else:
-            name = await run_in_threadpool(self.authorize, request)
-        if inspect.isawaitable(name):
-            name = await name
-        if not name:
+        if not (name := await _ask(self.authorize, request)):
             raise HTTPException(401, "Sign in to use this chat.")
         if not isinstance(name, str):  # True, say, would make all callers one
             raise TypeError(f"authorize must return a str or None, not {type(name).__name__}")
         return name
+
+    async def tools(self, caller: str | None, request: Request) -> ToolNames:
+        """Those that a new turn may use. None is no limit."""
+        return await _ask(self.choose_tools, caller, request) if self.choose_tools else None
 
     def _is_own_page(self, request: Request) -> bool:
         """A page can set neither header, and a client that sends neither is no page."""
@@ -78,6 +82,14 @@ def conversation(caller: str | None, chat_id: str) -> str:
 def check_id(what: str, text: str) -> None:
     if not (0 < len(text) <= ID_CHARACTERS and text.isprintable()):
         raise HTTPException(400, f"{what} must be 1 to {ID_CHARACTERS} printable characters.")
+
+
+async def _ask(function: Callable[..., Any], *arguments: Any) -> Any:
+    if inspect.iscoroutinefunction(function):
+        answer = function(*arguments)
+    else:
+        answer = await run_in_threadpool(function, *arguments)
+    return await answer if inspect.isawaitable(answer) else answer
 
 
 def _host_of(origin: str) -> str:

@@ -1,19 +1,25 @@
 """From what a client asks to calls on the runtime. Asking twice has the effect of asking once."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from ...model.record import ENDINGS
 from .. import Closed, Conflict, Exchange, NotFound, Runtime, StoreError
-from .bodies import Decisions, Question
-from .ids import answering, is_replacement, message_id_of, replacement_key
+from .access import ToolNames
+from .bodies import REGENERATE, Decisions, Question, Regeneration
+from .ids import answering, is_replacement, message_id_of, replacement_key, turn_of
 
 IfBusy = Literal["queue", "supersede", "reject"]
 
 LOOK_AHEAD_MS = 250
 UNDER_WAY = ("queued", "running", "recovering")
 ID_IN_USE = "This message's id is stored with another text. To edit it, name it in `messageId`."
+NOT_LAST = "This is not the last message. Reload the chat, or name its reply in `messageId`."
+UNCHANGED = "This earlier message is unchanged. Reload the chat, or regenerate its reply."
+GONE = "This message is no longer in the chat. Reload it."
 
 
 @dataclass(frozen=True)
@@ -21,26 +27,39 @@ class Actions:
     runtime: Runtime
     if_busy: IfBusy
 
-    async def ask(self, conversation: str, caller: str | None, question: Question) -> Exchange:
+    async def ask(
+        self,
+        conversation: str,
+        caller: str | None,
+        tools: ToolNames,
+        asked: Question | Regeneration,
+    ) -> Exchange:
+        question = asked if isinstance(asked, Question) else await self._stored(conversation, asked)
         known = await answering(self.runtime, conversation, question.id)
-        if known and not _asks_afresh(question, known):
-            if known.question != question.text:
-                raise Conflict(ID_IN_USE)
+        is_last = bool(known) and await self._is_last(conversation, known)
+        if known and not _asks_afresh(question, known, is_last):
+            _check_repeat(question, known, is_last)
             return known
-        if known:
-            latest = await self.runtime.exchange(conversation)
-            if not latest or message_id_of(latest) != question.id:
-                raise Conflict("Only the last message can be edited or regenerated.")
-        turn = await self.runtime.submit(
-            conversation,
-            question.text,
-            key=replacement_key(question.id, known.turn_id) if known else question.id,
-            context={"caller": caller, "body": question.extras},
-            if_busy=self.if_busy,
-            replaces=known.turn_id if known else None,
-        )
+        if known and not is_last:
+            _check_rewind(question, known)
+        context = {"caller": caller, "body": question.extras}
+        if known and is_last and _can_retry(known) and question.is_that_of(known):
+            turn = await self.runtime.retry(known.turn_id, context=context, tools=tools)
+        else:
+            turn = await self.runtime.submit(
+                conversation,
+                question.text,
+                key=replacement_key(question.id, known.turn_id) if known else question.id,
+                context=context,
+                if_busy=self.if_busy,
+                replaces=known.turn_id if known else None,
+                rewind=bool(known) and not is_last,
+                tools=tools,
+                attachments=question.attachments,
+                metadata=question.metadata,
+            )
         stored = await self.runtime.exchange(conversation, turn_id=turn.id)
-        if not stored or stored.question != question.text:  # another request came between
+        if not stored or not question.is_that_of(stored):  # another request came between
             raise Conflict(ID_IN_USE)
         if stored.status == "queued":
             await self._nudge(conversation)
@@ -48,11 +67,15 @@ class Actions:
 
     async def decide(self, conversation: str, decisions: Decisions) -> tuple[Exchange, int]:
         """Returns the turn, and how many of its steps the client has on its screen."""
-        await self._own(conversation, decisions.turn_id)
-        await self.runtime.decide_all(decisions.turn_id, decisions.approved)
-        turn = await self._own(conversation, decisions.turn_id)
+        turn_id = decisions.turn_id
+        unanswered = _unanswered(await self._own(conversation, turn_id), decisions.answers)
+        if decisions.approved:
+            await self.runtime.decide_all(turn_id, decisions.approved, reasons=decisions.reasons)
+        for key in unanswered:
+            await self.runtime.answer(turn_id, key, **decisions.answers[key])
+        turn = await self._own(conversation, turn_id)
         steps = {call.key: n for n, step in enumerate(turn.steps, 1) for call in step.calls}
-        return turn, max(steps[key] for key in decisions.approved)
+        return turn, max(steps[key] for key in (*decisions.approved, *decisions.answers))
 
     async def clear_the_way(self, conversation: str) -> None:
         """For a queued message. The turn ahead may yet ask for an approval that nobody will see."""
@@ -65,6 +88,25 @@ class Actions:
             with suppress(StoreError, Closed):
                 await self.runtime.supersede_waiting(conversation)
 
+    async def _stored(self, conversation: str, asked: Regeneration) -> Question:
+        if asked.target is None:
+            turn = await self.runtime.exchange(conversation)
+        else:
+            turn = await turn_of(self.runtime, conversation, asked.target)
+        if not turn or not (turn.question or turn.attachments):
+            raise NotFound("there is no such message to answer again")
+        message_id = await message_id_of(self.runtime, conversation, turn)
+        turn = await answering(self.runtime, conversation, message_id) or turn  # it may be edited
+        content = turn.question, turn.attachments, turn.metadata
+        return Question(message_id, *content, REGENERATE, asked.target, asked.extras)
+
+    async def _is_last(self, conversation: str, turn: Exchange) -> bool:
+        """Also if a request like this one has replaced it just now, whose key this then finds."""
+        latest = None if turn.replaced else await self.runtime.exchange(conversation)
+        if not latest:
+            return False
+        return latest.turn_id == turn.turn_id or (latest.key or "").endswith(f"\n{turn.turn_id}")
+
     async def _own(self, conversation: str, turn_id: str) -> Exchange:
         """A turn's id comes from the client, so it counts only within the caller's conversation."""
         if found := await self.runtime.exchange(conversation, turn_id=turn_id):
@@ -72,13 +114,47 @@ class Actions:
         raise NotFound(f"there is no turn {turn_id!r:.80}")
 
 
-def _asks_afresh(question: Question, known: Exchange) -> bool:
+def _asks_afresh(question: Question, known: Exchange, is_last: bool) -> bool:
     """Whether this is an edit or a regeneration, and no repeat of one."""
-    if question.text != known.question:
+    if not question.is_that_of(known):
         return question.regenerate or question.target == question.id
+    if question.trigger is None:  # a body of `id` and `message` alone has no other way to retry
+        return is_last and _can_retry(known)
     if not question.regenerate:
         return False
     if not is_replacement(known) or question.target == known.turn_id:
         return True
     # It names a reply that has been replaced already, or else no reply at all.
     return question.target in (None, question.id) and known.status not in UNDER_WAY
+
+
+def _can_retry(turn: Exchange) -> bool:
+    return turn.status in ("failed", "cancelled") and not turn.imported
+
+
+def _check_repeat(question: Question, known: Exchange, is_last: bool) -> None:
+    if not question.is_that_of(known):
+        raise Conflict(ID_IN_USE)
+    # An edit that changes nothing looks like a late repeat, which must not drop what followed.
+    as_edit = question.target == question.id and not question.regenerate
+    if as_edit and not is_last and not known.replaced and known.status in ENDINGS:
+        raise Conflict(UNCHANGED)
+
+
+def _check_rewind(question: Question, known: Exchange) -> None:
+    """A client that names nothing means its last message, and has not seen those that would go."""
+    if known.replaced:
+        raise Conflict(GONE)
+    if question.target not in (question.id, known.turn_id):
+        raise Conflict(NOT_LAST)
+
+
+def _unanswered(turn: Exchange, keys: Collection[str]) -> list[str]:
+    """Those of the calls that still wait. Raises before anything is stored."""
+    calls = {call.key: call for step in turn.steps for call in step.calls}
+    for key in keys:
+        if key not in calls:
+            raise NotFound(f"this reply has no call with the key {key!r:.80}")
+        if not (calls[key].client or calls[key].settled):
+            raise Conflict(f"call {key} is run by the server, and takes no output from a client")
+    return [key for key in keys if calls[key].status == "awaiting_approval"]

@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
@@ -18,9 +19,10 @@ from starlette.routing import Route
 
 from .. import Closed, Conflict, Exchange, NotFound, Runtime, StoreError, TooLarge
 from . import bodies, messages
-from .access import Access, Authorize, conversation
+from .access import Access, Authorize, ChooseTools, conversation
 from .actions import Actions, IfBusy
-from .chunks import Client
+from .ids import message_id_of, turn_of
+from .steps import Client
 from .streams import TurnStream
 
 log = logging.getLogger("turnproof")
@@ -40,18 +42,20 @@ def chat_app(
     if_busy: IfBusy = "queue",
     keep_alive_ms: int = 10_000,
     page: bool = False,
+    tools: ChooseTools | None = None,
 ) -> Starlette:
     """An ASGI app for `useChat`. Run alone it enters `runtime`; mounted, its host must do that.
 
     `authorize` takes the request and returns the caller's name, or None to refuse. Passing
     `authorize=None` lets anyone in. `origins` lists other sites whose pages may call, and `client`
-    is the AI SDK's version.
+    is the AI SDK's version. `tools` takes the caller and the request, and returns the names of the
+    tools that a new turn may use.
     """
     _check_choice("client", client, get_args(Client))
     _check_choice("if_busy", if_busy, get_args(IfBusy))
     if type(keep_alive_ms) is not int or keep_alive_ms < 1:
         raise ValueError(f"keep_alive_ms must be a whole number, 1 or more, not {keep_alive_ms!r}")
-    access, actions = Access(authorize, origins), Actions(runtime, if_busy)
+    access, actions = Access(authorize, origins, tools), Actions(runtime, if_busy)
     chat = Chat(runtime, access, actions, client, keep_alive_ms)
     routes = [
         Route("/api/chat", chat.post, methods=["POST"]),
@@ -99,20 +103,30 @@ class Chat:
         name = conversation(caller, chat_id)
         if isinstance(asked, bodies.Decisions):
             return self._stream(name, *await self.actions.decide(name, asked))
-        return self._stream(name, await self.actions.ask(name, caller, asked))
+        tools = await self.access.tools(caller, request)
+        return self._stream(name, await self.actions.ask(name, caller, tools, asked))
 
     async def resume(self, request: Request) -> Response:
         latest = await self.runtime.exchange(name := await self._conversation(request))
-        return self._stream(name, latest) if latest else Response(status_code=204, headers=PRIVATE)
+        if latest and messages.has_reply(latest):
+            return self._stream(name, latest)
+        return Response(status_code=204, headers=PRIVATE)
 
     async def cancel(self, request: Request) -> Response:
         name = await self._conversation(request)
         return _json({"cancelled": await self.runtime.cancel_all(name)})
 
     async def history(self, request: Request) -> Response:
-        turns = await self.runtime.exchanges(await self._conversation(request))
+        name = await self._conversation(request)
+        limit, before = bodies.page(request)
+        if before is not None:
+            if not (newer := await turn_of(self.runtime, name, before)):
+                raise HTTPException(400, "`before` must be the id of a message of this chat.")
+            before = newer.turn_id
+        turns = await self.runtime.exchanges(name, limit=limit, before=before)
+        ids = [await message_id_of(self.runtime, name, turn) for turn in turns]
         # A long history would hold up the event loop.
-        return await run_in_threadpool(lambda: _json([*messages.history(turns)]))
+        return await run_in_threadpool(lambda: _json([*messages.history(turns, ids)]))
 
     async def path(self, request: Request) -> Response:
         latest = await self.runtime.exchange(await self._conversation(request))

@@ -2,16 +2,21 @@
 
 import json
 import math
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from .. import Attachment, Exchange
 from .access import check_id
+from .parts import attachment
 
 BODY_BYTES = 16 * 2**20
 PROTOCOL_FIELDS = ("id", "messages", "message", "trigger", "messageId")
+REGENERATE = "regenerate-message"
 
 
 @dataclass(frozen=True)
@@ -20,15 +25,36 @@ class Question:
 
     id: str
     text: str
-    regenerate: bool
+    attachments: Sequence[Attachment]
+    metadata: Any
+    trigger: str | None
     target: str | None  # the message that the client means to edit or regenerate
     extras: dict[str, Any]  # the application's own fields
+
+    @property
+    def regenerate(self) -> bool:
+        return self.trigger == REGENERATE
+
+    def is_that_of(self, turn: Exchange) -> bool:
+        return (self.text, [*self.attachments]) == (turn.question, [*turn.attachments])
+
+
+@dataclass(frozen=True)
+class Regeneration:
+    """One that brings no message, so the stored one is meant."""
+
+    target: str | None
+    extras: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Decisions:
+    """Each by its call's key."""
+
     turn_id: str
-    approved: dict[str, bool]  # by the call's key
+    approved: dict[str, bool] = field(default_factory=dict)
+    reasons: dict[str, str | None] = field(default_factory=dict)
+    answers: dict[str, dict[str, Any]] = field(default_factory=dict)  # a `result` or an `error`
 
 
 async def read_json(request: Request) -> Any:
@@ -51,29 +77,42 @@ async def read_json(request: Request) -> Any:
         raise HTTPException(400, f"The body is not JSON: {error}") from None
 
 
-def parse(body: Any) -> tuple[str, Question | Decisions]:
+def parse(body: Any) -> tuple[str, Question | Regeneration | Decisions]:
     """The chat's id, and what is asked of it."""
     match body:
         case {"id": str(chat_id), "messages": [*messages]} if messages:
             pass
         case {"id": str(chat_id), "message": message}:
             messages = [message]
+        case {"id": str(chat_id), "trigger": "regenerate-message"} if "messages" not in body:
+            messages = []
         case _:
             raise HTTPException(400, "The body needs the chat's `id` and a list of `messages`.")
-    trigger, target = body.get("trigger", "submit-message"), body.get("messageId")
-    if trigger not in ("submit-message", "regenerate-message"):
+    trigger, target = body.get("trigger"), body.get("messageId")
+    if "trigger" in body and trigger not in ("submit-message", REGENERATE):
         raise HTTPException(400, "`trigger` must be submit-message or regenerate-message.")
     if not isinstance(target, str | None):
         raise HTTPException(400, "`messageId` must be a string.")
-    regenerate = trigger == "regenerate-message"
-    match messages[-1] if regenerate else _named_reply(messages, target) or messages[-1]:
+    extras = {name: body[name] for name in body if name not in PROTOCOL_FIELDS}
+    if not messages:
+        return chat_id, Regeneration(target, extras)
+    regenerate = trigger == REGENERATE
+    match last := messages[-1] if regenerate else _named_reply(messages, target) or messages[-1]:
         case {"role": "user", "id": str(message_id), "parts": list(parts)}:
             check_id("A message's id", message_id)
-            extras = {name: body[name] for name in body if name not in PROTOCOL_FIELDS}
-            return chat_id, Question(message_id, _text(parts), regenerate, target, extras)
+            (text, files), metadata = _content(parts), last.get("metadata")
+            return chat_id, Question(message_id, text, files, metadata, trigger, target, extras)
         case {"role": "assistant", "id": str(turn_id), "parts": list(parts)} if not regenerate:
-            return chat_id, Decisions(turn_id, _decisions(parts))
+            return chat_id, _decisions(turn_id, parts)
     raise HTTPException(400, "The last message must be the user's, with an `id` and `parts`.")
+
+
+def page(request: Request) -> tuple[int | None, str | None]:
+    """The query's `limit` and `before`."""
+    limit, before = request.query_params.get("limit"), request.query_params.get("before")
+    if limit is not None and not re.fullmatch(r"[1-9][0-9]{0,17}", limit):
+        raise HTTPException(400, "`limit` must be a whole number of turns, 1 or more.")
+    return None if limit is None else int(limit), before
 
 
 def _named_reply(messages: list[Any], target: str | None) -> Any:
@@ -85,32 +124,44 @@ def _named_reply(messages: list[Any], target: str | None) -> Any:
     return None
 
 
-def _text(parts: list[Any]) -> str:
-    texts = []
+def _content(parts: list[Any]) -> tuple[str, list[Attachment]]:
+    texts, files = [], []
     for part in parts:
         match part:
             case {"type": "text", "text": str(text)}:
                 texts.append(text)
+            case {"type": "file"}:
+                files.append(attachment(part))
             case _:
-                raise HTTPException(400, "Only text parts are supported: no files and no data.")
-    if not any(map(str.strip, texts)):
+                raise HTTPException(400, "Only text and file parts are supported.")
+    if not files and not any(map(str.strip, texts)):
         raise HTTPException(400, "The message has no text.")
-    return "\n".join(texts)
+    return "\n".join(texts), files
 
 
-def _decisions(parts: list[Any]) -> dict[str, bool]:
-    approved = {}
+def _decisions(turn_id: str, parts: list[Any]) -> Decisions:
+    made = Decisions(turn_id)
     for part in parts:
         match part:
             case {"state": "approval-responded", "approval": {"id": str(key), "approved": bool(b)}}:
-                approved[key] = b
+                made.approved[key], made.reasons[key] = b, part["approval"].get("reason")
+                if not isinstance(made.reasons[key], str | None):
+                    raise HTTPException(400, "An approval's `reason` must be a string.")
             case {"state": "approval-responded"}:
                 raise HTTPException(400, "An approval needs an `id`, and `approved` as a boolean.")
-    if not approved:
+            case {"providerExecuted": True}:  # it came from here
+                pass
+            case {"state": "output-available", "toolCallId": str(key)}:
+                made.answers[key] = {"result": part.get("output")}
+            case {"state": "output-error", "toolCallId": str(key), "errorText": str(error)}:
+                made.answers[key] = {"error": error}
+            case {"state": "output-error", "toolCallId": str()}:
+                raise HTTPException(400, "A tool's error needs `errorText` as a string.")
+    if not made.approved and not made.answers:
         raise HTTPException(
-            400, "The assistant's message answers no approval. Client-side tools are not supported."
+            400, "The assistant's message answers no approval and no client's tool."
         )
-    return approved
+    return made
 
 
 def _finite(text: str) -> float:

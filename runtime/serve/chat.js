@@ -4,6 +4,7 @@
 const $ = (id) => document.getElementById(id);
 const newId = () => crypto.getRandomValues(new BigUint64Array(2)).join("");
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const isStepStart = (part) => part.type === "step-start";
 const UNDER_WAY = ["queued", "running", "recovering", "reconnecting"];
 const SILENCE_MS = 45_000; // several keep-alives: a dead connection may never say so
 
@@ -123,11 +124,12 @@ function apply(chunk) {
   const key = chunk.toolCallId ?? chunk.approvalId;
   const update = (fields) => Object.assign(reply.parts.find((p) => p.toolCallId === key), fields);
   switch (chunk.type) {
-    case "data-status": return setStatus(chunk.data.status);
+    case "data-status": return chunk.transient && setStatus(chunk.data.status);
+    case "start-step": reply.parts.push({ type: "step-start" }); break;
     case "message-metadata": reply.metadata = chunk.messageMetadata; break;
     case "text-start": reply.parts.push({ type: "text", text: "" }); showPath(); break;
     case "text-delta": reply.parts.at(-1).text += chunk.delta; break;
-    case "reset-step": reply.parts.pop(); break;
+    case "reset-step": reply.parts.length = reply.parts.findLastIndex(isStepStart) + 1; break;
     case "tool-input-available":
       reply.parts = reply.parts.filter((part) => part.toolCallId !== key);
       reply.parts.push({ type: `tool-${chunk.toolName}`, toolCallId: key, input: chunk.input });
@@ -236,8 +238,7 @@ $("stop").onclick = () => {
   send(`${api}/cancel`);
 };
 $("retry").onclick = () => {
-  const [message, reply] = messages.slice(-2);
-  send("api/chat", { message, trigger: "regenerate-message", messageId: reply.id });
+  send("api/chat", { trigger: "regenerate-message", messageId: messages.at(-1).id });
 };
 $("new").onclick = () => (location.hash = newId());
 onhashchange = () => location.reload();

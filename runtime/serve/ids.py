@@ -6,7 +6,10 @@ KEYLESS = "-user"  # after a turn's id, stands in for the id of a message submit
 
 
 def replacement_key(message_id: str, replaced: str) -> str:
-    """A turn is replaced once, however often that is asked. No message's id has a line break."""
+    """A turn is replaced once, however often that is asked. No message's id has a line break.
+
+    `Runtime.retry` makes the same key, but with no id if the first turn had no key.
+    """
     return f"{message_id}\n{replaced}"
 
 
@@ -14,18 +17,33 @@ def is_replacement(exchange: Exchange) -> bool:
     return "\n" in (exchange.key or "")
 
 
-def message_id_of(exchange: Exchange) -> str:
-    return (exchange.key or exchange.turn_id + KEYLESS).partition("\n")[0]
+async def message_id_of(runtime: Runtime, conversation: str, exchange: Exchange) -> str:
+    while True:
+        message_id, _, replaced = (exchange.key or "").partition("\n")
+        if message_id:
+            return message_id
+        if not (older := replaced and await runtime.exchange(conversation, turn_id=replaced)):
+            return exchange.turn_id + KEYLESS
+        exchange = older
 
 
 async def answering(runtime: Runtime, conversation: str, message_id: str) -> Exchange | None:
-    """The turn that answers this message now, after any edits and regenerations."""
+    """The turn that answers this message now, after any edits, regenerations and retries."""
     found = await runtime.exchange(conversation, key=message_id)
     if not found and message_id.endswith(KEYLESS):
         found = await runtime.exchange(conversation, turn_id=message_id.removesuffix(KEYLESS))
     while found and found.replaced:
-        key = replacement_key(message_id, found.turn_id)
-        if not (newer := await runtime.exchange(conversation, key=key)):
+        named, nameless = (replacement_key(name, found.turn_id) for name in (message_id, ""))
+        newer = await runtime.exchange(conversation, key=named)
+        if not newer and message_id.endswith(KEYLESS):
+            newer = await runtime.exchange(conversation, key=nameless)
+        if not newer:
             break
         found = newer
     return found
+
+
+async def turn_of(runtime: Runtime, conversation: str, message_id: str) -> Exchange | None:
+    """By the id of either of its messages."""
+    found = await runtime.exchange(conversation, turn_id=message_id)
+    return found or await answering(runtime, conversation, message_id)

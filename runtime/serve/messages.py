@@ -1,14 +1,14 @@
 """Stored turns as the AI SDK's `UIMessage`s: what a client would have built from their streams."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 from ...model.record import ENDINGS
-from .. import FAILURE_MESSAGE, CallInfo, Exchange
-from .ids import message_id_of
+from .. import FAILURE_MESSAGE, CallInfo, Exchange, ModelStep, Part, Usage
+from .calls import call_part
+from .parts import Json, file_part, part_id, source_or_data
 
-Json = dict[str, Any]
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 NOT_ANSWERED = {
@@ -18,57 +18,67 @@ NOT_ANSWERED = {
 }
 
 
-def history(exchanges: list[Exchange]) -> Iterator[Json]:
-    for each in exchanges:
-        question = [{"type": "text", "text": each.question}]
-        yield {"id": message_id_of(each), "role": "user", "parts": question}
-        yield {
-            "id": each.turn_id,
-            "role": "assistant",
-            "metadata": metadata(each.status, each.reason, each.failure),
-            "parts": list(_parts(each)),
-        }
+def history(exchanges: Iterable[Exchange], message_ids: Iterable[str]) -> Iterator[Json]:
+    for each, message_id in zip(exchanges, message_ids, strict=True):
+        if each.question or each.attachments or not each.imported:
+            yield _question(each, message_id)
+        if has_reply(each):
+            facts = metadata(each.status, each.reason, each.failure, each.finish_reason, each.usage)
+            parts = list(_parts(each))
+            yield {"id": each.turn_id, "role": "assistant", "metadata": facts, "parts": parts}
 
 
-def metadata(status: str, reason: str | None = None, failure: str | None = None) -> Json:
+def has_reply(exchange: Exchange) -> bool:
+    """A message that was imported without one counts as cancelled, though nobody stopped it."""
+    return not exchange.imported or exchange.status == "completed"
+
+
+def metadata(
+    status: str,
+    reason: str | None = None,
+    failure: str | None = None,
+    finish_reason: str | None = None,
+    usage: Usage | None = None,
+) -> Json:
     """The status alone decides whether there is an error. A client may overlook an empty one."""
-    if status not in NOT_ANSWERED:
-        return {"status": status}
-    return {"status": status, "reason": reason, "error": failure or NOT_ANSWERED[status]}
+    facts: Json = {"status": status}
+    if status in NOT_ANSWERED:
+        facts |= {"reason": reason, "error": failure or NOT_ANSWERED[status]}
+    if status in ENDINGS and finish_reason not in (None, "stop"):
+        facts["finishReason"] = finish_reason
+    if status in ENDINGS and usage and usage != Usage():
+        facts["usage"] = {"inputTokens": usage.input_tokens, "outputTokens": usage.output_tokens}
+    return facts
+
+
+def contents(exchange: Exchange) -> Iterator[tuple[list[str | Part], list[CallInfo]]]:
+    """Of each step, the last too: its text and parts in the order they began, and its calls."""
+    for number, step in enumerate([*exchange.steps, ModelStep(exchange.text, [], [])]):
+        parts = [part for part in exchange.parts if part.step == number]
+        before, after = ([p for p in parts if p.after_text is late] for late in (False, True))
+        yield [*before, *filter(None, [step.text]), *after], step.calls
+
+
+def _question(exchange: Exchange, message_id: str) -> Json:
+    parts = list(map(file_part, exchange.attachments))  # first, as the client puts them
+    if exchange.question or not parts:
+        parts.append({"type": "text", "text": exchange.question})
+    message: Json = {"id": message_id, "role": "user", "parts": parts}
+    return message if exchange.metadata is None else message | {"metadata": exchange.metadata}
 
 
 def _parts(exchange: Exchange) -> Iterator[Json]:
-    for step in exchange.steps:
-        yield {"type": "step-start"}
-        if step.text:
-            yield {"type": "text", "text": step.text, "state": "done"}
-        yield from map(_tool, step.calls)
-    if exchange.text or not exchange.steps:  # version 6 takes no message without parts
-        yield {"type": "step-start"}
-    if exchange.text:
-        ended = exchange.status in ENDINGS
-        yield {"type": "text", "text": exchange.text, "state": "done" if ended else "streaming"}
-
-
-def _tool(call: CallInfo) -> Json:
-    part = {
-        "type": f"tool-{call.name}",
-        "toolCallId": call.key,
-        "input": call.arguments,
-        "providerExecuted": True,
-    }
-    if call.approved:
-        part["approval"] = {"id": call.key, "approved": True}
-    match call.status:
-        case "awaiting_approval":
-            return part | {"state": "approval-requested", "approval": {"id": call.key}}
-        case "denied":
-            return part | {
-                "state": "output-denied",
-                "approval": {"id": call.key, "approved": False},
-            }
-        case "ok":
-            return part | {"state": "output-available", "output": call.result}
-        case "error" | "unknown":
-            return part | {"state": "output-error", "errorText": call.result}
-    return part | {"state": "approval-responded" if call.approved else "input-available"}
+    for number, (items, calls) in enumerate(contents(exchange)):
+        if items or calls or not number:  # version 6 takes no message without parts
+            yield {"type": "step-start"}
+        state = "done" if calls or exchange.status in ENDINGS else "streaming"
+        ids = (part_id(number, position) for position in count())
+        for item in items:
+            if isinstance(item, str):
+                yield {"type": "text", "text": item, "state": state}
+            elif item.type == "reasoning":
+                own_state = state if item is items[-1] else "done"
+                yield {"type": "reasoning", "id": next(ids), "text": item.data, "state": own_state}
+            else:
+                yield source_or_data(item, next(ids))
+        yield from map(call_part, calls)

@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from .. import Closed, Exchange, NotFound, Runtime
-from .chunks import Chunks, Client, MustResume
-from .messages import Json, metadata, to_json
+from .. import Closed, Exchange, NotFound, Runtime, StoreError
+from .chunks import Chunks
+from .messages import metadata, to_json
+from .parts import Json
+from .steps import Client, MustResume
 
 HEADERS = {
     "content-type": "text/event-stream",
@@ -40,9 +42,9 @@ class TurnStream(Response):
         self.status_code, self.background = 200, None
         self.init_headers(HEADERS)
         self._runtime, self._turn_id, self._seq = runtime, turn.turn_id, turn.seq
-        self._chunks, self._keep_alive_ms = Chunks(client), keep_alive_ms
+        self._chunks, self._keep_alive_ms = Chunks(client, shown_steps), keep_alive_ms
         self._while_queued = while_queued if turn.status == "queued" else None
-        self._replay = _events(self._chunks.replay(turn, shown_steps))
+        self._replay = _events(self._chunks.replay(turn))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
@@ -76,8 +78,10 @@ class TurnStream(Response):
         try:
             async with aclosing(self._runtime.follow(self._turn_id, self._seq)) as frames:
                 async for frame in frames:
-                    if queueing:
+                    if queueing and frame.kind != "step":  # an inherited one comes while queued
                         queueing.cancel()
+                    if frame.kind == "end":
+                        await self._read_totals()
                     await _write(send, _events(self._chunks.of(frame)))
                     if self._chunks.finished:
                         return True
@@ -91,6 +95,11 @@ class TurnStream(Response):
             if queueing:
                 queueing.cancel()
         return False
+
+    async def _read_totals(self) -> None:
+        """No frame holds the usage. A reply that ends during a shutdown goes out without it."""
+        with suppress(Closed, StoreError, NotFound):
+            self._chunks.note_totals(await self._runtime.get(self._turn_id))
 
 
 def _events(chunks: Iterable[Json]) -> str:

@@ -8,17 +8,27 @@ const ai = await import(process.argv[2]);
 // Loaded as text, since no package.json beside it tells Node that it is a module.
 const example = readFileSync(new URL("../../examples/resuming_chat.js", import.meta.url));
 const source = `data:text/javascript;base64,${example.toString("base64")}`;
-const { reconnecting, stop, watchedFetch } = await import(source);
+const { oneMessage, reconnecting, stop, watchedFetch } = await import(source);
 
 const watched = (url, options) => watchedFetch(url, options, Number(process.argv[3]));
 
 class Chat extends ai.AbstractChat {}
 
-let chat, api, statuses, done;
+// The last two are from the SDK's own manual.
+const BODIES = {
+  one: oneMessage,
+  bare: ({ id, messages }) => ({ body: { id, message: messages.at(-1) } }),
+  routed: ({ id, messages, trigger, messageId }) => ({
+    body: { id, trigger, messageId, ...(trigger === "submit-message" && { message: messages.at(-1) }) },
+  }),
+};
+
+let chat, api, statuses, done, ran, finishes;
 
 function show() {
   const { id, status, error, messages } = chat;
-  console.log(JSON.stringify({ id, status, error: error?.message, messages, statuses, done }));
+  const seen = { statuses, ran, finishes, done };
+  console.log(JSON.stringify({ id, status, error: error?.message, messages, ...seen }));
 }
 
 function newState(messages) {
@@ -43,23 +53,37 @@ function newState(messages) {
 }
 
 const commands = {
-  async open({ url, id, reconnect }) {
+  async open({ url, id, reconnect, body, outputs = {} }) {
     await chat?.stop();
-    [api, statuses] = [`${url}/api/chat`, []];
+    [api, statuses, ran, finishes] = [`${url}/api/chat`, [], [], []];
     const messages = await (await fetch(`${api}/${id}/messages`)).json();
     if (messages.length) await ai.validateUIMessages({ messages });
+    const loop = reconnect ? reconnecting(() => own, 50) : {};
+    const prepareSendMessagesRequest = BODIES[body];
     const own = (chat = new Chat({
       id,
       state: newState(messages),
-      transport: new ai.DefaultChatTransport({ api, fetch: watched }),
-      sendAutomaticallyWhen: ai.lastAssistantMessageIsCompleteWithApprovalResponses,
-      onData: (part) => statuses.push(part.data.status),
-      onToolCall: () => process.exit(1), // the server runs the tools
-      ...(reconnect && reconnecting(() => own, 50)),
+      transport: new ai.DefaultChatTransport({ api, fetch: watched, prepareSendMessagesRequest }),
+      sendAutomaticallyWhen: (state) =>
+        ai.lastAssistantMessageIsCompleteWithApprovalResponses(state) ||
+        ai.lastAssistantMessageIsCompleteWithToolCalls(state),
+      onData: (part) => part.transient && statuses.push(part.data.status),
+      onToolCall({ toolCall: { toolName: tool, toolCallId } }) {
+        if (!(tool in outputs)) process.exit(1); // the server runs it
+        ran.push(tool);
+        if (outputs[tool]) void own.addToolOutput({ tool, toolCallId, ...outputs[tool] });
+      },
+      onError: loop.onError,
+      onFinish(ending) {
+        finishes.push(ending.finishReason ?? null);
+        loop.onFinish?.(ending);
+        show();
+      },
     }));
   },
   send: (message) => void chat.sendMessage(message),
-  regenerate: () => void chat.regenerate(),
+  regenerate: (options) => void chat.regenerate(options),
+  output: (output) => chat.addToolOutput(output),
   resume: () => void chat.resumeStream(),
   decide: (decision) => chat.addToolApprovalResponse(decision),
   disconnect: () => chat.stop(),

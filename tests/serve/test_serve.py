@@ -162,17 +162,22 @@ async def test_regenerating_a_message_that_never_arrived_sends_it(store):
         assert texts(await http.history()) == ["Hi", "Hello"]
 
 
-async def test_only_the_last_message_can_be_edited(store):
-    async with served(model := Model(["One"], ["Two"], ["Three"]), store) as http:
+async def test_any_message_can_be_edited_once_but_none_is_dropped_unasked(store):
+    async with served(model := Model(["One"], ["Two"], ["Three"], ["Four"]), store) as http:
         await http.say()
         await http.say("Tpyo", "m2")
         for _ in range(2):
             assert (await http.say("Typo", "m2", messageId="m2")).text == "Three"
-        for older in body("Hey", messageId="m1"), body(**REGENERATE):
+        for older, why in (body(messageId="m1"), "unchanged"), (body(**REGENERATE), "last message"):
             refused = await http.post_json(older)
-            assert (refused.status_code, "last message" in refused.text) == (409, True)
+            assert (refused.status_code, why in refused.text) == (409, True)
         assert texts(await http.history()) == ["Hi", "One", "Typo", "Three"]
-    assert len(model.requests) == 3
+        edits = await asyncio.gather(*(http.say("Hey", messageId="m1") for _ in range(3)))
+        assert {reply.text for reply in edits} == {"Four"}
+        gone = await http.post_json(body("Type", "m2", messageId="m2"))
+        assert (gone.status_code, "no longer" in gone.text) == (409, True)
+        assert texts(await http.history()) == ["Hey", "Four"]
+    assert (len(model.requests), pairs(model.requests[3].messages)) == (4, [("user", "Hey")])
 
 
 async def test_a_busy_conversation_can_refuse(store):

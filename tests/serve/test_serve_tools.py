@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from harness import Model, reaches
+from harness import Model, Spy, call, reaches, results
 from serving import SECRET, approval, body, served, texts
 
 from turnproof.runtime import Tool, ToolCall
@@ -47,7 +47,7 @@ async def test_a_request_with_one_bad_decision_stores_none(store):
         for bad, status in ({"no-such-key": True}, 404), ({second: True}, 409):
             refused = await http.post_json(approval(asked.id, {first: True} | bad))
             assert refused.status_code == status
-        assert [call.key for call in (await http.runtime.get(asked.id)).pending] == [first]
+        assert [each.key for each in (await http.runtime.get(asked.id)).pending] == [first]
         await http.post("/api/chat/c/cancel")
         assert (await http.post_json(approval(asked.id, {first: True}))).status_code == 409
     assert not made
@@ -96,3 +96,50 @@ async def test_queued_messages_go_on_when_the_turn_ahead_asks_for_an_approval(st
         replies = (await http.history())[1::2]
     assert [r["metadata"]["status"] for r in replies] == ["superseded", "completed", "completed"]
     assert not made
+
+
+def with_outputs(value, outputs):
+    for key, output in outputs.items():
+        part = {"state": "output-available", "toolCallId": key, "output": output}
+        value["messages"][0]["parts"].append(part)
+    return value
+
+
+async def test_a_client_answers_only_its_own_tools_and_its_first_answer_counts(store):
+    tools = [Spy("locate", client=True), refund := Spy("refund", needs_approval=True)]
+    async with served(
+        model := Model([call("locate"), call("refund")], ["Done"]), store, tools=tools
+    ) as http:
+        asked = await http.say()
+        own, servers = asked.all("tool-input-available", "toolCallId")
+        assert asked.approvals == [servers]
+        for approvals, outputs, status in (
+            ({}, {own: 1, servers: "paid"}, 409),
+            ({servers: True}, {own: 1, "no-such-key": 1}, 404),
+            ({own: True}, {}, 409),
+        ):
+            refused = await http.post_json(with_outputs(approval(asked.id, approvals), outputs))
+            assert refused.status_code == status
+        assert len((await http.runtime.get(asked.id)).pending) == 2
+        for output in "first", "second":
+            reply = await http.chat(
+                with_outputs(approval(asked.id, {servers: True}), {own: output})
+            )
+            assert set(reply.all("tool-output-available", "output")) == {"first", "done"}
+    assert results(model.requests[1].messages) == [("ok", "first"), ("ok", "done")]
+    assert (len(model.requests), len(refund.runs)) == (2, 1)
+
+
+async def test_the_service_chooses_a_turns_tools_afresh_for_a_retry(store):
+    def offer(caller, request):
+        return allowed[caller]
+
+    allowed, tools = {"ann": ["lookup", "refund"]}, [Spy("lookup"), refund := Spy("refund")]
+    model = Model([ValueError()], [call("refund")], ["Sorry"])
+    async with served(model, store, tools=tools, authorize=lambda _: "ann", offer=offer) as http:
+        await http.say()
+        allowed["ann"] = ["lookup"]
+        await http.say(trigger="regenerate-message", tools=["refund"])
+        allowed["ann"] = []
+        await http.say(id="m2", tools=["refund"])
+    assert ([len(request.tools) for request in model.requests], refund.runs) == ([2, 1, 1, 0], [])

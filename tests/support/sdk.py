@@ -16,7 +16,8 @@ INSTALL = "npm install --prefix tests/node --no-package-lock --ignore-scripts"
 
 
 class Chat:
-    def __init__(self, process):
+    def __init__(self, process, options):
+        self.options = options
         self.process, self.commands, self.state = process, 0, {}
         self.screens = []  # every text that the last reply has shown
 
@@ -34,13 +35,35 @@ class Chat:
     async def answers(self, text):
         await self.shows(text, turn="completed", status="ready")
 
+    async def finishes(self, command, streams=1, **options):
+        """Waits for the end of the streams that a command starts. Returns the last one's reason."""
+        wanted = len(self.state["finishes"]) + streams
+        await self.do(command, **options)
+        await self._until(lambda: len(self.state["finishes"]) >= wanted)
+        return self.state["finishes"][-1]
+
+    async def reload(self):
+        await self.do("open", **self.options)
+
+    async def agrees_with(self, http):
+        """What the client has built is the history, and a resume builds the same."""
+        history = await http.history()
+        assert self.state["messages"] == history
+        await self.reload()
+        await self.finishes("resume")
+        assert self.state["messages"] == history
+
+    @property
+    def parts(self):
+        return self.state["messages"][-1]["parts"]
+
     @property
     def texts(self):
         return texts(self.state["messages"])
 
     @property
     def calls(self):
-        return [part for part in self.state["messages"][-1]["parts"] if "toolCallId" in part]
+        return [part for part in self.parts if "toolCallId" in part]
 
     async def _until(self, condition):
         try:
@@ -54,19 +77,21 @@ class Chat:
         self.state = state
         if state["messages"] and (last := state["messages"][-1])["role"] == "assistant":
             state |= {"text": self.texts[-1], "turn": last.get("metadata", {}).get("status")}
+            state["thought"] = "".join(p["text"] for p in self.parts if p["type"] == "reasoning")
             self.screens.append(state["text"])
 
 
 @asynccontextmanager
-async def sdk_chat(version, url, reconnect=True, silence_ms=45_000):
+async def sdk_chat(version, url, reconnect=True, silence_ms=45_000, **options):
     package = f"ai{version[1]}"
     if not shutil.which("node") or not (FOLDER / "node_modules" / package).exists():
         pytest.skip(f"needs Node and: {INSTALL}")
     command = "node", FOLDER / "client.js", package, str(silence_ms)
     process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
     try:
-        chat = Chat(process)
-        await chat.do("open", url=str(url).rstrip("/"), id="c", reconnect=reconnect)
+        options |= {"url": str(url).rstrip("/"), "id": "c", "reconnect": reconnect}
+        chat = Chat(process, options)
+        await chat.reload()
         yield chat
     finally:
         if process.returncode is None:

@@ -102,7 +102,7 @@ def _reply(response):
 
 
 def texts(messages):
-    return ["".join(part.get("text", "") for part in message["parts"]) for message in messages]
+    return ["".join(p["text"] for p in m["parts"] if p["type"] == "text") for m in messages]
 
 
 @asynccontextmanager
@@ -122,11 +122,15 @@ async def listening(app):
 
 
 @asynccontextmanager
-async def served(model, store, *, tools=(), policy=None, authorize=None, **options):
+async def served(model, store, *, tools=(), policy=None, authorize=None, offer=None, **options):
     """Yields a client whose `runtime` is the server's."""
     policy = Policy(**{"retry_delay_ms": 0} | (policy or {}))
-    runtime = Runtime(model, store=store, policy=policy, tools=tools, drain_ms=0)
-    async with runtime, listening(chat_app(runtime, authorize=authorize, **options)) as client:
+    shown = options.pop("show_reasoning", False)
+    runtime = Runtime(
+        model, store=store, policy=policy, tools=tools, drain_ms=0, show_reasoning=shown
+    )
+    app = chat_app(runtime, authorize=authorize, tools=offer, **options)
+    async with runtime, listening(app) as client:
         client.runtime = runtime
         yield client
 
