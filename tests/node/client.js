@@ -14,7 +14,7 @@ const watched = (url, options) => watchedFetch(url, options, Number(process.argv
 
 class Chat extends ai.AbstractChat {}
 
-// The last two are from the SDK's own manual.
+// The last two follow the SDK's own manual, with the triggers that the client really has.
 const BODIES = {
   one: oneMessage,
   bare: ({ id, messages }) => ({ body: { id, message: messages.at(-1) } }),
