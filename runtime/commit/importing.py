@@ -3,23 +3,30 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...model import Event, Turn, step
-from ...model.record import SETTLED
 from .. import limits
 from ..errors import Conflict, TooLarge
 from ..extras import IMPORTED, SYSTEM, message_to_json
 from ..store.rows import MessageRow, TurnRow, new_turn_id
-from ..values import Message
+from ..transcript import call_key
+from ..values import Message, ToolCall, to_json
 from .commit import Commit
 
 ROLES = ("system", "user", "assistant", "tool")
+REASONS: dict[str | None, str | None] = {
+    "ok": None,
+    "error": "tool_error",
+    "denied": "user_denied",
+    "unknown": "interrupted",
+}
 
 
 class ImportedTurn(NamedTuple):
     question: str
     reply: str
+    steps: list[dict[str, Any]]
     extra: str
     messages: str
 
@@ -35,7 +42,7 @@ def turns_of(messages: Iterable[Message]) -> list[ImportedTurn]:
     return [
         ImportedTurn(
             group[0].text if group[0].role == "user" else "",
-            "\n\n".join(m.text for m in group if m.role == "assistant" and m.text),
+            *_reply_of(group),
             SYSTEM if group[0].role == "system" else IMPORTED,
             f"[{','.join(map(message_to_json, group))}]",
         )
@@ -53,11 +60,37 @@ def import_history(commit: Commit, conversation: str, turns: list[ImportedTurn])
     for position, turn in commit.in_parts(enumerate(turns, 1)):
         row = TurnRow(new_turn_id(commit.now_ms), conversation, position, None, "", pruned=True)
         row.ended_at_ms, row.reply, row.last_seq = commit.now_ms, turn.reply, 2
+        for batch, each in enumerate(turn.steps, 1):
+            for at, call in enumerate(each["calls"]):
+                call["key"] = call_key(row.id, batch, at)
+        row.transcript = to_json(turn.steps) if turn.steps else None
         message = MessageRow(row.id, turn.question, "null")
         commit.add(row, message, answered if turn.reply.strip() else unanswered)
         commit.set_extra(row, turn.extra, turn.messages)
         ids.append(row.id)
     return ids
+
+
+def _reply_of(messages: list[Message]) -> tuple[str, list[dict[str, Any]]]:
+    """Its text, and its steps as a transcript has them, so that they are shown and inherited."""
+    results = (message for message in messages if message.role == "tool")
+    steps, texts = [], []
+    for message in (message for message in messages if message.role == "assistant"):
+        texts += filter(None, [message.text])
+        if message.calls:
+            calls = [_entry(call, next(results)) for call in message.calls]
+            steps.append({"text": "\n\n".join(texts), "reasoning": [], "calls": calls})
+            texts = []
+    return "".join(each["text"] for each in steps) + "\n\n".join(texts), steps
+
+
+def _entry(call: ToolCall, result: Message) -> dict[str, Any]:
+    entry = {"id": call.id, "name": call.name, "arguments": call.arguments}
+    return entry | {
+        "status": result.status,
+        "reason": REASONS[result.status],
+        "result": result.result,
+    }
 
 
 def _after(commit: Commit, *events: str) -> Turn:
@@ -96,7 +129,7 @@ def _checked(messages: Iterable[Message]) -> Iterator[Message]:
 
 
 def _result(at: int, message: Message, call_id: str | None, name: str) -> Message:
-    if (status := message.status or "ok") not in SETTLED:
-        raise ValueError(f"a result for message {at} has a status that is not one of {SETTLED}")
+    if (status := message.status or "ok") not in REASONS:
+        raise ValueError(f"a result for message {at} has a status that is not one of {(*REASONS,)}")
     result = message.text if message.result is None else message.result
     return replace(message, call_id=call_id, name=name, status=status, result=result)

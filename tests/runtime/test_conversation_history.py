@@ -247,3 +247,13 @@ async def test_attachments_are_checked_and_reach_a_recovery(store, monkeypatch):
         "",
         [PICTURE],
     )
+
+
+@controlled
+async def test_an_imported_turns_calls_are_shown_and_outlast_its_regeneration(store):
+    async with Process(model := Model(), store) as runtime:
+        *_, last = await runtime.import_history("chat", IMPORTED[:-1])
+        exchange = await runtime.exchange("chat")
+        assert ([c.result for c in exchange.steps[0].calls], exchange.text) == (["seen"], "A cat.")
+        await ask(runtime, "Look", replaces=last)
+    assert results(model.requests[0].messages) == [("ok", "seen")]
