@@ -67,8 +67,9 @@ async def test_an_exhausted_quota_is_not_taken_for_a_rate_limit(chat):
     assert (await chat.ask(Refusal(429, "insufficient_quota"))).reason == "model_error"
 
 
-async def test_text_up_to_the_token_limit_is_an_answer(chat):
-    assert (await chat.ask(Reply("As far as", end="length"))).status == "completed"
+async def test_text_up_to_the_token_limit_is_an_answer_that_says_so(chat):
+    turn = await chat.ask(Reply("As far as", end="length"))
+    assert (turn.status, turn.text, turn.finish_reason) == ("completed", "As far as", "length")
 
 
 @pytest.mark.parametrize("chat", ["chat", "anthropic"], indirect=True)
@@ -118,8 +119,8 @@ async def test_a_prefill_neither_ends_in_white_space_nor_doubles_it(chat):
 
 
 async def test_odd_messages_do_not_spoil_the_conversation(chat):
-    await chat.ask(Reply(" "), text="")
-    await chat.ask(Refusal(400), text="lone \ud800 and \0")
+    await chat.ask(ANSWER, text="")
+    await chat.ask(Refusal(401), text="lone \ud800 and \0")
     turn = await chat.ask(ANSWER, text="Still there?")
     assert turn.status == "completed"
     assert r"lone \ufffd and \u0000" in json.dumps(sent(chat))

@@ -1,6 +1,7 @@
 """Runs turns through the real responder and SDKs against the loopback provider."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
 
 import pytest
@@ -19,19 +20,32 @@ class Chat:
         self.provider, self.store = provider, store
 
     @asynccontextmanager
-    async def running(self, *script, responder=None, policy=None, **options):
+    async def running(self, *script, responder=None, policy=None, limit_s=60, **options):
         self.provider.script += script
         responder = responder or ModelResponder(self.provider.model())
         policy = Policy(retry_delay_ms=1, **policy or {})
         runtime = Runtime(responder, store=self.store, policy=policy, drain_ms=0, **options)
-        async with asyncio.timeout(60), runtime:
+        async with asyncio.timeout(limit_s), runtime:
             yield runtime
         assert self.provider.complaints == []
         assert await verify_store(self.store) == []
 
-    async def ask(self, *script, text="Hi", **options):
+    async def ask(self, *script, text="Hi", attachments=(), **options):
         async with self.running(*script, **options) as runtime:
-            return await runtime.wait((await runtime.submit("chat", text)).id)
+            return await say(runtime, text, attachments=attachments)
+
+    @property
+    def last_request(self):
+        return json.dumps(self.provider.requests[-1])
+
+
+async def say(runtime, text, conversation="chat", **options):
+    return await runtime.wait((await runtime.submit(conversation, text, **options)).id)
+
+
+def on(*wires):
+    """For a test that would learn nothing from the other wires."""
+    return pytest.mark.parametrize("chat", wires, indirect=True)
 
 
 @pytest.fixture(params=WIRES.values())

@@ -5,6 +5,7 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 import provider_rules
 import provider_wires
@@ -34,6 +35,8 @@ class Provider:
         self.wire, self.script = wire, []
         self.requests, self.times, self.complaints = [], [], []
         self.hung_up = asyncio.Event()
+        self.screen = lambda body: None  # may return a `Refusal`, which leaves the script alone
+        self._signers = {}
         self._tasks, self._clients = set(), []
 
     async def __aenter__(self):
@@ -48,18 +51,19 @@ class Provider:
         for task in self._tasks:
             task.cancel()
 
-    def model(self):
+    def model(self, wire=None, name=None, provider=OpenAIProvider):
         """With the real SDK's client, set to retry, as a user might pass it."""
-        if self.wire == "anthropic":
+        wire = wire or self.wire
+        if wire == "anthropic":
             client = AsyncAnthropic(base_url=self.url, api_key="key", max_retries=5)
             self._clients.append(client)
             provider = AnthropicProvider(anthropic_client=client)
-            return AnthropicModel("claude-sonnet-5-5", provider=provider)
+            return AnthropicModel(name or "claude-sonnet-5-5", provider=provider)
         client = AsyncOpenAI(base_url=f"{self.url}/v1", api_key="key", max_retries=5)
         self._clients.append(client)
-        if self.wire == "chat":
-            return OpenAIChatModel("gpt-4o", provider=OpenAIProvider(openai_client=client))
-        return OpenAIResponsesModel("gpt-6.1-sol", provider=OpenAIProvider(openai_client=client))
+        if wire == "chat":
+            return OpenAIChatModel(name or "gpt-4o", provider=provider(openai_client=client))
+        return OpenAIResponsesModel(name or "gpt-6.1-sol", provider=provider(openai_client=client))
 
     async def _serve(self, reader, writer):
         self._tasks.add(asyncio.current_task())
@@ -79,15 +83,27 @@ class Provider:
     def _next_act(self, wire, body):
         self.requests.append(body)
         self.times.append(asyncio.get_running_loop().time())
-        complaint = next(getattr(provider_rules, wire)(body), None)
+        rules = chain(getattr(provider_rules, wire)(body), self._foreign_signatures(body))
+        complaint = next(rules, None)
+        if not complaint and (refusal := self.screen(body)):
+            return refusal
         if complaint or not self.script:
             self.complaints.append(complaint or "the script has ended")
             return Refusal(400, "invalid_request_error", message=self.complaints[-1])
-        return self.script.pop(0)
+        act = self.script.pop(0)
+        for part in getattr(act, "parts", ()):
+            if isinstance(part, provider_wires.Thought):
+                self._signers.setdefault(part.text, set()).add(body["model"])
+        return act
+
+    def _foreign_signatures(self, body):
+        for thought in re.findall(r'"signed:([^"]*)"', json.dumps(body)):
+            if body["model"] not in self._signers.get(thought, [body["model"]]):
+                yield "the signature is another model's"
 
     async def _stream(self, reader, writer, wire, reply):
         _head(writer, 200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
-        for event in getattr(provider_wires, wire)(reply):
+        for event in reply.events if reply.end == "raw" else getattr(provider_wires, wire)(reply):
             _send(writer, event)
             await asyncio.sleep(reply.pause_s)
         if reply.end == "hang":

@@ -6,9 +6,22 @@ from itertools import pairwise
 
 from provider_wires import signature
 
+# The strictest of Mistral's API and of the chat templates that vLLM and llama.cpp apply.
+MAY_FOLLOW = {
+    None: ("system", "user"),
+    "system": ("user",),
+    "user": ("assistant",),
+    "assistant": ("user", "tool"),
+    "tool": ("tool", "assistant"),
+}
+
 
 def chat(body):
+    for before, role in pairwise([None, *(message["role"] for message in body["messages"])]):
+        if role not in MAY_FOLLOW[before]:
+            yield f"unexpected role {role!r} after role {before!r}"
     owed, seen = [], set()
+    ids = "[a-zA-Z0-9]{9}" if "mistral" in body["model"] else ".{1,40}"
     for message in body["messages"]:
         if message["role"] == "tool":
             if message["tool_call_id"] not in owed:
@@ -20,7 +33,7 @@ def chat(body):
             break
         for call in message.get("tool_calls", ()):
             owed.append(call["id"])
-            yield from _call(call["id"], seen, **call["function"])
+            yield from _call(call["id"], seen, ids, **call["function"])
         if message.get("content") is None and not owed:
             yield "content is required unless there are tool_calls"
     if owed:
@@ -31,7 +44,7 @@ def responses(body):
     items, seen = body["input"], set()
     for item, following in pairwise([*items, {}]):
         if item.get("type") == "function_call":
-            yield from _call(item["call_id"], seen, item["name"], item["arguments"])
+            yield from _call(item["call_id"], seen, ".{1,64}", item["name"], item["arguments"])
         elif item.get("type") == "reasoning":
             summary = "".join(part["text"] for part in item["summary"])
             if item.get("encrypted_content") != signature(summary):
@@ -56,6 +69,8 @@ def anthropic(body):
             yield from _anthropic_block(block, seen)
     if not all(blocks for _, blocks in messages):
         yield "messages must have non-empty content"
+    if messages[0][0] != "user":
+        yield "the first message must use the user role"
     role, blocks = messages[-1]
     if role == "assistant" and (owed or blocks[-1]["text"] != blocks[-1]["text"].rstrip()):
         yield "final assistant content cannot end with a call or with white space"
@@ -70,13 +85,17 @@ def _anthropic_block(block, seen):
     elif block["type"] == "thinking" and block["signature"] != signature(block["thinking"]):
         yield "invalid signature in thinking block"
     elif block["type"] == "tool_use":
-        yield from _call(block["id"], seen, block["name"], json.dumps(block["input"]))
+        yield from _call(
+            block["id"], seen, "[a-zA-Z0-9_-]+", block["name"], json.dumps(block["input"])
+        )
     elif block["type"] == "tool_result" and isinstance(block["content"], list):
         for inner in block["content"]:
             yield from _anthropic_block(inner, seen)
 
 
-def _call(call_id, seen, name, arguments):
+def _call(call_id, seen, ids, name, arguments):
+    if not re.fullmatch(ids, call_id):
+        yield f"a call id must match {ids}"
     if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
         yield "a tool's name does not match the pattern"
     if call_id in seen or not call_id:

@@ -18,14 +18,22 @@ class Call:
     id: str = "call_0"
 
 
+@dataclass
+class Source:
+    url: str
+    title: str
+
+
 class Reply:
     """Parts (text, `Thought`, `Call`), each sent a word at a time, and how the stream then ends.
 
     An unfinished ending leaves the last part open: `cut` (a clean end), `reset`, `hang` (pings for
-    ever), `error` (an error event) or `garbage`.
+    ever), `error` (an error event) or `garbage`. With `raw`, only `events` are sent. `reason`
+    takes the place of a finished ending's own.
     """
 
-    def __init__(self, *parts, end="stop", pause_s=0):
+    def __init__(self, *parts, end="stop", pause_s=0, reason=None, events=()):
+        self.reason, self.events = reason, events
         self.parts, self.end, self.pause_s = parts, end, pause_s
         self.has_calls = any(isinstance(part, Call) for part in parts)
 
@@ -54,13 +62,17 @@ def chat(reply):
             start = {"id": part.id, "type": "function", "function": {"name": part.name}}
             pieces = [{"function": {"arguments": word}} for word in words(part.arguments)]
             yield from (chunk({"tool_calls": [{"index": index} | p]}) for p in (start, *pieces))
+        elif isinstance(part, Source):
+            cited = {"url": part.url, "title": part.title, "start_index": 0, "end_index": 1}
+            yield chunk({"annotations": [{"type": "url_citation", "url_citation": cited}]})
         elif isinstance(part, Thought):
             yield from (chunk({"reasoning_content": word}) for word in words(part.text))
         else:
             yield from (chunk({"content": word}) for word in words(part))
     if reply.end in FINISHED:
         stop = "tool_calls" if reply.has_calls else "stop"
-        yield chunk({}, {"stop": stop, "length": "length", "filtered": "content_filter"}[reply.end])
+        reason = {"stop": stop, "length": "length", "filtered": "content_filter"}[reply.end]
+        yield chunk({}, reply.reason or reason)
         tokens = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
         yield chunk(usage=tokens | {"total_tokens": INPUT_TOKENS + OUTPUT_TOKENS})
         yield "[DONE]"
@@ -88,10 +100,10 @@ def _response_events(reply):
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     usage |= {"input_tokens_details": {"cached_tokens": 0}}
     usage |= {"output_tokens_details": {"reasoning_tokens": 0}}
-    if reply.end == "stop":
+    if reply.end == "stop" and not reply.reason:
         yield "completed", {"response": response | {"status": "completed", "usage": usage}}
     elif reply.end in FINISHED:
-        reason = "max_output_tokens" if reply.end == "length" else "content_filter"
+        reason = reply.reason or {"length": "max_output_tokens"}.get(reply.end, "content_filter")
         ending = {"status": "incomplete", "incomplete_details": {"reason": reason}, "usage": usage}
         yield "incomplete", {"response": response | ending}
     elif reply.end == "error":
@@ -128,7 +140,7 @@ def anthropic(reply):
     if reply.end in FINISHED:
         stop = "tool_use" if reply.has_calls else "end_turn"
         reason = {"stop": stop, "length": "max_tokens", "filtered": "refusal"}[reply.end]
-        usage = {"output_tokens": OUTPUT_TOKENS}
+        reason, usage = reply.reason or reason, {"output_tokens": OUTPUT_TOKENS}
         yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
         yield {"type": "message_stop"}
     elif reply.end == "error":
