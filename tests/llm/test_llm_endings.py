@@ -56,6 +56,7 @@ async def verdict(responder):
     return "passing" if isinstance(raised.value, Transient) else "hopeless"
 
 
+@on("chat", "anthropic")
 async def test_refusals_are_sorted_by_what_would_help(chat):
     responder = ModelResponder(chat.provider.model())
     for expected, status, code, message in REFUSALS:
@@ -161,6 +162,7 @@ async def test_an_overflow_is_recovered_with_less_history(chat):
         assert (await say(runtime, "hello")).status == "completed"
 
 
+@on("chat")
 async def test_a_huge_tool_result_does_not_end_the_chat(chat):
     async def look():
         return "row " * 10_000

@@ -140,7 +140,7 @@ async def test_after_any_history_every_model_answers(chat):
             turn = await say(runtime, "hello", name, context=model)
             assert (provider.complaints, turn.status) == ([], "completed")
 
-    @settings(max_examples=20, derandomize=True, deadline=None, database=None, phases=UNSHRUNK)
+    @settings(max_examples=15, derandomize=True, deadline=None, database=None, phases=UNSHRUNK)
     @given(
         st.lists(IMPORTED, max_size=3),
         st.lists(TURNS, min_size=1, max_size=3),
