@@ -131,6 +131,10 @@ class Counterexample:
         return [fault for fault in FAULTS if any(m.fault == fault for m in self.moments)]
 
     @property
+    def way(self) -> str:
+        return " + ".join(self.faults) or "no fault"
+
+    @property
     def events(self) -> list[str]:
         effects = (e for m in self.moments if m.change for e in m.change.effects)
         return [effect.type for effect in effects if isinstance(effect, Report)]

@@ -34,7 +34,7 @@ class Evidence:
     def has_failed(self) -> bool:
         return bool(self.broken) or any(proof.story for proof in self.proofs.values())
 
-    def verdict(self, subject: Property) -> Verdict:
+    def verdict(self, subject: Property) -> Verdict[Counterexample]:
         sees_calls = any(rule in self._seeing_calls for rule in subject.rules)
         if stories := [story for rule in subject.rules for story in self._found[rule] if story]:
             # What z3 proved is then only a part, and must not read as the whole.
@@ -51,7 +51,7 @@ class Evidence:
             z3=next((s for s in ("refuted", "unknown", "proved") if s in statuses), None),
             counterexamples=tuple(minimal(proof.story for proof in proofs if proof.story)),
             why_open=next((proof.why for proof in proofs if proof.why), doubt),
-            sees_calls=sees_calls,
+            reach=_reach(subject, sees_calls) if proofs else "holds within the bounds",
         )
 
     def _doubt(self, rule: Rule) -> str:
@@ -66,3 +66,15 @@ class Evidence:
         if self.beyond_search and rule in self._seeing_calls:
             return f"only the search can check it, and it does not reach {self.beyond_search[0]}"
         return ""
+
+
+def _reach(subject: Property, sees_calls: bool) -> str:
+    """How far a proof reaches. z3 has all of a step's effects only if it has no tool calls."""
+    kinds = {rule.kind for rule in subject.rules}
+    if kinds & {"batch", "conversation"}:
+        return "proved for all values in one turn or call; the rest holds within the bounds"
+    if sees_calls:
+        return "proved for all values without tool calls; the rest holds within the bounds"
+    if "eventually" in kinds:
+        return "proved for all values, given what liveness assumes"
+    return "proved for all values"

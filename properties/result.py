@@ -1,24 +1,48 @@
-"""What a check found."""
+"""What a check found, of a design or of any machine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import fill, indent
-from typing import Any, Literal
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
-from .counterexample import Counterexample
-from .explorer.world import ASSUMPTIONS
-from .language import Property
+
+class Told(Protocol):
+    """A counterexample. `str` tells it in full."""
+
+    @property
+    def title(self) -> str: ...
+    @property
+    def way(self) -> str:
+        """The faults that it takes, if its world has any."""
+        ...
+
+    @property
+    def steps(self) -> list[str]: ...
+    @property
+    def breaks(self) -> str: ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+class Subject(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def statement(self) -> str: ...
+
+
+S = TypeVar("S", bound=Told, covariant=True)
 
 
 @dataclass(frozen=True)
-class Verdict:
-    subject: Property
+class Verdict(Generic[S]):
+    subject: Subject
     exhaustive: Literal["holds", "violated", "unknown"]
     z3: Literal["proved", "refuted", "unknown"] | None
-    counterexamples: tuple[Counterexample, ...]
+    counterexamples: tuple[S, ...]
     why_open: str = ""
     """If there is no verdict."""
-    sees_calls: bool = False
-    """It reads effects, of which z3 has the whole list only on a step without tool calls."""
+    reach: str = "holds"
+    """The summary if it holds."""
 
     @property
     def name(self) -> str:
@@ -34,21 +58,12 @@ class Verdict:
     def summary(self) -> str:
         """How far the verdict reaches."""
         if self.outcome == "violated":
-            ways = "; ".join(" + ".join(c.faults) or "no fault" for c in self.counterexamples)
+            ways = "; ".join(c.way for c in self.counterexamples if c.way)
             beyond = "" if self.exhaustive == "violated" else " (found by z3 alone)"
             return (f"VIOLATED through {ways}" if ways else "VIOLATED") + beyond
         if self.outcome == "unknown":
             return f"no verdict: {self.why_open or 'z3 gave up'}"
-        if self.z3 is None:
-            return "holds within the bounds"
-        kinds = {rule.kind for rule in self.subject.rules}
-        if kinds & {"batch", "conversation"}:
-            return "proved for all values in one turn or call; the rest holds within the bounds"
-        if self.sees_calls:
-            return "proved for all values without tool calls; the rest holds within the bounds"
-        if "eventually" in kinds:
-            return "proved for all values, given what liveness assumes"
-        return "proved for all values"
+        return self.reach
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -74,27 +89,36 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Generic[S]):
     design: str
     states: int
-    """Of the two-message graph, which is what `explore` returns."""
+    """Of the graph that `explore` returns."""
     edges: int
     searches: tuple[Search, ...]
-    properties: tuple[Verdict, ...]
-    unhandled: tuple[Counterexample, ...]
+    properties: tuple[Verdict[S], ...]
+    unhandled: tuple[S, ...] = ()
     """Runs that end in an event which the design had to take and did not."""
-    unreached: tuple[str, ...]
+    unreached: tuple[str, ...] = ()
     """States, transitions and reasons that no run reaches. They fail only the default design."""
     beyond_search: tuple[str, ...] = ()
     """Those that no search reached and z3 could not rule out. Its proofs cover them."""
-    handled: Verdict | None = None
+    handled: Verdict[S] | None = None
     """On "every event that must be handled is taken by a transition"."""
+    searched: str = "Searched"
+    """The heading over `searches`."""
+    assuming: str = "Liveness assumes"
+    """The heading over `assumptions`."""
+    assumptions: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """They fail nothing."""
+    notes: tuple[str, ...] = ()
+    """What was left out of the check."""
 
-    def __getitem__(self, name: str) -> Verdict:
+    def __getitem__(self, name: str) -> Verdict[S]:
         return {verdict.name: verdict for verdict in self.properties}[name]
 
     @property
-    def verdicts(self) -> tuple[Verdict, ...]:
+    def verdicts(self) -> tuple[Verdict[S], ...]:
         return (*self.properties, self.handled) if self.handled else self.properties
 
     @property
@@ -135,7 +159,7 @@ class Result:
                 again = (
                     f"{story.title}: the same run as for {first}.\n  This breaks: {story.breaks}"
                 )
-                stories.append(str(story) if first == verdict.name else again)
+                stories.append(again if first != verdict.name and story.way else str(story))
             told_here = "\n\n".join(stories)
             sections.append(f"{verdict.name}\n\n{indent(told_here, '  ')}")
         sections += [f"Unhandled event\n\n{indent(str(story), '  ')}" for story in self.unhandled]
@@ -144,15 +168,17 @@ class Result:
         if self.beyond_search:
             parts = ", ".join(self.beyond_search)
             sections.append(fill(f"Beyond the search's bounds, so left to z3: {parts}.", 100))
+        if self.warnings:
+            sections.append("\n".join(f"Warning: {warning}" for warning in self.warnings))
         return "\n\n".join(sections)
 
     def __str__(self) -> str:
         width = max(len(verdict.name) for verdict in self.verdicts)
         sections = [
             self.findings,
-            "Bounds, with continue_partial off and on unless it is given:\n"
-            + "\n".join(f"  {search}" for search in self.searches),
-            "Liveness assumes:\n" + "\n".join(f"  {assumption}" for assumption in ASSUMPTIONS),
+            listed(self.searched, self.searches),
+            listed(self.assuming, self.assumptions),
+            "\n".join(self.notes),
             "\n".join(f"{v.name:{width}}  {v.summary}" for v in self.verdicts),
             self.headline,
         ]
@@ -170,5 +196,11 @@ class Result:
             "unreached": list(self.unreached),
             "beyond_search": list(self.beyond_search),
             "searches": [vars(search) for search in self.searches],
-            "assumptions": list(ASSUMPTIONS),
+            "assumptions": list(self.assumptions),
+            "warnings": list(self.warnings),
+            "notes": list(self.notes),
         }
+
+
+def listed(heading: str, lines: Sequence[object]) -> str:
+    return "\n".join([f"{heading}:", *(f"  {line}" for line in lines)]) if lines else ""

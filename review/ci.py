@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree import ElementTree as ET
 
-from ..properties.explorer.world import ASSUMPTIONS
 from ..properties.policy.consequences import Consequences, outcome_of
-from ..properties.result import Result, Verdict
+from ..properties.result import Result, Verdict, listed
 
 # XML 1.0 cannot hold these, not even escaped, and UTF-8 cannot hold half a surrogate pair.
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -38,18 +37,21 @@ def _cases(
     result: Result, consequences: Consequences | None
 ) -> Iterator[tuple[str, str, str, str]]:
     """Name, outcome, summary and details. A CI system shows each alone, so each has its stories."""
-    nothing = replace(result, properties=(), unhandled=(), unreached=(), beyond_search=())
+    nothing = Result(result.design, result.states, result.edges, result.searches, properties=())
     for verdict in result.properties:
         findings = replace(nothing, properties=(verdict,)).findings
         details = f"{verdict.subject.statement}\n\n{findings}".strip()
         yield verdict.name, verdict.outcome, verdict.summary, details
-    if handled := result.handled:
-        findings = replace(nothing, unhandled=result.unhandled).findings
-        yield "every event is handled", handled.outcome, handled.summary, findings
+    if result.warnings:
+        yield "warnings", "holds", "They fail nothing.", "\n".join(result.warnings)
+    if not (handled := result.handled):
+        return  # the rest is asked only of a design
+    findings = replace(nothing, unhandled=result.unhandled).findings
+    yield "every event is handled", handled.outcome, handled.summary, findings
 
     parts = replace(nothing, unreached=result.unreached, beyond_search=result.beyond_search)
     outcome = "unknown" if any(search.stopped_by for search in result.searches) else "holds"
-    outcome = "violated" if replace(parts, handled=None).outcome == "violated" else outcome
+    outcome = "violated" if parts.outcome == "violated" else outcome
     summary = {"holds": "checked within the bounds", "unknown": "the search was stopped"}
     yield "every part is reached", outcome, summary.get(outcome, "VIOLATED"), parts.findings
 
@@ -82,8 +84,8 @@ def _summary(verdict: Verdict) -> str:
 
 
 def _reach(result: Result) -> str:
-    lines = ["Searched:", *(f"  {search}" for search in result.searches)]
-    return "\n".join([*lines, "Liveness assumes:", *(f"  {each}" for each in ASSUMPTIONS)])
+    lists = listed("Searched", result.searches), listed(result.assuming, result.assumptions)
+    return "\n".join(filter(None, [*lists, *result.notes]))
 
 
 def _cell(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Any `transitions` machine. Nothing in here knows of turns."""

@@ -1,0 +1,80 @@
+"""Tells the `to_<state>()` transitions that `auto_transitions` adds from the user's own.
+
+`transitions` does not mark them, and a user may give a trigger of theirs the same name.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from transitions import Machine
+
+from .finding import stored
+from .outline import Callback, Node, Path, Row
+
+
+def without_automatic(
+    machine: Machine,
+    states: Mapping[Path, Node],
+    rows: Sequence[Row],
+    callbacks: Sequence[Callback],
+    separator: str | None,
+) -> tuple[list[Row], int]:
+    """The rows that matter, and how many triggers were left out.
+
+    An automatic row matters if a callback names it, or if it comes before one of the user's.
+    """
+    attribute = stored(machine, "model_attribute")
+    prefix = "to_" if separator or attribute == "state" else f"to_{attribute}_"
+    added = {
+        row
+        for row in rows
+        if row.dest
+        and row.trigger == prefix + (separator or "").join(row.dest)
+        and row.scope + row.dest in states
+        and len(row.source) == 1
+        and row.origin in states
+        and not row.conditions
+        # A machine that is nested in another brings along those to its own substates.
+        and (len(row.dest) > 1 if row.scope else stored(machine, "auto_transitions"))
+    }
+    called = set(_called(states, rows, callbacks))
+    rivals: dict[tuple[Path, str, Path], list[Row]] = defaultdict(list)
+    for row in rows:
+        rivals[row.scope, row.trigger, row.source].append(row)
+
+    kept: list[Row] = []
+    left_out: set[str] = set()
+    for (_, trigger, source), tried in rivals.items():
+        first = next((row for row in tried if row in added), None)
+        if first is None:
+            kept += tried
+            continue
+        # One from a state to its own substate can be added twice.
+        twice = first.dest and len(first.dest) > 1 and first.dest[:1] == source
+        own = [row for row in tried if row is not first and not (twice and _repeats(row, first))]
+        if own and all(_repeats(row, first) for row in own):
+            kept += own  # it makes no difference which of them runs
+        elif own or {(trigger, source), (trigger, None)} & called:
+            tried = [row for row in tried if row is first or row in own]
+            kept += (replace(row, automatic=True) if row is first else row for row in tried)
+        else:
+            left_out.add(trigger)
+    return kept, len(left_out)
+
+
+def _repeats(row: Row, first: Row) -> bool:
+    return (row.dest, row.conditions, row.callbacks) == (first.dest, (), first.callbacks)
+
+
+def _called(
+    states: Mapping[Path, Node], rows: Sequence[Row], callbacks: Sequence[Callback]
+) -> Iterator[tuple[str, Path | None]]:
+    """Such as `on_timeout="to_idle"`, with the outermost state that it is called in, if one."""
+    yield from ((callback.name, None) for callback in callbacks)
+    for node in states.values():
+        yield from ((callback.name, node.path[:1]) for callback in node.callbacks)
+    for row in rows:
+        for callback in row.callbacks:
+            at = row.dest if callback.slot == "after" and row.dest else row.source
+            yield callback.name, (row.scope + at)[:1]

@@ -1,0 +1,138 @@
+"""Reads a machine's states and transitions. None of its callbacks or conditions run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum
+from typing import Any
+
+from transitions import Machine, State
+from transitions.core import listify
+from transitions.extensions.nesting import HierarchicalMachine
+
+from ...model import DesignError
+from .automatic import without_automatic
+from .finding import find_machine, stored
+from .outline import Callback, Configuration, Node, Outline, Path, Row
+
+MACHINE_SLOTS = (
+    "prepare_event",
+    "before_state_change",
+    "after_state_change",
+    "finalize_event",
+    "on_exception",
+    "on_final",
+)
+STATE_SLOTS = ("on_enter", "on_exit", "on_final", "on_timeout", "on_failure")
+TRANSITION_SLOTS = ("prepare", "before", "after")
+
+
+def read(subject: object, name: str) -> Outline:
+    """`subject` is a machine, a model that holds one, or a callable that gives either."""
+    machine, models = find_machine(subject, name)
+    nested = issubclass(type(machine), HierarchicalMachine)
+    separator = stored(machine, "state_cls").separator if nested else None
+    scopes = dict(_scopes(machine, (), nested))
+    states = {path: _node(path, state) for path, state in scopes.items() if path}
+    rows = [row for path, scope in scopes.items() for row in _rows(path, scope, separator)]
+    callbacks = _callbacks(machine, MACHINE_SLOTS)
+    rows, left_out = without_automatic(machine, states, rows, callbacks, separator)
+
+    starts = _starts(machine, models, states, separator)
+    # A machine that is given no initial state makes one up, though its models may start elsewhere.
+    made_up = ("initial",)
+    if len(starts) > 1 and starts[0] == (made_up,) and not _is_used(made_up, rows):
+        del starts[0], states[made_up]
+    if not starts:
+        raise DesignError(f"{name} has no initial state, and no model that is in a state")
+    return Outline(
+        name, separator, states, (*rows,), (*starts,), callbacks, left_out, machine, (*models,)
+    )
+
+
+def _scopes(scope: Any, path: Path, nested: bool) -> Iterator[tuple[Path, Any]]:
+    yield path, scope
+    if nested or not path:
+        for name, state in stored(scope, "states").items():
+            yield from _scopes(state, (*path, str(name)), nested)
+
+
+def _node(path: Path, state: State) -> Node:
+    value = stored(state, "_name")
+    return Node(
+        path,
+        value if isinstance(value, Enum) else path[-1],
+        final=bool(stored(state, "final")),
+        initial=tuple(map(_name, listify(stored(state, "initial") or None))),
+        callbacks=_callbacks(state, STATE_SLOTS),
+    )
+
+
+def _rows(path: Path, scope: Any, separator: str | None) -> Iterator[Row]:
+    if path and separator is None:
+        return
+    for trigger, event in stored(scope, "events").items():
+        for source, transitions in event.transitions.items():
+            for each in transitions:
+                yield Row(
+                    path,
+                    str(trigger),
+                    _split(source, separator),
+                    _split(each.dest, separator) if each.dest else None,
+                    tuple(
+                        Callback("conditions" if condition.target else "unless", condition.func)
+                        for condition in each.conditions
+                    ),
+                    _callbacks(each, TRANSITION_SLOTS),
+                )
+
+
+def _callbacks(owner: object, slots: Sequence[str]) -> tuple[Callback, ...]:
+    """Some slots are properties, which keep their list under a leading underscore."""
+    own = vars(owner)
+    lists = ((slot, own.get(f"_{slot}") or own.get(slot)) for slot in slots)
+    return tuple(Callback(slot, each) for slot, held in lists for each in listify(held))
+
+
+def _starts(
+    machine: Machine, models: Sequence[Any], states: Mapping[Path, Node], separator: str | None
+) -> list[Configuration]:
+    """The initial state, and wherever a model is now."""
+    initial = stored(machine, "_initial")
+    paths = _paths(initial, states, separator)
+    # `transitions` enters the substates of one initial state, but not those of a list.
+    starts = [paths if isinstance(initial, list) or not paths else _entered(paths[0], states)]
+    attribute = stored(machine, "model_attribute")
+    starts += (_paths(stored(model, attribute), states, separator) for model in models)
+    return [start for start in dict.fromkeys(starts) if start and set(start) <= states.keys()]
+
+
+def _paths(value: object, states: Mapping[Path, Node], separator: str | None) -> Configuration:
+    """Nothing for a property, which is the user's code."""
+    if isinstance(value, list | tuple):
+        return tuple(path for each in value for path in _paths(each, states, separator))
+    if isinstance(value, Enum):
+        found = [path for path, node in states.items() if node.value is value]
+        return (min(found, key=len, default=(value.name,)),)
+    return (_split(value, separator),) if isinstance(value, str | int) else ()
+
+
+def _entered(path: Path, states: Mapping[Path, Node]) -> Configuration:
+    children = [(*path, name) for name in states[path].initial] if path in states else []
+    leaves = [leaf for child in children if child in states for leaf in _entered(child, states)]
+    return tuple(leaves) or (path,)
+
+
+def _is_used(path: Path, rows: Sequence[Row]) -> bool:
+    """Not counting `*`, whose transitions other states have too."""
+    others = {(row.trigger, row.dest) for row in rows if row.origin != path}
+    own = (row for row in rows if row.origin == path and row.dest != path)
+    return any(dest == path for _, dest in others) or any(
+        (row.trigger, row.dest) not in others for row in own
+    )
+
+
+def _split(name: object, separator: str | None) -> Path:
+    return tuple(_name(name).split(separator)) if separator else (_name(name),)
+
+
+def _name(state: object) -> str:
+    return str(state.name if isinstance(state, Enum | State) else state)
