@@ -18,6 +18,12 @@ ROWS_OF_A_ROLE = {
     "outside": UNENDED_ROWS,
     "ending": ("refuse_undue", "deliver_outcome"),
 }
+CAPTIONS = {
+    "held": "held by a worker",
+    "timer": "waits on a timer",
+    "outside": "waits on the service",
+    "ending": "ends without an answer",
+}
 
 
 def with_state(table: Table, state: OwnState) -> Table:
@@ -29,6 +35,8 @@ def with_state(table: Table, state: OwnState) -> Table:
     if state.duty and state.role != "outside":
         raise DesignError(f"{state.name}: only a state that waits on the outside has a duty")
 
+    caption = CAPTIONS[state.role] + (f", which owes {state.duty}" if state.duty else "")
+
     def joined(row: Transition) -> Transition:
         joins = row.name in ROWS_OF_A_ROLE[state.role]
         return row.but(source=(*row.source, state.name)) if joins else row
@@ -38,6 +46,7 @@ def with_state(table: Table, state: OwnState) -> Table:
         states=(*table.states, state.name),
         endings=(*table.endings, state.name) if state.role == "ending" else table.endings,
         transitions=tuple(map(joined, table.transitions)),
+        captions=(*table.captions, (state.name, caption)),
     )
 
 

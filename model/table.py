@@ -129,6 +129,7 @@ class Table:
     endings: tuple[str, ...]
     main_path: tuple[str, ...]  # what diagrams draw straight and bold
     transitions: tuple[Transition, ...]
+    captions: tuple[tuple[str, str], ...] = ()  # what diagrams say of a design's own states
 
     def listens(self, record: Turn | Call, event: str) -> bool:
         return (getattr(record, self.attribute), event) in self._heard

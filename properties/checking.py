@@ -14,7 +14,7 @@ from .explorer.bounds import Bounds, searches, small_policy
 from .explorer.compiled import Compiled
 from .explorer.graph import Exploration, Explorer, Limits, Progress
 from .explorer.violations import violations
-from .explorer.world import ASSUMPTIONS
+from .explorer.world import assumptions
 from .language import HANDLED, Property, Rule
 from .lint import vet
 from .loading import load_design
@@ -145,7 +145,7 @@ class Check:
             beyond_search=evidence.beyond_search,
             handled=handled,
             searched="Bounds, with continue_partial off and on unless it is given",
-            assumptions=ASSUMPTIONS,
+            assumptions=assumptions(design.vocabulary),
         )
 
 

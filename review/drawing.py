@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model import DEFAULT, Design
 from ..properties.checking import Check
-from ..properties.explorer.world import ASSUMPTIONS
+from ..properties.explorer.world import assumptions
 from .cases import cases_in, reported_cases
 from .diagrams.machines import guards, machine
 from .diagrams.reachable import reachable
@@ -40,7 +40,7 @@ class Drawing:
         values = {
             "design": self.design,
             "result": self.result,
-            "assumptions": ASSUMPTIONS,
+            "assumptions": assumptions(self.design.vocabulary),
             "tables": sorted(self.design.tables, key=lambda table: table is not self.design.turn),
             "cases": self.cases,
         }

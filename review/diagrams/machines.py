@@ -38,6 +38,8 @@ def machine(of: Table) -> Digraph:
 def charts(of: Table, rows: Sequence[Row]) -> list[Chart]:
     """Rows that move are arrows, and a row that stays is written in its state."""
     arrows, inside = [], defaultdict(list)
+    for state, caption in of.captions:
+        inside[state].append(cell(text(caption, GREY, tag="I", width=24)))
     for row in (row for row in rows if not _is_footnote(row.transition)):
         sources = row.transition.source
         dest = row.transition.dest or sources[0]

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TypeVar
 
 from ...model import Design, DesignError
-from ...model.vocabulary import ENDINGS
 from ...properties.checking import properties_of
 from ...properties.explorer.abstraction import LEAP_MS, Unread
 from ...properties.explorer.bounds import Bounds, small_policy
@@ -56,11 +55,10 @@ class Command:
     when: Term
     effect: Effect
 
-    @property
-    def ends(self) -> bool | None:
+    def ends(self, design: Design) -> bool | None:
         """Whether the turn is ended afterwards, if this moves it at all."""
         state = dict(self.effect.updates).get(STATE)
-        return state[1] in ENDINGS if state else None
+        return state[1] in design.turn.endings if state else None
 
 
 Way = tuple[str, Term, Effect]
