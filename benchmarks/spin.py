@@ -17,7 +17,7 @@ EXPLORE = """
 import sys
 from turnproof.properties import load_design
 from turnproof.properties.checking import collector_paused, rules_of
-from turnproof.properties.explorer.bounds import Bounds, small_policy
+from turnproof.properties.explorer.bounds import exported_bounds
 from turnproof.properties.explorer.compiled import Compiled
 from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.prover.extraction import Extraction
@@ -26,7 +26,7 @@ design = load_design(sys.argv[1])
 rules = rules_of(design)
 with collector_paused():
     explorer = Explorer(design, rules, compiled=Compiled(Extraction(design, rules)))
-    run = explorer.explore(Bounds(1, small_policy(design)))
+    run = explorer.explore(exported_bounds(design))
 print(len(run.nodes), "states, stored")
 """
 

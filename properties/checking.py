@@ -129,7 +129,7 @@ class Check:
                 progress("checking with z3")
                 evidence.proofs = prover.decide(_for_z3(rules, self.runs[0]), evidence.broken)
             explorer.enough |= fail_fast and evidence.has_failed
-        self.one_turn, self.two_messages, self.with_tools = self.runs[:3]
+        self.one_turn, self.two_messages, self.with_tools, _, self.with_extras = self.runs[:5]
 
         unreached, evidence.beyond_search = coverage(design, self.runs, prover)
         handled = evidence.verdict(Property(HANDLED.name, HANDLED.statement, (HANDLED,)))

@@ -31,6 +31,7 @@ class Drawing:
             self.cases += reported_cases()
             self._add_machines(self.cases[-1].design, "think-")
         self._runs = check.one_turn, check.with_tools
+        self._with_extras = check.with_extras
         self.diagrams["reachable"] = reachable(self.design, *self._runs).source
         for case in self.cases:
             self.diagrams[case.name] = comparison(case.title, case.design.name, case.story).source
@@ -74,6 +75,7 @@ class Drawing:
             for c in self.cases
         }
         room = DATA_BYTES - 2 * len(json.dumps(stories))  # a story is markup too
-        plain, with_tools = (playable(run, room // 2) for run in self._runs)
-        games = {"play": plain, "play-tools": with_tools}
+        plain, with_tools = (playable(run, room * 2 // 5) for run in self._runs)
+        with_extras = playable(self._with_extras, room // 5)
+        games = {"play": plain, "play-tools": with_tools, "play-parts": with_extras}
         return {"design": self.design.name, "stories": stories, "games": games}

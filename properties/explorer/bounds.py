@@ -85,6 +85,11 @@ def queue_bounds(design: Design, *, deep: bool = False) -> Bounds:
     return replace(_without_recovery(bounds), batches=(((PLAIN, GATED),),))
 
 
+def exported_bounds(design: Design) -> Bounds:
+    """What SPIN is given: every event but those of tools."""
+    return Bounds(1, small_policy(design), extras=True)
+
+
 def extras_bounds(design: Design, *, deep: bool = False) -> Bounds:
     """One call that needs approval, which ends a step and brings the turn back to the queue.
 

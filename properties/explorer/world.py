@@ -4,8 +4,8 @@ What it offers depends on the history and the stored duty, as it would in a real
 never on the machines' states.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...model import Call, Event, Turn
@@ -110,34 +110,41 @@ def moves(
     blocked: bool,
     timer_just_set: bool,
     batches: Sequence[Batch] = (),
-    crowded: bool = False,
     extras: bool = False,
 ) -> Iterator[Move]:
     """`batches` are those that the model may ask for at this step.
 
-    Unless the process is known to be `crowded`, only a suspect is woken beside another.
-    `extras` adds parts and inherited steps.
+    Only a suspect is woken beside another. `extras` adds parts and inherited steps.
     """
     if extras:
         yield from _extras(s)
-    yield from _duties(s, blocked, timer_just_set, crowded)
-    yield from _tools(s) if s.seen.call == "tools" else _model_call(s, batches)
+    yield from _duties(s, blocked, timer_just_set, crowded=False)
+    yield from _work(s, batches)
     yield from _decisions(s)
     yield from _stale_writes(s)
-    yield move("cancel", "cancel", required=not s.turn.ended)
-    if s.turn.ended:
-        yield move("supersede", "supersede", required=False)
+    yield from _withdrawals(s)
+
+
+def sources(
+    s: State, blocked: bool, batches: Sequence[Batch]
+) -> list[Callable[[], Iterator[Move]]]:
+    """Of every move, with those that the search leaves out where they would only repeat another.
+
+    They are apart because, on unknown values, the ways through one would multiply the others'.
+    """
+    return [
+        partial(_duties, s, blocked, timer_just_set=True, crowded=True),
+        partial(_work, s, batches),
+        partial(_decisions, s),
+        partial(_stale_writes, s),
+        partial(_withdrawals, s),
+        partial(_seldom_searched, s, blocked),
+        partial(_extras, s),
+    ]
 
 
 def every_move(s: State, blocked: bool, batches: Sequence[Batch]) -> Iterator[Move]:
-    """With those that the search leaves out where they would only repeat another."""
-    yield from moves(
-        s, blocked=blocked, timer_just_set=True, batches=batches, crowded=True, extras=True
-    )
-    if s.seen.call in ("open", "writing"):  # the earlier text may have been blank
-        yield _finish(s, earlier_text=False)
-    if not s.turn.ended and not blocked:
-        yield giving_way(s)
+    return (each for source in sources(s, blocked, batches) for each in source())
 
 
 def giving_way(s: State) -> Move:
@@ -170,6 +177,23 @@ def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Ite
         yield move("outcome_delivered", discharges="announce")
     elif s.turn.ended:
         yield move("outcome_delivered", "repeated_wake", required=False)
+
+
+def _work(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
+    yield from _tools(s) if s.seen.call == "tools" else _model_call(s, batches)
+
+
+def _withdrawals(s: State) -> Iterator[Move]:
+    yield move("cancel", "cancel", required=not s.turn.ended)
+    if s.turn.ended:
+        yield move("supersede", "supersede", required=False)
+
+
+def _seldom_searched(s: State, blocked: bool) -> Iterator[Move]:
+    if s.seen.call in ("open", "writing") and s.seen.earlier_text:  # which may have been blank
+        yield _finish(s, earlier_text=False)
+    if not s.turn.ended and not blocked:
+        yield giving_way(s)
 
 
 def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[Move]:

@@ -1,7 +1,7 @@
 """What the world may send to a turn, with any value: the explorer's world, run on unknown ones."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...model import DEFAULT, Call, Turn
@@ -95,14 +95,15 @@ def _offers(ended: bool) -> list[Offer]:
     turn = unknown("turn", Turn, state=(ENDINGS if ended else UNENDED)[0])
     seen, policy = unknown("seen", History), unknown("policy", DEFAULT.policy_type)
 
-    def moves() -> Iterator[Move]:
+    def moves(source: Callable[[], Iterator[Move]]) -> Iterator[Move]:
         seen.calls = ANY_BATCH if symbol(BATCH_OPEN) else ()
-        for move in world.every_move(State(turn, seen, policy), symbol(BLOCKED), [(Call(),)]):
+        for move in source():
             yield move._replace(position=0, discharges=move.discharges.partition(" ")[0])
-        if not ended:
-            yield world.SUPERSEDE
 
-    return [Offer(move, when, _event(move, turn)) for move, when in when_listed(moves).items()]
+    sources = world.sources(State(turn, seen, policy), symbol(BLOCKED), [(Call(),)])
+    listed = [pair for source in sources for pair in when_listed(partial(moves, source)).items()]
+    listed += [] if ended else [(world.SUPERSEDE, TRUE)]
+    return [Offer(move, when, _event(move, turn)) for move, when in listed]
 
 
 def _event(move: Move, turn: Any) -> Term:

@@ -10,7 +10,7 @@ from ...model import Design, DesignError
 from ...model.record import ENDINGS
 from ...properties.checking import properties_of
 from ...properties.explorer.abstraction import LEAP_MS, Unread
-from ...properties.explorer.bounds import Bounds, small_policy
+from ...properties.explorer.bounds import exported_bounds
 from ...properties.prover.relation import Path, Place
 from ...properties.prover.terms import (
     FALSE,
@@ -75,7 +75,7 @@ class BoundedTurn:
             for rule in subject.rules
             if rule.kind in ("state", "step")
         }
-        extraction, (self.explored,) = faithful(design, [Bounds(1, small_policy(design))])
+        extraction, (self.explored,) = faithful(design, [exported_bounds(design)])
         self.relation = extraction.relation
         # Of that search's findings, only one is used: which values there is no need to track.
         turns = self.explored.turns

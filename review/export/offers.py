@@ -26,7 +26,7 @@ class Offer:
 
 def offers(design: Design, place: Place, now_ms: int, followed: Term) -> Iterator[Offer]:
     s = unknown_state(design, place)
-    turn, s.seen.calls = s.turn, ()
+    turn, s.seen.calls, s.seen.earlier_text = s.turn, (), False  # it asks for no tools
 
     def inputs(move: world.Move, newer_message: Any, by: str) -> Inputs:
         event = move.to_event(turn, blocked=False, newer_message=newer_message, by=by)
@@ -34,7 +34,8 @@ def offers(design: Design, place: Place, now_ms: int, followed: Term) -> Iterato
         return tuple((values_of("event", event) | known).items())
 
     def moves() -> list[world.Move]:
-        return list(world.moves(s, blocked=False, timer_just_set=turn.due_at_ms == now_ms))
+        just_set = turn.due_at_ms == now_ms
+        return list(world.moves(s, blocked=False, timer_just_set=just_set, extras=True))
 
     ways: dict[Inputs, list[tuple[Term, bool]]] = defaultdict(list)
     for move, when in when_listed(moves).items():

@@ -5,7 +5,7 @@ from math import inf
 
 from ...model import Design
 from ...properties.checking import rules_of
-from ...properties.explorer.bounds import Bounds, small_policy, tool_bounds
+from ...properties.explorer.bounds import Bounds, extras_bounds, small_policy, tool_bounds
 from ...properties.language import Rule
 from ...properties.prover.lemmas import find_lemmas
 from ...properties.prover.relation import Place, Relation
@@ -37,7 +37,8 @@ SORTS = {"bool": "Bool", "int": "Int", "str": "Int"}
 
 
 def smt2(design: Design) -> str:
-    extraction, _ = faithful(design, [Bounds(1, small_policy(design)), tool_bounds(design)])
+    searches = Bounds(1, small_policy(design)), tool_bounds(design), extras_bounds(design)
+    extraction, _ = faithful(design, searches)
     rules = [rule for rule in rules_of(design) if rule.provable]
     # One query that needs a predicate can cost z3 minutes in a file of this size. For a call, facts
     # about three flags settle them all.

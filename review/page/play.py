@@ -11,6 +11,7 @@ from typing import Any
 
 from ...properties.counterexample import Moment
 from ...properties.explorer.abstraction import NOW_MS
+from ...properties.explorer.bounds import Bounds
 from ...properties.explorer.graph import Exploration, Spot
 from ...properties.language import Change, State
 from ..unfolding import Edge, edges_from
@@ -55,13 +56,19 @@ def playable(run: Exploration, most_bytes: int) -> dict[str, Any]:
             break
         nodes.append(row)
     return {
-        "title": "Play with tools" if run.bounds.batches else "Play without tools",
+        "title": _title(run.bounds),
         "bounds": str(run.bounds),
         "complete": len(nodes) == len(places),
         "starts": starts,
         "values": values.order,
         "nodes": nodes,
     }
+
+
+def _title(bounds: Bounds) -> str:
+    if bounds.extras:
+        return "Play with parts and inherited steps"
+    return "Play with tools" if bounds.batches else "Play without tools"
 
 
 def _size(value: object) -> int:

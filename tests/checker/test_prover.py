@@ -29,7 +29,9 @@ def extraction():
 
 
 @pytest.mark.parametrize(
-    "bounds", searches(DEFAULT), ids=["1 message", "2 messages", "tools", "tools and a queue"]
+    "bounds",
+    searches(DEFAULT),
+    ids=["1 message", "2 messages", "tools", "tools and a queue", "extras"],
 )
 @collector_paused()
 def test_the_relation_gives_the_very_graph_that_the_real_machines_do(extraction, bounds):

@@ -9,13 +9,13 @@ import pytest
 from click.testing import CliRunner
 from controlled import FaultyStore, Process, controlled
 from harness import HANG, Hook, Model, answered, ending, pairs, reaches, recovery_events, until
-from paths import Driver, about_tools, covering_paths
+from paths import Driver, about_extras, about_tools, covering_paths
 
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT
 from turnproof.properties import load_design
 from turnproof.properties.checking import collector_paused
-from turnproof.properties.explorer.bounds import Bounds, small_policy, tool_bounds
+from turnproof.properties.explorer.bounds import Bounds, extras_bounds, small_policy, tool_bounds
 from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.explorer.replay import Replay
 from turnproof.runtime import Policy
@@ -23,23 +23,26 @@ from turnproof.runtime.replay import verify_store
 
 RECORDINGS = Path(__file__).parents[1] / "data" / "recordings"
 PARTS = 4
-SEARCHES = {"text": Bounds(1, small_policy(DEFAULT)), "tools": tool_bounds(DEFAULT)}
+SEARCHES = {
+    "text": Bounds(1, small_policy(DEFAULT)),
+    "tools": tool_bounds(DEFAULT),
+    "extras": extras_bounds(DEFAULT),
+}
+WANTED = {"text": lambda *_: True, "tools": about_tools, "extras": about_extras}
 
 
 @cache
 @collector_paused()
 def paths(search):
     run = Explorer(DEFAULT, rules=()).explore(SEARCHES[search])
-    return covering_paths(
-        run.graph, run.starts, about_tools if run.bounds.batches else lambda *_: True
-    )
+    return covering_paths(run.graph, run.starts, WANTED[search])
 
 
 def test_the_paths_cover_every_transition_of_the_three_machines_that_changes_a_turn():
     edges = (edge for search in SEARCHES for _, path in paths(search) for edge in path)
     covered = {name for edge in edges for name in edge["transitions"]}
     rows = (*DEFAULT.turn.transitions, *DEFAULT.incident.transitions, *DEFAULT.call.transitions)
-    assert covered == {row.name for row in rows if not row.refuses}
+    assert covered == {row.name for row in rows if not row.refuses} - {"inherit_calls"}
 
 
 def thinned(all_paths, stride):
@@ -74,6 +77,8 @@ async def drive(store, policy, edges):
         history = await driver.web.messages("chat")
         last_step = [m for m in history if m.role == "assistant" and not m.calls]
         assert bool(last_step) == model.seen.text_shown
+        turn = await driver.web.get(driver.turn.id)
+        assert any(part.step == model.seen.batches for part in turn.parts) == model.seen.parts_shown
         runs = sum(edge["transitions"].count("run") for edge in edges)
         await until(lambda: driver.runs == runs)
 

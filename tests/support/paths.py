@@ -14,7 +14,7 @@ import networkx as nx
 from controlled import DAY_MS, Process, client, pause, skip_time
 from harness import hang, until
 
-from turnproof.runtime import Tool, ToolCall, Transient, limits
+from turnproof.runtime import Part, Tool, ToolCall, Transient, limits
 
 STALL_MS = 1_000
 NEVER_MS = 600_000
@@ -23,6 +23,7 @@ FINISH = object()
 MODEL_DOES = {
     "open": lambda: None,
     "chunk": lambda: "text",
+    "part": lambda: Part("data-x", 1),
     "finish": lambda: FINISH,
     "reply_too_long": lambda: "x" * (limits.REPLY_CHARACTERS + 1),
     "transient_error": Transient,
@@ -55,8 +56,15 @@ def about_tools(turn, action):
     return bool(turn.calls) or action.name == "call_tools"
 
 
+def about_extras(turn, action):
+    earlier_text = action.move and action.move.earlier_text
+    return bool(turn.has_parts or earlier_text) or action.name == "part"
+
+
 def _case(graph, node, edge):
     [turn] = graph.nodes[node]["turns"]
+    if (move := edge["action"].move) and move.earlier_text:
+        return turn.state, turn.kind, turn.has_text, edge["transitions"]
     if turn.batches:  # the mixes of calls are many already, and recovery has paths of its own
         return turn.state, edge["action"].name, frozenset(edge["transitions"])
     return turn.state, turn.incident, turn.kind, edge["action"].name, edge["transitions"]
@@ -64,6 +72,9 @@ def _case(graph, node, edge):
 
 def _as_the_runtime_goes(graph):
     graph = graph.copy()
+    # Only a turn that replaces another inherits, which the runtime's own tests of retries cover.
+    actions = list(graph.edges(keys=True, data="action"))
+    graph.remove_edges_from(edge for edge in actions if edge[3].name == "inherit")
     for node, [turn] in graph.nodes(data="turns"):
         edges = list(graph.out_edges(node, keys=True, data=True))
         if forced := _forced(graph, node):
@@ -193,7 +204,7 @@ class Driver:
     async def do_approve(self, approve=True):
         record, turn = await self.web.record(self.turn), await self.web.get(self.turn.id)
         call = turn.calls[-len(record.calls) :][self.move.position]
-        await self.web.decide(turn.id, call.key, approve)
+        await self.web.decide(turn.id, call.key, approve, reason="text")
 
     async def do_deny(self):
         await self.do_approve(False)

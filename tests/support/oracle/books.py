@@ -68,6 +68,8 @@ class Books:
         self.job = None  # model, tools or None
         self.lease = self.started_at_ms = self.backoff_ends_at_ms = self.batches = 0
         self.opened = self.wrote = self.continuing = self.text_shown = self.answered = False
+        self.retrying = self.earlier_text = False
+        self.parts, self.parts_due = [], []  # since the latest step: on screen, and by the events
         self.free_restarts = 0
         self.calls = []
         self.objections = []  # to any further work
@@ -76,7 +78,10 @@ class Books:
 
     @property
     def has_answer(self):
-        return self.job == "model" and self.opened and (self.wrote or self.continuing)
+        said_it_all = self.retrying and self.earlier_text and not self.text_shown
+        return (
+            self.job == "model" and self.opened and (self.wrote or self.continuing or said_it_all)
+        )
 
     def is_interrupted_by(self, event):
         return event.name in INTERRUPTIONS or (event.name == "finish" and not self.has_answer)
@@ -92,10 +97,13 @@ class Books:
                 self.opened = True
             case "chunk":
                 self.wrote, self._text_to_credit = True, self.policy.continue_partial
+            case "part":
+                self.parts_due.append(event.text)
             case "finish":
                 self.answered = self.has_answer
             case "call_tools":
                 self.batches, self._text_to_credit = self.batches + 1, False
+                self.parts_due = []
                 self.calls = [CallBook(c.idempotent, not c.needs_approval) for c in event.calls]
             case "handover":
                 self.free_restarts += event.unasked
@@ -113,6 +121,8 @@ class Books:
             case CallModel(kind=kind, lease=lease):
                 self.job, self.lease, self.started_at_ms = "model", lease, now_ms
                 self.opened, self.wrote, self.continuing = False, False, kind == "continue"
+                self.retrying = kind == "retry"
+                self.parts_due = self.parts_due if self.continuing else []
             case RunBatch(lease=lease):
                 self.job, self.lease, self.started_at_ms = "tools", lease, now_ms
             case StopModel():
@@ -124,8 +134,15 @@ class Books:
                 self.calls[position].runs += 1
             case Frame(kind="call"):
                 self.calls[effect.position].status = effect.status
-            case Frame(kind="text" | "reset" | "step"):
+            case Frame(kind="text" | "reset"):
                 self.text_shown = effect.kind == "text"
+            case Frame(kind="step"):
+                self.earlier_text |= self.text_shown
+                self.text_shown, self.parts = False, []
+            case Frame(kind="part"):
+                self.parts.append(effect.text)
+            case Frame(kind="reset_parts"):
+                self.parts = []
             case Frame(kind="end"):
                 self.end = effect
 

@@ -1,6 +1,6 @@
 """What docs/guarantees.md and the properties' statements promise, held against the books."""
 
-from turnproof.model import CallModel, RunBatch
+from turnproof.model import CallModel, Fired, Frame, RunBatch
 from turnproof.model.events import FATAL_ERRORS, VERDICTS
 
 ASKED_FOR = {"cancel": "cancelled", "supersede": "superseded"}
@@ -16,12 +16,21 @@ def expect(kept, otherwise):
 
 
 def reason_to_refuse(books, duty, event):
-    """Two events must be refused at times, and taken at all others."""
+    """Three events must be refused at times, and taken at all others."""
     if event.unasked and books.free_restarts >= books.policy.max_free_restarts:
         return "a free restart is granted past max_free_restarts"
     if event.if_waiting and (books.job or duty != "none"):
         return "a queued message displaces a turn that waits for nobody"
+    if event.name == "inherit" and books.lease:
+        return "a turn that has started inherits a step"
     return None
+
+
+def check_inheritance(before, after, event, effects):
+    shown = [effect for effect in effects if not isinstance(effect, Fired)]
+    expect(shown == [Frame("step", text=event.text)], "an inherited step is not simply stored")
+    spent = [(turn.batches, turn.attempt, turn.recoveries) for turn in (before, after)]
+    expect(spent[0] == spent[1], "an inherited step is paid for")
 
 
 def check_work(books, effects, now_ms):
@@ -44,7 +53,8 @@ def check_ending(books, turn, event, interrupted):
     expect(books.end and books.end.status == turn.state, "the client is not told of the ending")
     expect(turn.duty == "announce", "the ending does not owe on_outcome")
     if turn.state == "completed":
-        expect(books.answered and books.text_shown, "the turn completes without an answer")
+        stored = books.text_shown or books.earlier_text
+        expect(books.answered and stored, "the turn completes without an answer")
         return
     expect(books.end.reason, f"the turn is {turn.state} without a reason")
     expect(

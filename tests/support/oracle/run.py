@@ -6,7 +6,15 @@ from turnproof.model import Event, Fired, Refused, step
 
 from .books import Books
 from .climate import HEALED, some_policy, some_weather
-from .promises import Fault, check_calls, check_ending, check_work, expect, reason_to_refuse
+from .promises import (
+    Fault,
+    check_calls,
+    check_ending,
+    check_inheritance,
+    check_work,
+    expect,
+    reason_to_refuse,
+)
 from .world import World
 
 STEPS_UNTIL_HEALED = (5, 20, 50, 100, 300, 300)
@@ -58,7 +66,10 @@ class Run:
         books.note_event(event, now_ms, None if turn.ended else turn.due_at_ms)
         for effect in effects:
             books.note_effect(effect, now_ms)
+        if event.name == "inherit":
+            check_inheritance(self.turn, turn, event, effects)
         self.turn = turn
+        expect(books.parts == books.parts_due, "the parts on screen are not those of the attempt")
         check_work(books, effects, now_ms)
         check_calls(books, effects)
         if turn.ended:

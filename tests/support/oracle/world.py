@@ -9,6 +9,8 @@ from .climate import HEALED, spread
 HOUR_MS = 3_600_000
 TEXTS = ("Hello", "Hello", " there.", " ", "\n", "[DONE]")
 RESULT_TEXTS = ('"done"', '{"rows":3}', "null", '""')
+STEP = '{"calls":[]}'
+STALE_WRITES = ("open", "chunk", "part", "finish", "crash", "handover", "tool_ok")
 LARGEST_BATCH = 8
 
 
@@ -21,9 +23,13 @@ class World:
         self._retry_after_ms = self._duties_in_a_row = 0
         self._followed = random.random() < 0.15
         self._script, self._script_lease = [], None
+        self._to_inherit = random.choice((0, 0, 0, 1, 3))
 
     def next_event(self, turn):
         """Move the clock on and say what happens then, or None if nothing ever would."""
+        if self._to_inherit:
+            self._to_inherit -= 1
+            return self._event("inherit", text=STEP)
         self._followed |= self._chance(0.01)
         awaiting = self._positions(lambda call: call.status == "awaiting_approval")
         driven = self.books.job or turn.duty in ("start", "review")
@@ -33,6 +39,8 @@ class World:
             return self._ended_by_the_user()
         if self._followed and self._mishap(0.03 if driven else 0.1):
             return self._event("supersede", by="2", if_waiting=True)
+        if self.books.batches and not self.books.job and self._mishap(0.1):  # too late
+            return self._event("inherit", text=STEP)
         if awaiting and (not driven or self._chance(0.25)):
             return self._decision(self.random.choice(awaiting), unhurried=not driven)
         if not self.books.job:
@@ -43,8 +51,8 @@ class World:
     def stale_write(self):
         """From a worker that has lost the turn, whether or not another has taken its place."""
         lease = self.books.lease - bool(self.books.job)
-        name = self.random.choice(("open", "chunk", "finish", "crash", "handover", "tool_ok"))
-        text = self.random.choice(TEXTS) if name in ("chunk", "tool_ok") else ""
+        name = self.random.choice(STALE_WRITES)
+        text = self.random.choice(TEXTS) if name in ("chunk", "part", "tool_ok") else ""
         return self._event(name, lease=lease, text=text, batch=self.books.batches)
 
     def _duty(self, turn):
@@ -73,22 +81,26 @@ class World:
         facts = {}
         if name == "transient_error" and self._chance(0.5):
             self._retry_after_ms = self.random.randint(0, self._longest_retry_after_ms)
-        elif name == "chunk":
+        elif name in ("chunk", "part"):
             facts = {"text": self.random.choice(TEXTS)}
+        elif name == "finish":
+            facts = {"earlier_text": self.books.earlier_text}
         elif name == "call_tools":
-            facts = {"text": '{"calls":[]}', "calls": self._batch()}
+            facts = {"text": STEP, "calls": self._batch()}
         return self._event(name, lease=self.books.lease, **facts)
 
     def _model_call(self):
         weather = self.weather
         chunks = ["chunk"] * self.random.choice((1, 1, 1, 2, 5))
         written = ["open", *chunks] if self._chance(weather.writing) else ["open"]
+        if self._chance(0.15):
+            written.insert(self.random.randint(1, len(written)), "part")
         if self._mishap(0.015):
             return [*written, self.random.choice(("permanent_error", "reply_too_long"))]
         if self._chance(weather.failing):
             failure = self.random.choice(weather.failures)
             if failure == "finish":
-                return ["open", "finish"]
+                return ["open", *["part"] * ("part" in written), "finish"]
             return [failure] if written == ["open"] and self._chance(0.7) else [*written, failure]
         if self._chance(weather.asking):
             return [*written, "call_tools"]
@@ -124,7 +136,8 @@ class World:
     def _decision(self, position, unhurried):
         self.now_ms += spread(self.random, HOUR_MS if unhurried else 100)
         name = "deny" if self._mishap(0.2) else "approve"
-        return self._event(name, batch=self.books.batches, position=position)
+        text = self.random.choice(("", "Because."))
+        return self._event(name, batch=self.books.batches, position=position, text=text)
 
     def _ended_by_the_user(self):
         if self._chance(0.5):
