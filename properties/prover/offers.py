@@ -1,7 +1,7 @@
 """What the world may send to a turn, with any value: the explorer's world, run on unknown ones."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...model import DEFAULT, Call, Turn
@@ -102,19 +102,16 @@ def _required_of_a_call(event: str, listens: bool) -> Term:
 def _offers(words: Vocabulary, state: str) -> list[Offer]:
     turn, ended = unknown("turn", speaking(Turn, words), state=state), state in words.endings
     seen, policy = unknown("seen", History), unknown("policy", DEFAULT.policy_type)
-    s = State(turn, seen, policy)
 
-    def moves() -> Iterator[Move]:
+    def moves(source: Callable[[], Iterator[Move]]) -> Iterator[Move]:
         seen.calls = ANY_BATCH if symbol(BATCH_OPEN) else ()
-        for move in world.every_move(s, symbol(BLOCKED), [(Call(),)], queued=False):
+        for move in source():
             yield move._replace(position=0, discharges=move.discharges.partition(" ")[0])
-        if not ended:
-            yield world.SUPERSEDE
 
-    listed = when_listed(moves)
-    if not ended:  # apart, since each question that `moves` asks doubles the ways through it
-        listed |= when_listed(lambda: [world.giving_way(s)])
-    return [Offer(move, when, _event(move, turn)) for move, when in listed.items()]
+    sources = world.sources(State(turn, seen, policy), symbol(BLOCKED), [(Call(),)])
+    listed = [pair for source in sources for pair in when_listed(partial(moves, source)).items()]
+    listed += [] if ended else [(world.SUPERSEDE, TRUE)]
+    return [Offer(move, when, _event(move, turn)) for move, when in listed]
 
 
 def _event(move: Move, turn: Any) -> Term:

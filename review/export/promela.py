@@ -81,7 +81,8 @@ class Program:
             yield f"{label}:\n  do\n  :: d_step {{ SHOW_STATES -> show_state() }}"
             for command in self.model.commands(ended=ended):
                 statements = ";\n       ".join(self._statements(command))
-                onward = "" if command.ends in (ended, None) else f"; goto {LABELS[not ended]}"
+                ends = command.ends(self.model.design)
+                onward = "" if ends in (ended, None) else f"; goto {LABELS[not ended]}"
                 yield f"  :: d_step {{ {self._term(command.when)} ->"
                 yield f"       {statements} }}{onward}"
             yield "  od;"

@@ -9,8 +9,10 @@ from controlled import FaultyStore, Process, client, controlled, pause
 from harness import HANG, Hook, Model, Spy, answered, ask, call, ending, frames_of, pairs, reaches
 
 from turnproof.model import DEFAULT, DesignError, Transition
-from turnproof.model.turn import announce
+from turnproof.model.turn import announce, release_lease, show_status
 from turnproof.properties import check, load_design
+from turnproof.review.diagrams.machines import machine
+from turnproof.review.diff.edits import declaration_edits
 from turnproof.runtime import Conflict, Policy, Send
 from turnproof.runtime.replay import verify_store
 
@@ -144,7 +146,8 @@ async def test_a_fenced_event_comes_only_from_its_duty(store):
     row = right.transition("withhold").but(name="flag", on="flag")
     design = right.event("flag", sender="service", during="moderating", fenced=True).add(row)
     async with Process(Model(), store, design=design, duties={"moderate": lambda _: "flag"}) as rt:
-        assert (turn := await ask(rt)).status == "blocked"  # noqa: RUF018
+        turn = await ask(rt)
+        assert turn.status == "blocked"
         with pytest.raises(ValueError, match="fenced"):
             await rt.send(turn.id, "flag")
 
@@ -190,3 +193,55 @@ WAITS = DEFAULT.state("parked", role="outside")
 def test_a_declaration_that_makes_no_sense_is_refused(edit, complaint):
     with pytest.raises(DesignError, match=complaint):
         edit()
+
+
+def thinking():
+    """A held state, whose rows for the model's events have been forgotten."""
+    design = DEFAULT.state("thinking", role="held").event("think", sender="worker")
+    design = design.add(Transition("think", on="think", source="open", dest="thinking"))
+    return design.add(Transition("think_on", on="think", source=("thinking", "streaming")))
+
+
+def signed_off(*, assumed):
+    """Waits for the service to speak of its own accord."""
+    moderation = example("moderation")
+    design = DEFAULT.state("parked", role="outside")
+    design = design.event("sign", sender="service", during="parked", assumed=assumed)
+    design = design.replace("complete", dest="parked", do=(release_lease, show_status))
+    return design.add(moderation.transition("publish").but(on="sign", source="parked", do=announce))
+
+
+def test_a_held_state_must_take_what_a_model_call_brings():
+    story = check(thinking(), fail_fast=True).unhandled[0]
+    assert story.moments[-2].change.after.state == "thinking"
+
+
+def test_a_wait_on_the_outside_needs_an_event_that_is_assumed():
+    assert "always_driven" in violated(signed_off(assumed=False))
+    [edit] = declaration_edits(signed_off(assumed=False), signed_off(assumed=True))
+    assert str(edit) == "~ event sign\n    assumed: True"
+
+
+@pytest.mark.thorough
+def test_with_that_assumption_it_holds():
+    assert check(signed_off(assumed=True)).outcome == "holds"
+
+
+@controlled
+async def test_a_held_state_is_running_and_an_outside_one_waits_to_be_told(store):
+    async with Process(Model([Send("think"), HANG]), store, design=thinking(), drain_ms=0) as rt:
+        turn = await rt.submit("chat", "Hi")
+        await pause(100)
+        assert [(await rt.path(turn.id))[-1]["state"], (await rt.get(turn.id)).status] == [
+            "thinking",
+            "running",
+        ]
+        await rt.cancel(turn.id)
+    async with Process(Model(), store, design=signed_off(assumed=True)) as runtime:
+        turn = await reaches(runtime, await runtime.submit("chat", "Hi"), status="parked")
+        assert (await runtime.send(turn.id, "sign")).status == "completed"
+
+
+def test_the_diagram_names_each_role():
+    source = machine(example("moderation").turn).source
+    assert all(words in source for words in ("waits on the service", "ends without an answer"))
