@@ -1,11 +1,13 @@
 """Tool calls and approvals over HTTP."""
 
 import asyncio
+from pathlib import Path
 
 import pytest
 from harness import Model, Spy, call, reaches, results
 from serving import SECRET, approval, body, served, texts
 
+from turnproof.properties import load_design
 from turnproof.runtime import Tool, ToolCall
 
 TWO_REFUNDS = ["May I?", ToolCall("refund", {"order": 1}), ToolCall("refund", {"order": 2})]
@@ -143,3 +145,14 @@ async def test_the_service_chooses_a_turns_tools_afresh_for_a_retry(store):
         allowed["ann"] = []
         await http.say(id="m2", tools=["refund"])
     assert ([len(request.tools) for request in model.requests], refund.runs) == ([2, 1, 1, 0], [])
+
+
+@pytest.mark.parametrize(("verdict", "ending"), [("pass", "completed"), ("block", "blocked")])
+async def test_a_designs_own_states_reach_the_client(store, verdict, ending):
+    design = load_design(f"{Path(__file__).parents[2] / 'examples/moderation.py'}:right")
+    options = {"design": design, "duties": {"moderate": lambda _: verdict}}
+    async with served(Model(), store, **options) as http:
+        live, resumed = await http.say(), await http.resume()
+    assert live.statuses[-2:] == ["moderating", ending]
+    expected = ("Hello", "finish") if verdict == "pass" else ("", "error")
+    assert {(each.text, each.chunks[-1]["type"]) for each in (live, resumed)} == {expected}
