@@ -213,7 +213,8 @@ class Runtime:
 
     async def summarize(self, turn_id: str, text: str) -> None:
         """From now on the model gets `text` in the place of this turn and all before it."""
-        text = limits.check_text("the summary", text)
+        if not (text := limits.check_text("the summary", text)).strip():
+            raise ValueError("the summary must not be blank")
         await self._change_turn(turn_id, partial(commands.summarize, text=text))
 
     def follow(self, turn_id: str, after: int = 0) -> AsyncGenerator[Frame, None]:
@@ -282,15 +283,17 @@ class Runtime:
 
         A page holds the last `limit` turns, of all or of those `before` the one with this id.
         """
-        page = self._page(conversation, limit, before)
-        return await self._read(lambda tx: self._history.messages(tx, page(tx)))
+        return await self._page(self._history.messages, conversation, limit, before)
 
     async def exchanges(
         self, conversation: str, *, limit: int | None = None, before: str | None = None
     ) -> list[Exchange]:
         """The history for a client: with endings, and without what only the model may see."""
-        page = self._page(conversation, limit, before)
-        return await self._read(lambda tx: self._reader.exchanges(tx, page(tx)))
+
+        def read(tx: Transaction, name: str, before: int, limit: int | None) -> list[Exchange]:
+            return self._reader.exchanges(tx, tx.history(name, 0, before, limit))
+
+        return await self._page(read, conversation, limit, before)
 
     async def exchange(
         self, conversation: str, *, key: str | None = None, turn_id: str | None = None
@@ -345,14 +348,15 @@ class Runtime:
         self._check_open()
         return row
 
-    def _page(
-        self, conversation: str, limit: int | None, before: str | None
-    ) -> Callable[[Transaction], list[TurnRow]]:
-        conversation = limits.check_name("conversation", conversation)
+    async def _page(
+        self, read: Callable[..., T], name: str, limit: int | None, before: str | None
+    ) -> T:
+        name = limits.check_name("conversation", name)
         before = None if before is None else limits.check_turn_id(before)
         if limit is not None:
             limits.check_count("limit", limit, 1)
-        return partial(self._reader.page, conversation=conversation, limit=limit, before=before)
+        position_of = self._reader.position_of
+        return await self._read(lambda tx: read(tx, name, position_of(tx, name, before), limit))
 
     async def _change_conversation(self, name: str, command: Callable[[Commit, str], T]) -> T:
         self._check_open()

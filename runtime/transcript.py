@@ -9,6 +9,7 @@ from typing import Any
 
 from .values import CallInfo, Frame, Message, ModelStep, Reasoning, ToolCall, fold, to_json
 
+WITHHELD = "(Left out, because the provider refused a request that held this.)"
 SAFE_RESULTS = {
     "tool_error": "The tool failed.",
     "timeout": "The tool timed out. It may or may not have had its effect.",
@@ -77,12 +78,14 @@ def encode(frames: Sequence[Frame]) -> str | None:
     return to_json(record_of(frames)) if any(frame.kind == "step" for frame in frames) else None
 
 
-def steps_of(stored: str | None, frames: Iterable[Frame]) -> list[ModelStep]:
+def steps_of(
+    stored: str | None, frames: Iterable[Frame], *, for_model: bool = False
+) -> list[ModelStep]:
     return [
         ModelStep(
             step["text"],
             [Reasoning(block["text"], block["metadata"]) for block in step["reasoning"]],
-            [_call(entry) for entry in step["calls"]],
+            [_call(_withheld(entry) if for_model else entry) for entry in step["calls"]],
         )
         for step in (json.loads(stored) if stored else record_of(frames))
     ]
@@ -145,6 +148,10 @@ def _call_for_clients(call: CallInfo) -> CallInfo:
 def _decision_in(frame: Frame) -> dict[str, Any] | None:
     """What came with a decision: its `reason`, or a client's `result` or `error`."""
     return frame.data["result"] if frame.data["status"] in ("requested", "denied") else None
+
+
+def _withheld(entry: dict[str, Any]) -> dict[str, Any]:
+    return entry | {"result": WITHHELD, "decision": {}} if "withheld" in entry else entry
 
 
 def _safe_result(reason: str) -> str:

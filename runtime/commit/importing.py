@@ -111,6 +111,8 @@ def _checked(messages: Iterable[Message]) -> Iterator[Message]:
             raise TypeError(f"message {at} must be a Message, not {type(message).__name__}")
         if message.role not in ROLES:
             raise ValueError(f"message {at} has the role {message.role!r:.40}, not one of {ROLES}")
+        if not all(isinstance(call, ToolCall) for call in message.calls):
+            raise TypeError(f"the calls of message {at} must be ToolCalls")
         if message.calls and message.role != "assistant":
             raise ValueError(f"message {at} has calls, which only the assistant's can")
     while pending:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from .. import limits
 from ..errors import Busy, Conflict
-from ..extras import ATTACHMENTS, METADATA, TOOLS
+from ..extras import ATTACHMENTS, IMPORTED, METADATA, TOOLS
 from ..store.rows import MessageRow, TurnRow, new_turn_id
 from ..transcript import may_have_run
 from ..values import to_json
@@ -40,6 +40,9 @@ def submit(commit: Commit, new: Submission) -> TurnRow:
     for name, value in new.extras.items():
         commit.set_extra(row, name, value)
     if replaced:
+        limit = commit.tx.extras([replaced[0].id], TOOLS)[replaced[0].id].get(TOOLS)
+        if limit is not None and TOOLS not in new.extras:
+            commit.set_extra(row, TOOLS, to_json(limit))
         _inherit(commit, row, replaced, everything=new.is_retry)
     elif not new.extras:
         commit.messages[row.id] = message
@@ -52,7 +55,10 @@ def retry(commit: Commit, turn_id: str, context: str | None, more: dict[str, str
     if (status := commit.turn(old).status) not in ("failed", "cancelled"):
         raise Conflict(f"only a failed or cancelled turn can be retried, and this one is {status}")
     message = commit.tx.messages([old.id])[old.id]
-    stored = commit.tx.extras([old.id], ATTACHMENTS, METADATA, TOOLS)[old.id]
+    stored = commit.tx.extras([old.id], ATTACHMENTS, METADATA, IMPORTED)[old.id]
+    if imported := stored.pop(IMPORTED, None):
+        _, stored[ATTACHMENTS], plain = imported[0]
+        stored[METADATA] = plain["metadata"]
     extras = {name: to_json(value) for name, value in stored.items()} | more
     # Its first line is that of the first try, and asking twice gives one turn.
     key = "\n".join([(old.key or "").partition("\n")[0], old.id])
@@ -106,7 +112,11 @@ def _make_room(
 def _inherit(commit: Commit, row: TurnRow, replaced: list[TurnRow], *, everything: bool) -> None:
     """Without their text, which the new reply takes the place of."""
     commit.flush()  # which gives those that have just ended their transcript
-    for step in (step for old in replaced for step in json.loads(old.transcript or "[]")):
-        if everything or any(map(may_have_run, step["calls"])):
-            inherited = to_json({"calls": step["calls"], "reasoning": step["reasoning"]})
-            commit.send(row, commit.event(row, "inherit", text=inherited))
+    for old in replaced:
+        # Any of their results may be what the filter stopped.
+        mark = {"withheld": True} if old.cause == "content_filter" else {}
+        for step in json.loads(old.transcript or "[]"):
+            if everything or any(map(may_have_run, step["calls"])):
+                calls = [call | mark for call in step["calls"]]
+                inherited = to_json({"calls": calls, "reasoning": step["reasoning"]})
+                commit.send(row, commit.event(row, "inherit", text=inherited))

@@ -31,7 +31,8 @@ class History:
     last_turns: int | None
     """How many earlier ones a request holds at most."""
 
-    def messages(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Message]:
+    def messages(self, tx: Transaction, name: str, before: int, limit: int | None) -> list[Message]:
+        rows = self._rows(tx, name, 0, before, limit)
         turns = self._turns(tx, rows, *IN_A_MESSAGE, extras.SYSTEM)
         return [message for turn in turns for message in turn.messages]
 
@@ -59,17 +60,28 @@ class History:
         if row.position - shrunk_at > ROOM_LASTS_TURNS:
             window = window._replace(room=None)
         _, system = tx.latest_extra(row, extras.SYSTEM)
-        preamble = [extras.message_from(each, None) for each in system or ()]
-        summed_up_to, summary = tx.latest_extra(row, extras.SUMMARY)
-        if summed_up_to > window.floor:
-            preamble.append(Message("system", SUMMARY_BEGINS + summary))
+        system = [extras.message_from(each, None) for each in system or ()]
+        summed_up_to, text = tx.latest_extra(row, extras.SUMMARY)
+        summary = [Message("system", SUMMARY_BEGINS + text)] if summed_up_to > window.floor else []
         after = max(summed_up_to, window.floor, int(bool(system)))
-        rows = tx.history(row.conversation, after, row.position, self.last_turns)
+        rows = self._rows(tx, row.conversation, after, row.position, self.last_turns)
         past = self._turns(tx, rows, *IN_A_MESSAGE)
-        return Prompt(preamble, past, own, row.position, window, shrunk_at == row.position)
+        return Prompt(system, summary, past, own, row.position, window, shrunk_at == row.position)
+
+    def _rows(
+        self, tx: Transaction, name: str, after: int, before: int, limit: int | None
+    ) -> list[TurnRow]:
+        """The last between two positions. Those that were withdrawn use up none of the limit."""
+        rows: list[TurnRow] = []
+        while limit is None or len(rows) < limit:
+            earlier = tx.history(name, after, before, limit)
+            rows[:0] = (row for row in earlier if not self._withdrawn(row))
+            if limit is None or len(earlier) < limit:
+                break
+            before = earlier[0].position
+        return rows[-limit:] if limit else rows
 
     def _turns(self, tx: Transaction, rows: Sequence[TurnRow], *names: str) -> list[PastTurn]:
-        rows = [row for row in rows if not self._withdrawn(row)]
         ids = [row.id for row in rows]
         questions, replies, more = tx.messages(ids), Reply.of(tx, rows), tx.extras(ids, *names)
         turns = []

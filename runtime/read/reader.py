@@ -23,13 +23,14 @@ class Reply(NamedTuple):
     parts: Sequence[dict[str, Any]] = ()
 
     @staticmethod
-    def of(tx: Transaction, rows: Sequence[TurnRow], *, parts: bool = False) -> dict[str, "Reply"]:
+    def of(tx: Transaction, rows: Sequence[TurnRow], *, shown: bool = False) -> dict[str, "Reply"]:
+        """As it is `shown`, or else as the model gets it."""
         frames = tx.frames(row.id for row in rows if row.reply is None)
-        kept = tx.extras((row.id for row in rows if parts and row.reply is not None), extras.PARTS)
+        kept = tx.extras((row.id for row in rows if shown and row.reply is not None), extras.PARTS)
         return {
             row.id: Reply(
                 fold(frames[row.id]) if row.reply is None else row.reply,
-                transcript.steps_of(row.transcript, frames[row.id]),
+                transcript.steps_of(row.transcript, frames[row.id], for_model=not shown),
                 kept[row.id].get(extras.PARTS) or transcript.parts_of(frames[row.id]),
             )
             for row in rows
@@ -59,14 +60,12 @@ class Reader:
             raise NotFound(f"there is no turn {turn_id!r}")
         return rows[0]
 
-    def page(
-        self, tx: Transaction, conversation: str, limit: int | None, before: str | None
-    ) -> list[TurnRow]:
-        if before is None:
-            return tx.history(conversation, 0, EVERYTHING, limit)
-        if (row := self.row(tx, before)).conversation != conversation:
-            raise NotFound(f"there is no turn {before!r}")
-        return tx.history(conversation, 0, row.position, limit)
+    def position_of(self, tx: Transaction, conversation: str, turn_id: str | None) -> int:
+        if turn_id is None:
+            return EVERYTHING
+        if (row := self.row(tx, turn_id)).conversation != conversation:
+            raise NotFound(f"there is no turn {turn_id!r}")
+        return row.position
 
     def record(self, row: TurnRow) -> Turn:
         return self.design.turn_type.from_json(row.record)
@@ -74,7 +73,7 @@ class Reader:
     def turn(self, tx: Transaction, turn_id: str) -> TurnInfo:
         row = self.row(tx, turn_id)
         context = tx.messages([turn_id])[turn_id].context
-        return self.info(row, self.record(row), Reply.of(tx, [row], parts=True)[turn_id], context)
+        return self.info(row, self.record(row), Reply.of(tx, [row], shown=True)[turn_id], context)
 
     def info(self, row: TurnRow, turn: Turn, reply: Reply, context: str) -> TurnInfo:
         finish_reason = row.cause if row.cause in REJECTIONS else None
@@ -99,7 +98,7 @@ class Reader:
 
     def exchanges(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Exchange]:
         ids, names = [row.id for row in rows], (extras.ATTACHMENTS, extras.METADATA, extras.SYSTEM)
-        questions, replies = tx.messages(ids), Reply.of(tx, rows, parts=True)
+        questions, replies = tx.messages(ids), Reply.of(tx, rows, shown=True)
         more, exchanges = tx.extras(ids, *names, extras.IMPORTED), []
         for row in (row for row in rows if extras.SYSTEM not in more[row.id]):
             reply = replies[row.id]

@@ -30,7 +30,7 @@ def history(exchanges: Iterable[Exchange], message_ids: Iterable[str]) -> Iterat
 
 def has_reply(exchange: Exchange) -> bool:
     """A message that was imported without one counts as cancelled, though nobody stopped it."""
-    return not exchange.imported or exchange.status == "completed"
+    return not exchange.imported or exchange.status == "completed" or bool(exchange.steps)
 
 
 def metadata(

@@ -11,6 +11,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from ..errors import REJECTIONS
 from ..values import Frame
 from .rows import JournalRow, MessageRow, SetupRow, TurnRow, accepted_at_ms
 
@@ -117,9 +118,11 @@ class Transaction(ABC):
     def latest_extra(self, row: TurnRow, name: str, *, spoken: bool = False) -> tuple[int, Any]:
         """The position and value of the last up to this turn, or 0 and None.
 
-        With `spoken`, those of turns that ended without text do not count.
+        With `spoken`, those of turns that ended without text, or were rejected, do not count.
         """
-        found = self.run("latest_extra", encode(row.conversation), name, row.position, spoken)
+        found = self.run(
+            "latest_extra", encode(row.conversation), name, row.position, spoken, *REJECTIONS
+        )
         return (found[0][0], json.loads(found[0][1])) if found else (0, None)
 
     def save_extras(self, extras: Iterable[tuple[TurnRow, str, str]]) -> None:

@@ -138,7 +138,10 @@ class ModelJob(Job):
         self._end("finish", fields={"earlier_text": earlier_text})
 
     def _end_rejected(self, error: Rejected) -> None:
-        if window := self._prepared and self._prepared.prompt.window_after(error.kind):
+        prepared = self._prepared
+        if prepared and error.kind != "too_large" and self._size > len(prepared.request.partial):
+            prepared = None  # the model had begun, so the request was not what was refused
+        if window := prepared and prepared.prompt.window_after(error.kind):
             self._end("transient_error", error, note={"window": window})
         else:
             self._end("permanent_error", error, note={"rejected": error.kind})

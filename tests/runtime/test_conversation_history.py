@@ -257,3 +257,74 @@ async def test_an_imported_turns_calls_are_shown_and_outlast_its_regeneration(st
         assert ([c.result for c in exchange.steps[0].calls], exchange.text) == (["seen"], "A cat.")
         await ask(runtime, "Look", replaces=last)
     assert results(model.requests[0].messages) == [("ok", "seen")]
+
+
+@controlled
+async def test_replies_that_a_filter_stops_cost_no_history(store):
+    cut = ["Well", 10, Rejected("content_filter")]
+    async with Process(model := Provider(["Hello"], cut, cut, ["Hello"]), store) as runtime:
+        await say(runtime, "one", "rude", "ruder", "two")
+    assert (model.asked, len(model.requests)) == (["one", "two"], 4)
+
+
+@pytest.mark.parametrize(("summary", "lost"), [("bad", 1), ("x" * 9_000, 0)])
+@controlled
+async def test_a_summary_cannot_break_its_conversation(store, monkeypatch, summary, lost):
+    monkeypatch.setattr("turnproof.runtime.read.history.SUMMARY_BEGINS", "")
+    async with Process(Provider(room=3_000), store) as runtime:
+        await runtime.summarize((first := await ask(runtime)).id, summary)
+        turns = await say(runtime, "one", "two", "three")
+        with pytest.raises(ValueError, match="blank"):
+            await runtime.summarize(first.id, " ")
+    assert [turn.status for turn in turns] == ["failed"] * lost + ["completed"] * (3 - lost)
+
+
+@controlled
+async def test_an_edit_gets_past_a_result_that_the_filter_stopped(store):
+    model, tool = Provider([call("pay")], ["Hello"]), Spy("pay", "bad")
+    async with Process(model, store, tools=[tool]) as runtime:
+        edited = await ask(runtime, "two", replaces=(await ask(runtime, "one")).id)
+        assert (edited.text, edited.calls[0].result) == ("Hello", "bad")
+        assert (await ask(runtime, "three")).text == "Hello"
+    assert (len(tool.runs), model.refused) == (1, 1)
+
+
+@controlled
+async def test_more_inherited_calls_than_there_is_room_for_are_counted(store):
+    looked = [IMPORTED[2], IMPORTED[3], Message("tool", "x" * 100), Message("assistant", "So.")]
+    async with Process(model := Provider(room=2_000), store) as runtime:
+        first, *_ = await runtime.import_history("chat", looked * 100)
+        edited = await ask(runtime, "Hi", replaces=first, rewind=True)
+    shown = len(results(model.requests[-1].messages))
+    assert (edited.text, len(edited.calls), shown < 20) == ("Hello", 100, True)
+    assert f"{100 - shown} of look (ok)" in model.asked[0]
+
+
+@controlled
+async def test_one_large_turn_hides_no_small_one_before_it(store):
+    async with Process(model := Provider(room=2_000), store) as runtime:
+        await say(runtime, "Ann", "x" * 1_990, "Who?")
+    assert model.asked == ["Ann", "Who?"]
+
+
+@controlled
+async def test_withdrawn_messages_use_up_neither_the_window_nor_a_page(store):
+    async with Process(Model(), store) as runtime:
+        await say(runtime, "one", "two", "three")
+    async with client(store) as web:
+        for _ in range(3):
+            await web.cancel((await web.submit("chat", "Oops")).id)
+        assert [m.text for m in await web.messages("chat", limit=2)][::2] == ["two", "three"]
+    async with Process(model := Provider(), store, history=2) as runtime:
+        await ask(runtime, "four")
+    assert model.asked == ["two", "three", "four"]
+
+
+@controlled
+async def test_a_new_turn_keeps_the_files_and_the_limits_of_the_one_it_replaces(store):
+    async with Process(model := Model(), store, tools=[Spy("pay")]) as runtime:
+        [unanswered] = await runtime.import_history("chat", [IMPORTED[2]])
+        retried = await runtime.wait((await runtime.retry(unanswered, tools=[])).id)
+        await ask(runtime, replaces=retried.id)
+    assert model.requests[0].messages[0].attachments == [PICTURE]
+    assert [request.tools for request in model.requests] == [(), ()]
