@@ -43,6 +43,7 @@ right = (
     .add(Transition("withhold", on="block", source="moderating", dest="blocked",
                     reason="moderated", do=announce))
     .require(nothing_is_shown_unpassed)
+    .accept("withhold: redirect to failed", because="The user is told, and sees no text.")
 )
 # fmt: on
 

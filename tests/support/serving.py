@@ -125,10 +125,8 @@ async def listening(app):
 async def served(model, store, *, tools=(), policy=None, authorize=None, offer=None, **options):
     """Yields a client whose `runtime` is the server's."""
     policy = Policy(**{"retry_delay_ms": 0} | (policy or {}))
-    shown = options.pop("show_reasoning", False)
-    runtime = Runtime(
-        model, store=store, policy=policy, tools=tools, drain_ms=0, show_reasoning=shown
-    )
+    own = {key: options.pop(key) for key in options.keys() & {"show_reasoning", "design", "duties"}}
+    runtime = Runtime(model, store=store, policy=policy, tools=tools, drain_ms=0, **own)
     app = chat_app(runtime, authorize=authorize, tools=offer, **options)
     async with runtime, listening(app) as client:
         client.runtime = runtime
