@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import get_args
+from typing import Any, get_args
 
 from .events import CALL_EVENTS, DESIGN_ERROR, EVENTS
 from .record import Turn
@@ -85,7 +85,8 @@ def speaking(turn_type: type[Turn], vocabulary: Vocabulary) -> type[Turn]:
     if turn_type is not Turn and "vocabulary" in vars(turn_type):
         return speaking(turn_type.__bases__[0], vocabulary)
     members = {"vocabulary": vocabulary, "__module__": turn_type.__module__, "__slots__": ()}
-    return dataclass(kw_only=True)(type(turn_type.__name__, (turn_type,), members))
+    derived: Any = type(turn_type.__name__, (turn_type,), members)
+    return dataclass(kw_only=True)(derived)
 
 
 def _check_name(name: str, what: str, taken: tuple[str, ...]) -> None:
