@@ -6,7 +6,10 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, ClassVar, Self
 
-from .vocabulary import Vocabulary
+from .vocabulary import ANSWERING, ENDINGS, RUNNING, UNENDED, Vocabulary
+
+# Designs build their rows from these.
+__all__ = ["ANSWERING", "ENDINGS", "RUNNING", "SETTLED", "UNENDED", "Call", "Turn"]
 
 FORMAT_VERSION = 1
 # Written only once they are used, so that until then the release without them can take the turn.

@@ -1,10 +1,9 @@
 """What a service embeds."""
 
 import asyncio
-import json
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from functools import partial
 from types import TracebackType
 from typing import Any, Literal, Self, TypeVar
@@ -14,11 +13,10 @@ from . import extras, limits, own_events
 from .admission import admit, handlers_of, setup_of
 from .commit import commands, decisions, importing, submitting
 from .commit.commit import Commit
-from .commit.committer import Committer
 from .errors import REJECTIONS, Closed, StoreError
 from .hooks import EventLog, call_plain
+from .node import Node
 from .observer import Observer
-from .read.feeds import Feeds
 from .read.history import History
 from .read.reader import Reader, Reply
 from .store import store_at
@@ -28,14 +26,11 @@ from .store.transaction import EVERYTHING, Transaction
 from .tools import Tool, by_name
 from .values import Attachment, Exchange, Frame, Message, Recovery, Request, Send, TurnInfo
 from .worker.service import Service
-from .worker.worker import Worker
 
 T = TypeVar("T")
 
 FAILURE_MESSAGE = "The reply could not be finished. Please try again."
-LISTEN_AGAIN_MS = 100
 HEALTH_TIMEOUT_MS = 2_000
-CLOSE_MS = 10_000
 
 
 class Runtime:
@@ -82,7 +77,7 @@ class Runtime:
         self._store, self._setup = store_at(store), setup_of(design, policy)
         self._events = EventLog(on_event, self._setup.policy)
         self._failure_message = failure_message
-        self._reader, self._observer = Reader(design, self._explain), telemetry or Observer()
+        self._reader = Reader(design, self._explain)
         self._history = History(self._reader, history)
         self._service = Service(
             respond=respond,
@@ -92,19 +87,18 @@ class Runtime:
             duties=handlers_of(design, duties or {}, works=worker),
             policy=self._setup.policy,
             vocabulary=design.vocabulary,
-            observer=self._observer,
+            observer=telemetry or Observer(),
             store=self._store,
             reader=self._reader,
             history=self._history,
             show_reasoning=show_reasoning,
         )
-        self._concurrency, self._drain_ms, self._works = concurrency, drain_ms, worker
-        self._worker: Worker | None = None
-        self._listener: asyncio.Task[None] | None = None
-        self._open = self._opening = False
+        self._slots, self._drain_ms = concurrency if worker else 0, drain_ms
+        self._opened: Node | None = None
+        self._opening = False
 
     async def __aenter__(self) -> Self:
-        if self._open or self._opening:
+        if self._opening or (self._opened and self._opened.is_open):
             raise RuntimeError("the runtime is already running")
         admit(self._setup.design, strictly=self._if_impure == "refuse")
         _ = self._setup.row  # it reads source files, which no transaction should wait for
@@ -113,39 +107,18 @@ class Runtime:
             await self._store.open()
         finally:
             self._opening = False
-        self._feeds = Feeds(self._store, self._reader)
-        self._committer = Committer(self._store, self._setup, self._publish, self._feeds.distrust)
-        if self._works:
-            try:
-                self._worker = Worker(self._service, self._committer, self._concurrency)
-            except BaseException:
-                await self._store.close()
-                raise
-            self._worker.sweep()
-        self._open = True
-        self._keep_listening()
-        self._watcher = asyncio.create_task(self._observer.watch(self._store))
+        try:
+            self._opened = Node(self._service, self._setup, self._events, self._slots)
+        except BaseException:
+            await self._store.close()
+            raise
         return self
 
     async def __aexit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
-        try:
-            if self._worker:
-                await self._worker.leave(self._drain_ms if kind in (None, SystemExit) else 0)
-            self._worker = None  # or the listener could start it sweeping again
-            await self._events.let_calls_end()
-        finally:
-            self._open, self._worker = False, None
-            self._events.cancel_calls()
-            if self._listener:
-                self._listener.cancel()
-            self._watcher.cancel()
-            self._committer.close()
-            self._feeds.close()
-            with suppress(TimeoutError):  # it closes behind a write, which may never return
-                async with asyncio.timeout(CLOSE_MS / 1000):
-                    await self._store.close()
+        if self._opened:
+            await self._opened.close(self._drain_ms if kind in (None, SystemExit) else 0)
 
     async def submit(
         self,
@@ -167,7 +140,6 @@ class Runtime:
         send again. `replaces` names the latest turn, to regenerate or edit it; with `rewind`, any
         turn, which leaves the history with all after it. `tools` limits the turn to these names.
         """
-        self._check_open()
         conversation = limits.check_name("conversation", conversation)
         text = limits.check_text("the message", text)
         if key is not None:
@@ -187,7 +159,7 @@ class Runtime:
                 return self._reader.info(row, commit.turn(row), Reply(), message.context)
             return self._changed(commit, row.id)
 
-        return await self._committer.run(accept, conversation, grows=True)
+        return await self._node.committer.run(accept, conversation, grows=True)
 
     async def retry(
         self, turn_id: str, *, context: Any = None, tools: Iterable[str] | None = None
@@ -204,15 +176,14 @@ class Runtime:
         def accept(commit: Commit) -> TurnInfo:
             return self._changed(commit, submitting.retry(commit, old.id, stored_context, more).id)
 
-        return await self._committer.run(accept, old.conversation, old.id, grows=True)
+        return await self._node.committer.run(accept, old.conversation, old.id, grows=True)
 
     async def import_history(self, conversation: str, messages: Iterable[Message]) -> list[str]:
         """Begin a conversation with messages from elsewhere. Returns the ids of their turns."""
         conversation = limits.check_name("conversation", conversation)
         turns = await asyncio.to_thread(importing.turns_of, list(messages))
-        self._check_open()
         work = partial(importing.import_history, conversation=conversation, turns=turns)
-        return await self._committer.run(work, conversation, grows=True)
+        return await self._node.committer.run(work, conversation, grows=True)
 
     async def summarize(self, turn_id: str, text: str) -> None:
         """From now on the model gets `text` in the place of this turn and all before it."""
@@ -222,10 +193,9 @@ class Runtime:
 
     def follow(self, turn_id: str, after: int = 0) -> AsyncGenerator[Frame, None]:
         """The committed frames with `seq > after`, live and from any process, up to `end`."""
-        self._check_open()
         turn_id = limits.check_turn_id(turn_id)
         limits.check_count("after", after, 0)
-        return self._feeds.follow(turn_id, min(after, EVERYTHING))
+        return self._node.feeds.follow(turn_id, min(after, EVERYTHING))
 
     async def get(self, turn_id: str) -> TurnInfo:
         return await self._read(partial(self._reader.turn, turn_id=limits.check_turn_id(turn_id)))
@@ -334,9 +304,9 @@ class Runtime:
         try:
             async with asyncio.timeout(HEALTH_TIMEOUT_MS / 1000):
                 await self._read(lambda tx: tx.hooks())
+            return not self._node.committer.failing
         except (Closed, StoreError, TimeoutError):
             return False
-        return not self._committer.failing
 
     async def delete(self, conversation: str) -> int:
         """Cancel a conversation's turns and erase all that is stored of them. Returns how many."""
@@ -347,19 +317,15 @@ class Runtime:
         limits.check_count("older_than_ms", older_than_ms, 0)
         age_ms, total = min(older_than_ms, EVERYTHING), 0
         while True:
-            self._check_open()
-            total += (pruned := await self._committer.run(lambda c: commands.prune(c, age_ms)))
+            total += (pruned := await self._node.committer.run(lambda c: commands.prune(c, age_ms)))
             if pruned < commands.PRUNED_AT_ONCE:
                 return total
 
     async def _read(self, work: Callable[[Transaction], T]) -> T:
-        self._check_open()
-        return await self._store.read(work)
+        return await self._node.store.read(work)
 
     async def _row(self, turn_id: str) -> TurnRow:
-        row = await self._read(partial(self._reader.row, turn_id=limits.check_turn_id(turn_id)))
-        self._check_open()
-        return row
+        return await self._read(partial(self._reader.row, turn_id=limits.check_turn_id(turn_id)))
 
     async def _page(
         self, read: Callable[..., T], name: str, limit: int | None, before: str | None
@@ -372,13 +338,12 @@ class Runtime:
         return await self._read(lambda tx: read(tx, name, position_of(tx, name, before), limit))
 
     async def _change_conversation(self, name: str, command: Callable[[Commit, str], T]) -> T:
-        self._check_open()
         name = limits.check_name("conversation", name)
-        return await self._committer.run(lambda commit: command(commit, name), name)
+        return await self._node.committer.run(lambda commit: command(commit, name), name)
 
     async def _change_turn(self, turn_id: str, command: Callable[[Commit, str], None]) -> TurnInfo:
         row = await self._row(turn_id)
-        return await self._committer.run(
+        return await self._node.committer.run(
             lambda commit: command(commit, row.id), row.conversation, row.id, then=self._changed
         )
 
@@ -386,9 +351,11 @@ class Runtime:
         commit.flush()
         return self._reader.turn(commit.tx, turn_id)
 
-    def _check_open(self) -> None:
-        if not self._open:
+    @property
+    def _node(self) -> Node:
+        if not (self._opened and self._opened.is_open):
             raise Closed("the runtime is not running: use `async with Runtime(...)`")
+        return self._opened
 
     def _check_tools(self, more: dict[str, str]) -> None:
         if (known := self._service.tools) and extras.TOOLS in more:
@@ -402,26 +369,3 @@ class Runtime:
         if isinstance(message, str) and message != FAILURE_MESSAGE:
             return limits.plain_str(message)
         return REJECTIONS.get(cause, FAILURE_MESSAGE)
-
-    def _keep_listening(self) -> None:
-        """Starts again if it is cancelled: readers would miss what other processes write."""
-        if self._open and (self._listener is None or self._listener.done()):
-            loop = asyncio.get_running_loop()
-            self._listener = loop.create_task(self._listen())
-            self._listener.add_done_callback(
-                lambda _: loop.call_later(LISTEN_AGAIN_MS / 1000, self._keep_listening)
-            )
-
-    async def _listen(self) -> None:
-        async for _ in self._store.changes():
-            if self._worker:
-                self._worker.sweep()
-            await self._feeds.catch_up()
-
-    def _publish(self, commit: Commit) -> None:
-        for turn_id in commit.frames.keys() - commit.deleted:
-            self._feeds.publish(commit.rows[turn_id], commit.frames[turn_id])
-        if commit.deleted:
-            self._feeds.distrust(*commit.deleted)
-        self._observer.committed(commit.steps)
-        self._events.report(commit.steps, commit.now_ms)

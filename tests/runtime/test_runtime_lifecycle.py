@@ -170,7 +170,7 @@ async def test_what_happens_while_on_event_is_awaited_is_heard_and_wakes_no_work
     async with client(store) as web:
         async with Process(Model(), store, on_event=slow_log(events := [], 500)) as runtime:
             await ask(runtime)
-            late, gone = asyncio.create_task(meanwhile()), weakref.ref(runtime._worker)
+            late, gone = asyncio.create_task(meanwhile()), weakref.ref(runtime._node._worker)
         await late
     assert [event["name"] for event in events] == ["chat", "chat", "late"]
     await pause(10_000)
@@ -180,7 +180,7 @@ async def test_what_happens_while_on_event_is_awaited_is_heard_and_wakes_no_work
 
 async def test_a_database_that_stops_answering_does_not_keep_one_from_leaving(cluster, monkeypatch):
     monkeypatch.setattr(worker, "HAND_OVER_MS", 100)
-    monkeypatch.setattr("turnproof.runtime.runtime.CLOSE_MS", 100)
+    monkeypatch.setattr("turnproof.runtime.node.CLOSE_MS", 100)
     store = cluster.new_store()
     async with (
         Proxy(cluster) as proxy,

@@ -53,7 +53,7 @@ async def test_a_disconnect_changes_nothing_and_frees_its_reader(store):
     async with served(model := Model(["Hel", go := asyncio.Event(), "lo"]), store) as http:
         async with http.reading(body()) as read:
             await read("Hel")
-        await until(lambda: not http.runtime._feeds._feeds)
+        await until(lambda: not http.runtime._node.feeds._feeds)
         go.set()
         reply = await http.resume()
     assert (reply.text, reply.types[-1], len(model.requests)) == ("Hello", "finish", 1)
