@@ -86,3 +86,13 @@ def test_free_restarts_are_stored_from_the_first_one():
     turn, _ = step(turn, Event("handover", lease=turn.lease, unasked=True), 3_600)
     assert json.loads(turn.to_json())["free_restarts"] == 1
     assert Turn.from_json(turn.to_json()) == turn
+
+
+@pytest.mark.parametrize("ending", ["finish", "cancel", "permanent_error", "design_error"])
+def test_an_ended_record_says_nothing_of_parts(ending):
+    turn = Turn()
+    for name in ("wake", "open", "chunk", "part"):
+        turn, _ = step(turn, Event(name, lease=turn.lease, text="x"), 0)
+    assert Turn.from_json(turn.to_json()).has_parts
+    turn, _ = step(turn, Event(ending, lease=turn.lease), 0)
+    assert list(json.loads(turn.to_json())) == list(json.loads(VERSION_1))
