@@ -117,7 +117,7 @@ def moves(
     Only a suspect is woken beside another. `extras` adds parts and inherited steps.
     """
     if extras:
-        yield from _extras(s)
+        yield from extra_moves(s)
     yield from _duties(s, blocked, timer_just_set, crowded=False)
     yield from _work(s, batches)
     yield from _decisions(s)
@@ -139,7 +139,7 @@ def sources(
         partial(_stale_writes, s),
         partial(_withdrawals, s),
         partial(_seldom_searched, s, blocked),
-        partial(_extras, s),
+        partial(extra_moves, s),
     ]
 
 
@@ -219,8 +219,8 @@ def _finish(s: State, earlier_text: bool) -> Move:
     return move("finish", empty, discharges="call", earlier_text=earlier_text)
 
 
-def _extras(s: State) -> Iterator[Move]:
-    """Neither meets an obligation, so no fair run goes on with them alone."""
+def extra_moves(s: State) -> Iterator[Move]:
+    """Inherited steps and parts. Neither meets an obligation, so no fair run stays with them."""
     if s.seen.untouched:
         yield move("inherit")
     else:

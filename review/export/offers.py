@@ -34,11 +34,10 @@ def offers(design: Design, place: Place, now_ms: int, followed: Term) -> Iterato
         return tuple((values_of("event", event) | known).items())
 
     def moves() -> list[world.Move]:
-        just_set = turn.due_at_ms == now_ms
-        return list(world.moves(s, blocked=False, timer_just_set=just_set, extras=True))
+        return list(world.moves(s, blocked=False, timer_just_set=turn.due_at_ms == now_ms))
 
     ways: dict[Inputs, list[tuple[Term, bool]]] = defaultdict(list)
-    for move, when in when_listed(moves).items():
+    for move, when in (when_listed(moves) | when_listed(lambda: world.extra_moves(s))).items():
         ways[inputs(move, Symbol(followed, "bool"), "0")].append((when, move.required))
     if not turn.ended:  # a second message, which itself stays outside the model
         ways[inputs(world.SUPERSEDE, True, "2")].append((TRUE, world.SUPERSEDE.required))

@@ -65,7 +65,7 @@ class Program:
         return "\n\n".join(filter(None, sections))
 
     def _show(self) -> str:
-        """This reads every variable, too: SPIN leaves one that is only written out of the state."""
+        """It tests each variable, too: SPIN leaves out of the state one that is only printed."""
         prints = (
             f'  printf(" {name}="); printm({name});'
             if var[2] == "str"
@@ -73,7 +73,8 @@ class Program:
             for var in self.model.initial
             for name in [self._term(var)]
         )
-        return "\n".join(["inline show_state() {", *prints, '  printf("\\n")', "}"])
+        tests = (f"  {name} == {name};" for name in map(self._term, self.model.initial))
+        return "\n".join(["inline show_state() {", *tests, *prints, '  printf("\\n")', "}"])
 
     def _process(self) -> Iterator[str]:
         yield "active proctype turn() {"
