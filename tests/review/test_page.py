@@ -139,3 +139,9 @@ def test_it_fits_a_phone(page):
     for scene in "play", "report-2105":
         page.select_option("#scene", scene)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_play_offers_an_inherited_step_and_a_part(page):
+    page.select_option("#scene", "play-parts")
+    play(page, "inherit", "wake", "open", "part", "handover", "wake")
+    assert "The model sends a part" in page.inner_text("#game")
