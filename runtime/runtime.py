@@ -173,9 +173,7 @@ class Runtime:
             raise ValueError(f"if_busy must be queue, supersede or reject, not {if_busy!r}")
         stored_context = limits.plain_json("context", context)
         more = extras.of_submission(attachments, metadata, tools)
-        if (known := self._service.tools) and extras.TOOLS in more:
-            for name in (name for name in json.loads(more[extras.TOOLS]) if name not in known):
-                raise ValueError(f"there is no tool {name!r:.80}; the tools are {', '.join(known)}")
+        self._check_tools(more)
         new = submitting.Submission(
             conversation, text, key, stored_context, more, if_busy, replaces, rewind
         )
@@ -188,16 +186,20 @@ class Runtime:
 
         return await self._committer.run(accept, conversation, grows=True)
 
-    async def retry(self, turn_id: str, *, context: Any = None) -> TurnInfo:
+    async def retry(
+        self, turn_id: str, *, context: Any = None, tools: Iterable[str] | None = None
+    ) -> TurnInfo:
         """A new turn in the place of a failed or cancelled one, which keeps its settled calls.
 
-        Asking twice gives the same turn. Without a `context`, it has the old one's.
+        Asking twice gives the same turn. Without a `context` or `tools`, it has the old one's.
         """
         stored_context = None if context is None else limits.plain_json("context", context)
+        more = extras.of_submission((), None, tools)
+        self._check_tools(more)
         old = await self._row(turn_id)
 
         def accept(commit: Commit) -> TurnInfo:
-            return self._changed(commit, submitting.retry(commit, old.id, stored_context).id)
+            return self._changed(commit, submitting.retry(commit, old.id, stored_context, more).id)
 
         return await self._committer.run(accept, old.conversation, old.id, grows=True)
 
@@ -211,7 +213,8 @@ class Runtime:
 
     async def summarize(self, turn_id: str, text: str) -> None:
         """From now on the model gets `text` in the place of this turn and all before it."""
-        text = limits.check_text("the summary", text)
+        if not (text := limits.check_text("the summary", text)).strip():
+            raise ValueError("the summary must not be blank")
         await self._change_turn(turn_id, partial(commands.summarize, text=text))
 
     def follow(self, turn_id: str, after: int = 0) -> AsyncGenerator[Frame, None]:
@@ -280,15 +283,17 @@ class Runtime:
 
         A page holds the last `limit` turns, of all or of those `before` the one with this id.
         """
-        page = self._page(conversation, limit, before)
-        return await self._read(lambda tx: self._history.messages(tx, page(tx)))
+        return await self._page(self._history.messages, conversation, limit, before)
 
     async def exchanges(
         self, conversation: str, *, limit: int | None = None, before: str | None = None
     ) -> list[Exchange]:
         """The history for a client: with endings, and without what only the model may see."""
-        page = self._page(conversation, limit, before)
-        return await self._read(lambda tx: self._reader.exchanges(tx, page(tx)))
+
+        def read(tx: Transaction, name: str, before: int, limit: int | None) -> list[Exchange]:
+            return self._reader.exchanges(tx, tx.history(name, 0, before, limit))
+
+        return await self._page(read, conversation, limit, before)
 
     async def exchange(
         self, conversation: str, *, key: str | None = None, turn_id: str | None = None
@@ -343,14 +348,15 @@ class Runtime:
         self._check_open()
         return row
 
-    def _page(
-        self, conversation: str, limit: int | None, before: str | None
-    ) -> Callable[[Transaction], list[TurnRow]]:
-        conversation = limits.check_name("conversation", conversation)
+    async def _page(
+        self, read: Callable[..., T], name: str, limit: int | None, before: str | None
+    ) -> T:
+        name = limits.check_name("conversation", name)
         before = None if before is None else limits.check_turn_id(before)
         if limit is not None:
             limits.check_count("limit", limit, 1)
-        return partial(self._reader.page, conversation=conversation, limit=limit, before=before)
+        position_of = self._reader.position_of
+        return await self._read(lambda tx: read(tx, name, position_of(tx, name, before), limit))
 
     async def _change_conversation(self, name: str, command: Callable[[Commit, str], T]) -> T:
         self._check_open()
@@ -370,6 +376,11 @@ class Runtime:
     def _check_open(self) -> None:
         if not self._open:
             raise Closed("the runtime is not running: use `async with Runtime(...)`")
+
+    def _check_tools(self, more: dict[str, str]) -> None:
+        if (known := self._service.tools) and extras.TOOLS in more:
+            for name in (name for name in json.loads(more[extras.TOOLS]) if name not in known):
+                raise ValueError(f"there is no tool {name!r:.80}; the tools are {', '.join(known)}")
 
     def _explain(self, reason: str, cause: str) -> str:
         message = self._failure_message

@@ -9,6 +9,7 @@ from typing import Any
 
 from .values import CallInfo, Frame, Message, ModelStep, Reasoning, ToolCall, fold, to_json
 
+WITHHELD = "(Left out, because the provider refused a request that held this.)"
 SAFE_RESULTS = {
     "tool_error": "The tool failed.",
     "timeout": "The tool timed out. It may or may not have had its effect.",
@@ -48,17 +49,22 @@ def record_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
 
 def parts_of(frames: Iterable[Frame]) -> list[dict[str, Any]]:
     """Plain JSON, with the pieces of a stretch of reasoning joined."""
-    pieces, step = [], 0
+    pieces, step, after_text = [], 0, False
     for frame in frames:
         step += frame.kind == "step"
+        if frame.kind in ("text", "reset", "step"):
+            after_text = frame.kind == "text"
         if frame.kind == "part":
-            pieces.append(frame.data | {"step": step})
+            pieces.append(frame.data | {"step": step, "after_text": after_text})
+        if frame.kind == "reset":
+            pieces = [p | {"after_text": False} if p["step"] == step else p for p in pieces]
         while frame.kind == "reset_parts" and pieces and pieces[-1]["step"] == step:
             pieces.pop()
     parts = []
-    for (kind, step), run in groupby(pieces, itemgetter("type", "step")):
+    for (kind, _, _), group in groupby(pieces, itemgetter("type", "step", "after_text")):
+        run = list(group)
         if kind == "reasoning":
-            parts.append({"type": kind, "data": "".join(p["data"] for p in run), "step": step})
+            parts.append(run[0] | {"data": "".join(p["data"] for p in run)})
         else:
             parts += run
     return parts
@@ -72,12 +78,14 @@ def encode(frames: Sequence[Frame]) -> str | None:
     return to_json(record_of(frames)) if any(frame.kind == "step" for frame in frames) else None
 
 
-def steps_of(stored: str | None, frames: Iterable[Frame]) -> list[ModelStep]:
+def steps_of(
+    stored: str | None, frames: Iterable[Frame], *, for_model: bool = False
+) -> list[ModelStep]:
     return [
         ModelStep(
             step["text"],
             [Reasoning(block["text"], block["metadata"]) for block in step["reasoning"]],
-            [_call(entry) for entry in step["calls"]],
+            [_call(_withheld(entry) if for_model else entry) for entry in step["calls"]],
         )
         for step in (json.loads(stored) if stored else record_of(frames))
     ]
@@ -142,13 +150,20 @@ def _decision_in(frame: Frame) -> dict[str, Any] | None:
     return frame.data["result"] if frame.data["status"] in ("requested", "denied") else None
 
 
+def _withheld(entry: dict[str, Any]) -> dict[str, Any]:
+    return entry | {"result": WITHHELD, "decision": {}} if "withheld" in entry else entry
+
+
 def _safe_result(reason: str) -> str:
     return SAFE_RESULTS.get(reason, reason)
 
 
 def _call(entry: dict[str, Any]) -> CallInfo:
     reason, result = entry.get("reason"), entry.get("result")
-    why = entry.get("decision", {}).get("reason")
+    decision = entry.get("decision", {})
+    if entry.get("status") in ("requested", "running"):  # an answer that waits for its batch
+        reason, result = "tool_error" if "error" in decision else reason, decision.get("result")
+    why = decision.get("reason")
     if why and reason == "user_denied":
         result = f"{_safe_result(reason)} Their reason: {why}"
     return CallInfo(
