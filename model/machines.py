@@ -75,6 +75,8 @@ def fire_turn(s: Step[TurnT, Any], design: Design | Tables) -> Step[TurnT, Any]:
     finally:
         if s.before is shown:  # else an update has replaced it, which the checker must see
             s.before = before
+    if shown is not before and s.turn.state == "completed":
+        s.turn.has_text = True  # as the guards were told, and as any completed turn has
     # In no row, so that they hold whatever updates a design has given its own rows.
     count_restart(s)
     drop_old_parts(s)
