@@ -1,6 +1,7 @@
 """What a service embeds."""
 
 import asyncio
+import json
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import aclosing
