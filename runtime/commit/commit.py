@@ -14,12 +14,13 @@ from ...model.events import DESIGN_ERROR
 from ...model.incident import cause_of
 from .. import transcript
 from ..errors import NotFound
-from ..extras import PARTS, WINDOW
+from ..extras import WINDOW
 from ..store.rows import JournalRow, MessageRow, TurnRow
 from ..store.transaction import Transaction
-from ..values import CallInfo, Frame, fold, to_json
+from ..values import CallInfo, Frame, to_json
 from .journal import Setup, chained, encode_chunk, encode_event, first_checksum, numbered
-from .lanes import START, lane
+from .lanes import START
+from .unsaved import Unsaved
 
 log = logging.getLogger("turnproof")
 
@@ -82,7 +83,7 @@ class Commit:
         self._chunks: dict[str, list[str] | None] = {}  # while its reply is nothing but those
         self._calls: dict[tuple[str, int], dict[str, CallInfo]] = {}
         self._vacated: dict[str, None] = {}
-        self._unsaved = _Unsaved()
+        self._unsaved = Unsaved()
 
     def load(self, turn_ids: set[str], growing: Iterable[str], known: Known) -> None:
         """Fetch in bulk. What is `known` from an earlier commit need only be confirmed."""
@@ -234,23 +235,8 @@ class Commit:
         return released
 
     def flush(self) -> None:
-        new, self._unsaved = self._unsaved, _Unsaved()
-        self.tx.add_messages(new.messages)
-        self.tx.add_frames(new.frames)
-        self.tx.add_journal(new.entries)
-        self.tx.add_chunks(new.chunks)
-        ending = [r for r in new.rows.values() if r.ended_at_ms is not None and r.reply is None]
-        frames = self.tx.frames(row.id for row in ending if self._chunks.get(row.id) is None)
-        for row in ending:
-            row.reply = "".join(self._chunks.get(row.id) or [fold(frames[row.id])])
-            row.transcript = transcript.encode(frames[row.id])
-            if parts := transcript.parts_of(frames[row.id]):
-                new.extras[row.id, PARTS] = row, PARTS, to_json(parts)
-        for row in new.rows.values():
-            self._describe(row, rewrite=row.id in new.records)
-        self.tx.save_turns(new.rows.values())
-        self.tx.save_extras(new.extras.values())
-        self.tx.save_progress(row for row in new.stepped.values() if row.id not in new.rows)
+        new, self._unsaved = self._unsaved, Unsaved()
+        new.write(self.tx, self.turn, self._chunks)
 
     def _step(self, row: TurnRow, event: Event, note: Note) -> None:
         before, (turn, effects) = self.turn(row), self.preview(row, event)
@@ -350,29 +336,6 @@ class Commit:
         self._work += FRAME_WORK * row.last_seq
         stored = self.tx.frames([row.id])[row.id]
         return stored + [new for new in self.frames.get(row.id, ()) if new.seq > len(stored)]
-
-    def _describe(self, row: TurnRow, *, rewrite: bool) -> None:
-        """Bring the record, and the columns that are copied from it, up to date."""
-        try:
-            turn = self.turn(row)
-        except ValueError:
-            return  # another design's record, which no step here has changed
-        if rewrite:
-            row.record = turn.to_json()
-        row.running, row.lane = turn.leased, lane(row, turn)
-        row.due_at_ms = max(turn.due_at_ms, turn.accepted_at_ms)
-
-
-@dataclass(slots=True)
-class _Unsaved:
-    rows: dict[str, TurnRow] = field(default_factory=dict)
-    records: set[str] = field(default_factory=set)
-    stepped: dict[str, TurnRow] = field(default_factory=dict)
-    messages: list[MessageRow] = field(default_factory=list)
-    extras: dict[tuple[str, str], tuple[TurnRow, str, str]] = field(default_factory=dict)
-    entries: list[JournalRow] = field(default_factory=list)
-    frames: list[tuple[str, Frame]] = field(default_factory=list)
-    chunks: list[tuple[JournalRow, Frame]] = field(default_factory=list)
 
 
 def _only_appends(event: Event, effects: list[Effect]) -> str | None:

@@ -1,0 +1,63 @@
+"""What a commit has changed and not yet written, which then goes to the store in bulk."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ...model import Turn
+from .. import transcript
+from ..extras import PARTS
+from ..store.rows import JournalRow, MessageRow, TurnRow
+from ..store.transaction import Transaction
+from ..values import Frame, fold, to_json
+from .lanes import lane
+
+
+@dataclass(slots=True)
+class Unsaved:
+    rows: dict[str, TurnRow] = field(default_factory=dict)
+    records: set[str] = field(default_factory=set)  # those of `rows` whose record has changed
+    stepped: dict[str, TurnRow] = field(default_factory=dict)
+    messages: list[MessageRow] = field(default_factory=list)
+    extras: dict[tuple[str, str], tuple[TurnRow, str, str]] = field(default_factory=dict)
+    entries: list[JournalRow] = field(default_factory=list)
+    frames: list[tuple[str, Frame]] = field(default_factory=list)
+    chunks: list[tuple[JournalRow, Frame]] = field(default_factory=list)
+
+    def write(
+        self,
+        tx: Transaction,
+        turn_of: Callable[[TurnRow], Turn],
+        replies: Mapping[str, list[str] | None],
+    ) -> None:
+        """`replies` has the text of some turns, whose frames then need not be read back."""
+        tx.add_messages(self.messages)
+        tx.add_frames(self.frames)
+        tx.add_journal(self.entries)
+        tx.add_chunks(self.chunks)
+        self._sum_up_endings(tx, replies)
+        for row in self.rows.values():
+            try:
+                turn = turn_of(row)
+            except ValueError:
+                continue  # another design's record, which no step here has changed
+            self._describe(row, turn)
+        tx.save_turns(self.rows.values())
+        tx.save_extras(self.extras.values())
+        tx.save_progress(row for row in self.stepped.values() if row.id not in self.rows)
+
+    def _sum_up_endings(self, tx: Transaction, replies: Mapping[str, list[str] | None]) -> None:
+        """In a form that outlasts the frames."""
+        ending = [r for r in self.rows.values() if r.ended_at_ms is not None and r.reply is None]
+        frames = tx.frames(row.id for row in ending if replies.get(row.id) is None)
+        for row in ending:
+            row.reply = "".join(replies.get(row.id) or [fold(frames[row.id])])
+            row.transcript = transcript.encode(frames[row.id])
+            if parts := transcript.parts_of(frames[row.id]):
+                self.extras[row.id, PARTS] = row, PARTS, to_json(parts)
+
+    def _describe(self, row: TurnRow, turn: Turn) -> None:
+        """Bring the record, and the columns that are copied from it, up to date."""
+        if row.id in self.records:
+            row.record = turn.to_json()
+        row.running, row.lane = turn.leased, lane(row, turn)
+        row.due_at_ms = max(turn.due_at_ms, turn.accepted_at_ms)
