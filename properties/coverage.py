@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from ..model import Design
 from .explorer.graph import Exploration
-from .prover.lemmas import Lemmas, find_lemmas
+from .prover.houdini import Lemmas
+from .prover.lemmas import find_lemmas
 from .prover.proofs import Prover
-from .prover.relation import Path, Relation
+from .prover.relation import Relation
 from .prover.solving import OutOfTime
+from .prover.system import Path
 
 Part = tuple[str, str]  # such as ("transition", "start")
 

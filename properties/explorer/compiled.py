@@ -8,7 +8,7 @@ from typing import Any
 from ...model import Event
 from ..language import Rule, State
 from ..prover.extraction import Answer, Extraction
-from ..prover.relation import Path
+from ..prover.system import Path
 from ..prover.terms import function, python
 from .abstraction import Key, positions
 

@@ -1,7 +1,7 @@
 """Fair cycles: the runs that go on for ever without putting off any due work.
 
 A node owes whatever its outgoing edges discharge. A run is fair if it does not owe the same thing
-for ever without discharging it. Nothing here assumes that an attempt ever succeeds.
+for ever without discharging it.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -10,18 +10,17 @@ from itertools import combinations, pairwise
 import networkx as nx
 
 from .components import components
-from .search import Faults, faults_of
-from .world import Action
+from .search import A, Faults, Label, faults_of
 
-Edge = tuple[Action, int, tuple[str, ...]]  # with its target, and the transitions that fire
-Graph = Sequence[Sequence[Edge]]  # the edges from each node
+Edge = tuple[A, int, tuple[str, ...]]  # with its target, and the transitions that fire
+Graph = Sequence[Sequence[Edge[A]]]  # the edges from each node
 
 
-def owed(graph: Graph, node: int) -> set[Hashable]:
+def owed(graph: Graph[Label], node: int) -> set[Hashable]:
     return set(_debts(graph[node]))
 
 
-def edges_within(graph: Graph, nodes: set[int], faults: Faults) -> list[tuple[int, int, Action]]:
+def edges_within(graph: Graph[A], nodes: set[int], faults: Faults) -> list[tuple[int, int, A]]:
     return [
         (source, target, action)
         for source in sorted(nodes)
@@ -30,7 +29,7 @@ def edges_within(graph: Graph, nodes: set[int], faults: Faults) -> list[tuple[in
     ]
 
 
-def successors_within(graph: Graph, nodes: set[int], faults: Faults) -> dict[int, list[int]]:
+def successors_within(graph: Graph[Label], nodes: set[int], faults: Faults) -> dict[int, list[int]]:
     allowed = faults | {""}
     return {
         node: [to for action, to, _ in graph[node] if to in nodes and action.fault in allowed]
@@ -38,7 +37,7 @@ def successors_within(graph: Graph, nodes: set[int], faults: Faults) -> dict[int
     }
 
 
-def fair_components(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[set[int]]:
+def fair_components(graph: Graph[Label], nodes: set[int], faults: Faults) -> Iterator[set[int]]:
     """The components of `nodes` in which a fair run can stay, given that only `faults` happen.
 
     A single node that owes nothing is one: there the run simply stops.
@@ -55,11 +54,13 @@ def fair_components(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[s
             yield component
 
 
-def _debts(edges: Sequence[Edge]) -> Iterator[Hashable]:
+def _debts(edges: Sequence[Edge[Label]]) -> Iterator[Hashable]:
     return filter(None, (action.discharges for action, _, _ in edges))
 
 
-def traps(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[tuple[set[int], Faults]]:
+def traps(
+    graph: Graph[Label], nodes: set[int], faults: Faults
+) -> Iterator[tuple[set[int], Faults]]:
     """Each fair component, for each set of the faults inside it that keeps a part of it fair."""
     for component in fair_components(graph, nodes, faults):
         inside = faults_of(*(action for *_, action in edges_within(graph, component, faults)))
@@ -69,14 +70,14 @@ def traps(graph: Graph, nodes: set[int], faults: Faults) -> Iterator[tuple[set[i
                     yield part, fewer
 
 
-def fair_loop(graph: Graph, component: set[int], faults: Faults, entry: int) -> list[Action]:
+def fair_loop(graph: Graph[A], component: set[int], faults: Faults, entry: int) -> list[A]:
     """A fair cycle through `entry`, which is empty if nothing is owed there."""
     edges = edges_within(graph, component, faults)
     inside = nx.DiGraph()
     inside.add_node(entry)
     for source, target, action in reversed(edges):
         inside.add_edge(source, target, action=action)
-    loop: list[Action] = []
+    loop: list[A] = []
     here = entry
 
     def walk_to(wanted: Callable[[int], bool]) -> int:

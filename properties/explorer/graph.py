@@ -50,7 +50,7 @@ class Exploration:
     bounds: Bounds
     turns: Turns
     nodes: list[Node] = field(default_factory=list)
-    edges: list[list[Edge]] = field(default_factory=list)
+    edges: list[list[Edge[Action]]] = field(default_factory=list)
     """From each node that was visited. If the search was stopped, later ones were only found."""
     broken: dict[Rule, list[Spot]] = field(default_factory=lambda: defaultdict(list))
     stopped_by: str = ""
@@ -139,7 +139,7 @@ class Explorer:
             if run.stopped_by:
                 return
             self._check_node(run, number, states := run.states(number))
-            edges: list[Edge] = []
+            edges: list[Edge[Action]] = []
             for action, target, fired, broken in _successors(run, node, states, moves):
                 if (to := numbers.get(target)) is None:
                     to = numbers[target] = len(run.nodes)

@@ -5,26 +5,40 @@ A plain shortest path would show a design's stall and hide its crash.
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from .world import Action
 
+class Label(Protocol):
+    """What an edge stands for."""
+
+    @property
+    def fault(self) -> str:
+        """Empty if it is none."""
+        ...
+
+    @property
+    def discharges(self) -> Hashable:
+        """The due work that it does, if any."""
+        ...
+
+
+A = TypeVar("A", bound=Label)
 N = TypeVar("N", bound=Hashable)
 G = TypeVar("G")
 Faults = frozenset[str]
 
 
-def faults_of(*actions: Action | None) -> Faults:
+def faults_of(*actions: Label | None) -> Faults:
     return frozenset(action.fault for action in actions if action and action.fault)
 
 
 def shortest_by_faults(
     starts: Iterable[N],
-    successors: Callable[[N], Iterable[tuple[Action | None, N]]],
+    successors: Callable[[N], Iterable[tuple[A | None, N]]],
     goals: Callable[[N], Iterable[tuple[Faults, G]]],
-) -> list[tuple[N, list[Action], G]]:
+) -> list[tuple[N, list[A], G]]:
     """Return (start, path, goal). `goals` gives those at a node, with the faults that they add."""
-    found: dict[Faults, tuple[N, list[Action], G]] = {}
+    found: dict[Faults, tuple[N, list[A], G]] = {}
     reached: dict[N, list[Faults]] = defaultdict(list)
     queue: deque[tuple[N, Faults, N, tuple]] = deque()
     queue.extend((start, Faults(), start, ()) for start in starts)
@@ -44,7 +58,7 @@ def shortest_by_faults(
     return [way for faults, way in found.items() if not any(other < faults for other in found)]
 
 
-def _unwind(trail: tuple) -> list[Action]:
+def _unwind(trail: tuple) -> list[A]:
     path = []
     while trail:
         action, trail = trail

@@ -7,7 +7,7 @@ from ...model import Design, DesignError, Event, Refused, Step
 from ...model.machines import fire_all, tell_calls
 from ..language import Change, Rule, State
 from ..prover.calls import fired_by
-from ..prover.relation import Path
+from ..prover.system import Path
 from .abstraction import BATCH_AT, Abstraction, Key
 from .compiled import Compiled, Prediction
 

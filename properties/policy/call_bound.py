@@ -11,10 +11,12 @@ from ...model import Policy
 from ...model.events import TOOL_EVENTS
 from ..language import Change
 from ..prover import horn
-from ..prover.lemmas import Lemmas, find_lemmas
+from ..prover.houdini import Lemmas
+from ..prover.lemmas import find_lemmas
 from ..prover.records import values_of
-from ..prover.relation import EVENT, NOW, Path, Relation
+from ..prover.relation import EVENT, NOW, Relation
 from ..prover.solving import OutOfTime, Solver
+from ..prover.system import Path
 from ..prover.terms import TRUE, conjoin, constant, primed, substitution, variable
 
 CALLS = variable("seen.calls_after_faults", int)
@@ -33,7 +35,7 @@ class CallBound:
             if tools or path.event not in TOOL_EVENTS
         ]
         paths = _leading_to_calls(paths)
-        self._relation = replace(relation, paths=paths, limits=[], valid_policy=TRUE)
+        self._relation = replace(relation, paths=paths, limits=[], valid_limits=TRUE)
         self._state = self._relation.relevant([CALLS])
         self._deadline = deadline
 

@@ -11,8 +11,9 @@ from ..history import CallHistory
 from ..language import CallChange, Rule
 from .merging import when_true
 from .records import Watch, merged_values, symbol, unknown, values_of
-from .relation import ACCEPTED, EVENT, Path, Refusal, Relation
+from .relation import ACCEPTED, EVENT, Refusal, Relation
 from .symbolic import Decisions, condition, ways_through
+from .system import Path
 from .terms import FALSE, Term, conjoin, constant, negate, variable
 
 POSITION = variable("position", int)
@@ -25,7 +26,7 @@ def extract_call(design: Design, rules: Sequence[Rule]) -> Relation:
     free = {var: var for var in (*KINDS.values(), ACCEPTED)}
     initial = values_of("call", Call()) | values_of("seen", CallHistory()) | free
     start, inputs = ("call", Call().state), [EVENT, RESULT]
-    relation = Relation(design, start, initial, [POSITION], inputs, PLACE_IN_BATCH)
+    relation = Relation(start, initial, [POSITION], inputs, PLACE_IN_BATCH, design=design)
     places = [relation.start]
     for place in places:
         relation.breaks[place] = {}

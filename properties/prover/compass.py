@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from .records import variables_of
-from .relation import Place, Relation
+from .relation import Relation
 from .runs import Run
+from .system import Place
 from .terms import Term, comparisons, conjuncts, evaluator, largest_number, variables
 
 FAR = 10_000

@@ -14,19 +14,11 @@ from ..language import Change, Rule
 from .calls import POSITION, broken_by, extract_call
 from .merging import Merger
 from .policies import valid_policy
-from .records import (
-    Place,
-    holding,
-    merged_values,
-    symbol,
-    unknown,
-    unknown_state,
-    values_of,
-    variables_of,
-)
-from .relation import ACCEPTED, EVENT, NOW, Path, Refusal, Relation
+from .records import holding, merged_values, symbol, unknown, unknown_state, values_of, variables_of
+from .relation import ACCEPTED, EVENT, NOW, Refusal, Relation
 from .shapes import Shape, is_effect, merged_effect, ways_of, words_of
 from .symbolic import Decisions, Hidden, lift
+from .system import Path, Place
 from .terms import FALSE, Term, conjoin, constant, disjoin, negate, substitution, variable
 
 OUTLOOKS = ("settled", "undecided", "busy")  # a batch has the last that any of its calls has
@@ -61,12 +53,12 @@ class Extraction:
         policy = dict(variables_of("policy", self.design.policy_type))
         flag = policy.pop("continue_partial")
         return Relation(
-            self.design,
+            design=self.design,
             start=(new.state, new.incident),
             initial=values_of("turn", new) | values_of("seen", History()) | {ACCEPTED: ACCEPTED},
             limits=list(policy.values()),
             inputs=[NOW, EVENT, flag, *variables_of("event", Event).values()],
-            valid_policy=valid_policy(self.design),
+            valid_limits=valid_policy(self.design),
         )
 
     @cached_property

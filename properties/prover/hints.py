@@ -13,10 +13,12 @@ from typing import Any
 from ...model import DEFAULT
 from ..spec import PROPERTIES
 from .extraction import extract
-from .guesses import Guesses
-from .lemmas import Facts, find_lemmas
-from .relation import Place, Relation
+from .guesses import TurnGuesses
+from .houdini import Facts
+from .lemmas import find_lemmas
+from .relation import Relation
 from .solving import Solver
+from .system import Place
 from .terms import Term, conjoin, negate, variables
 
 FILE = Path(__file__).with_name("hints.json")
@@ -30,7 +32,7 @@ def hints(relation: Relation) -> Callable[[Place], list[Term]]:
             stored.setdefault(tuple(place.split("/")), []).append(_term(fact))
     anywhere = list(dict.fromkeys(fact for facts in stored.values() for fact in facts))
     told = frozenset().union(*map(variables, anywhere), relation.limits)
-    own = Guesses(relation, [var for var in relation.state if var not in told]).single
+    own = TurnGuesses(relation, [var for var in relation.state if var not in told]).single
     return lambda place: [*stored.get(place, anywhere), *own]
 
 
@@ -42,7 +44,7 @@ def _write() -> None:
     relation = extract(DEFAULT, [rule for subject in PROPERTIES for rule in subject.rules])
     places: dict[Term, list[str]] = {}
     for place, facts in find_lemmas(relation, relation.state, inf).facts.items():
-        for fact in _without_repeats(facts, relation.valid_policy):
+        for fact in _without_repeats(facts, relation.valid_limits):
             places.setdefault(fact, []).append("/".join(place))
     lines = sorted(json.dumps([fact, " ".join(sorted(at))]) for fact, at in places.items())
     FILE.write_text(f'{{"version": {VERSION}, "facts": [\n' + ",\n".join(lines) + "\n]}\n")

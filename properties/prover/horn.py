@@ -1,7 +1,7 @@
-"""The relation as Horn clauses, for which z3 finds its own inductive invariant.
+"""A system as Horn clauses, for which z3 finds its own inductive invariant.
 
-There is one predicate for each pair of turn state and incident state. With a single predicate for
-the whole state, z3 gives no answer in a minute.
+There is one predicate for each place. With a single predicate for the whole state, z3 gives no
+answer in a minute.
 """
 
 from collections.abc import Iterable, Mapping
@@ -9,24 +9,24 @@ from typing import Any
 
 import z3
 
-from .relation import Place, Relation
 from .solving import check_by, to_z3
+from .system import Place, System
 from .terms import TRUE, Term
 
 
 def clauses(
-    relation: Relation, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term] | None = None
+    system: System, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term] | None = None
 ) -> list[Any]:
-    """Satisfiable exactly if no run of any length, under any policy, reaches anything `bad`.
+    """Satisfiable exactly if no run of any length, under any limits, reaches anything `bad`.
 
     `lemmas` must hold in every reachable state. They spare z3 from finding them again.
     """
-    lemmas = lemmas or dict.fromkeys(relation.breaks, TRUE)
-    state = relation.relevant(bad.values())
+    lemmas = lemmas or dict.fromkeys(system.breaks, TRUE)
+    state = system.relevant(bad.values())
     sorts = [to_z3(var).sort() for var in state]
     reached = {place: z3.Function(name(place), *sorts, z3.BoolSort()) for place in lemmas}
     here = {p: z3.And(reached[p](*map(to_z3, state)), to_z3(lemmas[p])) for p in lemmas}
-    everything = [to_z3(var) for var in (*relation.state, *relation.inputs)]
+    everything = [to_z3(var) for var in (*system.state, *system.inputs)]
 
     def clause(head: Any, *body: Any) -> Any:
         return z3.ForAll(everything, z3.Implies(z3.And(*body), head))
@@ -34,12 +34,12 @@ def clauses(
     def at(place: Place, values: Iterable[Term]) -> Any:
         return reached[place](*map(to_z3, values))
 
-    first = [relation.initial.get(var, var) for var in state]
+    first = [system.initial.get(var, var) for var in state]
     return [
-        clause(at(relation.start, first), to_z3(relation.valid_start)),
+        clause(at(system.start, first), to_z3(system.valid_start)),
         *(
             clause(at(target, after), here[source], to_z3(condition))
-            for (source, target), steps in relation.steps(state).items()
+            for (source, target), steps in system.steps(state).items()
             if source in lemmas and target in lemmas
             for after, condition in steps.items()
         ),
@@ -52,12 +52,12 @@ def name(place: Place) -> str:
 
 
 def reaches(
-    relation: Relation, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term], deadline: float
+    system: System, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term], deadline: float
 ) -> bool | None:
     """Whether some run gets to anything `bad`, or None if z3 cannot tell in time."""
     if not bad:
         return False
     solver = z3.SolverFor("HORN")
-    solver.add(clauses(relation, bad, lemmas))
+    solver.add(clauses(system, bad, lemmas))
     answer = check_by(solver, deadline)
     return None if answer == z3.unknown else answer == z3.unsat

@@ -10,10 +10,11 @@ from ..explorer.world import Batch
 from ..language import HANDLED, Rule
 from . import horn
 from .calls import KINDS, POSITION
-from .lemmas import Lemmas
+from .houdini import Lemmas
 from .offers import unhandled
-from .relation import Place, Relation
+from .relation import Relation
 from .solving import OutOfTime
+from .system import Place
 from .termination import Edge, Termination, laps
 from .terms import (
     TRUE,

@@ -14,7 +14,8 @@ from ..language import State
 from .extraction import BATCH_OPEN, OUTLOOK
 from .merging import when_listed, when_true
 from .records import symbol, unknown, values_of
-from .relation import NOW, Place, Relation
+from .relation import NOW, Relation
+from .system import Place
 from .terms import FALSE, TRUE, Term, conjoin, constant, disjoin, negate, substitution, variable
 
 BLOCKED = variable("event.blocked", bool)

@@ -16,8 +16,9 @@ from ..spec.liveness import PREMISES
 from . import horn
 from .extraction import Extraction
 from .hints import hints
+from .houdini import Lemmas
 from .leads import Lead, call_leads, liveness_lead, safety_leads, thresholds
-from .lemmas import Lemmas, find_lemmas, surviving
+from .lemmas import find_lemmas, surviving
 from .relation import Relation
 from .solving import OutOfTime
 from .symbolic import Unfollowable

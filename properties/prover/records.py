@@ -12,10 +12,10 @@ from ..history import History
 from ..language import State
 from .merging import Merger
 from .symbolic import Hidden, Symbol, ways_through
+from .system import Place
 from .terms import Term, variable
 
 T = TypeVar("T")
-Place = tuple[str, str]  # the turn's state and the incident's
 
 # States and the event's name are known on every path. Of the calls, the turn machine sees only the
 # outlook; one call has a relation of its own.
@@ -66,6 +66,7 @@ def holding(prefix: str, cls: type[T], values: dict[Term, Term], **known: Any) -
 
 
 def unknown_state(design: Design, place: Place) -> State:
+    """A turn's place is its state and its incident's."""
     return State(
         unknown("turn", design.turn_type, state=place[0], incident=place[1]),
         unknown("seen", History),

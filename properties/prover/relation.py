@@ -5,31 +5,16 @@ clock, and the rest of the conversation, the batch's outlook and `continue_parti
 every step.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...model import Design
-from ..language import Rule
-from .records import Place
-from .terms import FALSE, TRUE, Term, conjoin, constant, disjoin, primed, variable, variables
+from ...model.record import ENDINGS
+from .system import Place, System
+from .terms import Term, conjoin, constant, variable
 
 NOW = variable("now_ms", int)
 ACCEPTED = variable("turn.accepted_at_ms", int)
 EVENT = variable("event.name", str)
-
-
-@dataclass(frozen=True, eq=False)
-class Path:
-    """The ways through `step` that take the same rows and have the same kinds of effect."""
-
-    source: Place
-    event: str
-    condition: Term
-    target: Place
-    fired: tuple[str, ...]
-    updates: dict[Term, Term]  # only what changes
-    breaks: dict[Rule, Term]  # only the rules that it can break
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,72 +25,16 @@ class Refusal:
     by: str | None  # the row that refuses, if any takes the event at all
 
 
-@dataclass
-class Relation:
-    design: Design
-    start: Place
-    initial: dict[Term, Term]  # the record and the history; a variable that maps to itself is free
-    limits: list[Term]  # the policy's values, which hold for a whole run
-    inputs: list[Term]  # free at every step
-    valid_policy: Term = TRUE
-    paths: list[Path] = field(default_factory=list)
-    refusals: list[Refusal] = field(default_factory=list)
-    breaks: dict[Place, dict[Rule, Term]] = field(default_factory=dict)
+@dataclass(kw_only=True)
+class Relation(System):
+    """Its variables are the record and the history, and its limits are the policy's values."""
 
-    @property
-    def state(self) -> list[Term]:
-        return [*self.initial, *self.limits]
+    design: Design
+    refusals: list[Refusal] = field(default_factory=list)
 
     @property
     def valid_start(self) -> Term:
-        return conjoin([self.valid_policy, ("<=", constant(0), ACCEPTED)])
+        return conjoin([self.valid_limits, ("<=", constant(0), ACCEPTED)])
 
-    def paths_from(self, place: Place) -> list[Path]:
-        return [path for path in self.paths if path.source == place]
-
-    def violations(self, rules: Collection[Rule]) -> dict[Place, Term]:
-        """For each place, when a state there or a step from it breaks one of `rules`."""
-        ways: dict[Place, list[Term]] = defaultdict(list)
-        for place, breaks in self.breaks.items():
-            ways[place] += [breaks[rule] for rule in rules if rule in breaks]
-        for path in self.paths:
-            broken = disjoin(path.breaks[rule] for rule in rules if rule in path.breaks)
-            ways[path.source].append(conjoin([path.condition, broken]))
-        return {place: bad for place, terms in ways.items() if (bad := disjoin(terms)) != FALSE}
-
-    def relevant(self, bad: Iterable[Term]) -> list[Term]:
-        """The state variables that can influence a guard or `bad`. The rest would only slow z3."""
-        read = set().union(*map(variables, (*bad, *(path.condition for path in self.paths))))
-        feeds = {update for path in self.paths for update in path.updates.items()}
-        while more := {v for var, value in feeds if var in read for v in variables(value)} - read:
-            read |= more
-        return [var for var in self.state if var in read]
-
-    def steps(self, state: Sequence[Term]) -> dict[tuple[Place, Place], dict[Term, Term]]:
-        """For each pair of places: the next values of `state`, and when it takes them."""
-        ways: dict[tuple[Place, Place], dict[Term, list[Term]]] = defaultdict(dict)
-        for path in self.paths:
-            after = tuple(path.updates.get(var, var) for var in state)
-            ways[path.source, path.target].setdefault(after, []).append(path.condition)
-        return {
-            edge: {after: disjoin(conditions) for after, conditions in steps.items()}
-            for edge, steps in ways.items()
-        }
-
-    def formulas(self, state: Sequence[Term]) -> dict[tuple[Place, Place], Term]:
-        """`steps` as one formula for each pair of places, with the next values primed."""
-
-        def moves(steps: dict[Term, Term]) -> Iterator[Term]:
-            for at, var in enumerate(state):
-                conditions: dict[Term, list[Term]] = defaultdict(list)
-                for after, guard in steps.items():
-                    conditions[after[at]].append(guard)
-                (value, _), *others = conditions.items()
-                for other, when in others:
-                    value = ("if", disjoin(when), other, value)
-                yield ("==", primed(var), value)
-
-        return {
-            edge: conjoin([disjoin(steps.values()), *moves(steps)])
-            for edge, steps in self.steps(state).items()
-        }
+    def is_downstream(self, place: Place) -> bool:
+        return place[0] in ENDINGS

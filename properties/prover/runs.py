@@ -18,10 +18,11 @@ from ..history import History
 from ..language import FAULTS, Change, State
 from .calls import fired_by
 from .merging import Merger, when_listed
-from .records import Place, symbol, unknown, values_of, variables_of
+from .records import symbol, unknown, values_of, variables_of
 from .relation import ACCEPTED
 from .solving import Solver
 from .symbolic import Decisions, condition, lift, ways_through
+from .system import Place
 from .terms import FALSE, TRUE, Term, choice, conjoin, constant, disjoin, negate, variable
 
 SORTS = {name: var[2] for name, var in variables_of("event", Event).items()}

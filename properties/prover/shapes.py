@@ -9,9 +9,10 @@ from ...model.events import SIGNALS
 from ...model.machines import fire_turn
 from .calls import fired_by
 from .merging import Merger
-from .records import Place, Watch, symbol, unknown, unknown_state
+from .records import Watch, symbol, unknown, unknown_state
 from .relation import NOW
 from .symbolic import Decisions, Hidden, Symbol, lift, ways_through
+from .system import Place
 from .terms import CONSTANTS
 
 EFFECTS = get_args(Effect)

@@ -19,11 +19,19 @@ Decisions = dict[Term, bool]
 MOST_BRANCHES = 200  # on one way through; only a loop over an unknown value comes near it
 MOST_PATHS = 20_000
 
-_decide: ContextVar[Callable[[Term], bool]] = ContextVar("decide")
+_way: "ContextVar[_Way]" = ContextVar("way")
 
 
 class CannotFollow(BaseException):
-    """Not an `Exception`, so that no guard can swallow it."""
+    """Not an `Exception`, so that no guard can swallow it.
+
+    A machine's `on_exception` and `finalize_event` can, so the run also keeps a note of it.
+    """
+
+    def __init__(self, what: str) -> None:
+        super().__init__(what)
+        if way := _way.get(None):
+            way.refusals.append(self)
 
 
 class Unfollowable(DesignError):
@@ -47,8 +55,8 @@ class Symbol:
         if self.sort != "bool":
             return not self == {"int": 0, "str": ""}[self.sort]  # noqa: SIM201
         if self.term[0] == "not":
-            return not _decide.get()(self.term[1])
-        return self.term[1] if self.term[0] == "bool" else _decide.get()(self.term)
+            return not _way.get().decide(self.term[1])
+        return self.term[1] if self.term[0] == "bool" else _way.get().decide(self.term)
 
     def __eq__(self, other: object) -> Any:
         if other is None:
@@ -116,6 +124,8 @@ class Symbol:
     __len__ = __iter__ = __contains__ = __getitem__ = _refusal("a look inside a text")
     __truediv__ = __rtruediv__ = _refusal("division with / (use // and a constant)")
     __pow__ = __rpow__ = __lshift__ = __rlshift__ = _refusal("a power")
+    __rfloordiv__ = __rmod__ = __divmod__ = __rdivmod__ = _refusal("this kind of division")
+    __xor__ = __rxor__ = __rshift__ = __rrshift__ = __invert__ = _refusal("an operation on bits")
     # `isinstance` asks for this when the real class does not match.
     __class__ = property(_refusal("`isinstance` of a field, which has one type"))  # type: ignore
 
@@ -163,13 +173,14 @@ def _divisor(value: object) -> int:
 
 
 class _Way:
-    __slots__ = ("_given", "_pending", "_pinned", "decisions")
+    __slots__ = ("_given", "_pending", "_pinned", "decisions", "refusals")
 
     def __init__(
         self, decisions: Decisions, given: Mapping[Term, bool], pending: list[Decisions]
     ) -> None:
         self.decisions, self._given, self._pending = decisions, given, pending
         self._pinned: dict[Term, Term] = {}  # what equals one constant equals no other
+        self.refusals: list[CannotFollow] = []
 
     def decide(self, term: Term) -> bool:
         pins = term[0] == "==" and term[2][0] in CONSTANTS
@@ -193,9 +204,11 @@ def ways_through(
     pending: list[Decisions] = [{}]
     for _ in range(MOST_PATHS):
         way = _Way(pending.pop(), given, pending)
-        token = _decide.set(way.decide)
+        token = _way.set(way)
         try:
             result = run()
+            if way.refusals:
+                raise way.refusals[0]
         except CannotFollow as error:
             raise Unfollowable(f"z3 cannot follow {_culprit(error)}: {error}") from None
         except DesignError:
@@ -203,7 +216,7 @@ def ways_through(
         except Exception as error:
             raise DesignError(f"{_culprit(error)} raised {error!r}") from error
         finally:
-            _decide.reset(token)
+            _way.reset(token)
         yield way.decisions, result
         if not pending:
             return

@@ -18,11 +18,12 @@ import networkx as nx
 
 from ...model.events import FOR_ONE_CALL
 from ..language import Rule
-from .lemmas import Lemmas
+from .houdini import Lemmas
 from .merging import when_true
 from .offers import debts, offers
 from .records import unknown_state
-from .relation import NOW, Place, Relation
+from .relation import NOW, Relation
+from .system import Place
 from .terms import (
     FALSE,
     Term,

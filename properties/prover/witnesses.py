@@ -18,9 +18,10 @@ from .compass import FAR, Bearing, Compass, known_values
 from .laps import never_arrives
 from .leads import Lead
 from .merging import when_true
-from .relation import Place, Relation
+from .relation import Relation
 from .runs import Run
 from .solving import Solver
+from .system import Place
 from .termination import Edge
 from .terms import FALSE, TRUE, Term
 

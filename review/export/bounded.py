@@ -11,7 +11,7 @@ from ...model.record import ENDINGS
 from ...properties.checking import properties_of
 from ...properties.explorer.abstraction import LEAP_MS, Unread
 from ...properties.explorer.bounds import Bounds, small_policy
-from ...properties.prover.relation import Path, Place
+from ...properties.prover.system import Path, Place
 from ...properties.prover.terms import (
     FALSE,
     TRUE,

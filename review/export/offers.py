@@ -9,8 +9,9 @@ from ...model import Design
 from ...properties.explorer import world
 from ...properties.prover.merging import when_listed
 from ...properties.prover.records import unknown_state, values_of
-from ...properties.prover.relation import EVENT, NOW, Place
+from ...properties.prover.relation import EVENT, NOW
 from ...properties.prover.symbolic import Symbol
+from ...properties.prover.system import Place
 from ...properties.prover.terms import TRUE, Term, constant, disjoin
 
 Inputs = tuple[tuple[Term, Term], ...]

@@ -8,7 +8,8 @@ from ...properties.checking import rules_of
 from ...properties.explorer.bounds import Bounds, small_policy, tool_bounds
 from ...properties.language import Rule
 from ...properties.prover.lemmas import find_lemmas
-from ...properties.prover.relation import Place, Relation
+from ...properties.prover.relation import Relation
+from ...properties.prover.system import Place
 from ...properties.prover.terms import (
     FALSE,
     TRUE,

@@ -17,7 +17,7 @@ from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.language import HANDLED
 from turnproof.properties.prover import proofs
 from turnproof.properties.prover.extraction import Extraction
-from turnproof.properties.prover.relation import Path
+from turnproof.properties.prover.system import Path
 from turnproof.properties.prover.terms import FALSE, TRUE
 
 RULES = rules_of(DEFAULT)

@@ -1,0 +1,109 @@
+"""Facts of a few simple shapes, any of which might hold wherever a system is in one place."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, permutations, product
+
+import networkx as nx
+
+from .system import System
+from .terms import Term, comparisons, constant, disjoin, negate, variables
+
+
+class Guesses:
+    """Whoever knows more about the variables can add shapes, and spare some."""
+
+    aside: frozenset[Term] = frozenset()
+    """Not worth holding against a limit."""
+
+    def __init__(self, system: System, state: Sequence[Term]) -> None:
+        self.system, self.state = system, state
+        self._numbers = [var for var in state if var[2] == "int"]
+        self._flags = list(self._find_flags())
+        self.single = [*self._flags, *map(negate, self._flags), *self._signs()]
+        """Those about one variable."""
+
+    @cached_property
+    def relating(self) -> list[Term]:
+        """Those that compare a number with more than zero."""
+        return [*dict.fromkeys((*self._orderings(), *self._limits(), *self._strides()))]
+
+    def tying(self, known: Iterable[Term], width: int) -> Iterator[Term]:
+        """Implications between up to `width` of the flags that are not `known` either way."""
+        known = set(known)
+        flags = [flag for flag in self._flags if flag not in known and negate(flag) not in known]
+        for size in range(2, width + 1):
+            for tied in combinations(flags, size):
+                if len(set(map(variables, tied))) == size:
+                    yield from map(disjoin, product(*((flag, negate(flag)) for flag in tied)))
+
+    def _find_flags(self) -> Iterator[Term]:
+        """Each bool, and each text compared with a value that it is given."""
+        system = self.system
+        given = [*system.initial.items(), *(u for p in system.paths for u in p.updates.items())]
+        yield from (var for var in self.state if var[2] == "bool")
+        yield from self._own_flags()
+        for var, value in dict.fromkeys(given):
+            if value[0] == "str" and var in self.state:
+                yield ("==", var, value)
+
+    def _own_flags(self) -> Iterable[Term]:
+        return ()
+
+    def _is_count(self, var: Term) -> bool:
+        return True
+
+    def _are_akin(self, one: Term, other: Term) -> bool:
+        """Worth comparing, though they never meet."""
+        return False
+
+    def _signs(self) -> Iterator[Term]:
+        zero = constant(0)
+        for var in (var for var in self._numbers if var not in self.system.limits):
+            yield from (("<=", var, zero), ("<=", zero, var), ("<", zero, var))
+
+    def _orderings(self) -> Iterator[Term]:
+        """Between counts that meet in a comparison or an update, or are akin."""
+        counts = [*filter(self._is_count, self._numbers)]
+        related = nx.Graph(pair for c in self._compared() for pair in combinations(variables(c), 2))
+        for path in self.system.paths:
+            related.add_edges_from((v, w) for v, t in path.updates.items() for w in variables(t))
+        related.add_nodes_from(counts)
+        groups = enumerate(nx.connected_components(related.subgraph(counts)))
+        group = {var: number for number, members in groups for var in members}
+        for one, other in permutations(counts, 2):
+            akin = self._are_akin(one, other)
+            if one not in self.system.limits and (akin or group[one] == group[other]):
+                yield from (("<=", one, other), ("<", one, other))
+
+    def _limits(self) -> Iterator[Term]:
+        """What a guard or a rule compares, either way round and with one step of slack."""
+        state, fixed = set(self.state), set(self.system.limits)
+        for comparison in self._compared():
+            read = variables(comparison)
+            if read <= state and not read <= fixed and not read & self.aside:
+                for one, other in permutations(comparison[1:]):
+                    yield from (("<", one, other), ("<=", one, other))
+                    yield ("<=", one, ("+", other, constant(1)))
+
+    def _strides(self) -> Iterator[Term]:
+        """A count that goes up in twos stays even."""
+        for var, new in dict.fromkeys(
+            u for path in self.system.paths for u in path.updates.items()
+        ):
+            if (
+                new[0] == "+"
+                and new[1] == var
+                and new[2][0] == "int"
+                and new[2][1] > 1
+                and var in self.state
+            ):
+                yield ("==", ("%", var, new[2]), constant(0))
+
+    def _compared(self) -> Iterable[Term]:
+        system = self.system
+        terms = [path.condition for path in system.paths]
+        terms += [term for breaks in system.breaks.values() for term in breaks.values()]
+        terms += [term for path in system.paths for term in path.breaks.values()]
+        found = dict.fromkeys(each for term in dict.fromkeys(terms) for each in comparisons(term))
+        return [each for each in found if "'if'" not in repr(each)]
