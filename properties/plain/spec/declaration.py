@@ -1,0 +1,79 @@
+"""What the user writes, and what can be wrong with it."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from difflib import get_close_matches
+from typing import Any
+
+from ....model import DesignError
+from ...language import FAULTS, Property, Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """A `transitions` machine with its data, and what must hold of it."""
+
+    factory: Callable[[], Any]
+    """Gives a fresh model. Its int, bool, str and Enum attributes are the state."""
+    properties: Sequence[Property] = ()
+    _: KW_ONLY
+    arguments: Mapping[str, Sequence[tuple[Any, ...]]] = field(default_factory=dict)
+    """For a trigger, each tuple of arguments that it may be fired with."""
+    skip: Collection[str] = ()
+    """Callbacks that must not run. A skipped condition goes either way."""
+
+    def __post_init__(self) -> None:
+        if not callable(self.factory):
+            kind = type(self.factory).__name__
+            raise DesignError(f"a Spec needs a function that gives a fresh model, not a {kind}")
+        _check_properties(self.properties)
+        _check_arguments(self.arguments)
+        if not _is_list(self.skip) or not all(isinstance(name, str) for name in self.skip):
+            raise DesignError(f"`skip` must be a list of callbacks' names, not {self.skip!r}")
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [rule for subject in self.properties for rule in subject.rules]
+
+
+def check_names(where: str, given: Iterable[str], kind: str, known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            near = get_close_matches(str(name), known, 1)
+            hint = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(known) or 'none'}"
+            raise DesignError(
+                f"`{where}` names {name!r}, which is no {kind} of the machine; {hint}"
+            )
+
+
+def _check_properties(properties: Sequence[Property]) -> None:
+    if not _is_list(properties):
+        raise DesignError("`properties` must be a list")
+    names: set[str] = set()
+    for subject in properties:
+        if not isinstance(subject, Property):
+            raise DesignError(
+                f"{getattr(subject, '__name__', subject)} is no property:"
+                " decorate it with @always, @on_each_step or @eventually"
+            )
+        if subject.name in names:
+            raise DesignError(f"two properties are named {subject.name!r}")
+        names.add(subject.name)
+        for rule in subject.rules:
+            if rule.kind not in ("state", "step", "eventually") or rule.despite != set(FAULTS):
+                raise DesignError(f"{subject.name} speaks of a turn's calls or faults")
+
+
+def _check_arguments(arguments: Mapping[str, Sequence[tuple[Any, ...]]]) -> None:
+    if not isinstance(arguments, Mapping):
+        raise DesignError("`arguments` must be a dict, such as {'pay': [(5,), (10,)]}")
+    for trigger, each in arguments.items():
+        if not (_is_list(each) and each and all(isinstance(one, tuple) for one in each)):
+            raise DesignError(
+                f"the arguments of {trigger!r} must be a list of one or more tuples,"
+                f" such as [(5,), (10,)], not {each!r}"
+            )
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | set | frozenset)
