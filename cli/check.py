@@ -8,7 +8,9 @@ from pathlib import Path
 
 import click
 
-from ..properties import checking, load_design
+from ..model import Design
+from ..properties import checking
+from ..properties.loading import load
 from ..properties.policy.consequences import consequences_of, outcome_of
 from ..review import ci
 from .designs import EXIT_STATUS, working
@@ -57,15 +59,19 @@ def check(
     max_states: int,
     timeout_ms: int,
 ) -> None:
-    """Check a design by exhaustive search and with z3.
+    """Check a design, or any `transitions` machine.
 
     DESIGN is FILE.py:NAME or a built-in one: default, think-0.15, think-0.19, think-0.23,
-    think-0.15-fallback or think-0.15-error.
+    think-0.15-fallback or think-0.15-error. NAME may also be a Machine, a model that holds one, or
+    a function without arguments that gives either; none of its callbacks or conditions run.
     """
     started_s = time.monotonic()
     with working() as progress, checking.collector_paused():
-        design = load_design(name)
-        policy = read_policy(policy_file, design.policy_type) if policy_file else None
+        design = load(name)
+        turns = design if isinstance(design, Design) else None
+        if policy_file and not turns:
+            raise BadInput(f"--policy is for a design, and {design.name} is a plain machine")
+        policy = read_policy(policy_file, turns.policy_type) if policy_file and turns else None
         result = checking.check(
             design,
             deep=deep,
@@ -75,9 +81,9 @@ def check(
             fail_fast=fail_fast,
         )
         left_ms = timeout_ms - round((time.monotonic() - started_s) * 1000)
-        consequences = policy and consequences_of(
-            design, policy, timeout_ms=left_ms, progress=progress
-        )
+        consequences = None
+        if turns and policy:
+            consequences = consequences_of(turns, policy, timeout_ms=left_ms, progress=progress)
         gc.freeze()  # the process is about to end, and sweeping up would take a tenth of its time
 
     if as_json:

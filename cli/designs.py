@@ -8,6 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from ..model import DesignError
+from ..properties.checking import MAX_STATES, TIMEOUT_MS
+from ..properties.plain.checking import Checked
+from ..properties.plain.subject import Plain
 from .exits import FINDING, NO_VERDICT, OK, BadInput
 
 EXIT_STATUS = {"holds": OK, "violated": FINDING, "unknown": NO_VERDICT}
@@ -22,3 +25,7 @@ def working() -> Iterator[Callable[[str], None]]:
                 yield lambda doing: status.update(Text(doing))
         except DesignError as error:
             raise BadInput(str(error)) from error
+
+
+def checked(machine: Plain, progress: Callable[[str], None]) -> Checked:
+    return Checked(machine, MAX_STATES, TIMEOUT_MS, progress)

@@ -2,17 +2,20 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from ..properties.checking import check
-from ..properties.loading import load_design
-from ..review.diagrams.changes import changes
+from ..properties.loading import forget_imports, load
+from ..properties.plain.subject import Plain
+from ..review.diagrams.changes import changes, plain_changes
 from ..review.diagrams.layout import CannotDraw, find_layout
 from ..review.diff.comparison import Diff
+from ..review.diff.plain import PlainDiff
 from ..review.folder import Folder
-from .designs import EXIT_STATUS, working
+from .designs import EXIT_STATUS, checked, working
 from .exits import BadInput
 
 
@@ -28,7 +31,7 @@ from .exits import BadInput
     help="Where the diagram goes: a .svg or .dot file.",
 )
 def diff(old: str, new: str, as_json: bool, out: Path) -> None:
-    """Compare two designs; exit 1 if a property that held no longer does.
+    """Compare two designs or machines; exit 1 if a property that held no longer does.
 
     OLD and NEW are FILE.py:NAME or built-in designs, as for `turnproof check`.
     """
@@ -37,12 +40,9 @@ def diff(old: str, new: str, as_json: bool, out: Path) -> None:
     folder = Folder(out.parent, command="diff")
     try:
         with working() as progress:
-            one, other = load_design(old), load_design(new)
             folder.refuse_foreign([out.name])
-            before = check(one, progress=progress)
-            after = before if one == other else check(other, progress=progress)
-            found = Diff(one, other, before, after)
-        drawn = _draw(changes(found).source, folder, out)
+            found = _compare(old, new, progress)
+        drawn = _draw(found, folder, out)
     except (CannotDraw, OSError) as error:
         raise BadInput(str(error)) from error
 
@@ -53,9 +53,23 @@ def diff(old: str, new: str, as_json: bool, out: Path) -> None:
     sys.exit(EXIT_STATUS[found.outcome])
 
 
-def _draw(dot: str, folder: Folder, out: Path) -> bool:
+def _compare(old: str, new: str, progress: Callable[[str], None]) -> Diff | PlainDiff:
+    known = set(sys.modules)
+    if isinstance(one := load(old), Plain):
+        first = checked(one, progress)
+        forget_imports(but=known)
+        if isinstance(other := load(new), Plain):
+            return PlainDiff(first, checked(other, progress))
+    elif not isinstance(other := load(new), Plain):
+        before = check(one, progress=progress)
+        return Diff(one, other, before, before if one == other else check(other, progress=progress))
+    raise BadInput(f"one of {old} and {new} is a design and the other a plain machine")
+
+
+def _draw(found: Diff | PlainDiff, folder: Folder, out: Path) -> bool:
     """The verdict stands without its picture."""
     try:
+        dot = (changes(found) if isinstance(found, Diff) else plain_changes(found)).source
         folder.save(out.name, dot if out.suffix == ".dot" else find_layout()(dot))
     except (CannotDraw, OSError) as error:
         click.echo(f"Warning, no diagram: {error}", err=True)

@@ -6,11 +6,13 @@ from pathlib import Path
 import click
 
 from ..properties.checking import Check
-from ..properties.loading import load_design
+from ..properties.loading import load
+from ..properties.plain.subject import Plain
 from ..review.diagrams.layout import CannotDraw, find_layout
 from ..review.drawing import Drawing
 from ..review.folder import Folder
-from .designs import working
+from ..review.plain_drawing import PlainDrawing
+from .designs import checked, working
 from .exits import FINDING, NO_VERDICT, OK, BadInput
 
 
@@ -25,18 +27,21 @@ from .exits import FINDING, NO_VERDICT, OK, BadInput
 )
 @click.option("--check", "only_check", is_flag=True, help="Write nothing; exit 1 if it is stale.")
 def draw(design: str, out: Path, only_check: bool) -> None:
-    """Write a design's diagrams, verdicts and review page.
+    """Write a design's or a machine's diagrams, verdicts and review page.
 
     DESIGN is FILE.py:NAME or a built-in one, as for `turnproof check`.
     """
     folder = Folder(out)
     try:
         with working() as progress:
-            loaded = load_design(design)
+            loaded = load(design)
             layout = None if only_check else find_layout()
             if layout:
                 folder.refuse_foreign(["README.md"])  # the likely clash, before the long wait
-            drawing = Drawing(Check(loaded, progress=progress))
+            if isinstance(loaded, Plain):
+                drawing = PlainDrawing(checked(loaded, progress))
+            else:
+                drawing = Drawing(Check(loaded, progress=progress))
             progress("drawing")
             files = folder.write(drawing, layout) if layout else folder.stale(drawing)
     except (CannotDraw, OSError) as error:

@@ -17,7 +17,9 @@ from .explorer.violations import violations
 from .explorer.world import ASSUMPTIONS
 from .language import HANDLED, Property, Rule
 from .lint import vet
-from .loading import load_design
+from .loading import load
+from .plain.checking import Checked, explore_plain
+from .plain.subject import Plain
 from .prover.extraction import Extraction
 from .prover.proofs import Prover
 from .result import Result, Search
@@ -27,14 +29,21 @@ from .spec.budget import ON_THE_LEDGER
 MAX_STATES = 500_000
 TIMEOUT_MS = 600_000
 
+Checkable = Design | str | object
+"""A design, its name, a `transitions` machine, a model with one, or a function that gives one."""
 
-def explore(design: Design | str = "default") -> "nx.MultiDiGraph[int]":
+
+def explore(design: Checkable = "default") -> "nx.MultiDiGraph[int]":
     """Every reachable state of a two-message conversation.
 
     Nodes are numbers, and 0 and 1 are the start with `continue_partial` off and on. A node has
     `turns` and `continue_partial`; an edge has its `action` and the `transitions` that fired.
+
+    Of a plain machine, a node has its `state` and an edge its `trigger`, and 0 is the start.
     """
-    vet(design := load_design(design))
+    if isinstance(design := load(design), Plain):
+        return explore_plain(design, MAX_STATES)
+    vet(design)
     rules = [rule for rule in rules_of(design) if rule not in ON_THE_LEDGER]
     explorer = Explorer(design, rules, Limits(MAX_STATES))
     run = explorer.explore(Bounds(2, small_policy(design)))
@@ -44,7 +53,7 @@ def explore(design: Design | str = "default") -> "nx.MultiDiGraph[int]":
 
 
 def check(
-    design: Design | str = "default",
+    design: Checkable = "default",
     *,
     deep: bool = False,
     max_states: int = MAX_STATES,
@@ -56,15 +65,20 @@ def check(
 
     What has not been refuted is `unknown` past a limit, and with `fail_fast` after a violation.
     """
-    return Check(load_design(design), deep, max_states, timeout_ms, progress, fail_fast).result
+    if isinstance(design := load(design), Plain):
+        with collector_paused():
+            return Checked(design, max_states, timeout_ms, progress).result
+    return Check(design, deep, max_states, timeout_ms, progress, fail_fast).result
 
 
-def assert_holds(design: Design | str = "default", *, deep: bool = False) -> None:
+def assert_holds(design: Checkable = "default", *, deep: bool = False) -> None:
     """Raise `AssertionError`, with the counterexamples, unless every property holds."""
     __tracebackhide__ = True  # pytest then shows the caller and the story, not this function
     result = check(design, deep=deep)
     if result.outcome != "holds":
-        raise AssertionError(f"{result.headline}\n\n{result.findings}".rstrip())
+        doubts = (f"{v.name}: {v.summary}" for v in result.verdicts if v.outcome == "unknown")
+        told = [result.headline, result.findings, "\n".join(doubts)]
+        raise AssertionError("\n\n".join(filter(None, told)))
 
 
 def properties_of(design: Design) -> tuple[Property, ...]:

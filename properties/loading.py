@@ -1,16 +1,25 @@
-"""From a name on the command line to a design."""
+"""From a name on the command line to a design, or to a plain machine."""
 
+import re
 import runpy
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ..model import DEFAULT, Design, DesignError
 from ..model.design import UNNAMED
+from .plain.finding import stored
+from .plain.subject import Plain, is_plain, plain
 from .think import THINK_DESIGNS
 
 BUILT_IN = {design.name: design for design in (DEFAULT, *THINK_DESIGNS)}
+RELATIVE_IMPORT = re.compile(rb"^\s*from \.", re.MULTILINE)
 
 
 def load_design(name: str | Design) -> Design:
@@ -19,6 +28,31 @@ def load_design(name: str | Design) -> Design:
         return name
     if name in BUILT_IN:
         return BUILT_IN[name]
+    file, variable = _parts(name)
+    return _design(file, variable, _run(file))
+
+
+def load(subject: object) -> Design | Plain:
+    """Like `load_design`, but it may also be or name a machine, its model or a factory."""
+    if not issubclass(type(subject), str | Design | Plain):
+        return plain(subject)
+    if not isinstance(subject, str):
+        assert isinstance(subject, Design | Plain)
+        return subject
+    if subject in BUILT_IN:
+        return BUILT_IN[subject]
+    file, variable = _parts(subject)
+    variables = _run(file)
+    first, *attributes = variable.split(".")
+    value = variables.get(first)
+    for attribute in attributes:
+        value = stored(value, attribute)
+    if issubclass(type(value), Design) or not (is_plain(value) or callable(value)):
+        return _design(file, variable, variables)
+    return plain(value, variable, partial(_as_imported, file, variables))
+
+
+def _parts(name: str) -> tuple[str, str]:
     file, _, variable = (f"{name}:" if name.endswith(".py") else name).rpartition(":")
     if not file.endswith(".py"):
         raise DesignError(
@@ -26,10 +60,18 @@ def load_design(name: str | Design) -> Design:
         )
     if not Path(file).is_file():
         raise DesignError(f"{file}: no such file")
-    designs = {key: value for key, value in _run(file).items() if isinstance(value, Design)}
+    return file, variable
+
+
+def _design(file: str, variable: str, variables: dict[str, Any]) -> Design:
+    designs = {key: value for key, value in variables.items() if issubclass(type(value), Design)}
     if variable not in designs:
+        machines = [key for key, value in variables.items() if is_plain(value)]
+        if variable in machines:
+            raise DesignError(f"{file}:{variable} is a plain machine, and this needs a design")
         fault = f"has no design named {variable!r}" if variable else "needs :NAME after it"
-        raise DesignError(f"{file} {fault}; its designs: {', '.join(designs) or 'none'}")
+        also = f"; its machines: {', '.join(machines)}" if machines else ""
+        raise DesignError(f"{file} {fault}; its designs: {', '.join(designs) or 'none'}{also}")
     design = designs[variable]
     # An edited design keeps its parent's name until it is given one.
     borrowed = design.name in BUILT_IN and design != BUILT_IN[design.name]
@@ -37,14 +79,49 @@ def load_design(name: str | Design) -> Design:
 
 
 def _run(file: str) -> dict[str, Any]:
-    """It may import from beside it, as under `python`, and from the current folder."""
-    search_path = sys.path
-    sys.path = [str(Path(file).resolve().parent), *search_path, str(Path.cwd())]
     try:
-        return runpy.run_path(file, run_name=Path(file).stem + "_design")
+        with _beside(file) as name:
+            return runpy.run_path(file, run_name=name)
     except (Exception, SystemExit) as error:
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
         where = f"{file}:{lines[-1]}" if lines else file
         raise DesignError(f"{where}: {type(error).__name__}: {error}") from error
+
+
+@contextmanager
+def _beside(file: str) -> Iterator[str]:
+    """It may import from beside it, as under `python`, and from the current folder.
+
+    One with relative imports runs as a part of its package. This gives its `__name__`.
+    """
+    path = Path(file).resolve()
+    parents = path.parents if RELATIVE_IMPORT.search(path.read_bytes()) else ()
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").exists(), parents))
+    search_path = sys.path
+    sys.path = [str(path.parents[len(packages)]), *search_path, str(Path.cwd())]
+    try:
+        yield ".".join([*(folder.name for folder in reversed(packages)), f"{path.stem}_design"])
     finally:
         sys.path = search_path
+
+
+@contextmanager
+def _as_imported(file: str, variables: dict[str, Any]) -> Iterator[None]:
+    """A callback may be named by its module, even as `f"{__name__}.notify"`."""
+    with _beside(file) as name:
+        module = sys.modules[name] = ModuleType(name)
+        vars(module).update(variables)
+        try:
+            yield
+        finally:
+            sys.modules.pop(name, None)
+
+
+def forget_imports(but: set[str]) -> None:
+    """So that a second checkout of a project gets its own modules, and not those of the first."""
+    for name in sys.modules.keys() - but:
+        file = Path(stored(sys.modules[name], "__file__") or "")
+        package = name.partition(".")[0]
+        is_library = package in (*sys.stdlib_module_names, "turnproof")
+        if not (is_library or {"site-packages", "dist-packages"} & {*file.parts}):
+            del sys.modules[name]

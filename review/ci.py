@@ -30,7 +30,7 @@ def junit(result: Result, consequences: Consequences | None = None) -> str:
     root.append(suite)
     ET.indent(root)
     declaration = '<?xml version="1.0" encoding="utf-8"?>'
-    return _writable(f"{declaration}\n{ET.tostring(root, encoding='unicode')}\n")
+    return writable(f"{declaration}\n{ET.tostring(root, encoding='unicode')}\n")
 
 
 def _cases(
@@ -71,11 +71,11 @@ def markdown(result: Result, consequences: Consequences | None = None) -> str:
         "\n".join(["| | Property | Verdict |", "| --- | --- | --- |", *rows]),
     ]
     if result.findings:
-        sections += ["### Findings", _block(result.findings)]
+        sections += ["### Findings", block(result.findings)]
     if consequences:
-        sections += ["### Policy", _block(str(consequences))]
-    sections += ["<details><summary>Bounds and assumptions</summary>", _block(_reach(result))]
-    return _writable("\n\n".join([*sections, "</details>\n"]))
+        sections += ["### Policy", block(str(consequences))]
+    sections += ["<details><summary>Bounds and assumptions</summary>", block(_reach(result))]
+    return writable("\n\n".join([*sections, "</details>\n"]))
 
 
 def _summary(verdict: Verdict) -> str:
@@ -97,7 +97,7 @@ def _code(text: str) -> str:
     return f"{ticks} {' '.join(text.split())} {ticks}"
 
 
-def _block(text: str) -> str:
+def block(text: str) -> str:
     ticks = _ticks(text, least=3)
     return f"{ticks}text\n{text}\n{ticks}"
 
@@ -107,5 +107,5 @@ def _ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _writable(text: str) -> str:
+def writable(text: str) -> str:
     return UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)

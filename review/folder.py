@@ -6,14 +6,20 @@ compared: its first line holds a digest that ties it to its DOT.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
+from typing import Protocol
 
 from .diagrams.layout import CannotDraw
-from .drawing import Drawing
 
 SUFFIXES = (".dot", ".svg", ".md", ".html")
+
+
+class Drawing(Protocol):
+    diagrams: dict[str, str]
+
+    def documents(self, pictures: Mapping[str, str]) -> dict[str, str]: ...
 
 
 class Folder:

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import partial
 from importlib import import_module
+from math import inf
 from types import FunctionType
 from typing import NamedTuple
 
 from .answers import identity
 from .faults import Doubt, Fault, did_you_mean
 from .finding import own_attributes, stored
-from .outline import Callback, Outline
+from .outline import Callback, Outline, Path, Row
 from .overrides import own_method, place_of
 from .reach import Edge, Reach
 
@@ -22,6 +23,7 @@ WHEN_ASKED = ("conditions", "unless", "prepare")
 class Use(NamedTuple):
     callback: Callback
     owner: str
+    part: Path | Row
     edge: Edge | None
     """The first on which it is called."""
 
@@ -34,7 +36,7 @@ def callbacks_exist(reach: Reach) -> Iterator[Fault | Doubt]:
         uses[identity(use.callback)].append(use)
     resolver = own_method(type(outline.machine), ("resolve_callable", "callback", "callbacks"))
     for same in uses.values():
-        target, owner, edge = min(same, key=lambda use: use.edge.source if use.edge else 1e99)
+        target, owner, _, edge = min(same, key=lambda use: use.edge.source if use.edge else inf)
         if not (found := _look_for(target, outline)):
             continue
         if resolver:
@@ -45,7 +47,8 @@ def callbacks_exist(reach: Reach) -> Iterator[Fault | Doubt]:
             use = f"It is in `{target.slot}` of {owner}"
             use += f", and is used {len(same):,} times in all" if len(same) > 1 else ""
             use += f"; `{edge.firing.trigger}()` would call it here" if edge else ""
-            yield found._replace(words=f"{found.words} {use}.", at=edge.source if edge else None)
+            at, about = edge.source if edge else None, tuple(each.part for each in same)
+            yield found._replace(words=f"{found.words} {use}.", at=at, about=about)
 
 
 def _uses(reach: Reach) -> Iterator[Use]:
@@ -61,14 +64,15 @@ def _uses(reach: Reach) -> Iterator[Use]:
         if firing.taken:
             first |= dict.fromkeys(("before_state_change", "after_state_change"), edge)
     for each in outline.callbacks:
-        yield Use(each, "the machine", first.get(each.slot))
+        yield Use(each, "the machine", (), first.get(each.slot))
     for path, node in outline.states.items():
         for each in node.callbacks:
-            yield Use(each, f"the state `{outline.spell(path)}`", first.get((each.slot, path)))
+            owner = f"the state `{outline.spell(path)}`"
+            yield Use(each, owner, path, first.get((each.slot, path)))
     for row in outline.rows:
         for each in (*row.conditions, *row.callbacks):
             edge = first.get(("asked" if each.slot in WHEN_ASKED else "taken", row))
-            yield Use(each, f"`{outline.describe(row)}`", edge)
+            yield Use(each, f"`{outline.describe(row)}`", row, edge)
 
 
 def _look_for(callback: Callback, outline: Outline) -> Fault | Doubt | None:
@@ -112,6 +116,8 @@ def _setter(kind: type, name: str) -> str:
 
 def _import(name: str) -> Fault | Doubt | None:
     module_name, _, function = name.rpartition(".")
+    if module_name == "__main__":
+        return Doubt(f"what `{name}` is depends on which script is run")
     try:
         module = import_module(module_name)
     except (Exception, SystemExit) as error:

@@ -5,15 +5,19 @@ from collections.abc import Callable, Iterator
 from inspect import getdoc
 from typing import NamedTuple
 
+import networkx as nx
+
+from ...model import DesignError
 from ..result import Result, Search, Verdict
 from .callbacks import callbacks_exist
 from .faults import Doubt, Fault
-from .outline import Outline
+from .outline import Outline, Path, Row
 from .overrides import steering
 from .reach import Reach
 from .shadows import warnings
 from .story import Story
 from .structure import Check, checks_of, states_exist
+from .subject import Plain
 
 MOST_PATHS = 20  # for each property. A thousand paths of a thousand steps would help nobody.
 ASSUMPTIONS = (
@@ -28,38 +32,60 @@ class Claim(NamedTuple):
     statement: str
 
 
-def check_structure(
-    outline: Outline, *, max_states: int, timeout_ms: int, progress: Callable[[str], None]
-) -> Result[Story]:
-    reach = Reach(outline, max_states, time.monotonic() + timeout_ms / 1000, progress)
-    override = steering(outline)
-    starts = " or ".join(map(outline.spell_all, outline.starts))
-    search = Search(f"from {starts}", len(reach.nodes), len(reach.steps), reach.stopped_by)
-    return Result(
-        outline.name,
-        search.states,
-        search.edges,
-        (search,),
-        tuple(_verdict(check, reach, override) for check in checks_of(outline)),
-        searched="Searched, with no callback or condition run",
-        assuming="The search assumes",
-        assumptions=ASSUMPTIONS,
-        warnings=tuple(warnings(reach)),
-        notes=tuple(_notes(outline)),
-    )
+class Checked:
+    """One check, with what it found kept for whoever draws it."""
+
+    def __init__(
+        self, machine: Plain, max_states: int, timeout_ms: int, progress: Callable[[str], None]
+    ) -> None:
+        outline, deadline = machine.outline, time.monotonic() + timeout_ms / 1000
+        self.reach = reach = Reach(outline, max_states, deadline, progress)
+        self.blamed: dict[Path | Row, str] = {}
+        """The states and transitions that are at fault, with the first property that says so."""
+        self._override = steering(outline)
+        starts = " or ".join(map(outline.spell_all, outline.starts))
+        search = Search(f"from {starts}", len(reach.nodes), len(reach.steps), reach.stopped_by)
+        with machine.imports():
+            self.result: Result[Story] = Result(
+                outline.name,
+                search.states,
+                search.edges,
+                (search,),
+                tuple(map(self._verdict, checks_of(outline))),
+                assuming="The search assumes",
+                assumptions=ASSUMPTIONS,
+                warnings=tuple(warnings(reach)),
+                notes=tuple(_notes(outline)),
+            )
+
+    def _verdict(self, check: Check) -> Verdict[Story]:
+        claim = Claim(check.__name__, getdoc(check) or "")
+        if self._override and check not in (states_exist, callbacks_exist):
+            why = f"{self._override} may change where a trigger leads"
+            return Verdict(claim, "unknown", None, (), why)
+        found = list(check(self.reach))
+        if faults := [each for each in found if isinstance(each, Fault)]:
+            for part in (part for fault in faults for part in fault.about):
+                self.blamed.setdefault(part, claim.name)
+            told = [_story(fault, self.reach) for fault in faults[:MOST_PATHS]]
+            named = [Story(fault.words) for fault in faults[MOST_PATHS:]]
+            return Verdict(claim, "violated", None, (*told, *named))
+        doubt = next((each.why for each in found if isinstance(each, Doubt)), "")
+        return Verdict(claim, "unknown" if doubt else "holds", None, (), doubt)
 
 
-def _verdict(check: Check, reach: Reach, override: str) -> Verdict[Story]:
-    claim = Claim(check.__name__, getdoc(check) or "")
-    if override and check not in (states_exist, callbacks_exist):
-        return Verdict(claim, "unknown", None, (), f"{override} may change where a trigger leads")
-    found = list(check(reach))
-    if faults := [each for each in found if isinstance(each, Fault)]:
-        told = [_story(fault, reach) for fault in faults[:MOST_PATHS]]
-        named = [Story(fault.words) for fault in faults[MOST_PATHS:]]
-        return Verdict(claim, "violated", None, (*told, *named))
-    doubt = next((each.why for each in found if isinstance(each, Doubt)), "")
-    return Verdict(claim, "unknown" if doubt else "holds", None, (), doubt)
+def explore_plain(machine: Plain, max_states: int) -> "nx.MultiDiGraph[int]":
+    return whole_reach(machine.outline, max_states).graph()
+
+
+def whole_reach(outline: Outline, max_states: int) -> Reach:
+    """For those who have no way to say "no verdict"."""
+    if override := steering(outline):
+        raise DesignError(f"{outline.name}: {override} may change where a trigger leads")
+    reach = Reach(outline, max_states)
+    if reach.stopped_by:
+        raise DesignError(f"exploring {outline.name} was stopped by {reach.stopped_by}")
+    return reach
 
 
 def _story(fault: Fault, reach: Reach) -> Story:

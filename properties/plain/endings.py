@@ -29,7 +29,14 @@ class Endings:
 
         return is_done(())
 
-    def may_leave(self, final: Path, before: Configuration, firing: Firing) -> bool:
+    def left(self, before: Configuration, firing: Firing) -> list[Path]:
+        """The final states that this step leaves, and should not."""
+        gone = active(before).keys() - active(firing.after).keys()
+        return [
+            path for path in sorted(gone & self.finals) if not self._may_go(path, before, firing)
+        ]
+
+    def _may_go(self, final: Path, before: Configuration, firing: Firing) -> bool:
         """A nested final state may end only its parent, which is then left as a whole."""
         around = (self._states[path] for path in lineage(final[:-1]))
         goes_on = any(each.slot == "on_final" for node in around for each in node.callbacks)
@@ -41,17 +48,14 @@ def final_states_are_never_left(reach: Reach) -> Iterator[Fault | Doubt]:
     outline, endings = reach.outline, Endings(reach.outline)
     told: set[tuple[Path, Row]] = set()
     for edge in reach.steps:
-        before, firing = reach.nodes[edge.source], edge.firing
-        after = active(firing.after)
-        for path in (path for path in active(before) if path in endings.finals):
-            if path in after or endings.may_leave(path, before, firing):
-                continue
-            moving = [row for row in firing.taken if row.dest]
+        for path in endings.left(reach.nodes[edge.source], edge.firing):
+            moving = [row for row in edge.firing.taken if row.dest]
             row = next((row for row in moving if row.origin in lineage(path)), moving[-1])
             if (path, row) not in told:
                 told.add((path, row))
-                words = f"`{outline.spell(path)}` is final, but `{outline.describe(row)}` leaves it."
-                yield Fault(words, edge.source, edge)
+                name, way = outline.spell(path), outline.describe(row)
+                words = f"`{name}` is final, but `{way}` leaves it."
+                yield Fault(words, edge.source, edge, about=(row,))
     if reach.stopped_by:
         yield Doubt(f"the search was stopped by {reach.stopped_by}")
 
@@ -75,4 +79,4 @@ def a_final_state_can_be_reached(reach: Reach) -> Iterator[Fault | Doubt]:
             words = f"No final state can be reached from `{name}`."
             if len(configuration) > 1:
                 words = f"From `{name}`, no run brings every region to a final state."
-            yield Fault(words, number)
+            yield Fault(words, number, about=configuration)

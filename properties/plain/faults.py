@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from .outline import Path, Row
 from .reach import Edge
 
 
@@ -15,6 +16,8 @@ class Fault(NamedTuple):
     """The step from there, if that is the fault."""
     hint: Callable[[], str] = str
     """More words, which take too long to work out for each of a thousand faults."""
+    about: tuple[Path | Row, ...] = ()
+    """What a diagram marks."""
 
 
 class Doubt(NamedTuple):

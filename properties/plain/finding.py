@@ -40,8 +40,8 @@ def machines_in(subject: object) -> dict[str, Machine]:
         return dict(held.values())
     # `Machine(model=it)` leaves no attribute but the methods that it adds.
     method = stored(subject, "trigger")
-    owner = method.func if type(method) is partial else None
-    machine = owner.__self__ if type(owner) is MethodType else None
+    owner: Any = method.func if type(method) is partial else None
+    machine = stored(owner, "__self__") if type(owner) is MethodType else None
     return {"": machine} if _is_machine(machine) else {}
 
 

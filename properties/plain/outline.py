@@ -21,9 +21,9 @@ class Callback:
     @property
     def name(self) -> str:
         target = self.target
-        while type(target) is partial:
+        while isinstance(target, partial):
             target = target.func
-        if type(target) is str:
+        if isinstance(target, str):
             return target
         return getattr(target, "__name__", type(target).__name__)
 
@@ -94,10 +94,12 @@ class Outline:
         in_full = near not in self.states and len(row.dest) > 1 and row.dest in self.states
         return row.dest if in_full else near
 
-    def describe(self, row: Row) -> str:
+    def arrow(self, row: Row) -> str:
         dest = "(internal)" if row.dest is None else f"-> {self.spell(self.target(row))}"
-        guard = f" if {row.guard}" if row.conditions else ""
-        return f"{row.trigger}: {self.spell(row.origin)} {dest}{guard}"
+        return f"{row.trigger}: {self.spell(row.origin)} {dest}"
+
+    def describe(self, row: Row) -> str:
+        return self.arrow(row) + (f" if {row.guard}" if row.conditions else "")
 
 
 def lineage(path: Path) -> Iterator[Path]:

@@ -29,7 +29,7 @@ def no_transition_is_shadowed(reach: Reach) -> Iterator[Fault | Doubt]:
             why = f"`auto_transitions` adds a `{row.trigger}` that comes first."
         else:
             why = f"it is shadowed by {some(map(outline.describe, first))}."
-        yield Fault(f"`{outline.describe(row)}` is never taken: {why}", at)
+        yield Fault(f"`{outline.describe(row)}` is never taken: {why}", at, about=(row,))
 
 
 def warnings(reach: Reach) -> Iterator[str]:

@@ -62,7 +62,7 @@ class StandIn:
     def _fire(self, trigger: str, before: Configuration) -> Firing:
         firing = self._firing = Firing(trigger, before)
         machine, model, separator = self._machine, self._model, self._outline.separator
-        names = [self._outline.spell(path) for path in before]
+        names: Any = [self._outline.spell(path) for path in before]
         model.state = start = names if len(names) > 1 else names[0]
         try:
             if separator:

@@ -1,4 +1,4 @@
-"""The checks that need nothing but the machine. A function's name and docstring are its verdict's."""
+"""The checks that need only the machine. A function's name and docstring are its property's."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -38,12 +38,12 @@ def states_exist(reach: Reach) -> Iterator[Fault]:
         words = f"`{outline.spell(path)}` is no state, but is the {role} of"
         words += f" {some(map(outline.describe, rows))}."
         words += "" if at is None else f" `{rows[0].trigger}()` would raise here."
-        yield Fault(words, at, hint=partial(_near, path, outline))
+        yield Fault(words, at, hint=partial(_near, path, outline), about=(*rows,))
     for path, node in outline.states.items():
         for name in (name for name in node.initial if (*path, name) not in outline.states):
             words = f"`{name}` is no substate of `{outline.spell(path)}`, but is its `initial`."
             into = (at for row, at in taken_at.items() if outline.target(row) in lineage(path))
-            yield Fault(words, min(into, default=None))
+            yield Fault(words, min(into, default=None), about=(path,))
 
 
 def _near(path: Path, outline: Outline) -> str:
@@ -72,7 +72,7 @@ def every_state_is_reachable(reach: Reach) -> Iterator[Fault | Doubt]:
             why = f"the way in is {some(map(outline.describe, rows))}, which no run takes"
         elif len(path) > 1 and path[:-1] not in reached:
             why = f"nor can `{outline.spell(path[:-1])}`"
-        yield Fault(f"`{outline.spell(path)}` cannot be reached: {why}.")
+        yield Fault(f"`{outline.spell(path)}` cannot be reached: {why}.", about=(path,))
 
 
 def no_trigger_crashes(reach: Reach) -> Iterator[Fault | Doubt]:
@@ -83,6 +83,6 @@ def no_trigger_crashes(reach: Reach) -> Iterator[Fault | Doubt]:
             told.update(last)
             if outline.target(last[0]) in outline.states:  # or `states_exist` has said so
                 words = f"Here `{outline.describe(last[0])}` makes `transitions` raise"
-                yield Fault(f"{words} {firing.error}", source)
+                yield Fault(f"{words} {firing.error}", source, about=(*last,))
     if reach.stopped_by:
         yield Doubt(f"the search was stopped by {reach.stopped_by}")

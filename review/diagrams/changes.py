@@ -7,8 +7,10 @@ from graphviz import Digraph
 
 from ...model import Transition
 from ...model.table import Table
-from ..diff.comparison import Diff
+from ..diff.comparison import Comparison, Diff
 from ..diff.edits import MARKS
+from ..diff.plain import PlainDiff
+from . import plain
 from .chart import Chart
 from .machines import Row, charts, footnotes
 from .panels import stacked
@@ -26,6 +28,16 @@ def changes(diff: Diff) -> Digraph:
         notes += footnotes(of, [row for row in rows if row.mark])
     edited = [panel for panel in panels if _has_colour(panel)]
     return stacked(edited or panels, label=table([*_heading(diff), *notes], 3), labelloc="t")
+
+
+def plain_changes(diff: PlainDiff) -> Digraph:
+    rows = diff.old_rows | diff.new_rows
+    states = {**diff.old.states, **diff.new.states}
+    edits = {**diff.of_states, **{rows[key]: edit for key, edit in diff.of_rows.items()}}
+    marks = {p: plain.Mark(COLOURS[e.kind], f"{MARKS[e.kind]} {e.kind}") for p, e in edits.items()}
+    separator = diff.new.separator or diff.old.separator
+    both = replace(diff.new, states=states, rows=(*rows.values(),), separator=separator)
+    return stacked([plain.chart(both, marks)], label=table(_heading(diff), 3), labelloc="t")
 
 
 def _has_colour(chart: Chart) -> bool:
@@ -55,7 +67,7 @@ def _ends(row: Transition) -> tuple[set[str], str | None]:
     return set(row.source), row.dest
 
 
-def _heading(diff: Diff) -> list[str]:
+def _heading(diff: Comparison) -> list[str]:
     key = text(",  ".join(f"{mark} {kind}" for kind, mark in MARKS.items()), GREY)
     colours = {"holds": GREEN, "violated": RED, "unknown": GREY}
     verdicts = (text(diff.change_of(v), colours[v.outcome], width=110) for v in diff.verdicts)

@@ -34,6 +34,7 @@ class Chart:
     arrows: Sequence[Arrow]
     inside: Mapping[str, Sequence[str]] = field(default_factory=dict)  # cells under a state's name
     signposts: Mapping[str, str] = field(default_factory=dict)  # for states that lie elsewhere
+    nests: Sequence[States] = ()  # boxes that are drawn whatever they save
 
     def id(self, state: str) -> str:
         return f"{self.name}_state_{self.states.index(state)}"
@@ -59,9 +60,9 @@ class Chart:
         """Smallest first: the sets of sources that save most lines, if they nest or stay apart."""
         uses = Counter(bundle[0].sources for bundle in self.bundles)
         saved = Counter({box: count * (len(box) - 1) for box, count in uses.items()})
-        boxes: list[States] = []
+        boxes = list(self.nests)
         for box, lines in saved.most_common():
-            if lines > 1 and all(box <= b or b <= box or box.isdisjoint(b) for b in boxes):
+            if lines > 1 and all(box < b or b < box or box.isdisjoint(b) for b in boxes):
                 boxes.append(box)
         return sorted(boxes, key=len)
 

@@ -6,15 +6,16 @@ from typing import Any, Literal
 
 from ...model import Design
 from ...properties.result import Result, Verdict
-from .edits import field_edits, property_edits, transition_edits
+from .edits import Edit, field_edits, property_edits, transition_edits
 
 
-class Diff:
-    def __init__(self, old: Design, new: Design, before: Result, after: Result) -> None:
-        self.old, self.new, self._after = old, new, after
-        self.transitions = list(transition_edits(old, new))
-        self.fields = list(field_edits(old, new))
-        self.properties = list(property_edits(old, new))
+class Comparison:
+    """Of any two checks. `edits` has a list under each heading."""
+
+    def __init__(
+        self, before: Result, after: Result, edits: dict[str, list[Edit]], what: str
+    ) -> None:
+        self._before, self._after, self._edits, self._what = before, after, edits, what
         self._was = {verdict.name: verdict.outcome for verdict in before.verdicts}
         self.verdicts = [v for v in after.properties if v.outcome != self._was.get(v.name)]
         self.verdicts += [v for v in [after.handled] if v and v.outcome == "unknown"]
@@ -44,18 +45,13 @@ class Diff:
             finding = "an event now goes unhandled"
         else:
             finding = "no verdict" if self._undecided else "no property that held is violated"
-        return f"{self.old.name} -> {self.new.name}: {finding}."
+        return f"{self._before.design} -> {self._after.design}: {finding}."
 
     def change_of(self, verdict: Verdict) -> str:
         return f"{verdict.name}: {self._was.get(verdict.name, 'new')} -> {verdict.summary}"
 
     def __str__(self) -> str:
-        lists = {
-            "Transitions": self.transitions,
-            "Fields": self.fields,
-            "Properties": self.properties,
-            "Verdicts": list(map(self.change_of, self.verdicts)),
-        }
+        lists = {**self._edits, "Verdicts": list(map(self.change_of, self.verdicts))}
         sections = [
             f"{title}\n" + indent("\n".join(map(str, items)), "  ")
             for title, items in lists.items()
@@ -67,21 +63,34 @@ class Diff:
             unhandled=self._unhandled,
             unreached=(),
             beyond_search=(),
+            warnings=tuple(w for w in self._after.warnings if w not in self._before.warnings),
         )
-        told = [*(sections or ["The designs do not differ."]), news.findings, self.headline]
+        told = [*(sections or [f"The {self._what} do not differ."]), news.findings, self.headline]
         return "\n\n".join(filter(None, told))
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "old": self.old.name,
-            "new": self.new.name,
+            "old": self._before.design,
+            "new": self._after.design,
             "outcome": self.outcome,
-            "transitions": list(map(asdict, self.transitions)),
-            "fields": list(map(asdict, self.fields)),
-            "properties": list(map(asdict, self.properties)),
+            **{title.lower(): list(map(asdict, edits)) for title, edits in self._edits.items()},
             "verdicts": [
                 {"old": self._was.get(v.name), "new": v.outcome, **v.to_dict()}
                 for v in self.verdicts
             ],
             "unhandled": [story.to_dict() for story in self._unhandled],
         }
+
+
+class Diff(Comparison):
+    def __init__(self, old: Design, new: Design, before: Result, after: Result) -> None:
+        self.old, self.new = old, new
+        self.transitions = list(transition_edits(old, new))
+        self.fields = list(field_edits(old, new))
+        self.properties = list(property_edits(old, new))
+        edits = {
+            "Transitions": self.transitions,
+            "Fields": self.fields,
+            "Properties": self.properties,
+        }
+        super().__init__(before, after, edits, "designs")
