@@ -6,14 +6,16 @@ for ever without discharging it.
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import combinations, pairwise
+from typing import TypeVar
 
 import networkx as nx
 
 from .components import components
 from .search import A, Faults, Label, faults_of
 
-Edge = tuple[A, int, tuple[str, ...]]  # with its target, and the transitions that fire
-Graph = Sequence[Sequence[Edge[A]]]  # the edges from each node
+E = TypeVar("E")
+Edge = tuple[E, int, tuple[str, ...]]  # with its target, and the transitions that fire
+Graph = Sequence[Sequence[Edge[E]]]  # the edges from each node
 
 
 def owed(graph: Graph[Label], node: int) -> set[Hashable]:

@@ -5,7 +5,7 @@ A plain shortest path would show a design's stall and hide its crash.
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 
 class Label(Protocol):
@@ -58,7 +58,7 @@ def shortest_by_faults(
     return [way for faults, way in found.items() if not any(other < faults for other in found)]
 
 
-def _unwind(trail: tuple) -> list[A]:
+def _unwind(trail: tuple) -> list[Any]:
     path = []
     while trail:
         action, trail = trail

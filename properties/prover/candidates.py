@@ -6,7 +6,7 @@ from itertools import combinations, permutations, product
 
 import networkx as nx
 
-from .system import System
+from .system import Place, System
 from .terms import Term, comparisons, constant, disjoin, negate, variables
 
 
@@ -27,6 +27,10 @@ class Guesses:
     def relating(self) -> list[Term]:
         """Those that compare a number with more than zero."""
         return [*dict.fromkeys((*self._orderings(), *self._limits(), *self._strides()))]
+
+    def at(self, place: Place) -> Iterable[Term]:
+        """Those for this place alone."""
+        return ()
 
     def tying(self, known: Iterable[Term], width: int) -> Iterator[Term]:
         """Implications between up to `width` of the flags that are not `known` either way."""

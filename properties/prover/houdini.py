@@ -70,7 +70,7 @@ def guess_lemmas(guesses: Guesses, deadline: float, width: int = 2) -> Lemmas:
 
     def paired(place: Place) -> list[Term]:
         known = settled.get(place, ())
-        return [*known, *guesses.relating, *guesses.tying(known, width)]
+        return [*known, *guesses.at(place), *guesses.relating, *guesses.tying(known, width)]
 
     return houdini.prune(paired)
 

@@ -65,16 +65,15 @@ class Leaps:
             here = substitution({var: _at(var, depth) for var in (*system.state, *system.inputs)})
             goal = disjoin(conjoin([self._is_in(p, depth), here(bad[p])]) for p in bad)
             if solver.allows(goal):
-                solver.add(goal)
-                return self._shortest(solver, depth)
+                return self._shortest(solver, goal, depth)
             solver.add(disjoin(self._taken(n, depth) for n in range(len(self._leaps))))
         return None
 
-    def _shortest(self, solver: Solver, depth: int) -> Run:
+    def _shortest(self, solver: Solver, goal: Term, depth: int) -> Run:
         length = ("+", ZERO, ZERO, *(_named("length", at) for at in range(depth)))
         best, too_few = self._run(solver, depth), -1
         while (steps := length_of(best)) > too_few + 1:
-            if solver.allows(("<=", length, constant(half := (too_few + steps) // 2))):
+            if solver.allows(goal, ("<=", length, constant(half := (too_few + steps) // 2))):
                 best = self._run(solver, depth)
             else:
                 too_few = half
@@ -108,7 +107,7 @@ class Leaps:
         for path in self._steps:
             if path.updates or path.source != path.target:
                 exits[path.source].append(path)
-        walks = [(path,) for paths in exits.values() for path in paths]
+        walks: list[tuple[Path, ...]] = [(path,) for paths in exits.values() for path in paths]
         for walk in islice(walks, MOST_WALKS):
             first, last = walk[0], walk[-1]
             if first.source == last.target:

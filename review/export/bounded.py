@@ -192,7 +192,8 @@ def _among(places: list[Place]) -> Term:
     def one_of(var: Term, names: Iterable[str]) -> Term:
         return disjoin(("==", var, constant(name)) for name in names)
 
-    blocks = _grouped((tuple(incidents), state) for state, incidents in _grouped(places).items())
+    by_state = _grouped((state, incident) for state, incident in places)
+    blocks = _grouped((tuple(incidents), state) for state, incidents in by_state.items())
     return disjoin(
         conjoin([one_of(STATE, states), one_of(INCIDENT, incidents)])
         for incidents, states in blocks.items()

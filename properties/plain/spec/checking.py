@@ -19,14 +19,13 @@ from ...language import Property, Rule
 from ...result import Result, Search, Verdict
 from ..story import Story
 from .declaration import Spec
-from .graph import Graph
+from .graph import SHORT_SEARCH, Graph
 from .liveness import FAIRNESS, never
 from .proofs import PROVED, Proof, prove
 from .replay import replay
 from .rig import Rig
 from .values import spelt
 
-SHORT_SEARCH = 2_000  # states
 ASSUMPTIONS = (
     "every run starts as the factory's model does, and only its triggers change it, one at a time",
     "a trigger is given no arguments but those listed",
@@ -38,7 +37,7 @@ def check(
 ) -> Result[Story]:
     with _quiet(), closing(Rig(spec)) as rig:
         run = _Check(rig, max_states, time.monotonic() + timeout_ms / 1000, progress)
-    graph, assumptions = run.graph, list(ASSUMPTIONS)
+    graph, assumptions = run.graph, list[str](ASSUMPTIONS)
     if spec.skip:
         skipped = ", ".join(sorted(spec.skip))
         assumptions.append(f"what is skipped changes nothing and does not raise: {skipped}")
@@ -60,7 +59,11 @@ def check(
 def explore(spec: Spec, max_states: int) -> "nx.MultiDiGraph[int]":
     with _quiet(), closing(Rig(spec)) as rig:
         graph = Graph(rig, ())
-        if why := rig.objection() or graph.grow(max_states, inf) or graph.doubt:
+        if (
+            why := next(rig.survey.against_steps(), "")
+            or graph.grow(max_states, inf)
+            or graph.doubt
+        ):
             raise DesignError(f"exploring was stopped: {why}")
         explored: nx.MultiDiGraph[int] = nx.MultiDiGraph()
         for node, state in enumerate(graph.nodes):
@@ -90,8 +93,8 @@ class _Check:
         self, rig: Rig, max_states: int, deadline: float, progress: Callable[[str], None]
     ) -> None:
         self._rig, self._deadline, self._progress = rig, deadline, progress
-        rules, objection = rig.spec.rules, rig.objection()
-        self._refused = {r: why for r in rules if (why := objection or rig.objection(r))}
+        rules = rig.spec.rules
+        self._refused = {r: why for r in rules if (why := next(rig.survey.against(r), ""))}
         self._rules = [rule for rule in rules if rule not in self._refused]
         self._stories: dict[Rule, Story] = {}
         self._proofs: dict[Rule, Proof] = {}
@@ -103,10 +106,8 @@ class _Check:
         if not self.graph.doubt:
             progress("checking with z3")
             safety = [rule for rule in self._open() if rule.kind != "eventually"]
-            self._proofs = prove(rig, safety, deadline)
-        # Nobody wants to wait long for a check that can no longer pass.
-        is_lost = self.graph.doubt or self._stories or any(p.story for p in self._proofs.values())
-        self._search(max(max_states // 10, len(self.graph.edges)) if is_lost else max_states)
+            self._proofs = prove(rig, safety, self.graph.nodes, deadline)
+        self._search(max_states)
 
     def verdict(self, subject: Property) -> Verdict[Story]:
         rules, graph = subject.rules, self.graph
@@ -143,6 +144,7 @@ class _Check:
         graph, self.stopped_by = self.graph, ""
         if not (rules := self._open()):
             return
+        graph.has_failed |= bool(self._stories) or any(p.story for p in self._proofs.values())
         limit = graph.grow(most, self._deadline, self._progress, until_broken=rules)
         for rule in rules:
             story = None

@@ -7,6 +7,7 @@ from typing import Any
 
 from ....model import DesignError
 from ...language import FAULTS, Property, Rule
+from ..finding import machines_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Spec:
     """Callbacks that must not run. A skipped condition goes either way."""
 
     def __post_init__(self) -> None:
-        if not callable(self.factory):
+        if not callable(self.factory) or machines_in(self.factory):
             kind = type(self.factory).__name__
             raise DesignError(f"a Spec needs a function that gives a fresh model, not a {kind}")
         _check_properties(self.properties)

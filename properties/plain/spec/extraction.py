@@ -5,6 +5,7 @@ sees real Enums, texts, flags and None.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -16,7 +17,8 @@ from ...prover.solving import OutOfTime, Solver
 from ...prover.symbolic import Decisions, Symbol, Unfollowable, condition, lift, ways_through
 from ...prover.system import Path, Place, System
 from ...prover.terms import FALSE, Term, conjoin, constant, disjoin, variable
-from .rig import Action, Outcome, Rig, Unjudged, is_answer
+from .rig import Rig, Unjudged
+from .steps import Action, Outcome, is_answer
 from .values import Values
 
 MOST_PLACES = 1_000
@@ -109,18 +111,28 @@ class Extraction:
         except DesignError:  # no run may get here; if one does, its replay raises this again
             return True
 
+    def samples(self, states: Iterable[Values]) -> dict[Place, list[list[int]]]:
+        """The numbers that these states have, by place."""
+        found: dict[Place, list[list[int]]] = defaultdict(list)
+        for state in states:
+            if place := self._places.get(self._known_part(state)):
+                found[place].append([term[1] for term in self._numbers_in(state).values()])
+        return found
+
+    def _known_part(self, state: Values) -> Values:
+        numbers = (name for name in self._counters if _is_number(state.get(name)))
+        return Values.of(state.attributes | dict.fromkeys(numbers, ...))
+
     def _place_of(self, state: Values) -> Place:
-        attributes = state.attributes
-        numbers = [name for name in self._counters if _is_number(attributes.get(name))]
-        key = Values.of(attributes | dict.fromkeys(numbers, ...))
-        if key not in self._places:
+        if (key := self._known_part(state)) not in self._places:
             if len(self._places) == MOST_PLACES:
                 raise Unfollowable(
                     f"z3 cannot follow more than {MOST_PLACES:,} mixes of states, flags and texts"
                 )
             self._places[key] = place = (f"place{len(self._places)}",)
+            numbers = (name for name in self._counters if key.get(name) is ...)
             unknown = {name: Symbol(self._counters[name], "int") for name in numbers}
-            self._states.append((place, Values.of(attributes | unknown)))
+            self._states.append((place, Values.of(state.attributes | unknown)))
         return self._places[key]
 
     def _numbers_in(self, state: Values) -> dict[Term, Term]:

@@ -43,6 +43,11 @@ class Happenings:
     """A callback that cannot take the arguments."""
     is_endless: bool = False
 
+    @property
+    def is_taken(self) -> bool:
+        """A queued trigger returns True whatever comes of it, so this asks the event."""
+        return bool(self.raised or (self.event and self.event.result))
+
 
 class _Returned:
     """`transitions` compares what a condition returns, and ignores what a callback does."""

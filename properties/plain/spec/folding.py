@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..story import Move, Story
-from .rig import Action
+from .steps import Action
 
 LONGEST_LAP = 8  # steps
 FEWEST_LAPS = 3

@@ -10,8 +10,10 @@ from ...explorer.fairness import Edge
 from ...explorer.search import Faults, shortest_by_faults
 from ...language import Rule
 from ...prover.symbolic import Unfollowable, ways_through
-from .rig import Action, Outcome, Rig, Unjudged
+from .rig import Rig, Unjudged
+from .steps import Action, Outcome
 
+SHORT_SEARCH = 2_000  # states
 REPORT_EVERY = 5_000  # states
 
 
@@ -28,6 +30,8 @@ class Graph:
         """The first step that could not be followed."""
         self.is_whole = True
         """No step has changed more than the state."""
+        self.has_failed = False
+        """A violation was found by other means."""
 
     @property
     def is_complete(self) -> bool:
@@ -41,11 +45,14 @@ class Graph:
         until_broken: Collection[Rule] = (),
     ) -> str:
         """Returns the limit that stopped it, if one did."""
+        fewer = min(most, max(most // 10, SHORT_SEARCH))
         while not self.is_complete:
             if until_broken and all(rule in self.broken for rule in until_broken):
                 break
-            if len(self.edges) >= most:
-                return f"the limit of {most:,} states"
+            # Nobody wants to wait long for a check that can no longer pass.
+            is_lost = self.has_failed or self.broken or self.doubt
+            if len(self.edges) >= (limit := fewer if is_lost else most):
+                return f"the limit of {limit:,} states"
             if time.monotonic() > deadline:
                 return "the time limit"
             self._visit(len(self.edges))
@@ -54,16 +61,14 @@ class Graph:
         return ""
 
     def steps(self, node: int) -> Iterator[tuple[Action, int]]:
-        return ((action, to) for action, to, _ in self.edges[node]) if self._has(node) else iter(())
+        edges = self.edges[node] if node < len(self.edges) else ()
+        return ((action, to) for action, to, _ in edges)
 
     def way_to(self, goal: int) -> list[Action]:
         ((_, path, _),) = shortest_by_faults(
             [0], self.steps, lambda node: [(Faults(), node)] if node == goal else []
         )
         return path
-
-    def _has(self, node: int) -> bool:
-        return node < len(self.edges)
 
     def _visit(self, node: int) -> None:
         state, edges = self.nodes[node], []

@@ -1,5 +1,6 @@
 """One model from the factory, which can be put into any state."""
 
+import random
 from typing import Any
 
 from ....model import DesignError
@@ -20,7 +21,9 @@ SCRATCH |= {"resolve_callable", "callbacks"}
 class Instance:
     def __init__(self, spec: Spec) -> None:
         name = getattr(spec.factory, "__name__", "the factory")
-        self.machine, models = find_machine(lambda: spec.factory(), name)
+        dice = random.getstate()
+        self.machine, models = find_machine(spec.factory, name)
+        self.is_random = random.getstate() != dice
         if len(models) != 1:
             raise DesignError(f"{name}() must give one model, but its machine has {len(models)}")
         self.model: Any = models[0]

@@ -6,7 +6,7 @@ from ...explorer.fairness import fair_components, fair_loop
 from ...explorer.search import Faults, shortest_by_faults
 from ...language import Rule
 from .graph import Graph
-from .rig import Action
+from .steps import Action
 
 FAIRNESS = (
     "for `eventually`: a trigger that stays possible is fired sooner or later, with any arguments"

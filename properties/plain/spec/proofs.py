@@ -4,7 +4,7 @@ The cheap means come first: lemmas, a run of a few leaps, z3's Horn solver, a ru
 """
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -12,17 +12,18 @@ from typing import Literal, NamedTuple
 from ...language import Rule
 from ...prover import horn
 from ...prover.candidates import Guesses
+from ...prover.equations import equations
 from ...prover.houdini import guess_lemmas
 from ...prover.leaps import Leaps, Run, length_of
 from ...prover.solving import OutOfTime, Solver
 from ...prover.symbolic import Unfollowable
-from ...prover.system import Claim, Path, Place
+from ...prover.system import Claim, Path, Place, System
 from ...prover.terms import Term, constant, evaluator
 from ..story import Story
 from .extraction import Extraction
-from .objections import beyond_symbols
 from .replay import replay
 from .rig import Rig
+from .values import Values
 
 FEW_LEAPS, MANY_LEAPS = 6, 40
 PATIENCE_S = 10  # for each means and rule
@@ -37,17 +38,18 @@ class Proof(NamedTuple):
 PROVED = Proof()
 
 
-def prove(rig: Rig, rules: Sequence[Rule], deadline: float) -> dict[Rule, Proof]:
+def prove(
+    rig: Rig, rules: Sequence[Rule], seen: Sequence[Values], deadline: float
+) -> dict[Rule, Proof]:
+    """The states that have been `seen` suggest lemmas."""
     proofs: dict[Rule, Proof] = {}
     for rule in rules:
-        if why := next(beyond_symbols(rig.reach), "") or next(
-            beyond_symbols(rig.reach_of[rule]), ""
-        ):
+        if why := next(rig.survey.against_proving(rule), ""):
             proofs[rule] = Proof(why_open=why)
     why = "z3 ran out of time"
     try:
         if followed := [rule for rule in rules if rule not in proofs]:
-            proofs.update(_Prover(rig, followed, deadline).proofs())
+            proofs.update(_Prover(rig, followed, seen, deadline).proofs())
     except Unfollowable as error:
         why = str(error)
     except OutOfTime:
@@ -55,12 +57,25 @@ def prove(rig: Rig, rules: Sequence[Rule], deadline: float) -> dict[Rule, Proof]
     return {rule: proofs.get(rule, Proof(why_open=why)) for rule in rules}
 
 
+class _Guesses(Guesses):
+    def __init__(self, system: System, samples: Mapping[Place, list[list[int]]]) -> None:
+        super().__init__(system, system.state)
+        self._samples = samples
+
+    def at(self, place: Place) -> Iterable[Term]:
+        return equations(self.state, self._samples.get(place, ()))
+
+
 class _Prover:
-    def __init__(self, rig: Rig, rules: Sequence[Rule], deadline: float) -> None:
+    def __init__(
+        self, rig: Rig, rules: Sequence[Rule], seen: Sequence[Values], deadline: float
+    ) -> None:
         self._rig, self._rules, self._deadline = rig, rules, deadline
         self._extraction = Extraction(rig, rules, deadline)
-        self._system = system = self._extraction.system
-        self._lemmas = guess_lemmas(Guesses(system, system.state), deadline)
+        self._system = self._extraction.system
+        self._lemmas = guess_lemmas(
+            _Guesses(self._system, self._extraction.samples(seen)), deadline
+        )
 
     def proofs(self) -> Iterator[tuple[Rule, Proof]]:
         for rule in self._rules:

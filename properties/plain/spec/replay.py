@@ -8,9 +8,11 @@ from math import inf
 from ...language import Rule
 from ...prover.solving import OutOfTime
 from ..story import Move, Story
+from .firing import Happenings
 from .folding import FoldedStory, Lap, Round, folded
 from .instance import Instance
-from .rig import Action, Rig
+from .rig import Rig
+from .steps import Action
 
 
 def replay(
@@ -26,7 +28,7 @@ def replay(
                 breaks, repeats, moves = "This never comes true", len(lap), moves + lap
             else:
                 came_by = (run.before, stem[-1].trigger) if rule.kind == "step" and stem else ()
-                is_judged = bool(came_by) or rule.kind == "state"
+                is_judged = run.was_step or rule.kind == "state"
                 is_broken = is_judged and not rig.ask(rule.holds, run.instance, *came_by)
                 breaks, repeats = "This breaks", None
     finally:
@@ -41,7 +43,7 @@ class _Replay:
         self.instance = Instance(rig.spec)
         self.instance.fixed |= rig.now.fixed
         self.state = self.before = self.instance.save()
-        self.start = self._described
+        self.start, self.was_step = self._described, False
 
     def play(self, lap: Lap) -> Move:
         moves = []
@@ -62,19 +64,20 @@ class _Replay:
     def close(self) -> None:
         self.instance.hooks.close()
 
-    def _fire(self, action: Action) -> BaseException | None:
+    def _fire(self, action: Action) -> Happenings:
         def answer(number: int) -> bool:
             return number >= len(action.answers) or action.answers[number][1]
 
         call = self._rig.calls[action.number]
-        return self.instance.hooks.fire(self.instance.model, call, answer).escaped
+        return self.instance.hooks.fire(self.instance.model, call, answer)
 
     def _told(self, action: Action) -> Move:
         self.before = self.instance.save()
-        error = self._fire(action)
+        seen = self._fire(action)
         self.state = self.instance.save()
+        self.was_step = seen.is_taken or self.state != self.before
         notes = [f"{name} says {answer}" for name, answer in action.answers]
-        notes += [f"raises {error!r}"] if error else []
+        notes += [f"raises {seen.escaped!r}"] if seen.escaped else []
         trigger, arguments = self._rig.calls[action.number]
         return Move(trigger, self._described, arguments, ", ".join(notes))
 

@@ -1,91 +1,35 @@
 """A Spec's machine, set up so that both engines can take a step from any state."""
 
-import random
-import traceback
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from enum import Enum
-from functools import cached_property, partial
-from types import CodeType, SimpleNamespace
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
-from transitions import Machine, MachineError
+from transitions import MachineError
 
 from ....model import DesignError
 from ....model.table import truth_of
-from ....vetting.bytecode import nested
-from ....vetting.values import shown
-from ...language import Rule
 from ...prover.symbolic import Symbol
-from ...prover.terms import Term, variable
 from ..reader import read
 from .declaration import Spec, check_names
 from .firing import Call, Happenings
-from .instance import SCRATCH, Instance
-from .objections import beyond_the_state
-from .parts import callbacks_of, parts_of
-from .reach import Reach, is_library, located
+from .instance import Instance
+from .parts import callbacks_of
+from .reach import located
+from .steps import Action, Outcome, Step, either_way
 from .surroundings import watch_over
+from .survey import Survey
 from .values import Values
 from .watch import changing_frame
 
 NO_STATE = "which is not an int, bool, str or Enum attribute of the model"
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
-    """What `on_each_step` is given."""
-
-    before: Any
-    event: str
-    after: Any
-
-
-class Action(NamedTuple):
-    """All that it takes to repeat a step."""
-
-    number: int
-    """Of its call."""
-    trigger: str
-    answers: tuple[tuple[str, bool], ...]
-
-    @property
-    def fault(self) -> str:
-        return ""
-
-    @property
-    def discharges(self) -> str:
-        return self.trigger
-
-
-class Outcome(NamedTuple):
-    action: Action
-    after: Values
-    is_step: bool
-    """A trigger that is refused and changes nothing is none."""
-    doubt: str = ""
-    """Why nothing can pass, if this can happen."""
-    is_whole: bool = True
-    """`after` has all that the step changed."""
-
-
 class Unjudged(Exception):
     """A property did more than look at the model."""
 
 
-def either_way(number: int) -> bool:
-    return bool(Symbol(variable(f"answer {number}", bool), "bool"))
-
-
-def is_answer(term: Term) -> bool:
-    return term[0] == "var" and term[1].startswith("answer ")
-
-
 class Rig:
     def __init__(self, spec: Spec) -> None:
-        dice = random.getstate()
         self.spec, self.now, self._before = spec, Instance(spec), Instance(spec)
-        self._starts_at_random = random.getstate() != dice
         if self.now.model is self._before.model:
             raise DesignError("a Spec's factory must give a fresh model each time it is called")
         machine = self.now.machine
@@ -96,27 +40,15 @@ class Rig:
         check_names("skip", spec.skip, "callback", dict.fromkeys(c.name for c in callbacks))
         self.calls = [Call(t, each) for t in triggers for each in spec.arguments.get(t, [()])]
 
-        running = [c.target for c in callbacks if c.name not in spec.skip]
-        extended = [part for part in parts_of(machine) if not is_library(type(part))]
-        self.reach = Reach([*self._given(), *map(self._imported, running), *extended])
-        self.reach_of = {rule: Reach([*self._given(), *_code_of(rule)]) for rule in spec.rules}
-        self._reaches = [self.reach, *self.reach_of.values()]
-
-        self._differing = self._find_differing()
-        for instance in (self.now, self._before):
-            instance.fixed |= self._differing  # such as an id
+        self.survey = survey = Survey(spec, callbacks, self.now, self._before)
+        self.now.fixed |= survey.differing
+        self._before.fixed |= survey.differing
         self.start = self.now.save()
-        self.watch = watch_over(self.now, {*triggers, *self.reach.names}, self._reaches)
+        self.watch = watch_over(self.now, {*triggers, *survey.of_steps.names}, survey.reaches)
+        is_stored = self.now.state_attribute in self.start.names
+        self._goes_by_state_alone = is_stored and not survey.of_steps.overrides
         self._culprits: dict[str, str] = {}
         self._invalid: set[tuple[str, Any]] = set()
-
-    def objection(self, rule: Rule | None = None) -> str:
-        """Why the callbacks, or else this rule, must not be run."""
-        if rule:
-            return next(beyond_the_state(self.reach_of[rule], self._machines), "")
-        for why in beyond_the_state(self.reach, self._machines):
-            return f"{why}, which the check cannot follow; `skip` leaves a callback out"
-        return next(self._objections_to_the_model(), "")
 
     def fire(self, state: Values, number: int) -> Outcome:
         """To be called within `ways_through`, which takes each skipped condition both ways."""
@@ -144,7 +76,7 @@ class Rig:
         if is_invalid and self._goes_by_state_alone and not seen.ran_callbacks:
             self._invalid.add(where)  # which spares most of a search's triggers
         doubt = hidden or ("" if is_invalid else self._failure(call, seen, Symbol in state.kinds))
-        taken = bool(seen.raised or doubt or (seen.event and seen.event.result))
+        taken = seen.is_taken or bool(doubt)
         action = Action(number, call.trigger, (*seen.answers,))
         return Outcome(action, after, taken or _differ(state, after), doubt, not hidden)
 
@@ -177,72 +109,15 @@ class Rig:
             except DesignError:
                 raise
             except Exception as error:
-                raise DesignError(f"the property {self.blame(error)} raised {error!r}") from error
+                raise DesignError(
+                    f"the property {self.survey.blame(error)} raised {error!r}"
+                ) from error
         for name, _ in (*earlier.answers, *seen.answers):
             raise Unjudged(f"{test.__name__} depends on {name}, which is skipped")
         return answer
 
-    def blame(self, error: BaseException) -> str:
-        """The user's innermost line on its way."""
-        frames = list(traceback.walk_tb(error.__traceback__))
-        for frame, line in reversed(frames):
-            if frame.f_code in self._codes:
-                return located(frame.f_code.co_name, frame.f_code.co_filename, line)
-        return "the machine"
-
     def close(self) -> None:
         self.now.hooks.close()
-
-    @property
-    def _machines(self) -> list[Machine]:
-        return [self.now.machine, self._before.machine]
-
-    @cached_property
-    def _codes(self) -> set[CodeType]:
-        functions = (function for reach in self._reaches for function in reach.functions)
-        return {code for function in functions for code in nested(function.__code__)}
-
-    @cached_property
-    def _goes_by_state_alone(self) -> bool:
-        return self.now.state_attribute in self.start.names and not self.reach.overrides
-
-    def _given(self) -> list[Any]:
-        """What any callback or property can get from its arguments."""
-        now = self.now
-        states = [vars(part).get("_name") for part in parts_of(now.machine, ())]
-        enums = [state for state in states if isinstance(state, Enum)]
-        arguments = (argument for call in self.calls for argument in call.arguments)
-        return [now.model, now.machine, now.state_attribute, *enums, *arguments]
-
-    def _imported(self, callback: Any) -> Any:
-        """A name with dots is that of a function in a module."""
-        if not isinstance(callback, str) or "." not in callback:
-            return callback
-        try:
-            event: Any = SimpleNamespace(model=None)
-            return Machine.resolve_callable(callback, event)
-        except AttributeError as error:
-            raise DesignError(str(error)) from error
-
-    def _find_differing(self) -> set[str]:
-        """The attributes that two fresh models do not agree on."""
-        one, other = self.now.own, self._before.own
-        data = (name for name in {**one, **other} if not callable(one.get(name)))
-        return {n for n in data if n not in SCRATCH and shown(one.get(n)) != shown(other.get(n))}
-
-    def _objections_to_the_model(self) -> Iterator[str]:
-        if self._starts_at_random:
-            yield "the factory draws random numbers"
-        for name in sorted(self._differing):
-            for reach in (reach for reach in self._reaches if reach.mentions(name)):
-                yield f"{reach.where(name)} uses {name}, which differs in each fresh model"
-        for name, value in self.now.own.items():
-            owner = getattr(value.func, "__self__", None) if type(value) is partial else None
-            if isinstance(owner, Machine) and owner is not self.now.machine:
-                yield f"the model has {name} from a second machine"
-        for part in parts_of(self.now.machine, ()):
-            if _is_timed(part):
-                yield f"the state {part.name} has a timeout, which needs a clock"
 
     def _hidden_change(self, run: Callable[[], object]) -> str:
         """What `run` has just changed beyond the state, which is then put back."""
@@ -251,7 +126,7 @@ class Rig:
         what = str(cells[0].change())
         self.watch.restore()
         if what not in self._culprits:
-            found = changing_frame(run, cells[0].change, self._codes)
+            found = changing_frame(run, cells[0].change, self.survey.codes)
             self.watch.restore()
             culprit = found and located(found[0].co_name, found[0].co_filename, found[1])
             self._culprits[what] = culprit or "a trigger"
@@ -269,16 +144,8 @@ class Rig:
         # An unknown number may be what caused one of these, so it is no use that it was handled.
         odd = (e for e in seen.raised if on_symbols and isinstance(e, TypeError | AttributeError))
         if error := seen.escaped or next(odd, None):
-            return f"{self.blame(error)} raises {_told(error)} on {call.trigger}"
+            return f"{self.survey.blame(error)} raises {_told(error)} on {call.trigger}"
         return ""
-
-
-def _is_timed(state: Any) -> bool:
-    return "runner" in vars(state) and bool(vars(state).get("timeout"))
-
-
-def _code_of(rule: Rule) -> list[Any]:
-    return [rule.holds, rule.given]
 
 
 def _differ(one: Values, other: Values) -> bool:

@@ -63,7 +63,7 @@ class Attributes(Cell):
         return next((f"{self.name}.{key}" for key in self._changed()), None)
 
     def restore(self) -> None:
-        base = type if isinstance(self._owner, type) else object
+        base: Any = type if isinstance(self._owner, type) else object
         for key in list(self._changed()):
             if key in self._before:
                 base.__setattr__(self._owner, key, self._before[key])
