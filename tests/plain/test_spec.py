@@ -18,6 +18,7 @@ from transitions.extensions.asyncio import HierarchicalAsyncMachine
 from turnproof.model import DesignError
 from turnproof.properties import always, eventually, on_each_step
 from turnproof.properties.plain.spec import Spec, explore_spec
+from turnproof.properties.prover import horn
 
 PROVED = "proved for runs of any length"
 
@@ -140,6 +141,26 @@ def test_counters_that_move_together():
         return m.n != 100 or m.twice == 207
 
     assert summary(counter(Pair), never_both) == PROVED
+
+
+def test_horn_clauses_prove_what_no_lemma_does(monkeypatch):
+    class Relay(Counter):
+        def is_small(self):
+            return self.n < 100
+
+        def triple(self):
+            self.n = 3 * self.n + 1
+
+    rows = [["tick", "a", "a", "is_small", None, "bump"]]
+    rows += (["go", *pair, None, None, "triple"] for pair in ("ab", "bc"))
+
+    @always
+    def below_1000(m):
+        return m.n < 1000
+
+    assert summary(lambda: Relay(rows), below_1000) == PROVED
+    monkeypatch.setattr(horn, "reaches", lambda *_: None)
+    assert "neither a proof nor a run" in summary(lambda: Relay(rows), below_1000)
 
 
 class Colour(Enum):
@@ -334,7 +355,8 @@ def test_eventually_is_promised_only_where_it_is_given():
 
 
 def test_eventually_gets_no_pass_from_a_part_of_the_states():
-    assert "z3 proves no `eventually`" in summary(counter(), ends)
+    told = summary(counter(), ends, max_states=20_000)
+    assert "limit of 2,000 states, and z3 proves no `eventually`" in told
 
 
 class Paying(Counter):

@@ -21,7 +21,7 @@ from ..story import Story
 from .declaration import Spec
 from .graph import SHORT_SEARCH, Graph
 from .liveness import FAIRNESS, never
-from .proofs import PROVED, Proof, prove
+from .proofs import PROVED, Proof, outgrows, prove
 from .replay import replay
 from .rig import Rig
 from .values import spelt
@@ -107,6 +107,9 @@ class _Check:
             progress("checking with z3")
             safety = [rule for rule in self._open() if rule.kind != "eventually"]
             self._proofs = prove(rig, safety, self.graph.nodes, deadline)
+            left = self._open()
+            if left and all(rule.kind == "eventually" for rule in left):
+                self.graph.is_hopeless = outgrows(rig, max_states, deadline)
         self._search(max_states)
 
     def verdict(self, subject: Property) -> Verdict[Story]:
@@ -144,7 +147,7 @@ class _Check:
         graph, self.stopped_by = self.graph, ""
         if not (rules := self._open()):
             return
-        graph.has_failed |= bool(self._stories) or any(p.story for p in self._proofs.values())
+        graph.is_hopeless |= bool(self._stories) or any(p.story for p in self._proofs.values())
         limit = graph.grow(most, self._deadline, self._progress, until_broken=rules)
         for rule in rules:
             story = None

@@ -30,8 +30,8 @@ class Graph:
         """The first step that could not be followed."""
         self.is_whole = True
         """No step has changed more than the state."""
-        self.has_failed = False
-        """A violation was found by other means."""
+        self.is_hopeless = False
+        """It is known by other means that the check cannot pass."""
 
     @property
     def is_complete(self) -> bool:
@@ -50,7 +50,7 @@ class Graph:
             if until_broken and all(rule in self.broken for rule in until_broken):
                 break
             # Nobody wants to wait long for a check that can no longer pass.
-            is_lost = self.has_failed or self.broken or self.doubt
+            is_lost = self.is_hopeless or self.broken or self.doubt
             if len(self.edges) >= (limit := fewer if is_lost else most):
                 return f"the limit of {limit:,} states"
             if time.monotonic() > deadline:

@@ -18,7 +18,7 @@ from ...prover.leaps import Leaps, Run, length_of
 from ...prover.solving import OutOfTime, Solver
 from ...prover.symbolic import Unfollowable
 from ...prover.system import Claim, Path, Place, System
-from ...prover.terms import Term, constant, evaluator
+from ...prover.terms import Term, constant, disjoin, evaluator
 from ..story import Story
 from .extraction import Extraction
 from .replay import replay
@@ -27,6 +27,7 @@ from .values import Values
 
 FEW_LEAPS, MANY_LEAPS = 6, 40
 PATIENCE_S = 10  # for each means and rule
+HUGE = 10**15
 MOST_STEPS = 2_000_000  # that are replayed
 
 
@@ -55,6 +56,18 @@ def prove(
     except OutOfTime:
         pass
     return {rule: proofs.get(rule, Proof(why_open=why)) for rule in rules}
+
+
+def outgrows(rig: Rig, most_states: int, deadline: float) -> bool:
+    """Whether a count plainly runs on past what a search can visit. No verdict rests on this."""
+    deadline = min(deadline, time.monotonic() + PATIENCE_S)
+    with suppress(Unfollowable, OutOfTime):
+        system = Extraction(rig, (), deadline).system
+        sides = (side for var in system.state for side in (var, ("-", constant(0), var)))
+        far = disjoin(("<", constant(HUGE), side) for side in sides)
+        run = Leaps(system).to(dict.fromkeys(system.breaks, far), FEW_LEAPS, deadline)
+        return length_of(run or []) > most_states
+    return False
 
 
 class _Guesses(Guesses):
