@@ -14,7 +14,7 @@ from .explorer.bounds import Bounds, searches, small_policy
 from .explorer.compiled import Compiled
 from .explorer.graph import Exploration, Explorer, Limits, Progress
 from .explorer.violations import violations
-from .explorer.world import ASSUMPTIONS
+from .explorer.world import assumptions
 from .language import HANDLED, Property, Rule
 from .lint import vet
 from .loading import load
@@ -144,7 +144,7 @@ class Check:
                 progress("checking with z3")
                 evidence.proofs = prover.decide(_for_z3(rules, self.runs[0]), evidence.broken)
             explorer.enough |= fail_fast and evidence.has_failed
-        self.one_turn, self.two_messages, self.with_tools = self.runs[:3]
+        self.one_turn, self.two_messages, self.with_tools, _, self.with_extras = self.runs[:5]
 
         unreached, evidence.beyond_search = coverage(design, self.runs, prover)
         handled = evidence.verdict(Property(HANDLED.name, HANDLED.statement, (HANDLED,)))
@@ -159,7 +159,7 @@ class Check:
             beyond_search=evidence.beyond_search,
             handled=handled,
             searched="Bounds, with continue_partial off and on unless it is given",
-            assumptions=ASSUMPTIONS,
+            assumptions=assumptions(design.vocabulary),
         )
 
 

@@ -27,7 +27,7 @@ class Offer:
 
 def offers(design: Design, place: Place, now_ms: int, followed: Term) -> Iterator[Offer]:
     s = unknown_state(design, place)
-    turn, s.seen.calls = s.turn, ()
+    turn, s.seen.calls, s.seen.earlier_text = s.turn, (), False  # it asks for no tools
 
     def inputs(move: world.Move, newer_message: Any, by: str) -> Inputs:
         event = move.to_event(turn, blocked=False, newer_message=newer_message, by=by)
@@ -38,7 +38,7 @@ def offers(design: Design, place: Place, now_ms: int, followed: Term) -> Iterato
         return list(world.moves(s, blocked=False, timer_just_set=turn.due_at_ms == now_ms))
 
     ways: dict[Inputs, list[tuple[Term, bool]]] = defaultdict(list)
-    for move, when in when_listed(moves).items():
+    for move, when in (when_listed(moves) | when_listed(lambda: world.extra_moves(s))).items():
         ways[inputs(move, Symbol(followed, "bool"), "0")].append((when, move.required))
     if not turn.ended:  # a second message, which itself stays outside the model
         ways[inputs(world.SUPERSEDE, True, "2")].append((TRUE, world.SUPERSEDE.required))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from ...model.record import ENDINGS
+from ...model.vocabulary import ENDINGS
 from .. import FAILURE_MESSAGE, CallInfo, Exchange, ModelStep, Part, Usage
 from .calls import call_part
 from .parts import Json, file_part, part_id, source_or_data
@@ -33,6 +33,11 @@ def has_reply(exchange: Exchange) -> bool:
     return not exchange.imported or exchange.status == "completed" or bool(exchange.steps)
 
 
+def has_ended(status: str, failure: str | None) -> bool:
+    """An ending of a design's own comes with a failure."""
+    return status in ENDINGS or failure is not None
+
+
 def metadata(
     status: str,
     reason: str | None = None,
@@ -42,11 +47,11 @@ def metadata(
 ) -> Json:
     """The status alone decides whether there is an error. A client may overlook an empty one."""
     facts: Json = {"status": status}
-    if status in NOT_ANSWERED:
-        facts |= {"reason": reason, "error": failure or NOT_ANSWERED[status]}
-    if status in ENDINGS and finish_reason not in (None, "stop"):
+    if status in NOT_ANSWERED or failure is not None:
+        facts |= {"reason": reason, "error": failure or NOT_ANSWERED.get(status, FAILURE_MESSAGE)}
+    if has_ended(status, failure) and finish_reason not in (None, "stop"):
         facts["finishReason"] = finish_reason
-    if status in ENDINGS and usage and usage != Usage():
+    if has_ended(status, failure) and usage and usage != Usage():
         facts["usage"] = {"inputTokens": usage.input_tokens, "outputTokens": usage.output_tokens}
     return facts
 
@@ -71,7 +76,7 @@ def _parts(exchange: Exchange) -> Iterator[Json]:
     for number, (items, calls) in enumerate(contents(exchange)):
         if items or calls or not number:  # version 6 takes no message without parts
             yield {"type": "step-start"}
-        state = "done" if calls or exchange.status in ENDINGS else "streaming"
+        state = "done" if calls or has_ended(exchange.status, exchange.failure) else "streaming"
         ids = (part_id(number, position) for position in count())
         for item in items:
             if isinstance(item, str):
