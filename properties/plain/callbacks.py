@@ -9,9 +9,11 @@ from math import inf
 from types import FunctionType
 from typing import NamedTuple
 
+from transitions import Machine
+
 from .answers import identity
 from .faults import Doubt, Fault, did_you_mean
-from .finding import own_attributes, stored
+from .finding import models_of, own_attributes, stored
 from .outline import Callback, Outline, Path, Row
 from .overrides import own_method, place_of
 from .reach import Edge, Reach
@@ -97,9 +99,9 @@ def _missing(name: str, model: object, outline: Outline) -> Fault | Doubt:
         return Doubt(f"only running {method} would tell whether there is a `{name}`")
     if method := _setter(kind, name):
         return Doubt(f"`{name}` is missing until {method} sets it")
-    if not any(model is each for each in stored(outline.machine, "models")):
+    if not any(model is each for each in models_of(outline.machine)):
         return Doubt(f"{kind.__name__} has no `{name}`, but is not a model of the machine either")
-    hint = partial(did_you_mean, name, [*own_attributes(model), *dir(kind)])
+    hint = partial(did_you_mean, name, {*own_attributes(model), *dir(kind)} - {*dir(Machine)})
     return Fault(f"{kind.__name__} has no `{name}`.", hint=hint)
 
 

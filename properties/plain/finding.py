@@ -3,9 +3,11 @@
 import inspect
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from types import MemberDescriptorType, MethodType
 from typing import Any, TypeGuard
+from weakref import ProxyTypes
 
 from transitions import Machine
 
@@ -24,10 +26,16 @@ def find_machine(subject: object, name: str) -> tuple[Machine, list[Any]]:
     if len(machines) > 1:
         raise DesignError(f"{name} holds several machines; name one: {', '.join(machines)}")
     (machine,) = machines.values()
-    models = list(stored(machine, "models"))
+    models = list(models_of(machine))
     # Whatever only holds a machine is not thereby its model: callbacks are not looked up on it.
     is_model = any(model is subject for model in models) or not models
     return machine, [subject] if is_model and subject is not machine else models
+
+
+def models_of(machine: Machine) -> Iterator[Any]:
+    for model in stored(machine, "models"):
+        with suppress(ReferenceError):
+            yield model.__repr__.__self__ if type(model) in ProxyTypes else model
 
 
 def machines_in(subject: object) -> dict[str, Machine]:
@@ -71,7 +79,9 @@ def _attributes(owner: object) -> Iterator[tuple[str, Any]]:
 
 
 def _is_machine(value: object) -> TypeGuard[Machine]:
-    return issubclass(type(value), Machine)  # `isinstance` would wake a lazy proxy
+    """Some models inherit from `Machine` without ever becoming one, and hold the real one."""
+    is_kind = issubclass(type(value), Machine)  # `isinstance` would wake a lazy proxy
+    return is_kind and "models" in own_attributes(value)
 
 
 def _call(factory: Callable[..., object], name: str) -> object:

@@ -39,7 +39,8 @@ def read(subject: object, name: str) -> Outline:
     starts = _starts(machine, models, states, separator)
     # A machine that is given no initial state makes one up, though its models may start elsewhere.
     made_up = ("initial",)
-    if len(starts) > 1 and starts[0] == (made_up,) and not _is_used(made_up, rows):
+    is_used = any(made_up in (row.origin, row.dest) for row in rows)
+    if len(starts) > 1 and starts[0] == (made_up,) and not is_used:
         del starts[0], states[made_up]
     if not starts:
         raise DesignError(f"{name} has no initial state, and no model that is in a state")
@@ -110,24 +111,22 @@ def _paths(value: object, states: Mapping[Path, Node], separator: str | None) ->
     if isinstance(value, list | tuple):
         return tuple(path for each in value for path in _paths(each, states, separator))
     if isinstance(value, Enum):
-        found = [path for path, node in states.items() if node.value is value]
-        return (min(found, key=len, default=(value.name,)),)
+        return (_place_of(value, states),)
     return (_split(value, separator),) if isinstance(value, str | int) else ()
 
 
 def _entered(path: Path, states: Mapping[Path, Node]) -> Configuration:
     children = [(*path, name) for name in states[path].initial] if path in states else []
     leaves = [leaf for child in children if child in states for leaf in _entered(child, states)]
-    return tuple(leaves) or (path,)
+    value = states[path].value if path in states else None
+    return tuple(leaves) or (_place_of(value, states) if isinstance(value, Enum) else path,)
 
 
-def _is_used(path: Path, rows: Sequence[Row]) -> bool:
-    """Not counting `*`, whose transitions other states have too."""
-    others = {(row.trigger, row.dest) for row in rows if row.origin != path}
-    own = (row for row in rows if row.origin == path and row.dest != path)
-    return any(dest == path for _, dest in others) or any(
-        (row.trigger, row.dest) not in others for row in own
-    )
+def _place_of(member: Enum, states: Mapping[Path, Node]) -> Path:
+    """A model holds only the member, so of two states with it, the first found is meant."""
+    places = ((*parent, member.name) for parent in ((), *states))
+    found = (path for path in places if path in states and states[path].value == member)
+    return next(found, (member.name,))
 
 
 def _split(name: object, separator: str | None) -> Path:

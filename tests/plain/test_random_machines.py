@@ -15,7 +15,7 @@ from turnproof.properties import check, explore
 def test_it_reaches_what_the_real_machine_does(build, rng):
     model = build(rng)
     graph, result = explore(model), check(model)
-    assert model.draws == 1  # nothing of the model's ran
+    assert not model.given  # no condition was asked
     assume(real := really_reached(model))
 
     at = dict(graph.nodes(data="states"))

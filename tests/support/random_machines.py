@@ -2,8 +2,9 @@
 
 import asyncio
 import inspect
+from contextlib import suppress
 from enum import Enum
-from itertools import count, product
+from itertools import count
 
 from transitions import Machine, MachineError
 from transitions.extensions import HierarchicalMachine, LockedHierarchicalMachine, LockedMachine
@@ -13,14 +14,22 @@ TRIGGERS, FLAGS = ("go", "stop", "turn"), ("p", "q")
 
 
 class Model:
-    """Its conditions are attributes. It draws new ones whenever a transition is taken."""
+    """Its conditions are properties that follow a script, and keep until a transition is taken."""
 
     def __init__(self):
-        self.script, self.draws = [], 0
+        self.script, self.given, self.known = [], [], {}
 
-    def draw(self):
-        self.p, self.q = self.script[self.draws] if self.draws < len(self.script) else (True, True)
-        self.draws += 1
+    def answer(self, flag):
+        if flag not in self.known:
+            self.known[flag] = self.script[len(self.given) :][:1] != [False]
+            self.given.append(self.known[flag])
+        return self.known[flag]
+
+    p = property(lambda self: self.answer("p"))
+    q = property(lambda self: self.answer("q"))
+
+    def moved(self):
+        self.known = {}
 
 
 def flat(rng):
@@ -42,9 +51,8 @@ def _built(kind, rng, states, names, rows):
     model = Model()
     auto = rng.random() < 0.3
     model.machine = kind(
-        model, states, rng.choice(names), rows, auto_transitions=auto, before_state_change="draw"
+        model, states, rng.choice(names), rows, auto_transitions=auto, before_state_change="moved"
     )
-    model.draw()
     return model
 
 
@@ -103,17 +111,12 @@ def really_reached(model, limit=40):
 
 
 def _outcomes(model, state, trigger, runner):
-    """The flags matter anew after each transition but the last, so scripts grow as needed."""
-    values = list(product([True, False], repeat=len(FLAGS)))
-    scripts = [[each] for each in values]
+    scripts = [[]]
     while scripts:
-        model.state, model.script, model.draws = state, scripts.pop(), 0
-        model.draw()
-        try:
+        model.state, model.script, model.given, model.known = state, scripts.pop(), [], {}
+        with suppress(MachineError, AttributeError, KeyError, TypeError, ValueError):
             if inspect.iscoroutine(result := model.trigger(trigger)):
                 runner.run(result)
-        except (MachineError, AttributeError, KeyError, TypeError, ValueError):
-            pass
         yield model.state
-        if model.draws > len(model.script) and isinstance(state, list):
-            scripts += ([*model.script, each] for each in values)
+        fresh = range(len(model.script), len(model.given))
+        scripts += ([*model.given[:at], False] for at in fresh)
