@@ -21,6 +21,7 @@ from .terms import (
     conjuncts,
     constant,
     disjoin,
+    parts_of,
     substitution,
     variable,
 )
@@ -142,10 +143,12 @@ class Leaps:
         sides = [
             ("<", *pair) for _, a, b in comparisons(lap.condition) for pair in ((a, b), (b, a))
         ]
+        remainders = (part for part in parts_of(lap.condition) if part[0] == "%")
         conditions = [
             ("<", ONE, LAPS),
             lap.condition,
             *(("==", side, in_the_last(side)) for side in sides),
+            *(("==", remainder, again(remainder)) for remainder in remainders),
             *(("==", lap.updates[var], new) for var, new in after(ONE).items()),
         ]
         return Leap(lap.paths, conjoin(conditions), after(LAPS))

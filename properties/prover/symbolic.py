@@ -4,6 +4,8 @@ A `Symbol` builds a term from whatever is done to it. When the code branches on 
 the true side and notes the other for a later run. What it cannot follow exactly, it refuses.
 """
 
+import inspect
+import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
@@ -126,8 +128,13 @@ class Symbol:
     __pow__ = __rpow__ = __lshift__ = __rlshift__ = _refusal("a power")
     __rfloordiv__ = __rmod__ = __divmod__ = __rdivmod__ = _refusal("this kind of division")
     __xor__ = __rxor__ = __rshift__ = __rrshift__ = __invert__ = _refusal("an operation on bits")
-    # `isinstance` asks for this when the real class does not match.
-    __class__ = property(_refusal("`isinstance` of a field, which has one type"))  # type: ignore
+
+    @property
+    def __class__(self) -> type:  # type: ignore[override]
+        """`isinstance` asks for this when the real class does not match."""
+        if sys._getframe(1).f_code is inspect.ismethod.__code__:
+            return Symbol  # a `LockedMachine` asks that of each attribute, and no number is one
+        raise CannotFollow("`isinstance` of a field, which has one type")
 
 
 _look = _refusal("a look at a turn's calls (use `event.outlook`, or a guard of the call machine)")

@@ -168,8 +168,9 @@ class Colour(Enum):
     GREEN = 2
 
 
-def test_enums_none_and_late_attributes_are_state():
-    class Light(Machine):
+@pytest.mark.parametrize("kind", [Machine, LockedMachine, HierarchicalMachine])
+def test_enums_none_and_late_attributes_are_state(kind):
+    class Light(kind):
         def __init__(self):
             super().__init__(states=Colour, initial=Colour.RED)
             self.n, self.since, self.step = 0, None, 2

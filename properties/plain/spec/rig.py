@@ -20,7 +20,7 @@ from .survey import Survey
 from .values import Values
 from .watch import changing_frame
 
-NO_STATE = "which is not an int, bool, str or Enum attribute of the model"
+NO_STATE = "which is no part of the model's state"
 
 
 class Unjudged(Exception):
@@ -149,15 +149,14 @@ class Rig:
 
 
 def _differ(one: Values, other: Values) -> bool:
-    """Without comparing an unknown number, which would be a branch."""
     if Symbol not in one.kinds and Symbol not in other.kinds:
         return one != other
     pairs = zip(one.values, other.values, strict=True)
-    return one[:2] != other[:2] or any(_term_of(a) != _term_of(b) for a, b in pairs)
+    return one.names != other.names or any(_sort(a) != _sort(b) or a != b for a, b in pairs)
 
 
-def _term_of(value: Any) -> Any:
-    return value.term if type(value) is Symbol else value
+def _sort(value: Any) -> str:
+    return value.sort if type(value) is Symbol else type(value).__name__
 
 
 def _told(error: BaseException) -> str:
