@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from .language import Change, State, always, eventually, on_each_step
 from .loading import load_design
+from .plain.spec import Spec
 
 if TYPE_CHECKING:
     from .checking import assert_holds, check, explore
 
 __all__ = [
     "Change",
+    "Spec",
     "State",
     "always",
     "assert_holds",

@@ -57,7 +57,7 @@ def identity(callback: Callback) -> Hashable:
     target = callback.target
     if type(target) is MethodType:
         return id(target.__self__), id(target.__func__)
-    return target if isinstance(target, str) else id(target)
+    return target if callback.is_named else id(target)
 
 
 def _is_possible(clauses: list[Clause]) -> bool:

@@ -79,7 +79,7 @@ def _uses(reach: Reach) -> Iterator[Use]:
 
 def _look_for(callback: Callback, outline: Outline) -> Fault | Doubt | None:
     name = callback.target
-    if not isinstance(name, str):
+    if not callback.is_named:
         kind = type(name).__name__
         return None if callable(name) else Fault(f"A value of type {kind} is not callable.")
     lacking = [model for model in outline.models if stored(model, name, MISSING) is MISSING]
@@ -101,7 +101,8 @@ def _missing(name: str, model: object, outline: Outline) -> Fault | Doubt:
         return Doubt(f"`{name}` is missing until {method} sets it")
     if not any(model is each for each in models_of(outline.machine)):
         return Doubt(f"{kind.__name__} has no `{name}`, but is not a model of the machine either")
-    hint = partial(did_you_mean, name, {*own_attributes(model), *dir(kind)} - {*dir(Machine)})
+    own = (key for key, value in own_attributes(model).items() if type(value) is not partial)
+    hint = partial(did_you_mean, name, {*own, *dir(kind)} - {*dir(Machine)})
     return Fault(f"{kind.__name__} has no `{name}`.", hint=hint)
 
 

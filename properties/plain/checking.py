@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from inspect import getdoc
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .outline import Outline, Path, Row
 from .overrides import steering
 from .reach import Reach
 from .shadows import warnings
+from .spec import check_spec, explore_spec
 from .story import Story
 from .structure import Check, checks_of, states_exist
 from .subject import Plain
@@ -39,6 +41,7 @@ class Checked:
         self, machine: Plain, max_states: int, timeout_ms: int, progress: Callable[[str], None]
     ) -> None:
         outline, deadline = machine.outline, time.monotonic() + timeout_ms / 1000
+        self.spec = machine.spec
         self.reach = reach = Reach(outline, max_states, deadline, progress)
         self.blamed: dict[Path | Row, str] = {}
         """The states and transitions that are at fault, with the first property that says so."""
@@ -52,11 +55,17 @@ class Checked:
                 search.edges,
                 (search,),
                 tuple(map(self._verdict, checks_of(outline))),
-                assuming="The search assumes",
+                assuming="Assumed",
                 assumptions=ASSUMPTIONS,
                 warnings=tuple(warnings(reach)),
                 notes=tuple(_notes(outline)),
             )
+            if spec := machine.spec:
+                left_ms = max(1, round((deadline - time.monotonic()) * 1000))
+                with_data = check_spec(
+                    spec, outline.name, max_states=max_states, timeout_ms=left_ms, progress=progress
+                )
+                self.result = _joined(self.result, with_data)
 
     def _verdict(self, check: Check) -> Verdict[Story]:
         claim = Claim(check.__name__, getdoc(check) or "")
@@ -74,7 +83,26 @@ class Checked:
         return Verdict(claim, "unknown" if doubt else "holds", None, (), doubt)
 
 
+def _joined(structure: Result[Story], with_data: Result[Story]) -> Result[Story]:
+    if taken := {v.name for v in structure.properties} & {v.name for v in with_data.properties}:
+        raise DesignError(f"two properties are named {min(taken)!r}")
+    return replace(
+        with_data,
+        searches=structure.searches + with_data.searches,
+        properties=structure.properties + with_data.properties,
+        assumptions=(
+            *(f"without data, {each}" for each in structure.assumptions),
+            *(f"with data, {each}" for each in with_data.assumptions),
+        ),
+        warnings=structure.warnings + with_data.warnings,
+        notes=structure.notes + with_data.notes,
+    )
+
+
 def explore_plain(machine: Plain, max_states: int) -> "nx.MultiDiGraph[int]":
+    if machine.spec:
+        with machine.imports():
+            return explore_spec(machine.spec, max_states=max_states)
     return whole_reach(machine.outline, max_states).graph()
 
 
@@ -95,9 +123,6 @@ def _story(fault: Fault, reach: Reach) -> Story:
 
 def _notes(outline: Outline) -> Iterator[str]:
     if outline.left_out:
-        yield (
-            "The `to_<state>()` transitions that `auto_transitions` adds are left out."
-            " They lead anywhere from anywhere."
-        )
+        yield "The `to_<state>()` transitions that `auto_transitions` adds are left out."
     if not any(node.final for node in outline.states.values()):
-        yield "No state is marked `final=True`, so nothing is checked about how it ends."
+        yield "No state is marked `final=True`, so the checks of final states do not apply."

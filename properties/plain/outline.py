@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
+
+HAVE_NAMES = (FunctionType, BuiltinFunctionType, MethodType, type)
 
 Path = tuple[str, ...]
 """A state, after the states that it is nested in."""
@@ -20,12 +23,18 @@ class Callback:
 
     @property
     def name(self) -> str:
+        """It asks a callable object nothing, since that may be a proxy for something remote."""
         target = self.target
-        while isinstance(target, partial):
+        while issubclass(type(target), partial):
             target = target.func
-        if isinstance(target, str):
-            return target
-        return getattr(target, "__name__", type(target).__name__)
+        if self.is_named:
+            return str.__str__(target)
+        named: Any = target if issubclass(type(target), HAVE_NAMES) else type(target)
+        return getattr(named, "__name__", "?")
+
+    @property
+    def is_named(self) -> bool:
+        return issubclass(type(self.target), str)
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from inspect import isclass, isroutine
+from typing import cast
 
 from .finding import machines_in, stored
 from .outline import Outline
 from .reader import read
+from .spec import Spec
 
 Imports = Callable[[], AbstractContextManager[object]]
 
@@ -17,6 +19,7 @@ class Plain:
     outline: Outline
     imports: Imports = nullcontext
     """Within it, modules are found as they were for the machine's file."""
+    spec: Spec | None = None
 
     @property
     def name(self) -> str:
@@ -24,13 +27,15 @@ class Plain:
 
 
 def plain(subject: object, name: str = "", imports: Imports = nullcontext) -> Plain:
+    spec = cast(Spec, subject) if issubclass(type(subject), Spec) else None
+    source = spec.factory if spec else subject
     with imports():
-        return Plain(read(subject, name or _name_of(subject)), imports)
+        return Plain(read(source, name or _name_of(source)), imports, spec)
 
 
 def is_plain(value: object) -> bool:
     """As far as can be told without calling it."""
-    return bool(machines_in(value))
+    return issubclass(type(value), Spec) or bool(machines_in(value))
 
 
 def _name_of(subject: object) -> str:

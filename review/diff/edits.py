@@ -64,8 +64,12 @@ def field_edits(old: Design, new: Design) -> Iterator[Edit]:
 
 
 def property_edits(old: Design, new: Design) -> Iterator[Edit]:
+    return edits_between(properties_of(old), properties_of(new))
+
+
+def edits_between(old: Iterable[Property], new: Iterable[Property]) -> Iterator[Edit]:
     """A property that was weakened still holds, so the verdicts alone would not show it."""
-    before, after = ({p.name: p for p in properties_of(design)} for design in (old, new))
+    before, after = ({p.name: p for p in subjects} for subjects in (old, new))
     for name, subject in (before | after).items():
         if name not in before or name not in after:
             yield Edit("added" if name in after else "removed", name, [subject.statement])

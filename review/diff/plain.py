@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from ...properties.plain.checking import Checked
 from ...properties.plain.outline import Callback, Outline, Path, Row
+from ...properties.plain.structure import checks_of
 from .comparison import Comparison
-from .edits import Edit
+from .edits import Edit, edits_between
 
 K = TypeVar("K", bound=Hashable)
 Columns = dict[str, str]
@@ -26,7 +27,10 @@ class PlainDiff(Comparison):
         edits = {
             "States": list(self.of_states.values()),
             "Transitions": list(self.of_rows.values()),
-            "Properties": list(_edits(_properties(old), _properties(new)).values()),
+            "Properties": [
+                *_edits(_settings(old), _settings(new)).values(),
+                *edits_between(*(each.spec.properties if each.spec else () for each in (old, new))),
+            ],
         }
         super().__init__(old.result, new.result, edits, "machines")
 
@@ -84,8 +88,14 @@ def _rows(
     return described
 
 
-def _properties(checked: Checked) -> Described[str]:
-    return {v.name: (v.name, {"says": v.subject.statement}) for v in checked.result.properties}
+def _settings(checked: Checked) -> Described[str]:
+    """What decides how much is checked."""
+    names = (check.__name__ for check in checks_of(checked.reach.outline))
+    described: dict[str, tuple[str, Columns]] = {name: (name, {}) for name in names}
+    if spec := checked.spec:
+        columns = {f"arguments of {name}": repr(each) for name, each in spec.arguments.items()}
+        described[""] = "(the Spec)", columns | {"skip": ", ".join(sorted(spec.skip)) or "none"}
+    return described
 
 
 def _by_slot(callbacks: Iterable[Callback]) -> Columns:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import networkx as nx
 
+from ...model import DesignError
 from ...properties.checking import MAX_STATES, explore
 from ...properties.plain.checking import whole_reach
 from ...properties.plain.endings import Endings
@@ -21,10 +22,14 @@ def graphml(machine: Plain) -> str:
     explored = explore(machine)
     graph = nx.MultiDiGraph(name=machine.name)
     for node, data in explored.nodes(data=True):
-        graph.add_node(node, label=data["state"], start=data["start"])
+        values = {f"model.{name}": _plain(value) for name, value in data.get("values", {}).items()}
+        graph.add_node(node, label=data["state"], start=data.get("start", node == 0), **values)
     for number, (source, target, data) in enumerate(explored.edges(data=True)):
-        taken = "; ".join(data["transitions"])
-        graph.add_edge(source, target, key=f"e{number}", label=data["trigger"], transitions=taken)
+        if machine.spec:
+            more = {"arguments": ", ".join(map(repr, data["arguments"]))}
+        else:
+            more = {"transitions": "; ".join(data["transitions"])}
+        graph.add_edge(source, target, key=f"e{number}", label=data["trigger"], **more)
     return writable("\n".join(nx.generate_graphml(graph)))
 
 
@@ -62,7 +67,16 @@ FORMATS = {"graphml": graphml, "smt2": smt2, "promela": promela}
 RULES = ("no_trigger_crashes", "final_states_are_never_left")
 
 
+def _plain(value: object) -> object:
+    return value if type(value) in (int, bool) else str(value)
+
+
 def _reach(machine: Plain) -> Reach:
+    if machine.spec:
+        raise DesignError(
+            f"this format would lose the data and the properties of {machine.name}:"
+            " use --format graphml, or name the Spec's factory to export the machine alone"
+        )
     return whole_reach(machine.outline, MAX_STATES)
 
 
