@@ -11,9 +11,10 @@ from .design import Design
 from .effects import Effect, Frame
 from .events import DESIGN_ERROR, FOR_ONE_CALL, Event
 from .incident import INCIDENT
-from .last_resort import LAST_RESORT, Tables
+from .last_resort import Tables, last_resort
 from .policy import Policy
 from .record import Call, Turn
+from .reply import drop_old_parts, finished_attempt
 from .table import CallStep, Refused, Step
 from .turn import TURN
 
@@ -30,7 +31,7 @@ def step(
     An event that is not allowed raises `Refused`.
     """
     s = Step(turn, turn.copy(), event, policy or design.policy_type(), now_ms)
-    fire_all(s, LAST_RESORT if event.name == DESIGN_ERROR else design)
+    fire_all(s, last_resort(design.vocabulary) if event.name == DESIGN_ERROR else design)
     return s.turn, s.effects
 
 
@@ -63,13 +64,22 @@ def tell_calls(s: Step[Any, Any], design: Design | Tables) -> None:
 
 def fire_turn(s: Step[TurnT, Any], design: Design | Tables) -> Step[TurnT, Any]:
     """The incident machine hears the event if it has a row for it. The turn must then take it."""
-    name = s.event.name
+    name, before = s.event.name, s.before
     if not design.turn.listens(s.turn, name):
         raise Refused(f"a turn in state {s.turn.state} takes no {name}")
-    if design.incident.listens(s.turn, name):
-        design.incident.fire(s, name)
-    design.turn.fire(s, name)
-    count_restart(s)  # in no row, so that it counts whatever a design's own row for a handover does
+    s.before = shown = finished_attempt(s) if name == "finish" else before
+    try:
+        if design.incident.listens(s.turn, name):
+            design.incident.fire(s, name)
+        design.turn.fire(s, name)
+    finally:
+        if s.before is shown:  # else an update has replaced it, which the checker must see
+            s.before = before
+    if shown is not before and s.turn.state == "completed":
+        s.turn.has_text = True  # as the guards were told, and as any completed turn has
+    # In no row, so that they hold whatever updates a design has given its own rows.
+    count_restart(s)
+    drop_old_parts(s)
     return s
 
 

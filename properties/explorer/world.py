@@ -1,16 +1,17 @@
 """The world: everything that can happen to a turn, and what the design may not refuse.
 
 What it offers depends on the history and the stored duty, as it would in a real service, and
-never on the machines' states.
+never on the machines' states, but for those that a design has declared.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...model import Call, Event, Turn
 from ...model.events import DECISIONS, DUTY_ANSWERED_BY, FOR_ONE_CALL, INTERRUPTIONS, RESULTS
 from ...model.incident import cause_of
+from ...model.vocabulary import Vocabulary
 from ..language import State
 
 ASSUMPTIONS = (
@@ -21,10 +22,8 @@ ASSUMPTIONS = (
     "Time passes.",
 )
 
-OPEN_FIELDS = {
-    "allow": ("delay_ms",),
-    **dict.fromkeys(("chunk", "call_tools", *RESULTS), ("text",)),
-}
+WITH_TEXT = ("chunk", "part", "call_tools", "inherit", *FOR_ONE_CALL)
+OPEN_FIELDS = {"allow": ("delay_ms",), **dict.fromkeys(WITH_TEXT, ("text",))}
 
 Batch = tuple[Call, ...]
 
@@ -45,6 +44,8 @@ class Move(NamedTuple):
     old_batch: bool = False
     unasked: bool = False
     if_waiting: bool = False
+    earlier_text: bool = False
+    own: bool = False
 
     @property
     def waits_for_timer(self) -> bool:
@@ -53,13 +54,15 @@ class Move(NamedTuple):
     @property
     def open_fields(self) -> tuple[str, ...]:
         """Those of its event that could have any value. The search tries only one."""
-        return ("newer_message", *OPEN_FIELDS.get(self.event, ()))
+        usual = OPEN_FIELDS.get(self.event, ())
+        return ("newer_message", *(("delay_ms", "text") if self.own else usual))
 
     def to_event(self, turn: Turn, *, blocked: bool, newer_message: bool, by: str) -> Event:
         return Event(
             self.event,
             lease=turn.lease - self.old_lease,
-            text="text" if self.event in ("chunk", "call_tools", *RESULTS) else "",
+            text="text" if self.event in WITH_TEXT else "",
+            earlier_text=self.earlier_text,
             calls=self.calls,
             batch=turn.batches - self.old_batch if self.event in FOR_ONE_CALL else 0,
             position=self.position,
@@ -68,6 +71,7 @@ class Move(NamedTuple):
             crowded=self.crowded,
             unasked=self.unasked,
             if_waiting=self.if_waiting,
+            own=self.own,
             newer_message=self.if_waiting or newer_message,
         )
 
@@ -110,28 +114,43 @@ def moves(
     blocked: bool,
     timer_just_set: bool,
     batches: Sequence[Batch] = (),
-    crowded: bool = False,
+    extras: bool = False,
 ) -> Iterator[Move]:
     """`batches` are those that the model may ask for at this step.
 
-    Unless the process is known to be `crowded`, only a suspect is woken beside another.
+    Only a suspect is woken beside another. `extras` adds parts and inherited steps.
     """
-    yield from _duties(s, blocked, timer_just_set, crowded)
-    yield from _tools(s) if s.seen.call == "tools" else _model_call(s, batches)
+    if extras:
+        yield from extra_moves(s)
+    yield from _duties(s, blocked, timer_just_set, crowded=False)
+    yield from _work(s, batches)
     yield from _decisions(s)
     yield from _stale_writes(s)
-    yield move("cancel", "cancel", required=not s.turn.ended)
-    if s.turn.ended:
-        yield move("supersede", "supersede", required=False)
+    yield from _own_events(s)
+    yield from _withdrawals(s)
 
 
-def every_move(
-    s: State, blocked: bool, batches: Sequence[Batch], *, queued: bool = True
-) -> Iterator[Move]:
-    """With those that the search leaves out where they would only repeat another."""
-    yield from moves(s, blocked=blocked, timer_just_set=True, batches=batches, crowded=True)
-    if queued and not s.turn.ended and not blocked:
-        yield giving_way(s)
+def sources(
+    s: State, blocked: bool, batches: Sequence[Batch]
+) -> list[Callable[[], Iterator[Move]]]:
+    """Of every move, with those that the search leaves out where they would only repeat another.
+
+    They are apart because, on unknown values, the ways through one would multiply the others'.
+    """
+    return [
+        partial(_duties, s, blocked, timer_just_set=True, crowded=True),
+        partial(_work, s, batches),
+        partial(_decisions, s),
+        partial(_stale_writes, s),
+        partial(_own_events, s),
+        partial(_withdrawals, s),
+        partial(_seldom_searched, s, blocked),
+        partial(extra_moves, s),
+    ]
+
+
+def every_move(s: State, blocked: bool, batches: Sequence[Batch]) -> Iterator[Move]:
+    return (each for source in sources(s, blocked, batches) for each in source())
 
 
 def giving_way(s: State) -> Move:
@@ -166,6 +185,23 @@ def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Ite
         yield move("outcome_delivered", "repeated_wake", required=False)
 
 
+def _work(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
+    yield from _tools(s) if s.seen.call == "tools" else _model_call(s, batches)
+
+
+def _withdrawals(s: State) -> Iterator[Move]:
+    yield move("cancel", "cancel", required=not s.turn.ended)
+    if s.turn.ended:
+        yield move("supersede", "supersede", required=False)
+
+
+def _seldom_searched(s: State, blocked: bool) -> Iterator[Move]:
+    if s.seen.call in ("open", "writing") and s.seen.earlier_text:  # which may have been blank
+        yield _finish(s, earlier_text=False)
+    if not s.turn.ended and not blocked:
+        yield giving_way(s)
+
+
 def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
     if s.seen.call == "none":
         return
@@ -177,12 +213,28 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
         yield move(fault, fault, discharges="call")
     yield _free_restart(s)
     if s.seen.call != "made":
-        empty = "" if s.seen.finish_would_answer else cause_of("finish")
-        yield move("finish", empty, discharges="call")
+        yield _finish(s, bool(s.seen.earlier_text))
         yield move("reply_too_long", "permanent_error", discharges="call")
         for calls in batches:
             endless = "permanent_error" if s.seen.batches + 1 >= s.policy.max_steps else ""
             yield move("call_tools", endless, discharges="call", calls=calls)
+
+
+def _finish(s: State, earlier_text: bool) -> Move:
+    empty = cause_of("finish") if s.seen.is_interrupted_by("finish", earlier_text) else ""
+    return move("finish", empty, discharges="call", earlier_text=earlier_text)
+
+
+def extra_moves(s: State) -> Iterator[Move]:
+    """Inherited steps and parts. Neither meets an obligation, so no fair run stays with them."""
+    if s.seen.untouched:
+        yield move("inherit")
+    else:
+        yield move("inherit", "repeated_wake", required=False)
+    if s.seen.call in ("open", "writing"):
+        yield move("part")
+    if s.turn.lease != 0:
+        yield move("part", "stale_write", required=False, old_lease=bool(s.seen.call != "none"))
 
 
 def _tools(s: State) -> Iterator[Move]:
@@ -213,6 +265,34 @@ def _decisions(s: State) -> Iterator[Move]:
                 yield move(event, "repeated_wake", required=False, position=at)
         if call.awaiting and s.seen.batches > 1:
             yield move("approve", "stale_write", required=False, position=at, old_batch=True)
+
+
+def _own_events(s: State) -> Iterator[Move]:
+    """Each is a fault, unless it is assumed to come."""
+    for event in s.turn.vocabulary.events:
+        own = partial(move, event.name, own=True)
+        if event.sender == "worker":
+            is_due = s.seen.call in ("open", "writing")
+        else:
+            is_due = s.turn.state in event.during and s.has_asked_the_outside
+        if is_due:
+            meets = "outside" if s.awaits_the_outside else ""
+            yield own("" if event.assumed else "own_event", discharges=meets)
+        elif not event.fenced:
+            yield own("own_event", required=False)
+        if event.fenced and s.turn.lease != 0:
+            replaced = bool(s.seen.call != "none") or event.sender == "service"
+            yield own("stale_write", required=False, old_lease=replaced)
+
+
+def assumptions(vocabulary: Vocabulary) -> tuple[str, ...]:
+    awaited = ((state, vocabulary.awaited_in(state)) for state in vocabulary.own("outside"))
+    own = (
+        f"In {state}, the service sends {' or '.join(event.name for event in events)}."
+        for state, events in awaited
+        if any(event.assumed for event in events)
+    )
+    return (*ASSUMPTIONS, *own)
 
 
 def _stale_writes(s: State) -> Iterator[Move]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model import Call, Design, Event, Step, Turn
 from ...model.batch import outlook
-from ...model.events import EVENTS, FOR_ONE_CALL
+from ...model.events import FOR_ONE_CALL
 from ...vetting import attributes_read
 from ..history import History
 from ..language import Change, Rule
@@ -24,6 +24,7 @@ from .terms import FALSE, Term, conjoin, constant, disjoin, negate, substitution
 OUTLOOKS = ("settled", "undecided", "busy")  # a batch has the last that any of its calls has
 OUTLOOK = variable("event.outlook", str)
 BATCH_OPEN = variable("seen.batch_open", bool)
+EARLIER_TEXT = variable("seen.earlier_text", bool)
 
 Answer = Path | Refusal
 
@@ -71,7 +72,8 @@ class Extraction:
 
     def within(self, places: Collection[Place]) -> Relation:
         """The same runs as `relation` has, if none of them leaves these places."""
-        answers = (each for p in places for event in EVENTS for each in self.answers(p, event))
+        events = self.design.events
+        answers = (each for p in places for event in events for each in self.answers(p, event))
         return replace(
             self.outline,
             paths=[path for p in places for path in self.paths_from(p) if path.target in places],
@@ -80,7 +82,8 @@ class Extraction:
         )
 
     def paths_from(self, place: Place) -> list[Path]:
-        return [each for on in EVENTS for each in self.answers(place, on) if isinstance(each, Path)]
+        answers = (each for on in self.design.events for each in self.answers(place, on))
+        return [each for each in answers if isinstance(each, Path)]
 
     def _breaks_in(self, place: Place) -> dict[Rule, Term]:
         return broken_by(self._state_rules, unknown_state(self.design, place), {})
@@ -152,7 +155,7 @@ class Extraction:
         return self._histories[key]
 
     def _valid_event(self, event: str) -> Term:
-        """What `Event` and `step` insist on, and a clock that is not negative."""
+        """What `Event` and `step` insist on, a clock that is not negative, and true facts."""
         e: Any = unknown("event", Event, name=event)
         facts = [symbol(EVENT) == event, symbol(NOW) >= 0, e.delay_ms >= 0]
         facts += [e.text != ""] if event == "chunk" else []
@@ -163,7 +166,8 @@ class Extraction:
             possible = conjoin([BATCH_OPEN, possible])
         elif event != "call_tools":
             possible = conjoin([possible, disjoin([BATCH_OPEN, outlooks["settled"]])])
-        return conjoin([*(fact.term for fact in facts), possible])
+        true = [disjoin([negate(e.earlier_text.term), EARLIER_TEXT])] if event == "finish" else []
+        return conjoin([*(fact.term for fact in facts), *true, possible])
 
     def _outlooks(self, event: str) -> Iterable[str]:
         """Those that a batch can have once its calls have heard the event."""

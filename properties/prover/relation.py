@@ -8,7 +8,7 @@ every step.
 from dataclasses import dataclass, field
 
 from ...model import Design
-from ...model.record import ENDINGS
+from ...model.vocabulary import ENDINGS
 from .system import Place, System
 from .terms import Term, conjoin, constant, variable
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ...model import Design
 from ...properties.result import Result, Verdict
-from .edits import Edit, field_edits, property_edits, transition_edits
+from .edits import Edit, declaration_edits, field_edits, property_edits, transition_edits
 
 
 class Comparison:
@@ -73,7 +73,7 @@ class Comparison:
             "old": self._before.design,
             "new": self._after.design,
             "outcome": self.outcome,
-            **{title.lower(): list(map(asdict, edits)) for title, edits in self._edits.items()},
+            **{_key(title): list(map(asdict, edits)) for title, edits in self._edits.items()},
             "verdicts": [
                 {"old": self._was.get(v.name), "new": v.outcome, **v.to_dict()}
                 for v in self.verdicts
@@ -82,14 +82,20 @@ class Comparison:
         }
 
 
+def _key(title: str) -> str:
+    return "declarations" if title == "States and events" else title.lower()
+
+
 class Diff(Comparison):
     def __init__(self, old: Design, new: Design, before: Result, after: Result) -> None:
         self.old, self.new = old, new
         self.transitions = list(transition_edits(old, new))
+        self.declarations = list(declaration_edits(old, new))
         self.fields = list(field_edits(old, new))
         self.properties = list(property_edits(old, new))
         edits = {
             "Transitions": self.transitions,
+            "States and events": self.declarations,
             "Fields": self.fields,
             "Properties": self.properties,
         }

@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from ...model import Design, DesignError
-from ...model.record import ENDINGS
 from ...properties.checking import properties_of
 from ...properties.explorer.abstraction import LEAP_MS, Unread
-from ...properties.explorer.bounds import Bounds, small_policy
+from ...properties.explorer.bounds import exported_bounds
 from ...properties.prover.system import Path, Place
 from ...properties.prover.terms import (
     FALSE,
@@ -56,11 +55,10 @@ class Command:
     when: Term
     effect: Effect
 
-    @property
-    def ends(self) -> bool | None:
+    def ends(self, design: Design) -> bool | None:
         """Whether the turn is ended afterwards, if this moves it at all."""
         state = dict(self.effect.updates).get(STATE)
-        return state[1] in ENDINGS if state else None
+        return state[1] in design.turn.endings if state else None
 
 
 Way = tuple[str, Term, Effect]
@@ -75,7 +73,7 @@ class BoundedTurn:
             for rule in subject.rules
             if rule.kind in ("state", "step")
         }
-        extraction, (self.explored,) = faithful(design, [Bounds(1, small_policy(design))])
+        extraction, (self.explored,) = faithful(design, [exported_bounds(design)])
         self.relation = extraction.relation
         # Of that search's findings, only one is used: which values there is no need to track.
         turns = self.explored.turns
@@ -114,7 +112,7 @@ class BoundedTurn:
         ways = _grouped(
             ((place, event, effect), when)
             for place, found in self._ways_from.items()
-            if (place[0] in ENDINGS) == ended
+            if (place[0] in self.design.turn.endings) == ended
             for event, when, effect in found
         )
         places = _grouped(
@@ -169,7 +167,7 @@ class BoundedTurn:
         long_ago = tuple((clock, constant(0)) for clock in self.clocks)
         recent = disjoin(negate(("==", *pair)) for pair in long_ago)
         yield "leap", recent, Effect(long_ago)
-        if place[0] in ENDINGS:
+        if place[0] in self.design.turn.endings:
             return
         no_call = ("==", variable("seen.call", str), constant("none"))
         flipped = ((CONTINUE_PARTIAL, negate(CONTINUE_PARTIAL)),)

@@ -11,10 +11,11 @@ from ...properties.language import State
 from .facts import facts
 
 LANES = ("User", "App", "Turn", "Worker", "Model", "Tools")
+STREAMED = ("open", "chunk", "part")
 SENT_BY = {
-    "User": ("cancel", "supersede", "new_message", *DECISIONS),
+    "User": ("cancel", "supersede", "new_message", "inherit", *DECISIONS),
     "App": ("allow", "veto", "outcome_delivered"),
-    "Model": ("open", "chunk", "finish", "transient_error", "permanent_error", "call_tools"),
+    "Model": (*STREAMED, "finish", "transient_error", "permanent_error", "call_tools"),
     "Tools": RESULTS,
 }  # whatever else happens, it is a worker that notices
 
@@ -27,6 +28,8 @@ class Message(NamedTuple):
 
 def messages(moment: Moment) -> list[Message]:
     sender = next((lane for lane, events in SENT_BY.items() if moment.name in events), "Worker")
+    if moment.change and (own := moment.change.before.vocabulary.event(moment.name)):
+        sender = "App" if own.sender == "service" else "Model"
     told = [(sender, "Turn", moment.name)] if moment.event or moment.name == "new_message" else []
     if change := moment.change:
         sent = (each for e in change.effects for each in _sent(e, change.seen.call == "tools"))
@@ -48,7 +51,7 @@ def _sent(effect: Effect, acting: bool) -> Iterator[tuple[str, str]]:
             yield "User", f"end: {effect.status}"
         case Frame(kind="call", status="awaiting_approval"):
             yield "User", f"approve call {effect.position + 1}?"
-        case Frame(kind="text" | "reset"):
+        case Frame(kind="text" | "reset" | "release" | "part" | "reset_parts"):
             yield "User", effect.kind
 
 

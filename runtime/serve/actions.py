@@ -6,16 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from ...model.record import ENDINGS
 from .. import Closed, Conflict, Exchange, NotFound, Runtime, StoreError
 from .access import ToolNames
 from .bodies import REGENERATE, Decisions, Question, Regeneration
 from .ids import answering, is_replacement, message_id_of, replacement_key, turn_of
+from .messages import has_ended
 
 IfBusy = Literal["queue", "supersede", "reject"]
 
 LOOK_AHEAD_MS = 250
-UNDER_WAY = ("queued", "running", "recovering")
 ID_IN_USE = "This message's id is stored with another text. To edit it, name it in `messageId`."
 NOT_LAST = "This is not the last message. Reload the chat, or name its reply in `messageId`."
 UNCHANGED = "This earlier message is unchanged. Reload the chat, or regenerate its reply."
@@ -124,8 +123,9 @@ def _asks_afresh(question: Question, known: Exchange, is_last: bool) -> bool:
         return False
     if not is_replacement(known) or question.target == known.turn_id:
         return True
+    at_rest = known.status == "waiting" or has_ended(known.status, known.failure)
     # It names a reply that has been replaced already, or else no reply at all.
-    return question.target in (None, question.id) and known.status not in UNDER_WAY
+    return question.target in (None, question.id) and at_rest
 
 
 def _can_retry(turn: Exchange) -> bool:
@@ -137,7 +137,7 @@ def _check_repeat(question: Question, known: Exchange, is_last: bool) -> None:
         raise Conflict(ID_IN_USE)
     # An edit that changes nothing looks like a late repeat, which must not drop what followed.
     as_edit = question.target == question.id and not question.regenerate
-    if as_edit and not is_last and not known.replaced and known.status in ENDINGS:
+    if as_edit and not is_last and not known.replaced and has_ended(known.status, known.failure):
         raise Conflict(UNCHANGED)
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...model.record import ENDINGS
 from .. import CallInfo, Exchange, Frame, Part, TurnInfo, Usage
 from .calls import Calls
-from .messages import contents, metadata
+from .messages import contents, has_ended, metadata
 from .parts import Json
 from .steps import Client, Steps
 
@@ -71,7 +70,7 @@ class Chunks:
     def _status(self, status: str, reason: str | None, failure: str | None) -> Iterator[Json]:
         yield {"type": "data-status", "data": {"status": status}, "transient": True}
         # A client sends no approval while it reads a stream, so a wait must end it too.
-        self.finished = status == "waiting" or status in ENDINGS
+        self.finished = status == "waiting" or has_ended(status, failure)
         if self.finished:
             yield from self._steps.finish()
         facts = metadata(status, reason, failure, self._finish_reason, self._usage)
