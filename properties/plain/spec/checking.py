@@ -49,7 +49,7 @@ def check(
         name,
         states,
         edges,
-        (Search(f"with data, {extent}", states, edges, run.stopped_by),),
+        (Search(f"with data, {extent}", states, edges, run.stopped_by),) if states else (),
         tuple(map(run.verdict, spec.properties)),
         assuming="Assumed",
         assumptions=(*assumptions,),
