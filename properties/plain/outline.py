@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
+
+HAVE_NAMES = (FunctionType, BuiltinFunctionType, MethodType, type)
 
 Path = tuple[str, ...]
 """A state, after the states that it is nested in."""
@@ -20,12 +23,18 @@ class Callback:
 
     @property
     def name(self) -> str:
+        """It asks a callable object nothing, since that may be a proxy for something remote."""
         target = self.target
-        while type(target) is partial:
+        while issubclass(type(target), partial):
             target = target.func
-        if type(target) is str:
-            return target
-        return getattr(target, "__name__", type(target).__name__)
+        if self.is_named:
+            return str.__str__(target)
+        named: Any = target if issubclass(type(target), HAVE_NAMES) else type(target)
+        return getattr(named, "__name__", "?")
+
+    @property
+    def is_named(self) -> bool:
+        return issubclass(type(self.target), str)
 
 
 @dataclass(frozen=True)
@@ -94,10 +103,12 @@ class Outline:
         in_full = near not in self.states and len(row.dest) > 1 and row.dest in self.states
         return row.dest if in_full else near
 
-    def describe(self, row: Row) -> str:
+    def arrow(self, row: Row) -> str:
         dest = "(internal)" if row.dest is None else f"-> {self.spell(self.target(row))}"
-        guard = f" if {row.guard}" if row.conditions else ""
-        return f"{row.trigger}: {self.spell(row.origin)} {dest}{guard}"
+        return f"{row.trigger}: {self.spell(row.origin)} {dest}"
+
+    def describe(self, row: Row) -> str:
+        return self.arrow(row) + (f" if {row.guard}" if row.conditions else "")
 
 
 def lineage(path: Path) -> Iterator[Path]:
