@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from ..model import Design
+from .engine.lemmas import Lemmas
+from .engine.solving import OutOfTime
+from .engine.system import Path
 from .explorer.graph import Exploration
-from .prover.houdini import Lemmas
 from .prover.lemmas import find_lemmas
 from .prover.proofs import Prover
 from .prover.relation import Relation
-from .prover.solving import OutOfTime
-from .prover.system import Path
 
 Part = tuple[str, str]  # such as ("transition", "start")
 

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 from ...model import Turn
 from ...model.policy import LARGEST_VALUE
+from ..engine.terms import function
 from ..history import History
-from ..prover.terms import function
 
 LEAP_MS = 10 * LARGEST_VALUE
 NOW_MS = LEAP_MS  # so that a reading of 0 is long ago

@@ -6,10 +6,10 @@ from itertools import compress
 from typing import Any
 
 from ...model import Event
+from ..engine.system import Path
+from ..engine.terms import function, python
 from ..language import Rule, State
 from ..prover.extraction import Answer, Extraction
-from ..prover.system import Path
-from ..prover.terms import function, python
 from .abstraction import Key, positions
 
 ARGUMENTS = "turn, seen, policy, event, now_ms"  # as the relation's variables name them

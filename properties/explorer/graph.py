@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from ...model import Design
+from ..engine.fairness import Edge, fair_components
 from ..language import FAULTS, HANDLED, Rule, State
 from . import world
 from .abstraction import WasRead
 from .bounds import Bounds
 from .compiled import Compiled
-from .fairness import Edge, fair_components
 from .turns import Outcome, Turns
 from .world import CHANGE_POLICY, LEAP, NEW_MESSAGE, SUPERSEDING_MESSAGE, Action, Move
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from ...model import Design, DesignError, Event, Refused, Step
 from ...model.machines import fire_all, tell_calls
+from ..engine.system import Path
 from ..language import Change, Rule, State
 from ..prover.calls import fired_by
-from ..prover.system import Path
 from .abstraction import BATCH_AT, Abstraction, Key
 from .compiled import Compiled, Prediction
 

@@ -6,12 +6,12 @@ from functools import cache
 from math import inf
 
 from ..counterexample import Counterexample
+from ..engine.fairness import fair_loop, successors_within, traps
+from ..engine.search import Faults, faults_of, shortest_by_faults
 from ..language import HANDLED, Rule
 from ..prover.laps import never_arrives
-from .fairness import fair_loop, successors_within, traps
 from .graph import Exploration, Spot
 from .replay import Replay
-from .search import Faults, faults_of, shortest_by_faults
 from .world import Action
 
 

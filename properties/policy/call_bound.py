@@ -9,15 +9,15 @@ import networkx as nx
 
 from ...model import Policy
 from ...model.events import TOOL_EVENTS
+from ..engine import horn
+from ..engine.lemmas import Lemmas
+from ..engine.solving import OutOfTime, Solver
+from ..engine.system import Path
+from ..engine.terms import TRUE, conjoin, constant, primed, substitution, variable
 from ..language import Change
-from ..prover import horn
-from ..prover.houdini import Lemmas
 from ..prover.lemmas import find_lemmas
 from ..prover.records import values_of
 from ..prover.relation import EVENT, NOW, Relation
-from ..prover.solving import OutOfTime, Solver
-from ..prover.system import Path
-from ..prover.terms import TRUE, conjoin, constant, primed, substitution, variable
 
 CALLS = variable("seen.calls_after_faults", int)
 

@@ -7,14 +7,14 @@ from typing import Any
 from ...model import Call, Design, DesignError, Effect, Fired, Frame, Refused, RunTool
 from ...model.events import CALL_EVENTS
 from ...model.table import CallStep
+from ..engine.merging import when_true
+from ..engine.symbolic import Decisions, condition, ways_through
+from ..engine.system import Path
+from ..engine.terms import FALSE, Term, conjoin, constant, negate, variable
 from ..history import CallHistory
 from ..language import CallChange, Rule
-from .merging import when_true
 from .records import Watch, merged_values, symbol, unknown, values_of
 from .relation import ACCEPTED, EVENT, Refusal, Relation
-from .symbolic import Decisions, condition, ways_through
-from .system import Path
-from .terms import FALSE, Term, conjoin, constant, negate, variable
 
 POSITION = variable("position", int)
 RESULT = variable("result", str)

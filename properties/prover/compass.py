@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
+from ..engine.system import Place
+from ..engine.terms import Term, comparisons, conjuncts, evaluator, largest_number, variables
 from .records import variables_of
 from .relation import Relation
 from .runs import Run
-from .system import Place
-from .terms import Term, comparisons, conjuncts, evaluator, largest_number, variables
 
 FAR = 10_000
 STEPS_IN_A_LAP = 3  # what it usually takes to raise a counter by one

@@ -9,17 +9,18 @@ from ...model import Call, Design, Event, Step, Turn
 from ...model.batch import outlook
 from ...model.events import FOR_ONE_CALL
 from ...vetting import attributes_read
+from ..engine.merging import Merger
+from ..engine.symbolic import Decisions, lift
+from ..engine.system import Path, Place
+from ..engine.terms import FALSE, Term, conjoin, constant, disjoin, negate, substitution, variable
 from ..history import History
 from ..language import Change, Rule
 from .calls import POSITION, broken_by, extract_call
-from .merging import Merger
+from .hidden import Hidden
 from .policies import valid_policy
 from .records import holding, merged_values, symbol, unknown, unknown_state, values_of, variables_of
 from .relation import ACCEPTED, EVENT, NOW, Refusal, Relation
 from .shapes import Shape, is_effect, merged_effect, ways_of, words_of
-from .symbolic import Decisions, Hidden, lift
-from .system import Path, Place
-from .terms import FALSE, Term, conjoin, constant, disjoin, negate, substitution, variable
 
 OUTLOOKS = ("settled", "undecided", "busy")  # a batch has the last that any of its calls has
 OUTLOOK = variable("event.outlook", str)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import permutations
 
+from ..engine.guesses import Guesses
+from ..engine.terms import Term, constant, variable
 from ..ledger import Ledger
-from .candidates import Guesses
 from .records import variables_of
-from .terms import Term, constant, variable
 
 LEDGER = frozenset(variables_of("seen", Ledger).values())
 LEASE = variable("turn.lease", int)

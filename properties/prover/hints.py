@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from ...model import DEFAULT
+from ..engine.lemmas import Facts
+from ..engine.solving import Solver
+from ..engine.system import Place
+from ..engine.terms import Term, conjoin, negate, variables
 from ..spec import PROPERTIES
 from .extraction import extract
 from .guesses import TurnGuesses
-from .houdini import Facts
 from .lemmas import find_lemmas
 from .relation import Relation
-from .solving import Solver
-from .system import Place
-from .terms import Term, conjoin, negate, variables
 
 FILE = Path(__file__).with_name("hints.json")
 VERSION = 1

@@ -9,13 +9,13 @@ from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
 from ..counterexample import Moment
+from ..engine.merging import when_true
+from ..engine.solving import OutOfTime, Solver
+from ..engine.terms import constant, variable
 from ..explorer.replay import Replay, take
 from ..explorer.world import Action
 from ..language import Rule, State
-from .merging import when_true
 from .records import symbol
-from .solving import OutOfTime, Solver
-from .terms import constant, variable
 
 T = TypeVar("T")
 

@@ -6,17 +6,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from ...model import Call
-from ..explorer.world import Batch
-from ..language import HANDLED, Rule
-from . import horn
-from .calls import KINDS, POSITION
-from .houdini import Lemmas
-from .offers import unhandled
-from .relation import Relation
-from .solving import OutOfTime
-from .system import Place
-from .termination import Edge, Termination, laps
-from .terms import (
+from ..engine import horn
+from ..engine.lemmas import Lemmas
+from ..engine.solving import OutOfTime
+from ..engine.system import Place
+from ..engine.terms import (
     TRUE,
     Term,
     comparisons,
@@ -28,6 +22,12 @@ from .terms import (
     parts_of,
     variables,
 )
+from ..explorer.world import Batch
+from ..language import HANDLED, Rule
+from .calls import KINDS, POSITION
+from .offers import unhandled
+from .relation import Relation
+from .termination import Edge, Termination, laps
 
 LARGEST_BATCH = 256  # in a counterexample
 

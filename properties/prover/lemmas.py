@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from ..engine.lemmas import Guess, Houdini, Lemmas, guess_lemmas
+from ..engine.terms import Term
 from .extraction import Extraction
 from .guesses import TurnGuesses
-from .houdini import Guess, Houdini, Lemmas, guess_lemmas
 from .relation import Relation
-from .terms import Term
 
 
 def find_lemmas(

@@ -8,16 +8,26 @@ from ...model import DEFAULT, Call, Turn
 from ...model.declaring import speaking
 from ...model.events import DECISIONS, FENCED, RESULTS, SIGNALS
 from ...model.vocabulary import ENDINGS, UNENDED, Vocabulary
+from ..engine.merging import when_listed, when_true
+from ..engine.system import Place
+from ..engine.terms import (
+    FALSE,
+    TRUE,
+    Term,
+    conjoin,
+    constant,
+    disjoin,
+    negate,
+    substitution,
+    variable,
+)
 from ..explorer import world
 from ..explorer.world import Move
 from ..history import CallHistory, History
 from ..language import State
 from .extraction import BATCH_OPEN, OUTLOOK
-from .merging import when_listed, when_true
 from .records import symbol, unknown, values_of
 from .relation import NOW, Relation
-from .system import Place
-from .terms import FALSE, TRUE, Term, conjoin, constant, disjoin, negate, substitution, variable
 
 BLOCKED = variable("event.blocked", bool)
 DUE = variable("turn.due_at_ms", int)

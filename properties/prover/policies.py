@@ -7,10 +7,10 @@ from typing import Any
 from ...model import Design, DesignError, Policy
 from ...model.policy import AT_LEAST_ONE, LARGEST_VALUE
 from ...vetting import fault_in
-from .merging import when_true
+from ..engine.merging import when_true
+from ..engine.symbolic import Symbol
+from ..engine.terms import TRUE, Term, conjoin, constant, variable, variables
 from .records import unknown, variables_of
-from .symbolic import Symbol
-from .terms import TRUE, Term, conjoin, constant, variable, variables
 
 FLAG = variable("policy.continue_partial", bool)
 

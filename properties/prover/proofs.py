@@ -11,17 +11,17 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ..counterexample import Counterexample
+from ..engine import horn
+from ..engine.lemmas import Lemmas
+from ..engine.solving import OutOfTime
+from ..engine.symbolic import Unfollowable
 from ..language import HANDLED, Rule
 from ..spec.liveness import PREMISES
-from . import horn
 from .extraction import Extraction
 from .hints import hints
-from .houdini import Lemmas
 from .leads import Lead, call_leads, liveness_lead, safety_leads, thresholds
 from .lemmas import find_lemmas, surviving
 from .relation import Relation
-from .solving import OutOfTime
-from .symbolic import Unfollowable
 from .witnesses import Search
 
 SHORT_SEARCH, LONG_SEARCH = 300, 2_000  # runs

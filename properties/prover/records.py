@@ -8,12 +8,13 @@ from operator import attrgetter, is_
 from typing import Any, TypeVar
 
 from ...model import Design, DesignError
+from ..engine.merging import Merger
+from ..engine.symbolic import Symbol, ways_through
+from ..engine.system import Place
+from ..engine.terms import Term, variable
 from ..history import History
 from ..language import State
-from .merging import Merger
-from .symbolic import Hidden, Symbol, ways_through
-from .system import Place
-from .terms import Term, variable
+from .hidden import Hidden
 
 T = TypeVar("T")
 

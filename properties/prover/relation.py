@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from ...model import Design
 from ...model.vocabulary import ENDINGS
-from .system import Place, System
-from .terms import Term, conjoin, constant, variable
+from ..engine.system import Place, System
+from ..engine.terms import Term, conjoin, constant, variable
 
 NOW = variable("now_ms", int)
 ACCEPTED = variable("turn.accepted_at_ms", int)

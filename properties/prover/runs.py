@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 from ...model import Design, Event, Policy
 from ...model.events import EVENTS, FATAL_ERRORS
+from ..engine.merging import Merger, when_listed
+from ..engine.solving import Solver
+from ..engine.symbolic import Decisions, condition, lift, ways_through
+from ..engine.system import Place
+from ..engine.terms import FALSE, TRUE, Term, choice, conjoin, constant, disjoin, negate, variable
 from ..explorer import world
 from ..explorer.replay import Replay, take
 from ..explorer.world import Action, Batch, Choices, Move
 from ..history import History
 from ..language import FAULTS, Change, State
 from .calls import fired_by
-from .merging import Merger, when_listed
 from .records import symbol, unknown, values_of, variables_of
 from .relation import ACCEPTED
-from .solving import Solver
-from .symbolic import Decisions, condition, lift, ways_through
-from .system import Place
-from .terms import FALSE, TRUE, Term, choice, conjoin, constant, disjoin, negate, variable
 
 SORTS = {name: var[2] for name, var in variables_of("event", Event).items()}
 UNUSUAL = (

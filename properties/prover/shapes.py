@@ -7,13 +7,14 @@ from typing import Any, NamedTuple, get_args
 from ...model import Design, DesignError, Effect, Event, Frame, Refused, RunTool, Step
 from ...model.events import SIGNALS
 from ...model.machines import fire_turn
+from ..engine.merging import Merger
+from ..engine.symbolic import Decisions, Symbol, lift, ways_through
+from ..engine.system import Place
+from ..engine.terms import CONSTANTS
 from .calls import fired_by
-from .merging import Merger
+from .hidden import Hidden
 from .records import Watch, symbol, unknown, unknown_state
 from .relation import NOW
-from .symbolic import Decisions, Hidden, Symbol, lift, ways_through
-from .system import Place
-from .terms import CONSTANTS
 
 EFFECTS = get_args(Effect)
 

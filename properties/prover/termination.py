@@ -17,14 +17,10 @@ from itertools import chain, islice, pairwise, product, zip_longest
 import networkx as nx
 
 from ...model.events import FOR_ONE_CALL
-from ..language import Rule
-from .houdini import Lemmas
-from .merging import when_true
-from .offers import debts, offers
-from .records import unknown_state
-from .relation import NOW, Relation
-from .system import Place
-from .terms import (
+from ..engine.lemmas import Lemmas
+from ..engine.merging import when_true
+from ..engine.system import Place
+from ..engine.terms import (
     FALSE,
     Term,
     choice,
@@ -37,6 +33,10 @@ from .terms import (
     variable,
     variables,
 )
+from ..language import Rule
+from .offers import debts, offers
+from .records import unknown_state
+from .relation import NOW, Relation
 
 # Deploys are assumed to be finitely many. That the other handovers are, and the other events here,
 # follows from `liveness.PREMISES`.

@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 
 from ...model import DEFAULT, Call
 from ..counterexample import Counterexample
+from ..engine.merging import when_true
+from ..engine.solving import Solver
+from ..engine.system import Place
+from ..engine.terms import FALSE, TRUE, Term
 from ..explorer.replay import Replay
 from ..explorer.world import Action
 from ..language import Rule
 from .compass import FAR, Bearing, Compass, known_values
 from .laps import never_arrives
 from .leads import Lead
-from .merging import when_true
 from .relation import Relation
 from .runs import Run
-from .solving import Solver
-from .system import Place
 from .termination import Edge
-from .terms import FALSE, TRUE, Term
 
 GATED = Call(needs_approval=True)
 SMALL_BATCHES = ((Call(),), (Call(idempotent=True),), (GATED,), (GATED, Call()))

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ...properties.prover.terms import (
+from ...properties.engine.terms import (
     CONSTANTS,
     FALSE,
     TRUE,

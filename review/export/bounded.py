@@ -8,10 +8,8 @@ from typing import TypeVar
 
 from ...model import Design, DesignError
 from ...properties.checking import properties_of
-from ...properties.explorer.abstraction import LEAP_MS, Unread
-from ...properties.explorer.bounds import exported_bounds
-from ...properties.prover.system import Path, Place
-from ...properties.prover.terms import (
+from ...properties.engine.system import Path, Place
+from ...properties.engine.terms import (
     FALSE,
     TRUE,
     Term,
@@ -23,6 +21,8 @@ from ...properties.prover.terms import (
     substitution,
     variable,
 )
+from ...properties.explorer.abstraction import LEAP_MS, Unread
+from ...properties.explorer.bounds import exported_bounds
 from .algebra import shortened
 from .offers import Offer, offers
 from .source import faithful

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...model import Design
+from ...properties.engine.merging import when_listed
+from ...properties.engine.symbolic import Symbol
+from ...properties.engine.system import Place
+from ...properties.engine.terms import TRUE, Term, constant, disjoin
 from ...properties.explorer import world
-from ...properties.prover.merging import when_listed
 from ...properties.prover.records import unknown_state, values_of
 from ...properties.prover.relation import EVENT, NOW
-from ...properties.prover.symbolic import Symbol
-from ...properties.prover.system import Place
-from ...properties.prover.terms import TRUE, Term, constant, disjoin
 
 Inputs = tuple[tuple[Term, Term], ...]
 

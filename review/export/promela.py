@@ -5,7 +5,7 @@ from itertools import product
 from textwrap import fill
 
 from ...model import Design, DesignError
-from ...properties.prover.terms import Term, evaluator, variables
+from ...properties.engine.terms import Term, evaluator, variables
 from .bounded import SHORT_LEAP_MS, UNHANDLED, BoundedTurn, Command
 from .names import Names, plain
 

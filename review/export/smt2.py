@@ -5,20 +5,12 @@ from math import inf
 
 from ...model import Design
 from ...properties.checking import rules_of
+from ...properties.engine.system import Place
+from ...properties.engine.terms import FALSE, TRUE, Term, conjoin, disjoin, negate, variables
 from ...properties.explorer.bounds import Bounds, extras_bounds, small_policy, tool_bounds
 from ...properties.language import Rule
 from ...properties.prover.lemmas import find_lemmas
 from ...properties.prover.relation import Relation
-from ...properties.prover.system import Place
-from ...properties.prover.terms import (
-    FALSE,
-    TRUE,
-    Term,
-    conjoin,
-    disjoin,
-    negate,
-    variables,
-)
 from .algebra import shortened
 from .names import Names, plain
 from .source import faithful

@@ -6,8 +6,8 @@ import networkx as nx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from turnproof.properties.explorer.components import components
-from turnproof.properties.explorer.fairness import fair_components, fair_loop, traps
+from turnproof.properties.engine.components import components
+from turnproof.properties.engine.fairness import fair_components, fair_loop, traps
 from turnproof.properties.explorer.world import Action, Move
 
 DONE = 99  # the goal: every other node still waits for it

@@ -24,10 +24,11 @@ from turnproof.model import (
 )
 from turnproof.properties import always, check, eventually, explore, load_design, on_each_step
 from turnproof.properties.checking import properties_of
+from turnproof.properties.engine.symbolic import Symbol
 from turnproof.properties.lint import vet
 from turnproof.properties.loading import BUILT_IN
 from turnproof.properties.prover.extraction import Extraction
-from turnproof.properties.prover.symbolic import Hidden, Symbol
+from turnproof.properties.prover.hidden import Hidden
 
 
 def with_limit(guard, design=DEFAULT):

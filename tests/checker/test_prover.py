@@ -11,14 +11,14 @@ from turnproof.model import DEFAULT, DesignError, Transition
 from turnproof.model.turn import END, owe_nothing
 from turnproof.properties import check, load_design
 from turnproof.properties.checking import collector_paused, rules_of
+from turnproof.properties.engine.system import Path
+from turnproof.properties.engine.terms import FALSE, TRUE
 from turnproof.properties.explorer.bounds import Bounds, searches, small_policy
 from turnproof.properties.explorer.compiled import Compiled
 from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.language import HANDLED
 from turnproof.properties.prover import proofs
 from turnproof.properties.prover.extraction import Extraction
-from turnproof.properties.prover.system import Path
-from turnproof.properties.prover.terms import FALSE, TRUE
 
 RULES = rules_of(DEFAULT)
 

@@ -17,8 +17,8 @@ from transitions.extensions.asyncio import HierarchicalAsyncMachine
 
 from turnproof.model import DesignError
 from turnproof.properties import always, eventually, on_each_step
+from turnproof.properties.engine import horn
 from turnproof.properties.plain.spec import Spec, explore_spec
-from turnproof.properties.prover import horn
 
 PROVED = "proved for runs of any length"
 

@@ -78,6 +78,12 @@ def test_a_message_goes_one_way_through_the_runtime(room):
     assert {part for parts in inside for part in parts} & ROOMS.keys() - {room} <= ROOMS[room]
 
 
+def test_the_engine_knows_nothing_of_turns():
+    ours = {name for name in imports("properties/engine") if name.startswith("turnproof.")}
+    outside = {name for name in ours if not name.startswith("turnproof.properties.engine.")}
+    assert outside == {"turnproof.model.DesignError"}
+
+
 def test_serving_needs_only_what_any_user_has():
     for name in imports("runtime/serve"):
         if name.startswith("turnproof.runtime.") and ".serve." not in name:

@@ -11,8 +11,8 @@ from turnproof.cli.main import main
 from turnproof.model import DEFAULT
 from turnproof.properties import explore
 from turnproof.properties.checking import rules_of
+from turnproof.properties.engine.terms import FALSE
 from turnproof.properties.prover.extraction import extract
-from turnproof.properties.prover.terms import FALSE
 from turnproof.review.export.smt2 import Clauses, script
 
 DESIGNS = """

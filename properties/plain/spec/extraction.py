@@ -11,12 +11,12 @@ from functools import partial
 from typing import Any
 
 from ....model import DesignError
+from ...engine.merging import when_true
+from ...engine.solving import OutOfTime, Solver
+from ...engine.symbolic import Decisions, Symbol, Unfollowable, condition, lift, ways_through
+from ...engine.system import Path, Place, System
+from ...engine.terms import FALSE, Term, conjoin, constant, disjoin, variable
 from ...language import Rule
-from ...prover.merging import when_true
-from ...prover.solving import OutOfTime, Solver
-from ...prover.symbolic import Decisions, Symbol, Unfollowable, condition, lift, ways_through
-from ...prover.system import Path, Place, System
-from ...prover.terms import FALSE, Term, conjoin, constant, disjoin, variable
 from .rig import Rig, Unjudged
 from .steps import Action, Outcome, is_answer
 from .values import Values

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from transitions import EventData, Machine
 
-from ...prover.symbolic import Symbol
+from ...engine.symbolic import Symbol
 from ..outline import Callback
 
 MOST_ROUNDS = 10_000  # of callbacks in one step; only triggers that fire each other come near it

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from ....model import DesignError
-from ...explorer.fairness import Edge
-from ...explorer.search import Faults, shortest_by_faults
+from ...engine.fairness import Edge
+from ...engine.search import Faults, shortest_by_faults
+from ...engine.symbolic import Unfollowable, ways_through
 from ...language import Rule
-from ...prover.symbolic import Unfollowable, ways_through
 from .rig import Rig, Unjudged
 from .steps import Action, Outcome
 

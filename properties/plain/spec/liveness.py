@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...explorer.fairness import fair_components, fair_loop
-from ...explorer.search import Faults, shortest_by_faults
+from ...engine.fairness import fair_components, fair_loop
+from ...engine.search import Faults, shortest_by_faults
 from ...language import Rule
 from .graph import Graph
 from .steps import Action

@@ -9,16 +9,16 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from ...engine import horn
+from ...engine.equations import equations
+from ...engine.guesses import Guesses
+from ...engine.leaps import Leaps, Run, length_of
+from ...engine.lemmas import guess_lemmas
+from ...engine.solving import OutOfTime, Solver
+from ...engine.symbolic import Unfollowable
+from ...engine.system import Claim, Path, Place, System
+from ...engine.terms import Term, constant, disjoin, evaluator
 from ...language import Rule
-from ...prover import horn
-from ...prover.candidates import Guesses
-from ...prover.equations import equations
-from ...prover.houdini import guess_lemmas
-from ...prover.leaps import Leaps, Run, length_of
-from ...prover.solving import OutOfTime, Solver
-from ...prover.symbolic import Unfollowable
-from ...prover.system import Claim, Path, Place, System
-from ...prover.terms import Term, constant, disjoin, evaluator
 from ..story import Story
 from .extraction import Extraction
 from .replay import replay

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from math import inf
 
+from ...engine.solving import OutOfTime
 from ...language import Rule
-from ...prover.solving import OutOfTime
 from ..story import Move, Story
 from .firing import Happenings
 from .folding import FoldedStory, Lap, Round, folded

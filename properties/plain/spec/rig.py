@@ -7,7 +7,7 @@ from transitions import MachineError
 
 from ....model import DesignError
 from ....model.table import truth_of
-from ...prover.symbolic import Symbol
+from ...engine.symbolic import Symbol
 from ..reader import read
 from .declaration import Spec, check_names
 from .firing import Call, Happenings

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...prover.symbolic import Symbol
-from ...prover.terms import Term, variable
+from ...engine.symbolic import Symbol
+from ...engine.terms import Term, variable
 from .values import Values
 
 

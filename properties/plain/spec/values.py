@@ -5,7 +5,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ...prover.symbolic import Symbol
+from ...engine.symbolic import Symbol
 
 SCALARS = {int, bool, str, type(None), Symbol}
 

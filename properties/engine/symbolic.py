@@ -7,7 +7,7 @@ the true side and notes the other for a later run. What it cannot follow exactly
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -40,7 +40,7 @@ class Unfollowable(DesignError):
     """The code may be right, but z3 cannot tell."""
 
 
-def _refusal(what: str) -> Callable[..., NoReturn]:
+def refusal(what: str) -> Callable[..., NoReturn]:
     def refuse(*_: object) -> NoReturn:
         raise CannotFollow(what)
 
@@ -120,14 +120,14 @@ class Symbol:
         raise CannotFollow(f"the method .{name}")
 
     __radd__, __rmul__, __rand__, __ror__ = __add__, __mul__, __and__, __or__
-    __hash__ = _refusal("a field used as a dict key or in a set (use == or a tuple)")
-    __int__ = __index__ = __float__ = __round__ = _refusal("a conversion to a plain number")
-    __str__ = __repr__ = __format__ = _refusal("a conversion to text")
-    __len__ = __iter__ = __contains__ = __getitem__ = _refusal("a look inside a text")
-    __truediv__ = __rtruediv__ = _refusal("division with / (use // and a constant)")
-    __pow__ = __rpow__ = __lshift__ = __rlshift__ = _refusal("a power")
-    __rfloordiv__ = __rmod__ = __divmod__ = __rdivmod__ = _refusal("this kind of division")
-    __xor__ = __rxor__ = __rshift__ = __rrshift__ = __invert__ = _refusal("an operation on bits")
+    __hash__ = refusal("a field used as a dict key or in a set (use == or a tuple)")
+    __int__ = __index__ = __float__ = __round__ = refusal("a conversion to a plain number")
+    __str__ = __repr__ = __format__ = refusal("a conversion to text")
+    __len__ = __iter__ = __contains__ = __getitem__ = refusal("a look inside a text")
+    __truediv__ = __rtruediv__ = refusal("division with / (use // and a constant)")
+    __pow__ = __rpow__ = __lshift__ = __rlshift__ = refusal("a power")
+    __rfloordiv__ = __rmod__ = __divmod__ = __rdivmod__ = refusal("this kind of division")
+    __xor__ = __rxor__ = __rshift__ = __rrshift__ = __invert__ = refusal("an operation on bits")
 
     @property
     def __class__(self) -> type:  # type: ignore[override]
@@ -135,21 +135,6 @@ class Symbol:
         if sys._getframe(1).f_code is inspect.ismethod.__code__:
             return Symbol  # a `LockedMachine` asks that of each attribute, and no number is one
         raise CannotFollow("`isinstance` of a field, which has one type")
-
-
-_look = _refusal("a look at a turn's calls (use `event.outlook`, or a guard of the call machine)")
-
-
-class Hidden:
-    """Stands for a turn's calls. Any stand-in that could be read would be one batch, not all."""
-
-    __bool__ = __len__ = __iter__ = __getitem__ = __contains__ = __eq__ = __hash__ = _look
-    __add__ = __radd__ = __lt__ = __gt__ = __getattr__ = __repr__ = _look
-    __class__ = property(_look)  # type: ignore
-
-
-# So that a `case [...]` asks for its length, and is refused.
-Sequence.register(Hidden)  # type: ignore[attr-defined]
 
 
 def lift(value: object) -> Symbol:

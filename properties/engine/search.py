@@ -1,6 +1,6 @@
 """The shortest way to a goal for each minimal set of faults.
 
-A plain shortest path would show a design's stall and hide its crash.
+A plain shortest path would show one fault's way there and hide another's.
 """
 
 from collections import defaultdict, deque

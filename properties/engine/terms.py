@@ -1,4 +1,4 @@
-"""Expressions over a turn's fields, as nested tuples such as ("+", ("var", ...), ("int", 1)).
+"""Expressions over a machine's variables, as nested tuples such as ("+", ("var", ...), ("int", 1)).
 
 Tuples are cheap to build and compare, and one expression can then go to z3 or back to Python.
 """
@@ -136,7 +136,7 @@ def _fold(term: Term) -> Term:
         case ("==" | "<=" | "<" as comparison, one, other) if one == other:
             return constant(comparison != "<")
         case ("==", ("-", one, ("int", amount)), other) if one == other:
-            return constant(amount == 0)  # an old lease
+            return constant(amount == 0)
     return term
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import z3
 
-from .candidates import Guesses
+from .guesses import Guesses
 from .solving import Solver, after, apply, to_z3
 from .system import Path, Place, System
 from .terms import Term, conjoin, conjuncts, evaluator, negate, variables
