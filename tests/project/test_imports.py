@@ -68,7 +68,7 @@ def modules_imported(folder):
 
 def test_no_modules_import_each_other_in_a_circle_even_for_types():
     graph = nx.DiGraph(edge for folder in MAY_IMPORT for edge in modules_imported(folder))
-    assert graph.has_edge("turnproof.runtime.runtime", "turnproof.runtime.worker.worker")
+    assert graph.has_edge("turnproof.runtime.node", "turnproof.runtime.worker.worker")
     assert list(nx.simple_cycles(graph)) == []
 
 
