@@ -12,7 +12,7 @@ from .layout import CannotDraw
 from .panels import stacked
 from .style import BLUE, GREY, INK, RED, TINT, cell, table, text
 
-MOST_PARTS = 400  # states and arrows. Graphviz takes minutes over more, and nobody could read it.
+MOST_PARTS = 1000  # states and arrows. Nobody could read more, and the layout gets slow.
 KEY = (
     "● the start.  Double border: final.  ↻ stays in its state.  Red: a fault.\n"
     "An arrow from a dashed box leaves every state in it.  A label reads: trigger, [conditions],"

@@ -9,17 +9,19 @@ from collections.abc import Iterator
 import networkx as nx
 
 from ...model import DesignError
-from ...properties.checking import MAX_STATES, explore
-from ...properties.plain.checking import whole_reach
+from ...properties.checking import MAX_STATES
+from ...properties.plain.checking import explore_plain, whole_reach
 from ...properties.plain.endings import Endings
 from ...properties.plain.reach import Edge, Reach
 from ...properties.plain.subject import Plain
 from ..ci import writable
 from .names import plain as identifier
 
+MOST_NODES = 50_000  # more than a viewer shows, and soon reached by a count that has no end
+
 
 def graphml(machine: Plain) -> str:
-    explored = explore(machine)
+    explored = explore_plain(machine, MOST_NODES)
     graph = nx.MultiDiGraph(name=machine.name)
     for node, data in explored.nodes(data=True):
         values = {f"model.{name}": _plain(value) for name, value in data.get("values", {}).items()}

@@ -88,7 +88,7 @@ def test_json_has_the_paths_and_the_warnings():
     ],
 )
 def test_bad_input(line, words):
-    wide = "machine = Machine(states=list(map(str, range(500))), auto_transitions=False)"
+    wide = "machine = Machine(states=list(map(str, range(1001))), auto_transitions=False)"
     write({"held.py": f"{SOUND}\norder = Order()", "wide.py": f"{SOUND}\n{wide}"})
     assert words in run(line, 2)
 
