@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from transitions import Machine
@@ -43,6 +43,7 @@ def without_automatic(
     for row in rows:
         rivals[row.scope, row.trigger, row.source].append(row)
 
+    again = _added_again(rivals.values(), added)
     kept: list[Row] = []
     left_out: set[str] = set()
     for (_, trigger, source), tried in rivals.items():
@@ -50,8 +51,9 @@ def without_automatic(
         if first is None:
             kept += tried
             continue
-        # One from a state to its own substate can be added twice.
-        twice = first.dest and len(first.dest) > 1 and first.dest[:1] == source
+        # One from a state to its own substate can be there twice, too.
+        dest = first.dest or ()
+        twice = {source, dest[:1]} & again or (len(dest) > 1 and dest[:1] == source)
         own = [row for row in tried if row is not first and not (twice and _repeats(row, first))]
         if own and all(_repeats(row, first) for row in own):
             kept += own  # it makes no difference which of them runs
@@ -61,6 +63,16 @@ def without_automatic(
         else:
             left_out.add(trigger)
     return kept, len(left_out)
+
+
+def _added_again(rivals: Iterable[Sequence[Row]], added: set[Row]) -> set[Path]:
+    """A state that is added a second time gets all its automatic transitions a second time."""
+    once: set[Path] = set()
+    twice: set[Path] = set()
+    for tried in rivals:
+        if copies := [row for row in tried if row in added and len(row.dest or ()) == 1]:
+            (twice if len(copies) > 1 else once).add(copies[0].source)
+    return twice - once
 
 
 def _repeats(row: Row, first: Row) -> bool:

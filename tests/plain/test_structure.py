@@ -53,6 +53,7 @@ BOX = {"name": "b", "children": ["x", {"name": "y", "final": True}], "initial": 
         (machine([(*GO, True)]), "callbacks_exist", [], "bool is not callable"),
         (machine([(*GO, "p")], model=[Model(), State("")]), "callbacks_exist", [], "State has no"),
         (machine([GO], "abc"), "every_state_is_reachable", [], "`c` cannot be reached"),
+        (machine([GO], "abcc"), "every_state_is_reachable", [], "`c` cannot be reached"),
         (machine([GO, ("go", "a", "a", "p")]), "no_transition_is_shadowed", [], "by `go: a -> b`"),
         (machine([(*GO, "p"), (*GO, ["p", "q"])]), "no_transition_is_shadowed", [], "p and q`"),
         (machine([(*GO, "p"), (*GO, None, "p"), GO]), "no_transition_is_shadowed", [], "never"),
