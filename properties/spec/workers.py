@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...model import StopModel
+from ...model.declaring import BUILT_IN_DUTIES
 from ...model.events import FENCED, VERDICTS
 from ..language import Change, State, across_turns, all_of, always, on_each_step
 
@@ -63,10 +64,18 @@ single_writer = all_of(
 )
 
 
+def _owes_what_its_state_may(s: State) -> bool:
+    """No worker would know what to do about a duty that is left over from another state."""
+    state = s.turn.vocabulary.state(s.turn.state)
+    return s.turn.duty in (*BUILT_IN_DUTIES, state.duty if state and state.duty else "none")
+
+
 @always
 def always_driven(s: State) -> bool:
     """An unfinished turn has a lease, a person or a service that it waits for, or a stored timer
     that fires once no turn is ahead of it."""
+    if s.turn.vocabulary.states and not _owes_what_its_state_may(s):
+        return False
     if s.turn.ended or s.awaits_the_outside:
         return True
     return s.turn.leased or s.seen.undecided or s.turn.duty in ("start", "review")
