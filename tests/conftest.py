@@ -9,7 +9,13 @@ from remembering import remember_the_default
 pytest.register_assert_rewrite("harness", "controlled", "simulation", "paths")
 
 # These ask nothing of a store that other tests do not, so one backend is enough.
-NO_NEW_SQL = {"test_field", "test_runtime_hooks", "test_serve_access"}
+NO_NEW_SQL = {
+    "test_field",
+    "test_runtime_hooks",
+    "test_serve_access",
+    "test_chat_sdk",
+    "test_own_states",
+}
 
 # What `--quick` runs, on SQLite alone: folders and files that need no other program.
 QUICK = (
@@ -126,7 +132,9 @@ def pytest_runtest_makereport():
 
 def pytest_generate_tests(metafunc):
     if "new_store" in metafunc.fixturenames:
-        backends = ["sqlite"] if metafunc.module.__name__ in NO_NEW_SQL else ["sqlite", "postgres"]
+        repeats = metafunc.module.__name__ in NO_NEW_SQL
+        repeats &= "every_store" not in metafunc.function.__name__
+        backends = ["sqlite", pytest.param("postgres", marks=[pytest.mark.thorough] * repeats)]
         metafunc.parametrize("new_store", backends, indirect=True)
 
 
@@ -142,9 +150,9 @@ def new_store(request, tmp_path):
 
 @pytest.fixture
 def stride(request):
-    """Of a long series of runs, PostgreSQL takes every fourth: each costs three times as much."""
+    """Of a long series of runs, PostgreSQL takes every eighth: each costs three times as much."""
     on_postgres = request.node.callspec.params["new_store"] == "postgres"
-    return 4 if on_postgres and not request.config.getoption("thorough") else 1
+    return 8 if on_postgres and not request.config.getoption("thorough") else 1
 
 
 @pytest.fixture

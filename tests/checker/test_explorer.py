@@ -37,7 +37,7 @@ def test_either_message_can_end_in_any_way_that_two_messages_allow(graph):
 
 def test_the_world_brings_every_fault_and_only_the_refused_ones_leave_no_edge(graph):
     on_edges = {action.fault for *_, action in graph.edges(data="action")}
-    assert set(FAULTS) - on_edges == {"repeated_wake", "stale_write"}
+    assert set(FAULTS) - on_edges == {"repeated_wake", "stale_write", "own_event"}  # it has none
 
 
 def never(s):

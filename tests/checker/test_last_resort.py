@@ -8,7 +8,7 @@ from searching import ONE_RECOVERY
 
 from turnproof.model import DEFAULT, Event, Fired, Frame, Step, StopModel, step
 from turnproof.model.events import DESIGN_ERROR
-from turnproof.model.last_resort import LAST_RESORT
+from turnproof.model.last_resort import last_resort
 from turnproof.model.machines import fire_all
 from turnproof.model.record import SETTLED
 from turnproof.properties.checking import collector_paused, rules_of
@@ -64,7 +64,7 @@ def fails_visibly(s, design):
     assert (StopModel() in effects) == s.turn.leased
 
     taken = Step(s.turn, s.turn.copy(), Event(DESIGN_ERROR), s.policy, NOW_MS)
-    change = Change.of(fire_all(taken, LAST_RESORT), s.seen)
+    change = Change.of(fire_all(taken, last_resort(s.turn.vocabulary)), s.seen)
     assert (change.after, change.effects) == (turn, effects)
     broken = [rule for rule in RULES if change.breaks(rule)]
     after = change.state_after

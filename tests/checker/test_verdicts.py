@@ -97,6 +97,7 @@ def test_a_worker_that_gives_up_on_its_own_calls_is_found():
     assert (verdict.name, story.moments[-1].fired[0]) == ("approval_is_respected", "again")
 
 
+@pytest.mark.thorough
 def test_a_call_that_runs_when_its_worker_is_lost_is_found_late_in_a_batch(no_short_search):
     eager = row("run").but(name="eager", on="interrupt", when=late_in_the_batch)
     design = SMALL.add(eager.but(name="stay", dest=None, when=(), do=show_call), before="abandon")
@@ -138,7 +139,7 @@ def charge_twice(s):
 @pytest.mark.parametrize(
     ("update", "name"),
     [
-        (forgive_from_the_fifth, "budget_bounds_calls"),
+        pytest.param(forgive_from_the_fifth, "budget_bounds_calls", marks=pytest.mark.thorough),
         (forget_short_attempts, "budget_bounds_calls"),
         (charge_twice, "budget_not_wasted"),
     ],

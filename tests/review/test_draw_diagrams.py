@@ -120,7 +120,9 @@ def test_each_report_is_drawn_beside_the_default_designs_answer(lay_out):
 
 def test_the_dot_does_not_depend_on_the_order_of_sets():
     code = (
-        "from turnproof.properties.checking import *\n"
+        "from turnproof.properties import load_design\n"
+        "from turnproof.properties.explorer.bounds import Bounds, small_policy\n"
+        "from turnproof.properties.explorer.graph import Explorer, Limits\n"
         "from turnproof.review.diagrams import machines, reachable\n"
         "design = load_design('think-0.15')\n"
         "run = Explorer(design, [], Limits(500)).explore(Bounds(1, small_policy(design)))\n"

@@ -178,7 +178,7 @@ def test_another_process_gives_the_same_fingerprint(write, seed):
     name = f"{write(SOURCE)}:design"
     code = (
         "from turnproof.properties import load_design\n"
-        "from turnproof.runtime.journal import fingerprint\n"
+        "from turnproof.runtime.commit.journal import fingerprint\n"
         f"print(fingerprint(load_design({name!r})))"
     )
     environment = os.environ | {"PYTHONHASHSEED": seed}
