@@ -13,7 +13,7 @@ from ..result import Result, Search, Verdict
 from .callbacks import callbacks_exist
 from .faults import Doubt, Fault
 from .outline import Outline, Path, Row
-from .overrides import steering
+from .overrides import kept_methods, steering
 from .reach import Reach
 from .shadows import warnings
 from .spec import check_spec, explore_spec
@@ -27,6 +27,7 @@ ASSUMPTIONS = (
     "a condition that is asked twice, with no callback in between, gives the same answer",
     "callbacks do not raise, and change the state only through triggers",
 )
+AS_FIRED = "The check takes it to fire the trigger."
 
 
 class Claim(NamedTuple):
@@ -57,7 +58,10 @@ class Checked:
                 tuple(map(self._verdict, checks_of(outline))),
                 assuming="Assumed",
                 assumptions=ASSUMPTIONS,
-                warnings=tuple(warnings(reach)),
+                warnings=(
+                    *warnings(reach),
+                    *(f"{each}. {AS_FIRED}" for each in kept_methods(outline)),
+                ),
                 notes=tuple(_notes(outline)),
             )
             if spec := machine.spec:

@@ -33,14 +33,14 @@ class Rig:
         if self.now.model is self._before.model:
             raise DesignError("a Spec's factory must give a fresh model each time it is called")
         machine = self.now.machine
-        rows = read(machine, "the machine").rows
-        triggers = dict.fromkeys(row.trigger for row in rows if not row.automatic)
+        outline = read(machine, "the machine")
+        triggers = dict.fromkeys(row.trigger for row in outline.rows if not row.automatic)
         callbacks = callbacks_of(machine)
         check_names("arguments", spec.arguments, "trigger", triggers)
         check_names("skip", spec.skip, "callback", dict.fromkeys(c.name for c in callbacks))
         self.calls = [Call(t, each) for t in triggers for each in spec.arguments.get(t, [()])]
 
-        self.survey = survey = Survey(spec, callbacks, self.now, self._before)
+        self.survey = survey = Survey(spec, outline, callbacks, self.now, self._before)
         self.now.fixed |= survey.differing
         self._before.fixed |= survey.differing
         self.start = self.now.save()

@@ -13,7 +13,8 @@ from ....model import DesignError
 from ....vetting.bytecode import nested
 from ....vetting.values import is_standard, shown
 from ...language import Rule
-from ..outline import Callback
+from ..outline import Callback, Outline
+from ..overrides import kept_methods
 from .declaration import Spec
 from .instance import SCRATCH, Instance
 from .objections import beyond_symbols, beyond_the_state
@@ -23,9 +24,15 @@ from .reach import Reach, is_library, located
 
 class Survey:
     def __init__(
-        self, spec: Spec, callbacks: Iterable[Callback], one: Instance, other: Instance
+        self,
+        spec: Spec,
+        outline: Outline,
+        callbacks: Iterable[Callback],
+        one: Instance,
+        other: Instance,
     ) -> None:
         self._one, self._machines = one, (one.machine, other.machine)
+        self._kept = list(kept_methods(outline))
         names = (vars(part).get("_name") for part in parts_of(one.machine, ()))
         given = [
             *(one.model, one.machine, one.state_attribute),
@@ -44,6 +51,9 @@ class Survey:
 
     def against_steps(self) -> Iterator[str]:
         """Why no trigger is to be fired."""
+        # Such a method may wrap the trigger or be its callback, so neither way to fire it is safe.
+        for kept in self._kept:
+            yield f"{kept}; rename it and make it a callback"
         for why in beyond_the_state(self.of_steps, self._machines):
             yield f"{why}, which the check cannot follow; `skip` leaves a callback out"
         if self._one.is_random:
