@@ -1,15 +1,18 @@
 """Whether each callback can be found, the way `Machine.resolve_callable` looks for it."""
 
 import dis
+import inspect
+import sys
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import partial
 from importlib import import_module
 from math import inf
-from types import FunctionType
-from typing import NamedTuple
+from types import FunctionType, MethodType
+from typing import Any, NamedTuple
 
 from transitions import Machine
+from transitions.extensions.asyncio import AsyncMachine
 
 from .answers import identity
 from .faults import Doubt, Fault, did_you_mean
@@ -20,6 +23,7 @@ from .reach import Edge, Reach
 
 MISSING = object()
 WHEN_ASKED = ("conditions", "unless", "prepare")
+RESOLVERS = ("resolve_callable", "callback", "callbacks")
 
 
 class Use(NamedTuple):
@@ -36,10 +40,10 @@ def callbacks_exist(reach: Reach) -> Iterator[Fault | Doubt]:
     uses: dict[Hashable, list[Use]] = defaultdict(list)
     for use in _uses(reach):
         uses[identity(use.callback)].append(use)
-    resolver = own_method(type(outline.machine), ("resolve_callable", "callback", "callbacks"))
+    resolver = own_method(type(outline.machine), RESOLVERS)
     for same in uses.values():
         target, owner, _, edge = min(same, key=lambda use: use.edge.source if use.edge else inf)
-        if not (found := _look_for(target, outline)):
+        if not (found := _look_for(target, outline) or _never_awaited(target, outline)):
             continue
         if resolver:
             yield Doubt(f"only running {resolver} would tell what `{target.name}` is")
@@ -91,6 +95,34 @@ def _look_for(callback: Callback, outline: Outline) -> Fault | Doubt | None:
         return Doubt(f"the machine has no model in which to look for `{name}`; name a model")
     found = [_missing(name, model, outline) for model in lacking]
     return next((each for each in found if isinstance(each, Fault)), found[0])
+
+
+def _never_awaited(callback: Callback, outline: Outline) -> Fault | None:
+    if issubclass(type(outline.machine), AsyncMachine):
+        return None
+    functions = [callback.target]
+    if callback.is_named:
+        functions = [stored(model, callback.name) for model in outline.models]
+        module, _, name = callback.name.rpartition(".")
+        functions.append(stored(sys.modules.get(module), name))
+    if any(map(_is_async, functions)):
+        return Fault(f"`{callback.name}` is `async def`, which only an `AsyncMachine` awaits.")
+    return None
+
+
+def _is_async(function: Any) -> bool:
+    """Unlike `inspect`, this asks an object of the user's nothing."""
+    kind = type(function)
+    if issubclass(kind, partial):
+        return _is_async(function.func)
+    if kind in (MethodType, staticmethod, classmethod):
+        return _is_async(function.__func__)
+    if kind is property:
+        return _is_async(function.fget)
+    if kind is not FunctionType:
+        function = stored(kind, "__call__")
+    flags = function.__code__.co_flags if type(function) is FunctionType else 0
+    return bool(flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR))
 
 
 def _missing(name: str, model: object, outline: Outline) -> Fault | Doubt:

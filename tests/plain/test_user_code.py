@@ -1,8 +1,11 @@
 """Code of the user's that the table of transitions does not show."""
 
+import gc
+from functools import partial
+
 import pytest
 from specs import Counter, counter
-from transitions.extensions import MachineFactory
+from transitions.extensions import AsyncMachine, MachineFactory
 
 from turnproof.properties import Spec, always, check
 
@@ -24,3 +27,26 @@ def test_a_method_with_a_triggers_name_is_named_and_not_run(nested, locked):
     assert "no verdict: `tick()` calls the model's own `Own.tick`" in result["below_3"].summary
     assert "`Own.tick`" in result.warnings[0]
     assert not check(counter(kind=kind)).warnings
+
+
+class Waiting(Counter):
+    async def bump(self):
+        self.n += 1
+
+    async def __call__(self): ...
+
+
+@pytest.mark.parametrize("slot", ["conditions", "after"])
+@pytest.mark.parametrize("target", ["bump", partial(Waiting.bump), Waiting([]), "asyncio.sleep"])
+def test_an_async_callback_needs_an_async_machine(slot, target):
+    rows = [{"trigger": "go", "source": "a", "dest": "b", slot: target}]
+    (story,) = check(Waiting(rows))["callbacks_exist"].counterexamples
+    assert "is `async def`" in story.breaks
+    assert check(Waiting(rows, AsyncMachine))["callbacks_exist"].outcome == "holds"
+
+
+def test_a_coroutine_that_is_never_awaited_passes_nothing(recwarn):
+    result = check(Spec(counter(Waiting), [below_3]))
+    gc.collect()
+    assert "no verdict: bump gives a coroutine" in result["below_3"].summary
+    assert not [each for each in recwarn if each.category is RuntimeWarning]

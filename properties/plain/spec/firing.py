@@ -10,9 +10,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from transitions import EventData, Machine
+from transitions.extensions.asyncio import AsyncMachine
 
 from ...engine.symbolic import Symbol
 from ..outline import Callback
+from ..overrides import own_method
 
 MOST_ROUNDS = 10_000  # of callbacks in one step; only triggers that fire each other come near it
 
@@ -41,6 +43,8 @@ class Happenings:
     escaped: BaseException | None = None
     misfit: str = ""
     """A callback that cannot take the arguments."""
+    unawaited: str = ""
+    """A callback that gave a coroutine to a machine that awaits none."""
     is_endless: bool = False
 
     @property
@@ -65,6 +69,8 @@ class Hooks:
     def __init__(self, machine: Machine, skip: Collection[str]) -> None:
         self._machine, self._skip = machine, skip
         self._resolve, self._run_all = machine.resolve_callable, machine.callbacks
+        runs_its_own_way = own_method(type(machine), ("callback", "callbacks"))
+        self._may_await = isinstance(machine, AsyncMachine) or bool(runs_its_own_way)
         self._loop: asyncio.AbstractEventLoop | None = None
         self.seen, self._answer = Happenings(), lambda _: True
 
@@ -127,6 +133,10 @@ class Hooks:
             raise
         if type(result) is Symbol:  # an `AsyncMachine` would ask for its class
             return _Returned(lambda target: bool(result + 0 == int(target)))
+        if inspect.iscoroutine(result) and not self._may_await:
+            self.seen.unawaited = name
+            result.close()  # or Python warns of it
+            return result
         return self._awaited(result) if inspect.iscoroutine(result) else result
 
     async def _awaited(self, result: Awaitable[Any]) -> Any:

@@ -141,6 +141,8 @@ class Rig:
     def _failure(self, call: Call, seen: Happenings, on_symbols: bool) -> str:
         if seen.is_endless:
             return f"{call.trigger} fires other triggers without end"
+        if seen.unawaited:
+            return f"{seen.unawaited} gives a coroutine, which only an `AsyncMachine` awaits"
         # An unknown number may be what caused one of these, so it is no use that it was handled.
         odd = (e for e in seen.raised if on_symbols and isinstance(e, TypeError | AttributeError))
         if error := seen.escaped or next(odd, None):
