@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from inspect import getdoc
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import networkx as nx
 
@@ -12,6 +12,7 @@ from ...model import DesignError
 from ..result import Result, Search, Verdict
 from .callbacks import callbacks_exist
 from .faults import Doubt, Fault
+from .jumps import jumps_among
 from .outline import Outline, Path, Row
 from .overrides import kept_methods, steering
 from .reach import Reach
@@ -43,7 +44,24 @@ class Checked:
     ) -> None:
         outline, deadline = machine.outline, time.monotonic() + timeout_ms / 1000
         self.spec = machine.spec
-        self.reach = reach = Reach(outline, max_states, deadline, progress)
+        reach, with_data = Reach(outline, max_states, deadline, progress), None
+        if spec := machine.spec:
+            left_ms = max(1, round((deadline - time.monotonic()) * 1000))
+            moves: list[tuple[Any, str, Any]] = []
+            with machine.imports():
+                with_data = check_spec(
+                    spec,
+                    outline.name,
+                    max_states=max_states,
+                    timeout_ms=left_ms,
+                    progress=progress,
+                    moves=moves,
+                )
+            if not reach.stopped_by and (jumps := jumps_among(moves, reach)):
+                # The data may have used up the time, and this search has ended once already.
+                deadline = time.monotonic() + timeout_ms / 1000
+                reach = Reach(outline, max_states, deadline, progress, jumps)
+        self.reach = reach
         self.blamed: dict[Path | Row, str] = {}
         """The states and transitions that are at fault, with the first property that says so."""
         self._override = steering(outline)
@@ -64,12 +82,8 @@ class Checked:
                 ),
                 notes=tuple(_notes(outline)),
             )
-            if spec := machine.spec:
-                left_ms = max(1, round((deadline - time.monotonic()) * 1000))
-                with_data = check_spec(
-                    spec, outline.name, max_states=max_states, timeout_ms=left_ms, progress=progress
-                )
-                self.result = _joined(self.result, with_data)
+        if with_data:
+            self.result = _joined(self.result, with_data)
 
     def _verdict(self, check: Check) -> Verdict[Story]:
         claim = Claim(check.__name__, getdoc(check) or "")

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import inf
 from typing import Any, NamedTuple
@@ -29,8 +29,9 @@ class Reach:
         max_states: int,
         deadline: float = inf,
         progress: Callable[[str], None] = lambda _: None,
+        jumps: Mapping[Configuration, Sequence[Firing]] | None = None,
     ) -> None:
-        self.outline = outline
+        self.outline, self._jumps = outline, jumps or {}
         self.nodes: list[Configuration] = list(outline.starts)
         self.edges: list[Edge] = []
         """Also those of a trigger that does nothing, or raises."""
@@ -49,7 +50,7 @@ class Reach:
         for source, configuration in enumerate(self.nodes):  # which grows meanwhile
             if source % 1000 == 0:
                 progress(f"{self.outline.name}: {len(self.nodes):,} states")
-            for firing in standin.firings(configuration):
+            for firing in self._firings(standin, configuration):
                 if time.monotonic() > deadline:
                     return "the time limit"
                 edge = Edge(source, firing, numbers.setdefault(firing.after, len(self.nodes)))
@@ -60,6 +61,13 @@ class Reach:
                     self._arrival[edge.target] = edge
                 self.edges.append(edge)
         return ""
+
+    def _firings(self, standin: StandIn, before: Configuration) -> Iterator[Firing]:
+        led_to: set[Configuration] = set()
+        for firing in standin.firings(before):
+            led_to.add(firing.after)
+            yield firing
+        yield from (jump for jump in self._jumps.get(before, ()) if jump.after not in led_to)
 
     @property
     def steps(self) -> list[Edge]:
@@ -82,6 +90,7 @@ class Reach:
         facts = [f"not ({row.guard})" for row in firing.refused]
         facts += (row.guard for row in firing.taken if row.conditions)
         note = f"if {' and '.join(dict.fromkeys(facts))}" if facts else ""
+        note = "by a callback" if firing.is_jump else note
         return Move(firing.trigger, self.outline.spell_all(firing.after), note=note)
 
     def graph(self) -> "nx.MultiDiGraph[int]":

@@ -49,6 +49,12 @@ def read(subject: object, name: str) -> Outline:
     )
 
 
+def configuration_of(state: object, outline: Outline) -> Configuration:
+    """Of a model's state. Nothing if the machine has no such state."""
+    paths = _paths(state, outline.states, outline.separator)
+    return paths if set(paths) <= outline.states.keys() else ()
+
+
 def _scopes(scope: Any, path: Path, nested: bool) -> Iterator[tuple[Path, Any]]:
     yield path, scope
     if nested or not path:

@@ -31,6 +31,8 @@ class Firing:
     entered: list[Path] = field(default_factory=list)
     error: str = ""
     """What `transitions` raised."""
+    is_jump: bool = False
+    """A callback made this move, so the row that is taken is none of the machine's."""
 
 
 class StandIn:

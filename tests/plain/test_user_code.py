@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 from specs import Counter, counter
+from transitions import Machine, State
 from transitions.extensions import AsyncMachine, MachineFactory
 
 from turnproof.properties import Spec, always, check
@@ -50,3 +51,26 @@ def test_a_coroutine_that_is_never_awaited_passes_nothing(recwarn):
     gc.collect()
     assert "no verdict: bump gives a coroutine" in result["below_3"].summary
     assert not [each for each in recwarn if each.category is RuntimeWarning]
+
+
+@pytest.mark.parametrize("at", [2, 5_000])
+@pytest.mark.parametrize("passing", [False, True])
+def test_the_structure_counts_the_moves_that_callbacks_made(at, passing):
+    class Jumping:
+        def __init__(self):
+            self.n = 0
+            states = ["a", State("b", on_enter=["end"] * passing), State("c", final=True)]
+            rows = [{"trigger": "tick", "source": "a", "dest": None, "after": "bump"}]
+            self.machine = Machine(self, states, "a", [*rows, ["end", "b", "c"]])
+
+        def bump(self):
+            self.n += 1
+            if self.n == at:
+                self.to_b()
+
+    @always
+    def stays(m):
+        return m.state == "a"
+
+    result = check(Spec(Jumping, [stays]))
+    assert [v.name for v in result.verdicts if v.outcome != "holds"] == ["stays"]

@@ -1,7 +1,7 @@
 """A machine with its data: the callbacks run, and properties of the user's own are checked."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .declaration import Spec
 
@@ -24,11 +24,15 @@ def check_spec(
     max_states: int = MAX_STATES,
     timeout_ms: int = TIMEOUT_MS,
     progress: Callable[[str], None] = lambda _: None,
+    moves: list[tuple[Any, str, Any]] | None = None,
 ) -> "Result[Story]":
-    """Give each of its properties a verdict."""
+    """Give each of its properties a verdict.
+
+    `moves` gets each change of the machine's state that a run made: from, on which trigger, to.
+    """
     from .checking import check  # the engines load on first use
 
-    return check(spec, name, max_states, timeout_ms, progress)
+    return check(spec, name, max_states, timeout_ms, progress, [] if moves is None else moves)
 
 
 def explore_spec(spec: Spec, *, max_states: int = MAX_STATES) -> "nx.MultiDiGraph[int]":

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, redirect_stdout
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 
@@ -33,10 +34,16 @@ ASSUMPTIONS = (
 
 
 def check(
-    spec: Spec, name: str, max_states: int, timeout_ms: int, progress: Callable[[str], None]
+    spec: Spec,
+    name: str,
+    max_states: int,
+    timeout_ms: int,
+    progress: Callable[[str], None],
+    moves: list[tuple[Any, str, Any]],
 ) -> Result[Story]:
     with _quiet(), closing(Rig(spec)) as rig:
         run = _Check(rig, max_states, time.monotonic() + timeout_ms / 1000, progress)
+    moves += rig.moves
     graph, assumptions = run.graph, list[str](ASSUMPTIONS)
     if spec.skip:
         skipped = ", ".join(sorted(spec.skip))

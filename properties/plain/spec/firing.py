@@ -13,6 +13,7 @@ from transitions import EventData, Machine
 from transitions.extensions.asyncio import AsyncMachine
 
 from ...engine.symbolic import Symbol
+from ..finding import own_attributes
 from ..outline import Callback
 from ..overrides import own_method
 
@@ -46,6 +47,8 @@ class Happenings:
     unawaited: str = ""
     """A callback that gave a coroutine to a machine that awaits none."""
     is_endless: bool = False
+    trail: list[Any] = field(default_factory=list)
+    """The machine's states in turn, also those that it only passed through."""
 
     @property
     def is_taken(self) -> bool:
@@ -86,6 +89,7 @@ class Hooks:
     def fire(self, model: object, call: Call, answer: Answer) -> Happenings:
         self._answer = answer
         with self as seen:
+            seen.trail.append(self._state_of(model))
             try:
                 # This is `model.trigger`, which a model may have a method of its own for.
                 result = self._machine._get_trigger(model, call.trigger, *call.arguments)
@@ -95,6 +99,7 @@ class Hooks:
                 seen.escaped = error
             finally:
                 self._answer = lambda _: True
+            seen.trail.append(self._state_of(model))
         return seen
 
     def close(self) -> None:
@@ -103,11 +108,17 @@ class Hooks:
 
     def _callbacks(self, callbacks: Any, event: EventData) -> Any:
         self.seen.event = self.seen.event or event
+        # Parallel regions move one by one, through mixes that are no state of the machine.
+        if type(state := self._state_of(event.model)) is not list:
+            self.seen.trail.append(state)
         self._rounds += 1
         if self._rounds > MOST_ROUNDS:
             self.seen.is_endless = True
             raise Endless
         return self._run_all(callbacks, event)
+
+    def _state_of(self, model: object) -> Any:
+        return own_attributes(model).get(self._machine.model_attribute)
 
     def _resolved(self, callback: Any, event: EventData) -> Callable[..., Any]:
         self.seen.ran_callbacks = True

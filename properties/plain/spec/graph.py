@@ -79,6 +79,8 @@ class Graph:
             for outcome in outcomes if any(each.is_step for each in outcomes) else ():
                 action, after = outcome.action, outcome.after
                 self.doubt = self.doubt or outcome.doubt
+                if self.is_whole:
+                    self._rig.witness(action.trigger, outcome.trail)
                 self.is_whole &= outcome.is_whole
                 if outcome.is_step and self.is_whole:
                     self._judge("step", node, [action], after, state, action.trigger)

@@ -69,7 +69,9 @@ class _Replay:
             return number >= len(action.answers) or action.answers[number][1]
 
         call = self._rig.calls[action.number]
-        return self.instance.hooks.fire(self.instance.model, call, answer)
+        seen = self.instance.hooks.fire(self.instance.model, call, answer)
+        self._rig.witness(call.trigger, seen.trail)
+        return seen
 
     def _told(self, action: Action) -> Move:
         self.before = self.instance.save()

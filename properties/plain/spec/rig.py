@@ -1,6 +1,7 @@
 """A Spec's machine, set up so that both engines can take a step from any state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from transitions import MachineError
@@ -17,7 +18,7 @@ from .reach import located
 from .steps import Action, Outcome, Step, either_way
 from .surroundings import watch_over
 from .survey import Survey
-from .values import Values
+from .values import Values, frozen
 from .watch import changing_frame
 
 NO_STATE = "which is no part of the model's state"
@@ -49,6 +50,14 @@ class Rig:
         self._goes_by_state_alone = is_stored and not survey.of_steps.overrides
         self._culprits: dict[str, str] = {}
         self._invalid: set[tuple[str, Any]] = set()
+        self.moves: dict[tuple[Any, str, Any], None] = {}
+        """Each change of the machine's state that a run has made: from, on and to."""
+
+    def witness(self, trigger: str, trail: Sequence[Any]) -> None:
+        """Only for a step of a real run, which one on unknown numbers need not be."""
+        for before, after in pairwise(trail):
+            if before != after:
+                self.moves[frozen(before), trigger, frozen(after)] = None
 
     def fire(self, state: Values, number: int) -> Outcome:
         """To be called within `ways_through`, which takes each skipped condition both ways."""
@@ -78,7 +87,7 @@ class Rig:
         doubt = hidden or ("" if is_invalid else self._failure(call, seen, Symbol in state.kinds))
         taken = seen.is_taken or bool(doubt)
         action = Action(number, call.trigger, (*seen.answers,))
-        return Outcome(action, after, taken or _differ(state, after), doubt, not hidden)
+        return Outcome(action, after, taken or _differ(state, after), doubt, not hidden, seen.trail)
 
     def holds(self, test: Callable[[Any], bool], state: Values, *came_by: Any) -> bool:
         """Of a state, or of a step if `came_by` gives the state before it and the trigger."""

@@ -1,5 +1,6 @@
 """A step, as a property sees it and as the engines do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -43,6 +44,7 @@ class Outcome(NamedTuple):
     """Why nothing can pass, if this can happen."""
     is_whole: bool = True
     """`after` has all that the step changed."""
+    trail: Sequence[Any] = ()
 
 
 def either_way(number: int) -> bool:

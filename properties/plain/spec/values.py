@@ -19,7 +19,7 @@ class Values(NamedTuple):
     @classmethod
     def of(cls, attributes: Mapping[str, Any]) -> "Values":
         names = sorted(attributes)
-        values = tuple(_frozen(attributes[name]) for name in names)
+        values = tuple(frozen(attributes[name]) for name in names)
         return cls(_shared((*names,)), _shared((*map(type, values),)), values)
 
     @property
@@ -46,9 +46,9 @@ def _shared(value: tuple[Any, ...]) -> tuple[Any, ...]:
     return value
 
 
-def _frozen(value: Any) -> Any:
+def frozen(value: Any) -> Any:
     """Parallel states are a list."""
-    return tuple(map(_frozen, value)) if type(value) is list else value
+    return tuple(map(frozen, value)) if type(value) is list else value
 
 
 def _thawed(value: Any) -> Any:
