@@ -4,7 +4,7 @@ import gc
 from functools import partial
 
 import pytest
-from specs import Counter, counter
+from specs import Counter, checked, counter
 from transitions import Machine, State
 from transitions.extensions import AsyncMachine, MachineFactory
 
@@ -74,3 +74,30 @@ def test_the_structure_counts_the_moves_that_callbacks_made(at, passing):
 
     result = check(Spec(Jumping, [stays]))
     assert [v.name for v in result.verdicts if v.outcome != "holds"] == ["stays"]
+
+
+@always
+def not_negative(m):
+    return m.n >= 0
+
+
+def test_a_printed_number_is_proved():
+    class Printing(Counter):
+        def bump(self):
+            self.n += 1
+            print("count", self.n)
+
+    assert checked(counter(Printing), not_negative).outcome == "holds"
+
+
+@pytest.mark.parametrize("is_bounded", [False, True])
+def test_a_higher_limit_is_advised_only_if_the_search_can_end(is_bounded):
+    class Formatting(Counter):
+        def bump(self):
+            if not is_bounded or self.n < 50:
+                self.n += 1
+            print(f"count {self.n}")
+
+    result = checked(counter(Formatting), not_negative)
+    assert result.outcome == "unknown"
+    assert ("--max-states" in result.headline) == is_bounded

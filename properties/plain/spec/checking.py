@@ -52,11 +52,13 @@ def check(
         assumptions.append(FAIRNESS)
     states, edges = len(graph.edges), sum(map(len, graph.edges))
     extent = "every state" if graph.is_complete else "the states nearest the start"
+    # The headline advises raising a limit that is named here. Each verdict still names it.
+    limit = "" if run.is_endless else run.stopped_by
     return Result(
         name,
         states,
         edges,
-        (Search(f"with data, {extent}", states, edges, run.stopped_by),) if states else (),
+        (Search(f"with data, {extent}", states, edges, limit),) if states else (),
         tuple(map(run.verdict, spec.properties)),
         assuming="Assumed",
         assumptions=(*assumptions,),
@@ -106,6 +108,8 @@ class _Check:
         self._stories: dict[Rule, Story] = {}
         self._proofs: dict[Rule, Proof] = {}
         self.graph, self.stopped_by = Graph(rig, self._rules), ""
+        self.is_endless = False
+        """No limit is high enough for the search to end."""
 
         self._search(min(max_states, SHORT_SEARCH))
         if self.graph.is_complete:
@@ -115,8 +119,9 @@ class _Check:
             safety = [rule for rule in self._open() if rule.kind != "eventually"]
             self._proofs = prove(rig, safety, self.graph.nodes, deadline)
             left = self._open()
-            if left and all(rule.kind == "eventually" for rule in left):
-                self.graph.is_hopeless = outgrows(rig, max_states, deadline)
+            self.is_endless = bool(left) and outgrows(rig, max_states, deadline)
+            if all(rule.kind == "eventually" for rule in left):
+                self.graph.is_hopeless = self.is_endless
         self._search(max_states)
 
     def verdict(self, subject: Property) -> Verdict[Story]:

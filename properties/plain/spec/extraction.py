@@ -17,6 +17,7 @@ from ...engine.symbolic import Decisions, Symbol, Unfollowable, condition, lift,
 from ...engine.system import Path, Place, System
 from ...engine.terms import FALSE, Term, conjoin, constant, disjoin, variable
 from ...language import Rule
+from .printing import printing_no_symbols
 from .rig import Rig, Unjudged
 from .steps import Action, Outcome, is_answer
 from .values import Values
@@ -39,7 +40,8 @@ class Extraction:
         self._counters: dict[str, Term] = {}
         while True:
             try:
-                self._extract()
+                with printing_no_symbols():
+                    self._extract()
                 return
             except _Counts as found:
                 self._counters |= {name: variable(f"model.{name}", int) for name in found.args}

@@ -21,6 +21,7 @@ from ...engine.terms import Term, constant, disjoin, evaluator
 from ...language import Rule
 from ..story import Story
 from .extraction import Extraction
+from .printing import guessing_texts
 from .replay import replay
 from .rig import Rig
 from .values import Values
@@ -62,7 +63,8 @@ def outgrows(rig: Rig, most_states: int, deadline: float) -> bool:
     """Whether a count plainly runs on past what a search can visit. No verdict rests on this."""
     deadline = min(deadline, time.monotonic() + PATIENCE_S)
     with suppress(Unfollowable, OutOfTime):
-        system = Extraction(rig, (), deadline).system
+        with guessing_texts():
+            system = Extraction(rig, (), deadline).system
         sides = (side for var in system.state for side in (var, ("-", constant(0), var)))
         far = disjoin(("<", constant(HUGE), side) for side in sides)
         run = Leaps(system).to(dict.fromkeys(system.breaks, far), FEW_LEAPS, deadline)
