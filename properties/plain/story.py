@@ -3,20 +3,26 @@
 from dataclasses import dataclass
 from typing import Any
 
+Arguments = tuple[Any, ...] | dict[str, Any]
+"""Of one call: by position, or by keyword."""
+
 
 @dataclass(frozen=True)
 class Move:
     trigger: str
     state: str
     """Afterwards."""
-    arguments: tuple[Any, ...] = ()
+    arguments: Arguments = ()
     note: str = ""
     times: int = 1
     """How often in a row, so that a count to 5,000 is one line."""
 
     @property
     def call(self) -> str:
-        call = f"{self.trigger}({', '.join(map(repr, self.arguments))})"
+        given = map(repr, self.arguments)
+        if isinstance(self.arguments, dict):
+            given = (f"{name}={value!r}" for name, value in self.arguments.items())
+        call = f"{self.trigger}({', '.join(given)})"
         return f"{call}, {self.times:,} times" if self.times > 1 else call
 
     def __str__(self) -> str:

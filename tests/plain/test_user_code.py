@@ -101,3 +101,14 @@ def test_a_higher_limit_is_advised_only_if_the_search_can_end(is_bounded):
     result = checked(counter(Formatting), not_negative)
     assert result.outcome == "unknown"
     assert ("--max-states" in result.headline) == is_bounded
+
+
+def test_a_dict_gives_keyword_arguments():
+    class Paying(Counter):
+        def bump(self, times=1, *, amount=1):
+            self.n += times * amount
+
+    result = checked(counter(Paying), not_negative, arguments={"tick": [(2,), {"amount": 5}]})
+    assert result.outcome == "holds"
+    result = checked(counter(Paying), below_3, arguments={"tick": [(2,), {"amount": 5}]})
+    assert result["below_3"].counterexamples[0].steps == ["tick(amount=5) -> a (n=5)"]

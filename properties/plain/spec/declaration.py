@@ -8,6 +8,7 @@ from typing import Any
 from ....model import DesignError
 from ...language import FAULTS, Property, Rule
 from ..finding import machines_in
+from ..story import Arguments
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +19,8 @@ class Spec:
     """Gives a fresh model. Its int, bool, str and Enum attributes are the state."""
     properties: Sequence[Property] = ()
     _: KW_ONLY
-    arguments: Mapping[str, Sequence[tuple[Any, ...]]] = field(default_factory=dict)
-    """For a trigger, each tuple of arguments that it may be fired with."""
+    arguments: Mapping[str, Sequence[Arguments]] = field(default_factory=dict)
+    """For a trigger, each tuple of arguments, or dict of keywords, that it may be fired with."""
     skip: Collection[str] = ()
     """Callbacks that must not run. A skipped condition goes either way."""
 
@@ -65,15 +66,21 @@ def _check_properties(properties: Sequence[Property]) -> None:
                 raise DesignError(f"{subject.name} speaks of a turn's calls or faults")
 
 
-def _check_arguments(arguments: Mapping[str, Sequence[tuple[Any, ...]]]) -> None:
+def _check_arguments(arguments: Mapping[str, Sequence[Arguments]]) -> None:
     if not isinstance(arguments, Mapping):
         raise DesignError("`arguments` must be a dict, such as {'pay': [(5,), (10,)]}")
     for trigger, each in arguments.items():
-        if not (_is_list(each) and each and all(isinstance(one, tuple) for one in each)):
+        if not (_is_list(each) and each and all(map(_is_call, each))):
             raise DesignError(
-                f"the arguments of {trigger!r} must be a list of one or more tuples,"
-                f" such as [(5,), (10,)], not {each!r}"
+                f"the arguments of {trigger!r} must be a list of one or more tuples or dicts,"
+                f" such as [(5,), {{'amount': 10}}], not {each!r}"
             )
+
+
+def _is_call(given: object) -> bool:
+    if isinstance(given, dict):
+        return all(isinstance(name, str) for name in given)
+    return isinstance(given, tuple)
 
 
 def _is_list(value: object) -> bool:

@@ -16,6 +16,7 @@ from ...engine.symbolic import Symbol
 from ..finding import own_attributes
 from ..outline import Callback
 from ..overrides import own_method
+from ..story import Arguments
 
 MOST_ROUNDS = 10_000  # of callbacks in one step; only triggers that fire each other come near it
 
@@ -25,7 +26,7 @@ Answer = Callable[[int], bool]
 
 class Call(NamedTuple):
     trigger: str
-    arguments: tuple[Any, ...]
+    arguments: Arguments
 
 
 class Endless(BaseException):
@@ -87,12 +88,13 @@ class Hooks:
             vars(self._machine).pop(name, None)
 
     def fire(self, model: object, call: Call, answer: Answer) -> Happenings:
-        self._answer = answer
+        self._answer, given = answer, call.arguments
+        args, named = ((), given) if isinstance(given, dict) else (given, {})
         with self as seen:
             seen.trail.append(self._state_of(model))
             try:
                 # This is `model.trigger`, which a model may have a method of its own for.
-                result = self._machine._get_trigger(model, call.trigger, *call.arguments)
+                result = self._machine._get_trigger(model, call.trigger, *args, **named)
                 if inspect.iscoroutine(result):
                     self._wait_for(result)
             except (Exception, SystemExit, Endless) as error:
@@ -139,7 +141,7 @@ class Hooks:
             result = function(*args, **named)
         except Exception as error:
             self.seen.raised.append(error)
-            if event is self.seen.event and (why := _misfit(function, args, error)):
+            if event is self.seen.event and (why := _misfit(function, args, named, error)):
                 self.seen.misfit = f"{name} {why}"
             raise
         if type(result) is Symbol:  # an `AsyncMachine` would ask for its class
@@ -174,10 +176,10 @@ class Hooks:
                 thread.submit(copy_context().run, run).result()
 
 
-def _misfit(function: Any, arguments: tuple[Any, ...], error: Exception) -> str:
+def _misfit(function: Any, args: tuple[Any, ...], named: dict[str, Any], error: Exception) -> str:
     if function and isinstance(error, TypeError):
         try:
-            inspect.signature(function).bind(*arguments)
+            inspect.signature(function).bind(*args, **named)
         except TypeError as why:
             return f"cannot be called so: {why}"
         except ValueError:  # a built-in function without a signature

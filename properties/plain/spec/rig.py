@@ -79,7 +79,8 @@ class Rig:
         if seen.misfit:
             raise DesignError(
                 f"{call.trigger} is fired with the arguments {call.arguments!r}, but"
-                f" {seen.misfit}. Give them as arguments={{{call.trigger!r}: [(...), ...]}}"
+                f" {seen.misfit}. Give them as arguments={{{call.trigger!r}: [(...), ...]}},"
+                " with a dict in place of a tuple for keywords"
             )
         is_invalid = self._is_invalid(seen)
         if is_invalid and self._goes_by_state_alone and not seen.ran_callbacks:
