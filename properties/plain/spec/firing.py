@@ -10,9 +10,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from transitions import EventData, Machine
+from transitions.extensions.asyncio import AsyncMachine
 
 from ...engine.symbolic import Symbol
+from ..finding import own_attributes
 from ..outline import Callback
+from ..overrides import own_method
+from ..story import Arguments
 
 MOST_ROUNDS = 10_000  # of callbacks in one step; only triggers that fire each other come near it
 
@@ -22,7 +26,7 @@ Answer = Callable[[int], bool]
 
 class Call(NamedTuple):
     trigger: str
-    arguments: tuple[Any, ...]
+    arguments: Arguments
 
 
 class Endless(BaseException):
@@ -41,7 +45,11 @@ class Happenings:
     escaped: BaseException | None = None
     misfit: str = ""
     """A callback that cannot take the arguments."""
+    unawaited: str = ""
+    """A callback that gave a coroutine to a machine that awaits none."""
     is_endless: bool = False
+    trail: list[Any] = field(default_factory=list)
+    """The machine's states in turn, also those that it only passed through."""
 
     @property
     def is_taken(self) -> bool:
@@ -65,6 +73,8 @@ class Hooks:
     def __init__(self, machine: Machine, skip: Collection[str]) -> None:
         self._machine, self._skip = machine, skip
         self._resolve, self._run_all = machine.resolve_callable, machine.callbacks
+        runs_its_own_way = own_method(type(machine), ("callback", "callbacks"))
+        self._may_await = isinstance(machine, AsyncMachine) or bool(runs_its_own_way)
         self._loop: asyncio.AbstractEventLoop | None = None
         self.seen, self._answer = Happenings(), lambda _: True
 
@@ -78,17 +88,20 @@ class Hooks:
             vars(self._machine).pop(name, None)
 
     def fire(self, model: object, call: Call, answer: Answer) -> Happenings:
-        self._answer = answer
+        self._answer, given = answer, call.arguments
+        args, named = ((), given) if isinstance(given, dict) else (given, {})
         with self as seen:
+            seen.trail.append(self._state_of(model))
             try:
                 # This is `model.trigger`, which a model may have a method of its own for.
-                result = self._machine._get_trigger(model, call.trigger, *call.arguments)
+                result = self._machine._get_trigger(model, call.trigger, *args, **named)
                 if inspect.iscoroutine(result):
                     self._wait_for(result)
             except (Exception, SystemExit, Endless) as error:
                 seen.escaped = error
             finally:
                 self._answer = lambda _: True
+            seen.trail.append(self._state_of(model))
         return seen
 
     def close(self) -> None:
@@ -97,11 +110,17 @@ class Hooks:
 
     def _callbacks(self, callbacks: Any, event: EventData) -> Any:
         self.seen.event = self.seen.event or event
+        # Parallel regions move one by one, through mixes that are no state of the machine.
+        if type(state := self._state_of(event.model)) is not list:
+            self.seen.trail.append(state)
         self._rounds += 1
         if self._rounds > MOST_ROUNDS:
             self.seen.is_endless = True
             raise Endless
         return self._run_all(callbacks, event)
+
+    def _state_of(self, model: object) -> Any:
+        return own_attributes(model).get(self._machine.model_attribute)
 
     def _resolved(self, callback: Any, event: EventData) -> Callable[..., Any]:
         self.seen.ran_callbacks = True
@@ -122,11 +141,15 @@ class Hooks:
             result = function(*args, **named)
         except Exception as error:
             self.seen.raised.append(error)
-            if event is self.seen.event and (why := _misfit(function, args, error)):
+            if event is self.seen.event and (why := _misfit(function, args, named, error)):
                 self.seen.misfit = f"{name} {why}"
             raise
         if type(result) is Symbol:  # an `AsyncMachine` would ask for its class
             return _Returned(lambda target: bool(result + 0 == int(target)))
+        if inspect.iscoroutine(result) and not self._may_await:
+            self.seen.unawaited = name
+            result.close()  # or Python warns of it
+            return result
         return self._awaited(result) if inspect.iscoroutine(result) else result
 
     async def _awaited(self, result: Awaitable[Any]) -> Any:
@@ -153,10 +176,10 @@ class Hooks:
                 thread.submit(copy_context().run, run).result()
 
 
-def _misfit(function: Any, arguments: tuple[Any, ...], error: Exception) -> str:
+def _misfit(function: Any, args: tuple[Any, ...], named: dict[str, Any], error: Exception) -> str:
     if function and isinstance(error, TypeError):
         try:
-            inspect.signature(function).bind(*arguments)
+            inspect.signature(function).bind(*args, **named)
         except TypeError as why:
             return f"cannot be called so: {why}"
         except ValueError:  # a built-in function without a signature

@@ -1,6 +1,7 @@
 """A Spec's machine, set up so that both engines can take a step from any state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from transitions import MachineError
@@ -17,7 +18,7 @@ from .reach import located
 from .steps import Action, Outcome, Step, either_way
 from .surroundings import watch_over
 from .survey import Survey
-from .values import Values
+from .values import Values, frozen
 from .watch import changing_frame
 
 NO_STATE = "which is no part of the model's state"
@@ -33,14 +34,14 @@ class Rig:
         if self.now.model is self._before.model:
             raise DesignError("a Spec's factory must give a fresh model each time it is called")
         machine = self.now.machine
-        rows = read(machine, "the machine").rows
-        triggers = dict.fromkeys(row.trigger for row in rows if not row.automatic)
+        outline = read(machine, "the machine")
+        triggers = dict.fromkeys(row.trigger for row in outline.rows if not row.automatic)
         callbacks = callbacks_of(machine)
         check_names("arguments", spec.arguments, "trigger", triggers)
         check_names("skip", spec.skip, "callback", dict.fromkeys(c.name for c in callbacks))
         self.calls = [Call(t, each) for t in triggers for each in spec.arguments.get(t, [()])]
 
-        self.survey = survey = Survey(spec, callbacks, self.now, self._before)
+        self.survey = survey = Survey(spec, outline, callbacks, self.now, self._before)
         self.now.fixed |= survey.differing
         self._before.fixed |= survey.differing
         self.start = self.now.save()
@@ -49,6 +50,14 @@ class Rig:
         self._goes_by_state_alone = is_stored and not survey.of_steps.overrides
         self._culprits: dict[str, str] = {}
         self._invalid: set[tuple[str, Any]] = set()
+        self.moves: dict[tuple[Any, str, Any], None] = {}
+        """Each change of the machine's state that a run has made: from, on and to."""
+
+    def witness(self, trigger: str, trail: Sequence[Any]) -> None:
+        """Only for a step of a real run, which one on unknown numbers need not be."""
+        for before, after in pairwise(trail):
+            if before != after:
+                self.moves[frozen(before), trigger, frozen(after)] = None
 
     def fire(self, state: Values, number: int) -> Outcome:
         """To be called within `ways_through`, which takes each skipped condition both ways."""
@@ -70,7 +79,8 @@ class Rig:
         if seen.misfit:
             raise DesignError(
                 f"{call.trigger} is fired with the arguments {call.arguments!r}, but"
-                f" {seen.misfit}. Give them as arguments={{{call.trigger!r}: [(...), ...]}}"
+                f" {seen.misfit}. Give them as arguments={{{call.trigger!r}: [(...), ...]}},"
+                " with a dict in place of a tuple for keywords"
             )
         is_invalid = self._is_invalid(seen)
         if is_invalid and self._goes_by_state_alone and not seen.ran_callbacks:
@@ -78,7 +88,7 @@ class Rig:
         doubt = hidden or ("" if is_invalid else self._failure(call, seen, Symbol in state.kinds))
         taken = seen.is_taken or bool(doubt)
         action = Action(number, call.trigger, (*seen.answers,))
-        return Outcome(action, after, taken or _differ(state, after), doubt, not hidden)
+        return Outcome(action, after, taken or _differ(state, after), doubt, not hidden, seen.trail)
 
     def holds(self, test: Callable[[Any], bool], state: Values, *came_by: Any) -> bool:
         """Of a state, or of a step if `came_by` gives the state before it and the trigger."""
@@ -141,6 +151,8 @@ class Rig:
     def _failure(self, call: Call, seen: Happenings, on_symbols: bool) -> str:
         if seen.is_endless:
             return f"{call.trigger} fires other triggers without end"
+        if seen.unawaited:
+            return f"{seen.unawaited} gives a coroutine, which only an `AsyncMachine` awaits"
         # An unknown number may be what caused one of these, so it is no use that it was handled.
         odd = (e for e in seen.raised if on_symbols and isinstance(e, TypeError | AttributeError))
         if error := seen.escaped or next(odd, None):
