@@ -6,7 +6,7 @@ import logging
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress
 from json.encoder import encode_basestring_ascii as quoted
 from operator import attrgetter, ne
@@ -80,6 +80,16 @@ def _rows_digest(rows: Iterable[Transition]) -> str:
 
 
 def encode_event(event: Event) -> str:
+    return _encode(event) if event.text else _encode_usual(event)
+
+
+@lru_cache(maxsize=256)
+def _encode_usual(event: Event) -> str:
+    """Most events without text are the same for every turn."""
+    return _encode(event)
+
+
+def _encode(event: Event) -> str:
     values = _event_values(event)
     given = dict(
         compress(zip(_EVENT_FIELDS, values, strict=True), map(ne, values, _EVENT_DEFAULTS))

@@ -50,8 +50,10 @@ class Unsaved:
         ending = [r for r in self.rows.values() if r.ended_at_ms is not None and r.reply is None]
         frames = tx.frames(row.id for row in ending if replies.get(row.id) is None)
         for row in ending:
-            row.reply = "".join(replies.get(row.id) or [fold(frames[row.id])])
-            row.transcript = transcript.encode(frames[row.id])
+            if (chunks := replies.get(row.id)) is not None:
+                row.reply = "".join(chunks)
+                continue
+            row.reply, row.transcript = fold(frames[row.id]), transcript.encode(frames[row.id])
             if parts := transcript.parts_of(frames[row.id]):
                 self.extras[row.id, PARTS] = row, PARTS, to_json(parts)
 
