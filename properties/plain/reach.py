@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from math import inf
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ import networkx as nx
 from .outline import Configuration, Outline, Path, active
 from .standin import Firing, StandIn
 from .story import Move, Story
+from .unlogged import unlogged
 
 
 class Edge(NamedTuple):
@@ -36,7 +36,7 @@ class Reach:
         self.edges: list[Edge] = []
         """Also those of a trigger that does nothing, or raises."""
         self._arrival: dict[int, Edge] = {}
-        with _unlogged():
+        with unlogged(logging.INFO):
             self.stopped_by = self._search(max_states, deadline, progress)
         self.first_in: dict[Path, int] = {}
         """The nearest node in which each state is active."""
@@ -106,14 +106,3 @@ class Reach:
             taken = tuple(map(self.outline.describe, firing.taken))
             graph.add_edge(source, target, trigger=firing.trigger, transitions=taken)
         return graph
-
-
-@contextmanager
-def _unlogged() -> Iterator[None]:
-    """The user's log must not tell of transitions that their machine never made."""
-    was = logging.root.manager.disable
-    logging.disable(max(was, logging.INFO))
-    try:
-        yield
-    finally:
-        logging.disable(was)

@@ -19,6 +19,7 @@ from ....model import DesignError
 from ...language import Property, Rule
 from ...result import Result, Search, Verdict
 from ..story import Story
+from ..unlogged import unlogged
 from .declaration import Spec
 from .graph import SHORT_SEARCH, Graph
 from .liveness import FAIRNESS, never
@@ -88,13 +89,12 @@ def explore(spec: Spec, max_states: int) -> "nx.MultiDiGraph[int]":
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Callbacks run thousands of times, and what they print would spoil `--json`."""
-    level = logging.root.manager.disable
-    logging.disable()
-    try:
-        with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
-            yield
-    finally:
-        logging.disable(level)
+    with (
+        unlogged(logging.CRITICAL),
+        Path(os.devnull).open("w", encoding="utf-8") as nowhere,
+        redirect_stdout(nowhere),
+    ):
+        yield
 
 
 class _Check:
