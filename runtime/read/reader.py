@@ -75,8 +75,7 @@ class Reader:
 
     def turn(self, tx: Transaction, turn_id: str) -> TurnInfo:
         row = self.row(tx, turn_id)
-        context = tx.messages([turn_id])[turn_id].context
-        return self.info(row, self.record(row), Reply.of(tx, [row], shown=True)[turn_id], context)
+        return self._read_info(tx, row, self.record(row))
 
     def turn_with_held_text(self, tx: Transaction, turn_id: str) -> TurnInfo:
         turn, held = self.turn(tx, turn_id), transcript.held_text(tx.frames([turn_id])[turn_id])
@@ -181,8 +180,9 @@ class Reader:
         return OpenBatch(steps[-1]["calls"], message.context, stored)
 
     def recovery(self, tx: Transaction, turn_id: str) -> Recovery:
-        row, info = self.row(tx, turn_id), self.turn(tx, turn_id)
+        row = self.row(tx, turn_id)
         turn = self.record(row)
+        info = self._read_info(tx, row, turn)
         return Recovery(
             turn_id=turn_id,
             conversation=row.conversation,
@@ -193,3 +193,7 @@ class Reader:
             age_ms=tx.now_ms - turn.accepted_at_ms,
             text=info.text,
         )
+
+    def _read_info(self, tx: Transaction, row: TurnRow, turn: Turn) -> TurnInfo:
+        context = tx.messages([row.id])[row.id].context
+        return self.info(row, turn, Reply.of(tx, [row], shown=True)[row.id], context)

@@ -148,11 +148,14 @@ class ModelJob(Job):
             self._end("permanent_error", error, note={"rejected": error.kind})
 
     def _show(self, text: str) -> None:
-        if self._leading_blanks is not None and text.strip():
-            text, self._leading_blanks = "".join([*self._leading_blanks, text]), None
-        if text and self._leading_blanks is None:
+        if not text:
+            return
+        if self._leading_blanks is None:
             self.send_text(text)
-        elif text and self._leading_blanks is not None:
+        elif text.strip():
+            self.send_text("".join([*self._leading_blanks, text]))
+            self._leading_blanks = None
+        else:
             self._leading_blanks.append(text)
 
     def _take(self, item: object) -> None:
