@@ -3,8 +3,9 @@
 import json
 
 import pytest
+from harness import ask
 from llm_support import chat as chat
-from llm_support import on, say
+from llm_support import on
 from provider import Refusal
 from provider_wires import Call, Reply, Source, Thought
 from pydantic_ai.models.fallback import FallbackModel
@@ -98,7 +99,7 @@ async def test_only_a_good_finish_reason_with_text_completes(chat):
 @on("chat")
 async def test_a_compatible_server_may_use_its_models_own_finish_reasons(chat):
     async with chat.running(Reply("A", reason="eos"), Reply("B", reason="MAX_TOKENS")) as runtime:
-        assert [(await say(runtime, "Hi")).finish_reason for _ in "AB"] == ["stop", "length"]
+        assert [(await ask(runtime, "Hi")).finish_reason for _ in "AB"] == ["stop", "length"]
 
 
 @on("anthropic")
@@ -144,10 +145,10 @@ async def test_after_a_filter_the_next_message_is_answered(chat):
     chat.provider.screen = lambda body: "forbidden" in json.dumps(body) and FILTER
     async with chat.running(ANSWER, Reply("Half", end="filtered"), ANSWER) as runtime:
         for text in "forbidden", "tempting":
-            turn = await say(runtime, text)
+            turn = await ask(runtime, text)
             assert (turn.reason, turn.finish_reason) == ("model_error", "content_filter")
             assert "filter" in turn.message
-            assert (await say(runtime, "hello")).status == "completed"
+            assert (await ask(runtime, "hello")).status == "completed"
             assert text not in chat.last_request
 
 
@@ -156,10 +157,10 @@ async def test_an_overflow_is_recovered_with_less_history(chat):
     old = [Message(r, f"old-{n} " * 30) for n in range(20) for r in ("user", "assistant")]
     async with chat.running(ANSWER, ANSWER) as runtime:
         await runtime.import_history("chat", old)
-        assert (await say(runtime, "hello")).status == "completed"
+        assert (await ask(runtime, "hello")).status == "completed"
         assert "old-19" in chat.last_request
-        assert (await say(runtime, "huge " * 2_000)).finish_reason == "too_large"
-        assert (await say(runtime, "hello")).status == "completed"
+        assert (await ask(runtime, "huge " * 2_000)).finish_reason == "too_large"
+        assert (await ask(runtime, "hello")).status == "completed"
 
 
 @on("chat")
@@ -169,9 +170,9 @@ async def test_a_huge_tool_result_does_not_end_the_chat(chat):
 
     chat.provider.screen = lambda body: len(json.dumps(body)) > 5_000 and OVERFLOW
     async with chat.running(Reply(LOOK), ANSWER, ANSWER, tools=[Tool(look)]) as runtime:
-        assert (await say(runtime, "Look")).text == "The answer."
+        assert (await ask(runtime, "Look")).text == "The answer."
         assert "row row" in chat.last_request
-        assert (await say(runtime, "hello")).status == "completed"
+        assert (await ask(runtime, "hello")).status == "completed"
 
 
 async def test_clients_see_reasoning_but_no_sign_of_life(chat):

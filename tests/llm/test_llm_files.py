@@ -3,8 +3,9 @@
 import json
 from base64 import b64encode
 
+from harness import ask
 from llm_support import chat as chat
-from llm_support import on, say
+from llm_support import on
 from provider import Refusal
 from provider_wires import Reply
 from pydantic_ai.models.concurrency import ConcurrencyLimitedModel
@@ -27,8 +28,8 @@ def encoded(file):
 
 async def test_files_go_out_without_made_up_text_and_stay_in_the_history(chat):
     async with chat.running(ANSWER, ANSWER) as runtime:
-        await say(runtime, "", attachments=[IMAGE, PDF])
-        await say(runtime, "And this?", attachments=[TABLE])
+        await ask(runtime, "", attachments=[IMAGE, PDF])
+        await ask(runtime, "And this?", attachments=[TABLE])
     assert all(part in chat.last_request for part in (encoded(IMAGE), encoded(PDF), "order,total"))
     assert "empty message" not in chat.last_request
 
@@ -37,9 +38,9 @@ async def test_an_unreadable_file_fails_only_its_own_turn(chat):
     unreadable = "application/zip", "image/x-unknown", "video/mp4", "text/plain"
     async with chat.running(ANSWER) as runtime:
         for media_type in unreadable:
-            turn = await say(runtime, "Read it", attachments=[Attachment(b"\xff", media_type)])
+            turn = await ask(runtime, "Read it", attachments=[Attachment(b"\xff", media_type)])
             assert (turn.status, turn.finish_reason) == ("failed", "malformed"), media_type
-        assert (await say(runtime, "hello")).status == "completed"
+        assert (await ask(runtime, "hello")).status == "completed"
     assert len(chat.provider.requests) == 1
 
 
@@ -56,11 +57,11 @@ async def test_after_a_change_of_provider_an_unreadable_file_is_a_note(chat):
 @on("chat")
 async def test_an_earlier_file_that_only_the_server_refuses_is_a_note_too(chat):
     async with chat.running(ANSWER, ANSWER) as runtime:
-        await say(runtime, "My cat", attachments=[IMAGE])
+        await ask(runtime, "My cat", attachments=[IMAGE])
         chat.provider.screen = lambda body: "image_url" in json.dumps(body) and Refusal(400)
-        assert (await say(runtime, "hello")).status == "completed"
+        assert (await ask(runtime, "hello")).status == "completed"
         assert all(words in chat.last_request for words in ("My cat", "cat.png"))
-        assert (await say(runtime, "Again", attachments=[IMAGE])).finish_reason == "malformed"
+        assert (await ask(runtime, "Again", attachments=[IMAGE])).finish_reason == "malformed"
     assert len(chat.provider.requests) == 5
 
 
@@ -69,7 +70,7 @@ async def test_each_model_of_a_fallback_gets_what_it_can_read(chat):
     both = FallbackModel(chat.provider.model("anthropic"), chat.provider.model(name=LISTENER))
     responder = ModelResponder(ConcurrencyLimitedModel(both, 1))
     async with chat.running(ANSWER, Refusal(503), ANSWER, responder=responder) as runtime:
-        await say(runtime, "Listen", attachments=[SOUND])
-        await say(runtime, "hello")
+        await ask(runtime, "Listen", attachments=[SOUND])
+        await ask(runtime, "hello")
     heard = [(b["model"][:3], encoded(SOUND) in json.dumps(b)) for b in chat.provider.requests]
     assert heard == [("gpt", True), ("cla", False), ("gpt", True)]

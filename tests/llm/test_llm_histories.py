@@ -5,10 +5,11 @@ import json
 from itertools import count, cycle
 
 import provider_rules
+from harness import ask
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from llm_support import chat as chat
-from llm_support import on, say
+from llm_support import on
 from provider import Refusal
 from provider_wires import Call, Reply, Thought, signature
 from pydantic_ai.models.fallback import FallbackModel
@@ -122,7 +123,7 @@ async def test_after_any_history_every_model_answers(chat):
         turn = await runtime.wait(turn.id)
         script()
         if then == "regenerate":
-            await say(
+            await ask(
                 runtime, text, name, context=MODELS[MODELS.index(model) - 1], replaces=turn.id
             )
         elif then == "summarize":
@@ -137,7 +138,7 @@ async def test_after_any_history_every_model_answers(chat):
             await play(runtime, name, **turn)
         for model in last_models:
             script()
-            turn = await say(runtime, "hello", name, context=model)
+            turn = await ask(runtime, "hello", name, context=model)
             assert (provider.complaints, turn.status) == ([], "completed")
 
     @settings(max_examples=15, derandomize=True, deadline=None, database=None, phases=UNSHRUNK)
@@ -165,7 +166,7 @@ async def test_after_any_history_every_model_answers(chat):
 async def test_a_message_after_a_cancel_behind_a_tools_result_is_answered(chat):
     async with chat.running(Reply(Call("pay", "{}")), DONE, tools=TOOLS) as runtime:
         await runtime.cancel((await settled(runtime, await runtime.submit("chat", "Pay"))).id)
-        assert (await say(runtime, "hello")).status == "completed"
+        assert (await ask(runtime, "hello")).status == "completed"
     body = chat.provider.requests[-1]
     assert body["messages"].pop(3)["role"] == "assistant"
     assert list(provider_rules.chat(body)) == ["unexpected role 'user' after role 'tool'"]
@@ -177,7 +178,7 @@ async def test_an_odd_call_id_goes_back_only_to_its_own_model(chat):
     options = {"responder": lambda r: models[r.context](r), "tools": TOOLS}
     async with chat.running(Reply(odd), *[DONE] * 5, **options) as runtime:
         for model in "chat", "anthropic", "mistral", "mistral":
-            assert (await say(runtime, "hello", context=model)).status == "completed"
+            assert (await ask(runtime, "hello", context=model)).status == "completed"
             assert (odd.id in chat.last_request) == (model == "chat")
     before, after = (body["messages"] for body in chat.provider.requests[-2:])
     assert after[: len(before)] == before
@@ -192,7 +193,7 @@ async def test_system_messages_go_out_as_the_system_prompt(chat):
     responder = ModelResponder(chat.provider.model(), instructions="Be brief.")
     async with chat.running(DONE, responder=responder) as runtime:
         await runtime.import_history("chat", old)
-        await say(runtime, "hello")
+        await ask(runtime, "hello")
     (body,) = chat.provider.requests
     system = body.get("system") or body.get("instructions") or body["messages"][0]
     assert r"Be brief.\n\nRule one.\n\nTwo." in json.dumps(system)
@@ -242,6 +243,6 @@ async def test_a_decisions_reason_reaches_the_model_once(chat):
 async def test_a_retry_tells_the_model_of_a_call_that_ran(chat):
     script = Reply(Thought("Hm"), LOOK), Refusal(401), DONE
     async with chat.running(*script, tools=TOOLS) as runtime:
-        turn = await runtime.wait((await runtime.retry((await say(runtime, "Look")).id)).id)
+        turn = await runtime.wait((await runtime.retry((await ask(runtime, "Look")).id)).id)
     assert (turn.status, [call.status for call in turn.calls]) == ("completed", ["ok"])
     assert all(words in chat.last_request for words in (signature("Hm"), "ratio"))

@@ -5,6 +5,7 @@ import json
 from contextlib import asynccontextmanager
 
 import pytest
+from harness import ask
 from provider import WIRES, Provider
 from provider_wires import Reply
 
@@ -32,15 +33,11 @@ class Chat:
 
     async def ask(self, *script, text="Hi", attachments=(), **options):
         async with self.running(*script, **options) as runtime:
-            return await say(runtime, text, attachments=attachments)
+            return await ask(runtime, text, attachments=attachments)
 
     @property
     def last_request(self):
         return json.dumps(self.provider.requests[-1])
-
-
-async def say(runtime, text, conversation="chat", **options):
-    return await runtime.wait((await runtime.submit(conversation, text, **options)).id)
 
 
 def on(*wires):
