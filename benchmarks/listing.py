@@ -2,31 +2,38 @@
 
 import argparse
 import asyncio
+import os
+import subprocess
+import sys
 import time
 from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
-from support import print_table
-from throwaway import PAGES, Cluster, fill, typical
+from support import print_table, unpack
+from throwaway import PAGES, Cluster
 
 from turnproof.runtime import Runtime
-from turnproof.runtime.store import store_at
 
 RUNS = 15
+RELEASE = "ae1fdcc"
+FILL = "import asyncio, bulk; asyncio.run(bulk.fill({!r}, bulk.typical({})))"
+
+
+def fill_as_released(location: str, turns: int) -> None:
+    with TemporaryDirectory() as folder:
+        unpack(RELEASE, Path(folder))
+        command = [sys.executable, "-c", FILL.format(location, turns)]
+        helpers = Path(folder, "turnproof/tests/support")
+        subprocess.run(command, cwd=helpers, env=os.environ | {"PYTHONPATH": folder}, check=True)
 
 
 async def upgraded(location: str, turns: int, stack: AsyncExitStack) -> Runtime:
-    store = "postgres.store" if "://" in location else "sqlite.file"
-    with patch(f"turnproof.runtime.store.{store}.SCHEMA_VERSION", 2):
-        await (empty := store_at(location)).open()
-        await empty.close()
-    await fill(store_at(location, create=False), typical(turns))
+    await asyncio.to_thread(fill_as_released, location, turns)
     start_s = time.perf_counter()
     runtime = await stack.enter_async_context(Runtime(print, store=location, worker=False))
-    print(f"{turns:,} turns: the upgrade from schema 2 took {time.perf_counter() - start_s:.1f} s")
+    print(f"{turns:,} turns: the upgrade from schema 3 took {time.perf_counter() - start_s:.1f} s")
     return runtime
 
 

@@ -35,6 +35,7 @@ class Service:
     def run(self, work: Callable[[Runtime], Awaitable[T]]) -> T:
         async def run() -> T:
             options: dict[str, Any] = {"design": self.design, "policy": self.policy}
+            options["if_impure"] = "warn"  # the service has chosen to run it
             async with Runtime(print, store=self.store, worker=False, **options) as runtime:
                 return await work(runtime)
 
@@ -61,7 +62,7 @@ def as_the_service(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _setups(tx: Transaction) -> list[SetupRow]:
-    if not Listing(tx).is_indexed:
+    if not Listing(tx).is_migrated:
         # To migrate it here would keep the service's older processes from starting again.
         raise ValueError("the store has an older schema; deploy this release to the service first")
     return setups_in_use(tx)

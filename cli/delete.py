@@ -5,17 +5,23 @@ import click
 from ..runtime.store.listing import Listing
 from .acting import Service, as_the_service
 from .output import say
-from .surveying import read
+from .surveying import read, whole_prefix
 
 
 @click.command()
-@click.option("--prefix", required=True, metavar="TEXT", help="How the conversations' ids begin.")
+@click.option(
+    "--prefix",
+    required=True,
+    metavar="TEXT",
+    callback=whole_prefix,
+    help="How the conversations' ids begin.",
+)
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @as_the_service
 def delete(service: Service, prefix: str, yes: bool) -> None:
     """Erase the conversations whose ids begin with a prefix, for good.
 
-    End the prefix with its separator: user-1 also matches user-12.
+    The prefix must end in its separator, since user-1 would also match user-12.
     """
     if not prefix:
         raise click.UsageError("--prefix must not be empty: it would match the whole store")
@@ -23,5 +29,5 @@ def delete(service: Service, prefix: str, yes: bool) -> None:
     if turns and not yes:
         found = f"{turns:,} turns in {conversations:,} conversations"
         click.confirm(f"Erase {found} that begin with {prefix!r}?", abort=True)
-    erased = service.run(lambda runtime: runtime.delete_by_prefix(prefix)) if turns else 0
+    erased = service.run(lambda runtime: runtime.delete_by_prefix(prefix))
     say(f"Turns erased: {erased:,}")

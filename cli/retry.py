@@ -14,7 +14,7 @@ from ..runtime.store.transaction import Transaction
 from .acting import Service, as_the_service
 from .exits import FINDING, OK
 from .output import excerpt, json_option, say, say_json
-from .surveying import prefix_option, read
+from .surveying import read, whole_prefix
 from .times import Time, TimeType, stamp
 
 AT_ONCE = 100
@@ -32,7 +32,13 @@ class Result(NamedTuple):
 @click.command()
 @click.option("--since", type=TimeType(), required=True, help="When the failures began.")
 @click.option("--reason", metavar="REASON", help="Only those that failed for this reason.")
-@prefix_option
+@click.option(
+    "--prefix",
+    default="",
+    metavar="TEXT",
+    callback=whole_prefix,
+    help="Only conversations whose id begins so. It ends in its separator.",
+)
 @click.option("--dry-run", is_flag=True, help="List them, and change nothing.")
 @json_option
 @as_the_service

@@ -11,7 +11,9 @@ from typing import Any
 
 import click
 
+from ..model import DesignError
 from ..runtime import Policy, Runtime
+from ..runtime.log_safety import keep_as_text
 from . import serve_script
 from .exits import BadInput
 from .policies import read_policy
@@ -31,6 +33,7 @@ DEFAULT_STORE = "turns.db"
 )
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS")
 @click.option("--authorize", metavar="MODULE:FUNCTION", help="Names each request's caller.")
+@click.option("--may-decide", metavar="MODULE:FUNCTION", help="Says who may approve a call.")
 @click.option("--allow-anyone", is_flag=True, help="Listen beyond loopback with no --authorize.")
 @click.option("--list-to-anyone", is_flag=True, help="List every chat with no --authorize.")
 @click.option(
@@ -52,6 +55,7 @@ def serve(
     port: int,
     host: str,
     authorize: str | None,
+    may_decide: str | None,
     allow_anyone: bool,
     list_to_anyone: bool,
     origins: tuple[str, ...],
@@ -61,7 +65,8 @@ def serve(
     """Serve a chat page, and the AI SDK's protocol for useChat.
 
     With no arguments the model is a script. MODULE:RESPONDER names your responder, or a whole
-    Runtime with its tools and hooks. SIGTERM or Ctrl-C hands running turns over.
+    Runtime with its tools and hooks. SIGTERM or Ctrl-C hands running turns over, once
+    calls with effects have ended. A second one does not wait.
     """
     if responder is not None and model is not None:
         raise click.UsageError("give MODULE:RESPONDER or --model, not both")
@@ -75,6 +80,9 @@ def serve(
             limits = read_policy(policy) if policy else None
             runtime = _runtime(responder, model, store, limits, show_reasoning, stack)
             names = None if authorize is None else _load(authorize, stack)
+            decides = _load(may_decide, stack) if may_decide else None
+            if responder is None and model is None:  # the script's refunds are the user's to try
+                decides = decides or (lambda caller, call: True)
             app = chat_app(
                 runtime,
                 authorize=names,
@@ -82,12 +90,20 @@ def serve(
                 client=client,
                 page=True,
                 list_to_anyone=list_to_anyone or is_a_trial,
+                may_decide=decides,
             )
         except TypeError as error:
-            raise BadInput(str(error)) from None
+            hint = "; here, name it with --may-decide" * ("may_decide=" in str(error))
+            raise BadInput(f"{error}{hint}") from None
         listener = stack.enter_context(_listen(host, port, bool(authorize) or allow_anyone))
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-        asyncio.run(run(app, runtime, listener, lambda: click.echo(f"Chat at {_url(listener)}")))
+        logging.getLogger("uvicorn.error").addFilter(keep_as_text)  # for what `authorize` raises
+        try:
+            asyncio.run(
+                run(app, runtime, listener, lambda: click.echo(f"Chat at {_url(listener)}"))
+            )
+        except DesignError as error:
+            raise BadInput(str(error)) from None
 
 
 def _runtime(

@@ -130,7 +130,7 @@ def _happened(*steps: Retaken) -> str:
     if event.name == "supersede":
         return f"turn {event.by} takes over"
     error = json.loads(steps[0].entry.note or "{}").get("error")
-    if event.name == "tool_error":
+    if event.name == "tool_error" and not error:
         error = str(result_fields(event.text)["result"])
     return HAPPENED.get(event.name, event.name) + (f" ({excerpt(error)})" if error else "")
 

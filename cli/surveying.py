@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import click
 
+from ..runtime.limits import check_prefix
 from ..runtime.store import opened
 from ..runtime.store.rows import first_id_at
 from ..runtime.store.transaction import Transaction
@@ -32,6 +33,14 @@ def read(location: str, work: Callable[[Transaction], T]) -> T:
 
     with reading(location):
         return asyncio.run(run())
+
+
+def whole_prefix(_context: click.Context, _option: click.Parameter, prefix: str) -> str:
+    """A command that changes turns must not take user-12's for user-1's."""
+    try:
+        return prefix and check_prefix(prefix)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def first_id(time: Time | None, tx: Transaction) -> str:

@@ -30,8 +30,8 @@ def worker(name: str, quiet: bool) -> None:
     """Run the turns that other processes submit.
 
     MODULE:RUNTIME or FILE.py:RUNTIME names a Runtime, or a function that returns one. SIGTERM or
-    Ctrl-C lets running turns finish for its drain_ms, then hands them over. A second one hands them
-    over at once.
+    Ctrl-C lets running turns finish for its drain_ms, waits for calls with effects, and hands the
+    rest over. A second one hands all over at once.
     """
     with loaded(name) as found:
         with blamed_on(name):

@@ -9,6 +9,17 @@ const isUnsent = ({ state, providerExecuted }) =>
 const isBusy = (chat) => chat.status === "submitted" || chat.status === "streaming";
 const isRefusal = (error) => error.statusCode >= 400 && error.statusCode < 500;
 
+// By chat: the latest reply that it has seen, its messages with no answer yet, and a Stop under way.
+const notes = new Map();
+const notesOf = (id) => notes.get(id) ?? notes.set(id, { unanswered: new Map() }).get(id);
+const stopped = new WeakSet(); // messages, which are never sent again
+
+function noteLatest({ id, lastMessage }) {
+  const isReply = lastMessage?.role === "assistant" && lastMessage.metadata?.status;
+  notesOf(id).latest = isReply ? lastMessage.id : undefined;
+  if (isReply) notesOf(id).unanswered.clear();
+}
+
 export function reconnecting(getChat, delayMs = 1000) {
   let timer;
   const resume = (chat) => {
@@ -16,8 +27,10 @@ export function reconnecting(getChat, delayMs = 1000) {
     const last = chat.lastMessage;
     // A message or a decision may not have arrived. Sending it again is harmless.
     if (last?.role === "user") {
+      if (stopped.has(last)) return;
       // By name, since a bare sendMessage() prefers an earlier reply with a half-made decision.
-      return chat.sendMessage({ messageId: last.id, parts: last.parts, metadata: last.metadata });
+      const message = { messageId: last.id, parts: last.parts, metadata: last.metadata };
+      return chat.sendMessage(message, { body: notesOf(chat.id).unanswered.get(last.id) });
     }
     return last?.parts.some(isUnsent) ? chat.sendMessage() : chat.resumeStream();
   };
@@ -27,9 +40,12 @@ export function reconnecting(getChat, delayMs = 1000) {
   };
   return {
     onError(error) {
-      if (!isRefusal(error) && !getChat().lastMessage?.metadata?.error) later();
+      const { id, lastMessage } = getChat();
+      if (isRefusal(error)) notesOf(id).unanswered.delete(lastMessage?.id);
+      else if (!lastMessage?.metadata?.error) later();
     },
     onFinish({ isAbort, isError, finishReason }) {
+      noteLatest(getChat());
       if (!isAbort && !isError && !finishReason) later(); // a proxy closed the stream politely
     },
   };
@@ -48,9 +64,12 @@ export function follow(chat, api = "/api/chat", options = {}, delayMs = 1000) {
     for await (const stored of histories(url, { ...options, signal: own.signal })) {
       if (own.signal.aborted || isOvertaken()) break;
       const lastId = chat.lastMessage?.id;
-      chat.messages = merged(chat.messages, stored, isBusy(chat));
+      const isRefused = chat.status === "error" && isRefusal(chat.error);
+      const showsEdit = hasUnstoredEdit(chat.messages, stored);
+      if (!showsEdit || isRefused) chat.messages = merged(chat.messages, stored, isBusy(chat));
       shown = isBusy(chat) ? null : chat.messages;
-      if (chat.status === "error" && chat.lastMessage?.id !== lastId) chat.clearError();
+      if (shown) noteLatest(chat);
+      if (chat.status === "error" && chat.lastMessage?.id !== lastId && !showsEdit) chat.clearError();
     }
     own.abort();
   }
@@ -95,6 +114,12 @@ async function* events(url, options) {
   }
 }
 
+function hasUnstoredEdit(own, stored) {
+  const content = ({ parts }) => JSON.stringify(parts.map((part) => part.text ?? part.filename));
+  const last = own.at(-1);
+  return last?.role === "user" && stored.some((each) => each.id === last.id && content(each) !== content(last));
+}
+
 // The stored history, with all that only this client has so far.
 function merged(own, stored, isReading) {
   const byId = new Map(stored.map((message) => [message.id, message]));
@@ -103,10 +128,6 @@ function merged(own, stored, isReading) {
   if (isReading) { // the SDK writes to the last message, so that must stay the last
     const isOthers = (message) => message.role === "assistant" && message !== last && !isDeciding(message);
     return own.map((message) => (isOthers(message) && byId.get(message.id)) || message);
-  }
-  const content = ({ parts }) => JSON.stringify(parts.map((part) => part.text ?? part.filename));
-  if (last?.role === "user" && byId.has(last.id) && content(last) !== content(byId.get(last.id))) {
-    return own; // an edit that has not arrived
   }
   const deciding = new Map(own.filter(isDeciding).map((reply) => [reply.id, reply]));
   const messages = stored.map((message) => deciding.get(message.id) ?? message);
@@ -143,13 +164,67 @@ export async function watchedFetch(url, options, silenceMs = 45_000) {
 
 // For the transport's `prepareSendMessagesRequest`. The server has the history already, and with
 // its files the whole of it would soon be too large to send.
-export function oneMessage({ id, messages, trigger, messageId, body }) {
+export async function oneMessage({ id, messages, trigger, messageId, body, api, headers, credentials }) {
   const message = messages.find((each) => each.id === messageId) ?? messages.at(-1);
-  return { body: { ...body, id, message, trigger, messageId } };
+  const own = notesOf(id);
+  // By what it has seen, the server can tell a request that is late or belongs to a deleted chat.
+  const isNew = trigger === "submit-message" && !messageId;
+  const before = messages.findLast(({ role }) => role === "assistant") ?? messages.at(-2);
+  const fields = { lastSeenId: isNew ? before?.id : own.latest, ...body };
+  own.latest = undefined;
+  if (message?.role === "user") own.unanswered.set(message.id, fields);
+  stopped.delete(message);
+  await own.stopping;
+
+  // The SDK sends only the last of the messages that were written while the server was away.
+  for (const earlier of withoutReply(messages).slice(0, -1)) {
+    if (stopped.has(earlier) || !own.unanswered.has(earlier.id)) continue;
+    const request = { ...own.unanswered.get(earlier.id), id, message: earlier, trigger: "submit-message", messageId: earlier.id };
+    try {
+      await (await post(api, { headers, credentials }, request)).body.cancel();
+    } catch (error) {
+      if (isRefusal(error)) own.unanswered.delete(earlier.id);
+      throw error;
+    }
+    own.unanswered.delete(earlier.id);
+  }
+  return { body: { ...fields, id, message, trigger, messageId } };
 }
 
-export async function stop(chat, api = "/api/chat", options = {}) {
-  const url = `${api}/${encodeURIComponent(chat.id)}/cancel`;
-  await watchedFetch(url, { ...options, method: "POST" });
-  if (chat.status === "ready") await chat.resumeStream(); // it was waiting for an approval
+// It names what the user sees now, holds back what is unsent, and goes before any later request.
+export async function stop(chat, api = "/api/chat", options = {}, delayMs = 200) {
+  const isUnderWay = ({ role, metadata }) => role === "assistant" && !metadata?.error && metadata?.status !== "completed";
+  const unsent = withoutReply(chat.messages);
+  const named = chat.messages.filter((each) => isUnderWay(each) || unsent.includes(each) || each === chat.lastMessage);
+  if (!named.length) return;
+  unsent.forEach((message) => stopped.add(message));
+  const query = new URLSearchParams(named.map(({ id }) => ["message", id]));
+  const url = `${api}/${encodeURIComponent(chat.id)}/cancel?${query}`;
+  const lastText = ({ parts }) => parts.findLast(({ type }) => type === "text")?.text;
+  const read = Object.fromEntries(named.filter(isUnderWay).map((reply) => [reply.id, lastText(reply)]));
+  async function insist() {
+    for (;;) {
+      // Its message may still be on the way.
+      const mayOvertake = chat.status === "submitted" && stopped.has(chat.lastMessage);
+      try {
+        const { cancelled } = await (await post(url, options, { read })).json();
+        if (cancelled.length || !mayOvertake) return;
+      } catch (error) {
+        if (isRefusal(error)) throw error;
+      }
+      await new Promise((resolve) => setTimeout(resolve, delayMs));
+    }
+  }
+  const stopping = insist();
+  notesOf(chat.id).stopping = stopping.catch(() => {});
+  await stopping;
+  if (chat.status === "ready" && !unsent.length) await chat.resumeStream(); // it was waiting for an approval
+}
+
+const withoutReply = (messages) => messages.slice(messages.findLastIndex(({ role }) => role !== "user") + 1);
+
+function post(url, options, body) {
+  const headers = new Headers(options.headers);
+  headers.set("content-type", "application/json");
+  return watchedFetch(url, { ...options, headers, method: "POST", body: JSON.stringify(body) });
 }

@@ -29,6 +29,10 @@ def decision_missing(s: Step) -> bool:
     return s.event.outlook == "undecided"
 
 
+def batch_settled(s: Step) -> bool:
+    return s.event.outlook == "settled"
+
+
 def other_batch(s: Step) -> bool:
     return s.event.batch != s.turn.batches
 

@@ -8,6 +8,8 @@ from .effects import Frame, RunTool
 from .record import SETTLED
 from .table import CallStep, Table, Transition
 
+SAME_RESULTS = 3  # in a row, after which the same call `repeats` them
+
 
 def needs_approval(s: CallStep) -> bool:
     return s.call.needs_approval
@@ -15,6 +17,14 @@ def needs_approval(s: CallStep) -> bool:
 
 def idempotent(s: CallStep) -> bool:
     return s.call.idempotent
+
+
+def repeats_unknown(s: CallStep) -> bool:
+    return s.call.repeats == "unknown"
+
+
+def repeats_same_result(s: CallStep) -> bool:
+    return s.call.repeats == "same_result"
 
 
 def run_tool(s: CallStep) -> None:
@@ -34,8 +44,14 @@ CALL = Table(
     endings=SETTLED,
     main_path=("requested", "running", "ok"),
     transitions=(
+        # Only a person may risk an effect a second time, and nobody is asked about a loop.
+        Transition("decline_loop", on="call_tools", source="requested", dest="error",
+                   when=repeats_same_result, unless=idempotent, reason="repeats_same_result",
+                   do=show_call),
         Transition("ask_approval", on="call_tools", source="requested", dest="awaiting_approval",
                    when=needs_approval, do=show_call),
+        Transition("decline_repeat", on="call_tools", source="requested", dest="error",
+                   when=repeats_unknown, unless=idempotent, reason="repeats_unknown", do=show_call),
         Transition("accept_call", on="call_tools", source="requested", do=show_call),
         Transition("approve", on="approve", source="awaiting_approval", dest="requested",
                    do=show_call),

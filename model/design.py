@@ -14,12 +14,6 @@ from .table import DesignError, Table, Transition
 from .vocabulary import OwnEvent, OwnState, Role, Vocabulary
 
 UNNAMED = "default-edited"  # so that no journal credits the default with what an edit of it did
-# They take only events and facts that the first release had not, so its journals replay alike.
-LATER_ROWS = (
-    *("refuse_free_restart", "refuse_displacing", "inherit_calls", "add_part"),
-    *("refuse_early_expiry", "deny_overdue", "deliver_notice", "refuse_holding", "stop_probing"),
-    *("step_back", "stop_holding", "hold_back", "outage_outlasts", "outage_goes_on"),
-)
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,8 +107,6 @@ class Design:
 
     def add(self, transition: Transition, *, before: str | None = None) -> "Design":
         """Add a row. It goes ahead of the rows that it competes with, but behind refusals."""
-        if (free := self._freeing(transition.name)) is not self:
-            return free.add(transition, before=before)
         if before is not None:
             rival = self.transition(before)
             return self._swap(rival, transition, rival)
@@ -136,17 +128,10 @@ class Design:
         row = self.transition(name)
         for column in columns:
             _expect(column, vars(row), "a transition has no column")
-        free = self if (new := row.but(**columns)).name == name else self._freeing(new.name)
-        return free._swap(row, new)
+        return self._swap(row, row.but(**columns))
 
     def remove(self, name: str) -> "Design":
         return self._swap(self.transition(name))
-
-    def _freeing(self, name: str) -> "Design":
-        """A design from before one of our rows may have its name, so ours takes another."""
-        if name in LATER_ROWS and any(row.name == name for row in self.transitions):
-            return self.replace(name, name=f"default_{name}")
-        return self
 
     def _swap(self, old: Transition, *new: Transition) -> "Design":
         table = next(table for table in self.tables if old in table.transitions)

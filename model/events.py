@@ -42,7 +42,8 @@ class Event:
     lease: int = field(default=0, kw_only=True)
     """For a fenced event: `turn.lease` as its sender knew it."""
     text: str = field(default="", kw_only=True)
-    """For `chunk`: the new text. For any other that brings something: that, in any encoding."""
+    """For `chunk`: the new text. For `cancel`: the step's text as the user had read it, if a retry
+    has replaced that. For any other that brings something: that, in any encoding."""
     earlier_text: bool = field(default=False, kw_only=True)
     """For `finish`: an earlier step of this turn has shown text."""
     delay_ms: int = field(default=0, kw_only=True)
@@ -68,6 +69,8 @@ class Event:
     """For a result or a decision: `turn.batches` once its call had been requested."""
     position: int = field(default=0, kw_only=True)
     """For a result or a decision: its call's place in that batch, from 0."""
+    approval_timeout_ms: int = field(default=0, kw_only=True)
+    """For `approve`: that of its call."""
     notify: bool = field(default=False, kw_only=True)
     """For `call_tools`: the service wants to be told if the turn comes to wait for a person."""
     expired: bool = field(default=False, kw_only=True)

@@ -11,9 +11,11 @@ from .vocabulary import ANSWERING, ENDINGS, IDLE, RUNNING, UNENDED, Vocabulary
 # Designs build their rows from these.
 __all__ = ["ANSWERING", "ENDINGS", "RUNNING", "SETTLED", "UNENDED", "Call", "Turn"]
 
-FORMAT_VERSION = 1
-# Written only once they are used, so that until then the release without them can take the turn.
-LATER_FIELDS = ("free_restarts", "has_parts", "asked_at_ms", "notice_owed", "on_hold", "held_ms")
+FORMAT_VERSION = 2
+# Version 1 left these out while they were 0 or false, and its calls have only 4 or 5 values.
+OPTIONAL_IN_VERSION_1 = frozenset(
+    ("free_restarts", "has_parts", "asked_at_ms", "notice_owed", "on_hold", "held_ms")
+)
 
 SETTLED = ("ok", "error", "denied", "unknown")
 
@@ -27,6 +29,9 @@ class Call:
     state: str = "requested"
     reason: str = ""
     approval_timeout_ms: int = 0  # with 0, it waits for ever
+    repeats: str = ""
+    """What became of the same tool with the same arguments before: its outcome is `unknown`, or it
+    has given the `same_result` three times in a row."""
 
     def copy(self) -> "Call":
         return Call(*_values_of_call(self))
@@ -128,12 +133,7 @@ class Turn:
     def to_json(self) -> str:
         names, values_of = _layout(type(self))
         values = dict(zip(names, values_of(self), strict=True))
-        values["calls"] = [
-            _values_of_call(c)[: 4 + bool(c.approval_timeout_ms)] for c in self.calls
-        ]
-        for name in LATER_FIELDS:
-            if not values[name]:
-                del values[name]
+        values["calls"] = list(map(_values_of_call, self.calls))
         return _encode({"version": FORMAT_VERSION, **values})
 
     @classmethod
@@ -142,9 +142,9 @@ class Turn:
         values = json.loads(text)
         if not isinstance(values, dict) or "version" not in values:
             raise ValueError("not a turn record: expected a JSON object with a version")
-        if (version := values.pop("version")) != FORMAT_VERSION:
+        if (version := values.pop("version")) not in (1, FORMAT_VERSION):
             raise ValueError(
-                f"the turn record has version {version!r}; this release reads {FORMAT_VERSION}"
+                f"the turn record has version {version!r}; this release reads 1 to {FORMAT_VERSION}"
             )
         types = _types(cls)
         if isinstance(values.get("calls"), list):
@@ -154,7 +154,8 @@ class Turn:
                 raise ValueError(f"the turn record has a field {name!r} that {cls.__name__} lacks")
             if type(value) is not types[name]:
                 raise ValueError(f"{name} must be {types[name].__name__}, not {value!r}")
-        if missing := _types(Turn).keys() - values.keys() - {*LATER_FIELDS}:
+        optional = OPTIONAL_IN_VERSION_1 if version == 1 else frozenset()
+        if missing := _types(Turn).keys() - values.keys() - optional:
             raise ValueError(f"the turn record lacks {', '.join(sorted(missing))}")
         return cls(**values)
 
@@ -163,9 +164,9 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def _call(values: Any) -> Call:
-    types = [bool, bool, str, str]
-    if not isinstance(values, list) or list(map(type, values)) not in (types, [*types, int]):
-        raise ValueError(f"a call is [idempotent, needs_approval, state, reason], not {values!r}")
+    types = [bool, bool, str, str, int, str]
+    if not isinstance(values, list) or list(map(type, values)) != types[: max(len(values), 4)]:
+        raise ValueError(f"a call is [{', '.join(Call.__slots__)}], not {values!r}")
     return Call(*values)
 
 

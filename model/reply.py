@@ -59,6 +59,12 @@ def append_text(s: Step) -> None:
     s.effects.append(Frame("text", text=s.event.text))
 
 
+def restore_text(s: Step) -> None:
+    """A Stop may come after a retry has replaced the text that the user had read."""
+    if s.event.text != "":
+        s.effects += (Frame("reset"), Frame("text", text=s.event.text))
+
+
 def hold_text(s: Step) -> None:
     """In the place of `append_text`: it is stored, but no client sees it until `release_text`."""
     s.turn.has_text = s.turn.added_text = True
@@ -78,7 +84,7 @@ def drop_old_parts(s: Step[Any, Any]) -> None:
     """A model call starts without an abandoned attempt's parts, unless it continues that one."""
     for at, effect in enumerate(s.effects):
         if type(effect) is Frame and effect.kind in ("step", "end"):
-            s.turn.has_parts = False  # they stay, and every release can read an ended record
+            s.turn.has_parts = False  # they stay
         elif type(effect) is CallModel and effect.kind != "continue" and s.turn.has_parts:
             s.turn.has_parts = False
             s.effects.insert(at, Frame("reset_parts"))

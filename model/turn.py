@@ -5,6 +5,7 @@ that is where other runtimes lose messages.
 """
 
 from .batch import (
+    batch_settled,
     calls_to_run,
     clear_crashes,
     close_step,
@@ -33,10 +34,11 @@ from .reply import (
     has_answer,
     old_text_shown,
     reset_text,
+    restore_text,
 )
 from .table import Step, Table, Transition, refuse
 from .vocabulary import ANSWERING, ENDINGS, IDLE, RUNNING, UNENDED
-from .watch import expires_early, notice_owed, settle_notice
+from .watch import approval_is_late, expires_early, notice_owed, settle_notice
 
 STREAM = ("open", "streaming")
 
@@ -117,7 +119,6 @@ def announce(s: Step) -> None:
     """The ending, the closing of calls, the last frame and owing `on_outcome` are one commit."""
     s.signals.append("close")
     s.effects.append(Frame("end", status=s.turn.status, reason=s.turn.reason))
-    # So that every release can read a conversation's ended turns.
     s.turn.free_restarts, s.turn.notice_owed = 0, False
     forget_hold(s)
     _owe(s, "announce")
@@ -161,6 +162,8 @@ TURN = Table(
                    unless=may_hold, do=refuse),
         Transition("refuse_early_expiry", on="deny", source=(*IDLE, "acting", "waiting"),
                    when=expires_early, do=refuse),
+        Transition("refuse_late_approval", on="approve", source=(*IDLE, "acting", "waiting"),
+                   when=approval_is_late, do=refuse),
 
         # An open batch comes before the model.
         Transition("resume_tools", on="wake", source=IDLE, dest="acting",
@@ -187,6 +190,8 @@ TURN = Table(
                    when=calls_to_run, do=(close_step, release_lease, *ACT)),
         Transition("ask", on="call_tools", source=STREAM, dest="waiting",
                    when=decision_missing, do=(close_step, release_lease, show_status)),
+        Transition("skip_batch", on="call_tools", source=STREAM, dest="queued",
+                   when=batch_settled, do=(close_step, release_lease, owe_start, show_status)),
         Transition("keep_acting", on=(*RESULTS, "dispatch"), source="acting",
                    when=calls_to_run, do=(credit_result, start_calls)),
         Transition("wait", on=RESULTS, source="acting", dest="waiting",
@@ -231,7 +236,7 @@ TURN = Table(
         Transition("overrun", on="reply_too_long", source=STREAM, dest="failed",
                    reason="reply_too_long", do=END),
         Transition("cancel", on="cancel", source=UNENDED, dest="cancelled",
-                   reason="user_cancelled", do=END),
+                   reason="user_cancelled", do=(restore_text, *END)),
         Transition("supersede", on="supersede", source=UNENDED, dest="superseded",
                    reason="conversation_changed", do=(note_successor, *END)),
         Transition("deliver_outcome", on="outcome_delivered", source=ENDINGS, do=owe_nothing),

@@ -26,6 +26,13 @@ def expires_early(s: Step) -> bool:
     return s.event.expired and (s.turn.duty != "expire" or s.now_ms < s.turn.due_at_ms)
 
 
+def approval_is_late(s: Step) -> bool:
+    """The timer may not have fired yet: no worker may be running, or the batch may still be."""
+    timeout_ms, turn = s.event.approval_timeout_ms, s.turn
+    is_running = turn.state == "waiting" or not turn.notice_owed  # as `keep_watch` says
+    return timeout_ms > 0 and is_running and s.now_ms >= turn.asked_at_ms + timeout_ms
+
+
 def notice_owed(s: Step) -> bool:
     return s.turn.notice_owed
 

@@ -39,6 +39,10 @@ SENTENCES = {
     "supersede": "The newer message takes this one over.",
     "outcome_delivered": "`on_outcome` returns.",
 }
+REPEATS = {
+    "unknown": " (the same as one that is unknown)",
+    "same_result": " (the same as three with one result)",
+}
 ELSEWHERE = {
     "leap": "A long time passes, longer than any limit.",
     "new_message": "The user sends another message, which queues.",
@@ -76,6 +80,11 @@ class Moment:
             return "A queued message asks for this turn's place, in case it waits for a person."
         if self.event.expired:
             return f"The timer of an approval fires{', too early' * bool(self.fault)}."
+        if self.event.approval_timeout_ms:
+            call, timeout_ms = self.event.position + 1, self.event.approval_timeout_ms
+            return f"A person approves call {call}, whose timeout is {timeout_ms:,} ms."
+        if self.name == "cancel" and self.event.text:
+            return "The user's Stop comes after a retry has replaced the text that they had read."
         if self.event.crowded:
             return "A worker that already runs a suspect turn picks this one up."
         if self.event.grouped:
@@ -229,6 +238,7 @@ def own_choices(policy: Policy) -> dict[str, bool | str]:
 
 def _kind(call: Call) -> str:
     kind = "an idempotent call" if call.idempotent else "a call with an effect"
+    kind += REPEATS.get(call.repeats, "")
     if call.needs_approval and call.approval_timeout_ms:
         return f"{kind} that needs approval within {call.approval_timeout_ms:,} ms"
     return f"{kind} that needs approval" if call.needs_approval else kind

@@ -8,7 +8,18 @@ docs/architecture.md has the map.
 from ..model import Policy
 from .blocking import BlockingClient
 from .bridge import Bridge
-from .errors import Busy, Closed, Conflict, NotFound, Rejected, StoreError, TooLarge, Transient
+from .errors import (
+    Busy,
+    Closed,
+    Conflict,
+    Deleted,
+    NotFound,
+    Rejected,
+    StoreError,
+    TooLarge,
+    ToolError,
+    Transient,
+)
 from .openai_forms import chat_messages, response_items
 from .runtime import FAILURE_MESSAGE, Runtime
 from .tools import Tool, current_call
@@ -30,6 +41,7 @@ from .values import (
     Send,
     ToolCall,
     TurnInfo,
+    TurnOutline,
     Usage,
 )
 
@@ -43,6 +55,7 @@ __all__ = [
     "Closed",
     "Conflict",
     "ConversationInfo",
+    "Deleted",
     "Exchange",
     "Finish",
     "Frame",
@@ -63,8 +76,10 @@ __all__ = [
     "TooLarge",
     "Tool",
     "ToolCall",
+    "ToolError",
     "Transient",
     "TurnInfo",
+    "TurnOutline",
     "Usage",
     "chat_messages",
     "current_call",

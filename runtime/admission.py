@@ -12,6 +12,8 @@ from .commit.journal import Setup
 
 log = logging.getLogger("turnproof")
 
+OVERRIDE = 'No check would hold for it. To run it all the same, pass if_impure="warn".'
+
 
 def setup_of(design: Design, policy: Policy | None) -> Setup:
     if not isinstance(design, Design):
@@ -43,6 +45,6 @@ def admit(design: Design, *, strictly: bool) -> None:
     except Exception as error:  # a guard can refer to any object, and may run all the same
         faults.append(f"its functions could not be vetted: {error!r}")
     if faults and strictly:
-        raise DesignError("\n".join([f"the design {design.name} is refused:", *faults]))
+        raise DesignError("\n".join([f"the design {design.name} is refused:", *faults, OVERRIDE]))
     for fault in faults:
         log.warning("the design %s runs, but cannot be checked: %s", design.name, fault)

@@ -15,7 +15,7 @@ from .background import Background, Call
 from .errors import Closed, StoreError
 from .runtime import HEALTH_TIMEOUT_MS, Runtime
 from .store.sqlite.store import SQLiteStore
-from .values import Frame, HistoryUpdate, TurnInfo
+from .values import Frame, HistoryUpdate, TurnInfo, TurnOutline
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -59,6 +59,7 @@ class BlockingClient:
     supersede_waiting = _blocking(Runtime.supersede_waiting)
     messages = _blocking(Runtime.messages)
     exchanges = _blocking(Runtime.exchanges)
+    outline = _blocking(Runtime.outline)
     exchange = _blocking(Runtime.exchange)
     turns = _blocking(Runtime.turns)
     conversations = _blocking(Runtime.conversations)
@@ -87,16 +88,13 @@ class BlockingClient:
         self, conversation: str, *, limit: int | None = None, timeout_ms: int | None = None
     ) -> Generator[HistoryUpdate, None, None]:
         """The history, and then each change to it. Each may take `timeout_ms` to come."""
-        timeout_s, opened = _seconds(timeout_ms), dict[Runtime, AsyncIterator[HistoryUpdate]]()
+        return self._each(lambda it: it.follow_conversation(conversation, limit=limit), timeout_ms)
 
-        async def next_update(runtime: Runtime) -> HistoryUpdate:
-            if runtime not in opened:  # after a fork it is another
-                opened.clear()
-                opened[runtime] = runtime.follow_conversation(conversation, limit=limit)
-            return await anext(opened[runtime])
-
-        while True:
-            yield self._await(next_update, timeout_s)
+    def follow_outline(
+        self, conversation: str, *, limit: int | None = None, timeout_ms: int | None = None
+    ) -> Generator[list[TurnOutline], None, None]:
+        """The same without the turns' contents."""
+        return self._each(lambda it: it.follow_outline(conversation, limit=limit), timeout_ms)
 
     def is_healthy(self) -> bool:
         """Whether it is open, the store answers, and no write is failing."""
@@ -123,6 +121,20 @@ class BlockingClient:
     def __del__(self) -> None:
         if self._background:
             self._background.stop()
+
+    def _each(
+        self, follow: Callable[[Runtime], AsyncIterator[T]], timeout_ms: int | None
+    ) -> Generator[T, None, None]:
+        timeout_s, opened = _seconds(timeout_ms), dict[Runtime, AsyncIterator[T]]()
+
+        async def next_one(runtime: Runtime) -> T:
+            if runtime not in opened:  # after a fork it is another
+                opened.clear()
+                opened[runtime] = follow(runtime)
+            return await anext(opened[runtime])
+
+        while True:
+            yield self._await(next_one, timeout_s)
 
     def _follow(
         self, turn_id: str, after: int, timeout_s: float | None
@@ -162,11 +174,6 @@ class BlockingClient:
         if self._is_closed:
             raise Closed("the client has been closed")
         last = self._background
-        if last and last.is_inherited and isinstance(self._like._store, SQLiteStore):
-            raise StoreError(
-                "the SQLite file was open when this process was forked, so it is unsafe"
-                " here. Have the server fork before the client's first call"
-            )
         if not last or last.is_stopping or last.is_inherited:
             self._background = last = Background(_without_worker(self._like))
         return last

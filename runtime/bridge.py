@@ -16,11 +16,11 @@ from ..model import Call
 from ..model.policy import LARGEST_VALUE
 from . import limits
 from .errors import Transient, describe
+from .tools import TIMEOUT_MS
 from .values import Request, ToolCall
 
 CHANGED = "The tool has been changed or removed since this call was made."
 NO_OBJECT = "The arguments must be a JSON object."
-TIMEOUT_MS = 300_000
 
 PerTool = int | Mapping[str, int]
 
@@ -34,6 +34,8 @@ class BridgedCall(ToolCall):
     client: bool = False
     problem: str | None = None
     """Why it must not run."""
+    validated: Any = None
+    """Its arguments as the tool would get them, if known, by which a repeat is told."""
 
 
 class Outcome(NamedTuple):
@@ -84,6 +86,7 @@ class Declarations:
         asks: bool = False,
         client: bool = False,
         problem: str | None = None,
+        validated: Any = None,
     ) -> BridgedCall:
         """`asks` is for a call that the agent itself wants approved."""
         name = call.name
@@ -95,7 +98,7 @@ class Declarations:
         wait_ms = _of(name, self._approval_timeouts, 0) if asks else 0
         kind = Call(client or name in self._idempotent, asks, approval_timeout_ms=wait_ms)
         timeout_ms = _of(name, self._timeouts, TIMEOUT_MS)
-        return BridgedCall(name, call.arguments, call.id, kind, timeout_ms, client)
+        return BridgedCall(name, call.arguments, call.id, kind, timeout_ms, client, None, validated)
 
 
 class Bridge:
@@ -129,6 +132,11 @@ class Bridge:
         self._declared = Declarations(
             tools, idempotent, needs_approval, timeout_ms, approval_timeout_ms
         )
+
+    @property
+    def tools_needing_approval(self) -> frozenset[str]:
+        """As far as that is known before a run."""
+        return self._declared.needs_approval
 
     async def __call__(self, request: Request) -> AsyncIterator[Any]:
         if isinstance(call := request.call, BridgedCall):

@@ -40,6 +40,10 @@ class Rejected(Exception):
         return ": ".join(filter(None, self.args))
 
 
+class ToolError(Exception):
+    """Raise this in a tool, with words for the model. Of other errors it learns only the type."""
+
+
 class StoreError(Exception):
     """The store is locked, full, unreachable or not ours. A write may or may not have happened."""
 
@@ -67,6 +71,10 @@ class Busy(Conflict):
         self.tenant = tenant
 
 
+class Deleted(Conflict):
+    """The message with this key has been deleted, and does not come back by being sent again."""
+
+
 class TooLarge(ValueError):
     """The input is past one of the stated limits. Nothing was stored."""
 
@@ -90,6 +98,26 @@ def gravest(error: BaseException) -> BaseException:
     if isinstance(error, BaseExceptionGroup) and not isinstance(error, (Rejected, *PASSING)):
         return max(map(gravest, error.exceptions), key=gravity)
     return error
+
+
+def chain_of(error: BaseException | None, seen: set[int] | None = None) -> Iterator[BaseException]:
+    """The error, its causes and its members."""
+    seen = set() if seen is None else seen
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        for member in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+            yield from chain_of(member, seen)
+        error = error.__cause__ or error.__context__
+
+
+def for_the_model(error: BaseException) -> str:
+    """An exception's text may hold a key, a query or another user's data."""
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    if isinstance(error, ToolError):
+        return describe(error).partition(": ")[2]
+    return f"The tool failed with {type(error).__name__}."
 
 
 @contextmanager

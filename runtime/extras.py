@@ -11,6 +11,7 @@ from .values import Attachment, Message, ToolCall, to_json
 ATTACHMENTS, METADATA, TOOLS = "attachments", "metadata", "tools"  # given to `submit`
 TENANT = "tenant"  # likewise
 PARTS = "parts"  # of an ended turn, whose frames may be pruned
+SEPARATED = "separated"  # the steps, from 0, whose text the runtime has begun with a blank line
 IMPORTED = "imported"  # the messages of a turn that was answered elsewhere
 BLAME = "blame"  # of a hook's call that may have killed a worker
 # The latest of each of these holds for the turns that follow.
@@ -32,6 +33,11 @@ def of_submission(
     if tools is not None:
         extras[TOOLS] = limits.plain_json("tools", [limits.check_name("a tool", t) for t in tools])
     return extras
+
+
+def file_bytes(attachments: str) -> int:
+    """Of their JSON, near enough."""
+    return len(attachments) // 4 * 3
 
 
 def attachments_from(stored: Iterable[list[Any]]) -> list[Attachment]:

@@ -22,6 +22,8 @@ ATTACHMENT_BYTES = 10_000_000  # of one message together
 ATTACHMENTS = 100
 REASON_CHARACTERS = 10_000
 IMPORTED_MESSAGES = 100_000
+# Of the earlier turns in one request. Both are more than a provider takes.
+HISTORY_CHARACTERS, HISTORY_FILE_BYTES = 16_000_000, 32_000_000
 RETRY_AFTER_MS = 3_600_000
 
 
@@ -44,6 +46,17 @@ def check_name(what: str, name: Any) -> str:
     if len(name.encode(errors="surrogatepass")) > NAME_BYTES:
         raise TooLarge(f"{what} is longer than the limit of {NAME_BYTES:,} bytes")
     return name
+
+
+def check_prefix(prefix: Any) -> str:
+    """Of what is to be deleted."""
+    prefix = check_name("prefix", prefix)
+    if prefix[-1].isalnum() or not prefix[-1].isascii():
+        raise ValueError(
+            f"the prefix {prefix!r:.80} would also match longer names, as user-1 does user-12."
+            " End it with your separator, such as /"
+        )
+    return prefix
 
 
 def check_turn_id(turn_id: Any) -> str:

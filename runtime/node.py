@@ -1,11 +1,14 @@
 """The parts of an open runtime: how they are wired, started and stopped."""
 
 import asyncio
+import os
 from contextlib import suppress
 
+from . import sigterm
 from .commit.commit import Commit
 from .commit.committer import Committer
 from .commit.journal import Setup
+from .deleting import Deleter
 from .hooks import EventLog
 from .read.feeds import Feeds
 from .read.watches import Watches
@@ -18,37 +21,56 @@ CLOSE_MS = 10_000
 
 
 class Node:
-    def __init__(self, service: Service, setup: Setup, events: EventLog, slots: int) -> None:
+    def __init__(
+        self, service: Service, setup: Setup, events: EventLog, slots: int, drain_ms: int
+    ) -> None:
         """The store is open already. With no `slots` it has no worker."""
         self.store, self._observer, self._events = service.store, service.observer, events
         self.feeds = Feeds(self.store, service.reader)
         self.watches = Watches(self.store, service.reader)
         self.committer = Committer(self.store, setup, self._publish, self._doubt)
+        self.deleter = Deleter(self.store, self.committer)
         self._worker = Worker(service, self.committer, slots) if slots else None
+        self._drain_ms = drain_ms
+        self._is_leaving = False
+        self._terminating: asyncio.Task[None] | None = None
         if self._worker:
             self._worker.sweep()
-        self.is_open, self._repeats = True, Repeats()
+            sigterm.put_off_for(self._terminate)
+        self.is_open, self.pid, self._repeats = True, os.getpid(), Repeats()
         self._keep_listening()
         self._watcher = asyncio.create_task(self._observer.watch(self.store))
 
-    async def close(self, drain_ms: int) -> None:
+    async def close(self, *, is_clean: bool) -> None:
         try:
-            if self._worker:
-                await self._worker.leave(drain_ms)
-            self._worker = None  # or the listener could start it sweeping again
-            await self._events.let_calls_end()
+            await (self._terminating or self._leave(is_clean))
         finally:
             self.is_open, self._worker = False, None
             self._events.cancel_calls()
             self._repeats.close()
             self._listener.cancel()
             self._watcher.cancel()
+            self.deleter.close()
             self.committer.close()
             self.feeds.close()
             self.watches.close()
             with suppress(TimeoutError):  # it closes behind a write, which may never return
                 async with asyncio.timeout(CLOSE_MS / 1000):
                     await self.store.close()
+
+    def _terminate(self) -> None:
+        if not self._is_leaving:
+            self._terminating = asyncio.create_task(self._leave(is_clean=True))
+
+    async def _leave(self, is_clean: bool) -> None:
+        self._is_leaving = True
+        try:
+            if self._worker:
+                await self._worker.leave(self._drain_ms if is_clean else None)
+            self._worker = None  # or the listener could start it sweeping again
+            await self._events.let_calls_end()
+        finally:
+            sigterm.release(self._terminate)
 
     def _keep_listening(self) -> None:
         """Starts again if it is cancelled: readers would miss what other processes write."""
@@ -74,8 +96,8 @@ class Node:
         for turn_id, frames in commit.frames.items():
             if turn_id not in commit.deleted:
                 self.feeds.publish(commit.rows[turn_id], frames)
-        if commit.deleted:
-            self.feeds.distrust(*commit.deleted)
+        if gone := commit.deleted | commit.stripped:
+            self.feeds.distrust(*gone)
         self.watches.wake()
         self._observer.committed(commit.steps)
         self._events.report(commit.steps, commit.now_ms)

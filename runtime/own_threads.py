@@ -6,7 +6,7 @@ In one pool, a function that hangs would take the threads of all others, and hol
 import asyncio
 import inspect
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor, Future
 from contextlib import asynccontextmanager, suppress
@@ -14,12 +14,12 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import Any
 
-from .errors import without_exit
+from .errors import ToolError, without_exit
 
 THREADS, THREADS_FOR_A_SLOT = 4_096, 4  # the default is the larger
 
 
-class NoThread(Exception):
+class NoThread(ToolError):
     """The call has not begun, and will not."""
 
 
@@ -28,10 +28,11 @@ class OwnThreads:
 
     def __init__(self, most: int) -> None:
         self._places = defaultdict[str, asyncio.Semaphore](partial(asyncio.Semaphore, most))
+        self.by_turn = Counter[str]()
 
     @asynccontextmanager
     async def reserve(
-        self, name: str, function: Callable[..., Any], wait_ms: int | None = None
+        self, name: str, turn_id: str, function: Callable[..., Any], wait_ms: int | None = None
     ) -> AsyncIterator[Callable[..., Any]]:
         """Gives an async function, for one call that begins at once."""
         if inspect.iscoroutinefunction(function):
@@ -43,10 +44,11 @@ class OwnThreads:
         except TimeoutError:
             raise NoThread(f"{name} did not run: earlier calls held all its threads") from None
         thread, loop = OwnThread(), asyncio.get_running_loop()
+        self.by_turn[turn_id] += 1
 
         def release(_: object) -> None:
             with suppress(RuntimeError):  # it has outlived the event loop
-                loop.call_soon_threadsafe(self._places[name].release)
+                loop.call_soon_threadsafe(self._release, name, turn_id)
 
         thread.ended.add_done_callback(release)
         try:
@@ -54,12 +56,19 @@ class OwnThreads:
         finally:
             thread.ended.cancel()  # if it was not used
 
+    def _release(self, name: str, turn_id: str) -> None:
+        self._places[name].release()
+        self.by_turn[turn_id] -= 1
+        if not self.by_turn[turn_id]:
+            del self.by_turn[turn_id]
+
 
 class ThreadsOf(Executor):
     """For a framework that calls a tool's plain function itself."""
 
-    def __init__(self, threads: OwnThreads, name: str) -> None:
-        self._reserve, self._loop = partial(threads.reserve, name), asyncio.get_running_loop()
+    def __init__(self, threads: OwnThreads, name: str, turn_id: str) -> None:
+        self._reserve = partial(threads.reserve, name, turn_id)
+        self._loop = asyncio.get_running_loop()
 
     def submit(self, fn: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         async def wait_and_call() -> Any:

@@ -15,6 +15,8 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
+from .errors import ToolError
+
 FAULTS_TOLD = 10
 
 
@@ -31,25 +33,27 @@ class Parameters:
             self.schema: dict[str, Any] = self._adapter.json_schema(schema_generator=_Schema)
         except (PydanticUserError, NameError) as error:
             raise TypeError(f"the tool {name} has no JSON schema: {error}") from None
-        self._defaulted = {
-            p.name
+        self.defaults = {
+            p.name: p.default
             for p in offered
-            if p.default is not p.empty and not isinstance(p.default, FieldInfo)
-        } & self.schema["properties"].keys()
+            if p.default is not p.empty
+            and not isinstance(p.default, FieldInfo)
+            and p.name in self.schema["properties"]
+        }
 
     def keywords(self, arguments: Any, encoded: str) -> dict[str, Any]:
-        """The arguments as their annotations want them. The model reads any `ValueError`."""
+        """The arguments as their annotations want them. The model reads any `ToolError`."""
         if not isinstance(arguments, dict):
-            raise ValueError("Bad arguments. They must be a JSON object.")
+            raise ToolError("Bad arguments. They must be a JSON object.")
         if fixed := sorted(self._fixed & arguments.keys()):
-            raise ValueError(f"Bad arguments. {fixed[0]}: Unexpected keyword argument")
+            raise ToolError(f"Bad arguments. {fixed[0]}: Unexpected keyword argument")
         try:
             values = self._validated(encoded)
         except ValidationError as error:
             faults = islice(_faults(error), FAULTS_TOLD)
             told = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in faults)
-            raise ValueError(f"Bad arguments. {told}") from None
-        left_out = self._defaulted - arguments.keys()  # pydantic would pass a copy of the default
+            raise ToolError(f"Bad arguments. {told}") from None
+        left_out = self.defaults.keys() - arguments.keys()  # pydantic would pass copies of them
         for name in left_out:
             values.pop(name, None)
         return values

@@ -5,10 +5,11 @@ import logging
 import re
 import threading
 import traceback
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 
-from .errors import describe
+from .errors import chain_of, describe
+from .log_safety import keep_as_text
 
 COUNT_EVERY_MS = 60_000
 REMEMBERED_ERRORS = 1_024
@@ -34,7 +35,7 @@ class _Tally:
 
 
 class Repeats(logging.Filter):
-    """Holds back the repeats in `log` from now until `close`."""
+    """Holds back the repeats in `log` from now until `close`, and keeps the rest as text."""
 
     def __init__(self) -> None:
         self._tallies: dict[Hashable, _Tally] = {}
@@ -43,9 +44,11 @@ class Repeats(logging.Filter):
         _logger.addFilter(self)
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if not hasattr(record, "repeats_are_counted"):
-            return True
-        errors = list(_chain(record.exc_info[1] if record.exc_info else None, set()))
+        is_news = not hasattr(record, "repeats_are_counted") or self._is_first(record)
+        return is_news and keep_as_text(record)
+
+    def _is_first(self, record: logging.LogRecord) -> bool:
+        errors = list(chain_of(record.exc_info[1] if record.exc_info else None))
         lines = [record.getMessage(), *map(describe, errors)]
         key = hash((_without_ids(lines[0]), frozenset(map(_kind, errors, lines[1:]))))
         with self._lock:
@@ -57,8 +60,8 @@ class Repeats(logging.Filter):
         return tally is None
 
     def close(self) -> None:
-        _logger.removeFilter(self)
         self._count()
+        _logger.removeFilter(self)
         self._timer.cancel()
 
     def _count_later(self) -> None:
@@ -93,13 +96,3 @@ def _kind(error: BaseException, description: str) -> Hashable:
     # A group's own words only count its members.
     words = "" if isinstance(error, BaseExceptionGroup) else _without_ids(description)
     return type(error), words, *places[-1:]
-
-
-def _chain(error: BaseException | None, seen: set[int]) -> Iterator[BaseException]:
-    """The error, its causes and its members."""
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        for member in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
-            yield from _chain(member, seen)
-        error = error.__cause__ or error.__context__

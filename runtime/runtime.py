@@ -26,7 +26,6 @@ from .read.lister import Lister
 from .read.reader import Reader, Reply
 from .store import store_at
 from .store.base import Store
-from .store.listing import Listing
 from .store.rows import TurnRow
 from .store.transaction import EVERYTHING, Transaction
 from .tools import Tool, by_name
@@ -41,6 +40,7 @@ from .values import (
     Request,
     Send,
     TurnInfo,
+    TurnOutline,
 )
 from .worker.service import Service
 
@@ -54,7 +54,8 @@ class Runtime:
     """Answers each submitted message with `respond`, through crashes, stalls and deploys.
 
     Entering the `async with` block starts the worker and recovers what is unfinished. Leaving it
-    lets running turns finish for `drain_ms`, then hands them over at no cost to their budget.
+    lets running turns finish for `drain_ms`, then hands them over at no cost to their budget. It
+    waits longer for a call that is not idempotent.
     """
 
     def __init__(
@@ -73,7 +74,7 @@ class Runtime:
         drain_ms: int = 5_000,
         worker: bool = True,
         telemetry: Observer | None = None,
-        if_impure: Literal["warn", "refuse"] = "warn",
+        if_impure: Literal["warn", "refuse"] = "refuse",
         history: int | None = None,
         show_reasoning: bool = False,
         duties: Mapping[str, Callable[[TurnInfo], Any]] | None = None,
@@ -113,7 +114,7 @@ class Runtime:
             else failure_message
         )
         self._reader = Reader(design, self._explain)
-        self._history = History(self._reader, history)
+        self._history = History(history)
         self._service = Service(
             respond=respond,
             tools=by_name(tools),
@@ -148,7 +149,9 @@ class Runtime:
         finally:
             self._opening = False
         try:
-            self._opened = Node(self._service, self._setup, self._events, self._slots)
+            self._opened = Node(
+                self._service, self._setup, self._events, self._slots, self._drain_ms
+            )
         except BaseException:
             await self._store.close()
             raise
@@ -157,8 +160,15 @@ class Runtime:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
-        if self._opened:
-            await self._opened.close(self._drain_ms if kind in (None, SystemExit) else 0)
+        if self._opened and self._opened.pid == os.getpid():
+            await self._opened.close(is_clean=kind in (None, SystemExit))
+
+    @property
+    def tools_needing_approval(self) -> frozenset[str]:
+        """The names of those that are known to, before any has been called."""
+        respond, tools = self._service.respond, self._service.tools.values()
+        bridged = respond.tools_needing_approval if isinstance(respond, Bridge) else ()
+        return frozenset((*bridged, *(tool.name for tool in tools if tool.needs_approval)))
 
     async def submit(
         self,
@@ -174,13 +184,15 @@ class Runtime:
         attachments: Iterable[Attachment] = (),
         metadata: Any = None,
         tenant: str | None = None,
+        follows: str | None = None,
     ) -> TurnInfo:
         """Accept a message. Once this returns it is committed, and will end visibly.
 
         The same `key` in a conversation returns the same turn, so use one wherever a client may
         send again. `replaces` names the latest turn, to regenerate or edit it; with `rewind`, any
         turn, which leaves the history with all after it. `tools` limits the turn to these names.
-        When slots are short, tenants take turns.
+        When slots are short, tenants take turns. If the key or turn id that it `follows` has been
+        deleted, the message is refused.
         """
         conversation = limits.check_name("conversation", conversation)
         text = limits.check_text("the message", text)
@@ -188,13 +200,17 @@ class Runtime:
             key = limits.check_name("key", key)
         if tenant is not None:
             tenant = limits.check_name("tenant", tenant)
+        if follows is not None:
+            follows = limits.check_name("follows", follows)
         if if_busy not in ("queue", "supersede", "reject"):
             raise ValueError(f"if_busy must be queue, supersede or reject, not {if_busy!r:.80}")
         stored_context = limits.plain_json("context", context)
         more = extras.of_submission(attachments, metadata, tools)
         self._check_tools(more)
         asked = conversation, text, key, stored_context, more, if_busy, replaces, rewind
-        new = submitting.Submission(*asked, tenant=Tenant(tenant, self._most_queued))
+        new = submitting.Submission(
+            *asked, tenant=Tenant(tenant, self._most_queued), follows=follows
+        )
 
         def accept(commit: Commit) -> TurnInfo:
             row = submitting.submit(commit, new)
@@ -258,7 +274,16 @@ class Runtime:
         conversation = limits.check_name("conversation", conversation)
         if limit is not None:
             limits.check_count("limit", limit, 1)
-        return self._node.watches.follow(conversation, limit)
+        return self._node.watches.updates(conversation, limit)
+
+    def follow_outline(
+        self, conversation: str, *, limit: int | None = None
+    ) -> AsyncGenerator[list[TurnOutline], None]:
+        """Like `follow_conversation`, for a reader that fetches changed turns a few at a time."""
+        conversation = limits.check_name("conversation", conversation)
+        if limit is not None:
+            limits.check_count("limit", limit, 1)
+        return self._node.watches.outlines(conversation, limit)
 
     async def get(self, turn_id: str) -> TurnInfo:
         return await self._read(partial(self._reader.turn, turn_id=limits.check_turn_id(turn_id)))
@@ -269,9 +294,17 @@ class Runtime:
             await anext(nothing, None)
         return await self.get(turn_id)
 
-    async def cancel(self, turn_id: str) -> TurnInfo:
-        """Store the user's cancel, which stops the model in whatever process it runs."""
-        return await self._change_turn(turn_id, commands.cancel)
+    async def cancel(self, turn_id: str, *, read: int | str | None = None) -> TurnInfo:
+        """Store the user's cancel, which stops the model in whatever process it runs.
+
+        `read` is how far the user had got: a frame's `seq`, or the text since the last calls. If a
+        retry has replaced that text since, it comes back.
+        """
+        if isinstance(read, str):
+            read = limits.check_text("read", read)
+        elif read is not None:
+            limits.check_count("read", read, 0)
+        return await self._change_turn(turn_id, partial(commands.cancel, read=read))
 
     async def cancel_all(self, conversation: str) -> list[str]:
         """Cancel a conversation's unfinished turns at once. Returns their ids, newest first."""
@@ -332,12 +365,36 @@ class Runtime:
         return await self._page(self._history.messages, conversation, limit, before)
 
     async def exchanges(
-        self, conversation: str, *, limit: int | None = None, before: str | None = None
+        self,
+        conversation: str,
+        *,
+        limit: int | None = None,
+        before: str | None = None,
+        turn_ids: Iterable[str] | None = None,
     ) -> list[Exchange]:
-        """The history for a client: with endings, and without what only the model may see."""
+        """The history for a client: with endings, and without what only the model may see.
+
+        In the place of a page, `turn_ids` picks those that the conversation has.
+        """
+        if turn_ids is not None:
+            if limit is not None or before is not None or isinstance(turn_ids, str):
+                raise TypeError("turn_ids must be a list, and takes no limit and no before")
+            name = limits.check_name("conversation", conversation)
+            ids = list(filter(limits.could_be_turn_id, turn_ids))
+            return await self._read(lambda tx: self._reader.exchanges_by_id(tx, name, ids))
 
         def read(tx: Transaction, name: str, before: int, limit: int | None) -> list[Exchange]:
             return self._reader.exchanges(tx, tx.history(name, 0, before, limit))
+
+        return await self._page(read, conversation, limit, before)
+
+    async def outline(
+        self, conversation: str, *, limit: int | None = None, before: str | None = None
+    ) -> list[TurnOutline]:
+        """The turns of `exchanges` without their contents, which may be too large to hold."""
+
+        def read(tx: Transaction, name: str, before: int, limit: int | None) -> list[TurnOutline]:
+            return tx.outline(name, 0, before, limit)
 
         return await self._page(read, conversation, limit, before)
 
@@ -394,7 +451,15 @@ class Runtime:
 
     async def put_back(self, turn_id: str) -> TurnInfo:
         """Have the call that was set aside made again. Raises `Conflict` if there is none."""
-        return await self._change_turn(turn_id, blame.put_back)
+        turn_id, reader = limits.check_turn_id(turn_id), self._reader
+        row = await self._read(lambda tx: reader.row(tx, turn_id, even_deleted=True))
+
+        def put_back(commit: Commit) -> TurnInfo:
+            blame.put_back(commit, turn_id)
+            commit.flush()
+            return reader.turn(commit.tx, turn_id, even_deleted=True)
+
+        return await self._node.committer.run(put_back, row.conversation, turn_id)
 
     async def is_healthy(self) -> bool:
         """Whether it is open, the store answers, and no write is failing."""
@@ -406,21 +471,15 @@ class Runtime:
             return False
 
     async def delete(self, conversation: str) -> int:
-        """Cancel a conversation's turns and erase all that is stored of them. Returns how many."""
-        return await self._change_conversation(conversation, commands.delete)
+        """Cancel a conversation's turns and erase all that is stored of them. Returns how many.
+
+        Once it returns, none of their tools is running. If it raises, call it again.
+        """
+        return await self._node.deleter.delete(limits.check_name("conversation", conversation))
 
     async def delete_by_prefix(self, prefix: str) -> int:
-        """`delete` every conversation whose id begins with `prefix`. Returns how many turns.
-
-        It takes many short transactions. If it is interrupted, call it again.
-        """
-        prefix, total = limits.check_name("prefix", prefix), 0
-        while names := await self._read(
-            lambda tx: Listing(tx, prefix=prefix).conversations(commands.CONVERSATIONS_AT_ONCE)
-        ):
-            parts = (self._change_conversation(name, commands.delete_oldest) for name in names)
-            total += sum(await asyncio.gather(*parts))
-        return total
+        """`delete` every conversation whose id begins with `prefix`, which ends in a separator."""
+        return await self._node.deleter.delete_by_prefix(limits.check_prefix(prefix))
 
     async def prune(self, older_than_ms: int) -> int:
         """Drop the frames and journals of turns that ended that long ago. The history stays."""
@@ -465,6 +524,8 @@ class Runtime:
     def _node(self) -> Node:
         if not (self._opened and self._opened.is_open):
             raise Closed("the runtime is not running: use `async with Runtime(...)`")
+        if self._opened.pid != os.getpid():
+            raise StoreError("the runtime was open when this process was forked; make another here")
         return self._opened
 
     def _check_tools(self, more: dict[str, str]) -> None:

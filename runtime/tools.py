@@ -17,6 +17,7 @@ from ..model.policy import LARGEST_VALUE
 from . import limits
 from .repeats import log
 
+TIMEOUT_MS = 300_000
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # a provider refuses every request that offers another
 
 
@@ -54,7 +55,7 @@ class Tool:
         *,
         idempotent: bool = False,
         needs_approval: bool | Callable[[dict[str, Any]], bool] = False,
-        timeout_ms: int = 300_000,
+        timeout_ms: int = TIMEOUT_MS,
         name: str | None = None,
         description: str | None = None,
         client: bool = False,
@@ -100,9 +101,7 @@ class Tool:
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
 
-    def _kind_of_call(self, arguments: Any, encoded: str) -> Call:
-        """Of the arguments, and their JSON. Raises if they are bad."""
-        keywords = self._parameters.keywords(arguments, encoded)
+    def _kind_of_call(self, keywords: dict[str, Any]) -> Call:
         if not (self.client or self._asks_about(keywords)):
             return Call(self.idempotent)
         # A client's call waits like an approval, and then only hands its answer on.

@@ -1,7 +1,7 @@
 """A turn's model steps with their calls and results, as its frames tell them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -10,7 +10,9 @@ from typing import Any
 from .values import CallInfo, Frame, Message, ModelStep, Reasoning, ToolCall, fold, to_json
 
 WITHHELD = "(Left out, because the provider refused a request that held this.)"
+SEPARATOR = "\n\n"
 UNDECIDED = ("turn_ended", "approval_timeout")
+FLAGS = ("client", "repeats_unknown")
 SAFE_RESULTS = {
     "tool_error": "The tool failed.",
     "timeout": "The tool timed out. It may or may not have had its effect.",
@@ -18,7 +20,16 @@ SAFE_RESULTS = {
     "user_denied": "A person denied this call, so it did not run.",
     "approval_timeout": "Nobody decided on this call in time, so it did not run.",
     "turn_ended": "The turn ended before this call could run to its end.",
+    "repeats_unknown": (
+        "This call did not run. The same call was cut off earlier, and may have had its effect."
+        " Do not ask for it again: find out whether it had, or tell the user that this is unknown."
+    ),
+    "repeats_same_result": (
+        "This call did not run. The same call has given the same result three times in a row."
+        " Do not ask for it again."
+    ),
 }
+DECLINED = ("repeats_unknown", "repeats_same_result")
 
 
 def call_key(turn_id: str, batch: int, position: int) -> str:
@@ -95,8 +106,33 @@ def held_text(frames: Iterable[Frame]) -> tuple[str, str]:
     return "".join(earlier), "".join(latest)
 
 
+def text_to_restore(frames: Sequence[Frame], read: int | str) -> str:
+    """The latest step's text as a reader has it, if a retry has replaced that since.
+
+    `read` is the `seq` of the reader's last frame, or the text of that step.
+    """
+    since = max((at for at, frame in enumerate(frames) if frame.kind == "step"), default=-1)
+    attempts: list[list[Frame]] = [[]]
+    for frame in frames[since + 1 :]:
+        if frame.kind == "reset":
+            attempts.append([])
+        elif frame.kind == "text":
+            attempts[-1].append(frame)
+
+    def was_read(attempt: list[Frame]) -> bool:
+        if isinstance(read, str):
+            return fold(attempt).startswith(read)
+        return bool(attempt) and attempt[0].seq <= read
+
+    found = next(filter(was_read, reversed(attempts)), attempts[-1])
+    is_replaced = found is not attempts[-1] and attempts[-1] and not any(held_text(frames))
+    return fold(found) if is_replaced else ""
+
+
 def may_have_run(entry: dict[str, Any]) -> bool:
-    return entry["status"] != "denied" and "problem" not in entry
+    return (
+        entry["status"] != "denied" and "problem" not in entry and entry["reason"] not in DECLINED
+    )
 
 
 def encode(frames: Sequence[Frame]) -> str | None:
@@ -106,17 +142,42 @@ def encode(frames: Sequence[Frame]) -> str | None:
 def steps_of(
     stored: str | None, frames: Iterable[Frame], *, for_model: bool = False
 ) -> list[ModelStep]:
-    return [
-        ModelStep(
-            step["text"],
-            [Reasoning(block["text"], block["metadata"]) for block in step["reasoning"]],
-            [_call(_withheld(entry) if for_model else entry) for entry in step["calls"]],
-        )
-        for step in (json.loads(stored) if stored else record_of(frames))
-    ]
+    records = json.loads(stored) if stored else record_of(frames)
+    return [step_of(record, for_model=for_model) for record in records]
 
 
-def messages_of(steps: Sequence[ModelStep], last_text: str, turn_id: str) -> Iterator[Message]:
+def step_of(record: dict[str, Any], *, for_model: bool) -> ModelStep:
+    return ModelStep(
+        record["text"],
+        [Reasoning(block["text"], block["metadata"]) for block in record["reasoning"]],
+        [_call(_withheld(entry) if for_model else entry) for entry in record["calls"]],
+    )
+
+
+def needs_separator(before: str, after: str) -> bool:
+    """Whether the texts of two steps would run together."""
+    return bool(before[-1:].strip() and after[:1].strip())
+
+
+def last_text(frames: Sequence[Frame]) -> str:
+    """What has been written since the last step that asked for tools."""
+    starts = (at for at, frame in enumerate(frames) if frame.kind in ("step", "reset"))
+    return fold(frames[max(starts, default=-1) + 1 :])
+
+
+def steps_as_written(
+    steps: Sequence[ModelStep], separated: Container[int], first: int = 0
+) -> list[ModelStep]:
+    numbered = enumerate(steps, first)
+    return [replace(step, text=as_written(step.text, at, separated)) for at, step in numbered]
+
+
+def as_written(text: str, step: int, separated: Container[int]) -> str:
+    """A step's text without the blank line that the runtime has put before it, if it has."""
+    return text.removeprefix(SEPARATOR) if step in separated else text
+
+
+def messages_of(steps: Sequence[ModelStep], final_text: str, turn_id: str) -> Iterator[Message]:
     for step in steps:
         calls = [ToolCall(call.name, call.arguments, call.id) for call in step.calls]
         yield Message("assistant", step.text, calls, step.reasoning, turn_id=turn_id)
@@ -136,8 +197,8 @@ def messages_of(steps: Sequence[ModelStep], last_text: str, turn_id: str) -> Ite
                 decision_reason=call.decision_reason,
                 turn_id=turn_id,
             )
-    if last_text:
-        yield Message("assistant", last_text, turn_id=turn_id)
+    if final_text:
+        yield Message("assistant", final_text, turn_id=turn_id)
 
 
 def step_for_clients(step: ModelStep) -> ModelStep:
@@ -145,7 +206,7 @@ def step_for_clients(step: ModelStep) -> ModelStep:
 
 
 def frame_for_clients(frame: Frame) -> Frame:
-    """Without stored reasoning or an exception's text, which are for the model."""
+    """Without stored reasoning or the words of an error, which are for the model."""
     if frame.kind == "step":
         return replace(frame, data={"calls": list(map(_shown, frame.data["calls"]))})
     if frame.kind != "call":
@@ -160,7 +221,7 @@ def frame_for_clients(frame: Frame) -> Frame:
 
 def _shown(entry: dict[str, Any]) -> dict[str, Any]:
     """An inherited call has its result already."""
-    names = ["key", "id", "name", "arguments", *(["client"] if "client" in entry else [])]
+    names = ["key", "id", "name", "arguments", *(n for n in FLAGS if n in entry)]
     if "status" in entry:
         names += "status", "reason", "result", "approved", "decision_reason"
     call = _call_for_clients(_call(entry))
@@ -205,5 +266,6 @@ def _call(entry: dict[str, Any]) -> CallInfo:
         approved=entry.get("approved"),
         decision_reason=why,
         client=entry.get("client", False),
+        repeats_unknown=entry.get("repeats_unknown", False),
         _memo=entry.get("memo"),
     )

@@ -107,11 +107,13 @@ class CallInfo:
     """requested, awaiting_approval or running; then ok, error, denied or unknown."""
     reason: str | None
     result: Any
-    """What the model is told. After an exception this holds its text."""
+    """What the model is told."""
     approved: bool | None
     decision_reason: str | None = None
     client: bool = False
     """It waits for `Runtime.answer`, and not for an approval."""
+    repeats_unknown: bool = False
+    """The same tool has had the same arguments in a call whose outcome is `unknown`."""
     _memo: Any = field(default=None, compare=False, repr=False)
 
     @property
@@ -139,6 +141,8 @@ class TurnInfo:
     tenant: str | None = None
     output: Any = None
     """Of a completed turn: its structured output, as plain JSON."""
+    deleted: bool = False
+    """Only for `on_outcome`: it has been deleted, and holds no text, arguments or results."""
 
     @property
     def pending(self) -> list[CallInfo]:
@@ -192,6 +196,20 @@ class Exchange:
     finish_reason: str | None = None
     usage: Usage = Usage()
     imported: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class TurnOutline:
+    """A turn without its contents, which tells whether to read it and what that costs."""
+
+    turn_id: str
+    key: str | None
+    seq: int
+    """It grows with each change that a client can see."""
+    ended: bool
+    size: int
+    """About how many bytes its message, its files and its finished reply have."""
+    imported: bool
 
 
 @dataclass(frozen=True, slots=True)

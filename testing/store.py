@@ -47,6 +47,9 @@ class FaultyStore(Store):
     def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         return self.operate(lambda: self._write(work))
 
+    async def wipe_deleted(self) -> None:
+        await self.operate(self.inner.wipe_deleted)
+
     async def changes(self) -> AsyncIterator[None]:
         while True:
             await self._news.wait()

@@ -41,8 +41,8 @@ IN_ONE_CALL = (
     "pass current_call().key on as the effect's idempotency key."
 )
 IN_SEVERAL_CALLS = (
-    "The responder asked for it again, as a new call. A call that ends `unknown` may have had its\n"
-    "effect: have the tool check first, or require an approval."
+    "The responder asked for it again, with other arguments or after an approval. A call that\n"
+    "ends `unknown` may have had its effect: have the tool check first."
 )
 
 current_story: ContextVar["Story"] = ContextVar("current_story")

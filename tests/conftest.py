@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 from cluster import Cluster, Missing
 from remembering import remember_the_default, share_extractions, share_refutations
+from skipping import reasons
 
 gc.set_threshold(50_000, 20, 20)  # the providers' SDKs alone make each collection slow
 pytest.register_assert_rewrite("harness", "controlled", "simulation", "paths")
@@ -20,6 +21,10 @@ NO_NEW_SQL = {
     "test_runtime_hooks",
     "test_runtime_hook_bounds",
     "test_serve_access",
+    "test_serve_late_requests",
+    "test_repeated_calls",
+    "test_stopping",
+    "test_steps_text",
     "test_chat_sdk",
     "test_own_states",
     "test_suspects",
@@ -141,6 +146,15 @@ def cluster():
             yield cluster
     except Missing as missing:
         pytest.skip(f"needs PostgreSQL: {missing}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    reasons.clear()
+    result = yield
+    if reasons:
+        pytest.skip(reasons[0])
+    return result
 
 
 @pytest.hookimpl(wrapper=True)

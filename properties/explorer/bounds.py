@@ -11,6 +11,7 @@ from .world import HOLD_MS, Batch
 
 PLAIN, IDEMPOTENT, GATED = Call(), Call(idempotent=True), Call(needs_approval=True)
 KINDS = (PLAIN, IDEMPOTENT, GATED, Call(idempotent=True, needs_approval=True))
+REPEAT, LOOP = Call(repeats="unknown"), Call(repeats="same_result")
 TIMED, TIMED_LONGER = (Call(needs_approval=True, approval_timeout_ms=ms) for ms in (1_000, 2_000))
 
 
@@ -70,12 +71,12 @@ def _with(policy: Policy, **values: int) -> Policy:
 
 
 def tool_bounds(design: Design, *, deep: bool = False) -> Bounds:
-    """Two calls, then one that needs approval, then one too many.
+    """Two calls, then one that needs approval or two that repeat others, then one too many.
 
     Calls multiply the budget's states, so the budget is smaller than in the searches without them.
     """
     pairs = tuple(combinations_with_replacement(KINDS, 2))
-    later = ((GATED,),), ((PLAIN,),)
+    later = ((GATED,), (REPEAT, LOOP)), ((PLAIN,),)
     policy = _with(small_policy(design), max_steps=3)
     if deep:
         return Bounds(1, policy, (pairs, *later))

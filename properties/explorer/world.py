@@ -29,6 +29,7 @@ OPEN_FIELDS = {
     "call_tools": ("text", "notify"),
 }
 HOLD_MS = 30_000  # the one wait that the search tries
+TIMEOUT_MS = 1_000  # likewise, of an approval
 
 Batch = tuple[Call, ...]
 Source = Callable[[], Iterator["Move"]]
@@ -53,6 +54,9 @@ class Move(NamedTuple):
     if_waiting: bool = False
     earlier_text: bool = False
     expired: bool = False
+    timed: bool = False
+    """An approval that names its call's timeout. One that does not is taken at any time."""
+    restoring: bool = False
     own: bool = False
 
     @property
@@ -62,14 +66,14 @@ class Move(NamedTuple):
     @property
     def open_fields(self) -> tuple[str, ...]:
         """Those of its event that could have any value. The search tries only one."""
-        usual = OPEN_FIELDS.get(self.event, ())
+        usual = OPEN_FIELDS.get(self.event, ()) + ("approval_timeout_ms",) * self.timed
         return ("newer_message", *(("delay_ms", "text") if self.own else usual))
 
     def to_event(self, turn: Turn, *, blocked: bool, newer_message: bool, by: str) -> Event:
         return Event(
             self.event,
             lease=turn.lease - self.old_lease,
-            text="text" if self.event in WITH_TEXT else "",
+            text="text" if self.event in WITH_TEXT or self.restoring else "",
             earlier_text=self.earlier_text,
             delay_ms=HOLD_MS if self.event in HOLDS else 0,
             calls=self.calls,
@@ -82,6 +86,7 @@ class Move(NamedTuple):
             unasked=self.unasked,
             if_waiting=self.if_waiting,
             expired=self.expired,
+            approval_timeout_ms=TIMEOUT_MS if self.timed else 0,
             notify=any(call.approval_timeout_ms for call in self.calls),  # one search has both
             own=self.own,
             newer_message=self.if_waiting or newer_message,
@@ -241,7 +246,9 @@ def _finish(s: State, earlier_text: bool) -> Move:
 
 
 def extra_moves(s: State) -> Iterator[Move]:
-    """Inherited steps and parts. Neither meets an obligation, so no fair run stays with them."""
+    """Inherited steps, parts and a late Stop. No fair run stays with them: they meet no debt."""
+    if s.seen.text_shown and not s.seen.text_held and not s.turn.ended:
+        yield move("cancel", "cancel", restoring=True)
     if s.seen.untouched:
         yield move("inherit")
     else:
@@ -279,6 +286,8 @@ def _decisions(s: State) -> Iterator[Move]:
                 yield move(event, discharges=assumed, position=at)
             else:
                 yield move(event, "repeated_wake", required=False, position=at)
+        if call.awaiting and s.seen.expiring:
+            yield move("approve", required=False, position=at, timed=True)
         if call.awaiting and s.seen.batches > 1:
             yield move("approve", "stale_write", required=False, position=at, old_batch=True)
 

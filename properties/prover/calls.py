@@ -20,7 +20,7 @@ POSITION = variable("position", int)
 RESULT = variable("result", str)
 KINDS = {
     name: variables_of("call", Call)[name]
-    for name in ("idempotent", "needs_approval", "approval_timeout_ms")
+    for name in ("idempotent", "needs_approval", "approval_timeout_ms", "repeats")
 }
 PLACE_IN_BATCH = ("<=", constant(0), POSITION)
 

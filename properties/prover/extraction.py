@@ -27,6 +27,7 @@ OUTLOOK = variable("event.outlook", str)
 SETTLED = ("==", OUTLOOK, constant("settled"))
 BATCH_OPEN = variable("seen.batch_open", bool)
 EARLIER_TEXT = variable("seen.earlier_text", bool)
+TEXT_READ = conjoin([variable("seen.text_shown", bool), negate(variable("seen.text_held", bool))])
 
 Answer = Path | Refusal
 
@@ -170,6 +171,7 @@ class Extraction:
             possible = conjoin([possible, disjoin([BATCH_OPEN, SETTLED])])
         possible = conjoin([possible, disjoin([(e.timeout_ms == 0).term, negate(SETTLED)])])
         true = [disjoin([negate(e.earlier_text.term), EARLIER_TEXT])] if event == "finish" else []
+        true += [disjoin([(e.text == "").term, TEXT_READ])] if event == "cancel" else []
         return conjoin([*(fact.term for fact in facts), *true, possible])
 
     def _outlooks(self, event: str) -> Iterable[str]:

@@ -67,7 +67,8 @@ def call_leads(calls: Relation, rules: Sequence[Rule], deadline: float) -> dict[
 
     def batches(bad: Mapping[Place, Term]) -> Iterator[Batch]:
         """For each kind of call, the shortest batch whose last call can get there."""
-        for values in product((False, True), (False, True), (0, TIMED.approval_timeout_ms)):
+        flags, repeats = (False, True), ("", "unknown", "same_result")
+        for values in product(flags, flags, (0, TIMED.approval_timeout_ms), repeats):
             kind = [("==", var, constant(v)) for var, v in zip(KINDS.values(), values, strict=True)]
 
             def suffices(size: int, kind: list[Term] = kind) -> bool:

@@ -95,7 +95,9 @@ class Run(NamedTuple):
             fault = "permanent_error" if name in FATAL_ERRORS else name * (name in FAULTS)
             calls, own = batch if name == "call_tools" else (), name not in EVENTS
             move = Move(name, "own_event" if own else fault, False, calls=calls, own=own)
-            yield from self._through(move, Open.at(len(self.steps), UNUSUAL), TRUE)
+            # A cancel's text is a fact about what was shown, so only the world offers one.
+            free = [field for field in UNUSUAL if (name, field) != ("cancel", "text")]
+            yield from self._through(move, Open.at(len(self.steps), free), TRUE)
 
     def _through(self, move: Move, unknowns: Open, when: Term) -> Iterator["Run"]:
         turn, given = self.state.turn, _valid(move, unknowns)

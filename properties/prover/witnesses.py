@@ -15,7 +15,7 @@ from ..engine.merging import when_true
 from ..engine.solving import Solver
 from ..engine.system import Place
 from ..engine.terms import FALSE, TRUE, Term
-from ..explorer.bounds import GATED, IDEMPOTENT, PLAIN, TIMED
+from ..explorer.bounds import GATED, IDEMPOTENT, PLAIN, REPEAT, TIMED
 from ..explorer.replay import Replay
 from ..explorer.world import Action
 from ..language import Rule
@@ -26,7 +26,7 @@ from .relation import Relation
 from .runs import Run
 from .termination import Edge
 
-SMALL_BATCHES = ((PLAIN,), (IDEMPOTENT,), (GATED,), (GATED, PLAIN), (TIMED,))
+SMALL_BATCHES = ((PLAIN,), (IDEMPOTENT,), (GATED,), (GATED, PLAIN), (TIMED,), (REPEAT,))
 TRIES = 100  # for one rule, of runs that z3 allows and a replay does not bear out
 BUILT_IN = frozenset(row.name for row in DEFAULT.transitions)
 

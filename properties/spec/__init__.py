@@ -16,6 +16,7 @@ PROPERTIES = (
     workers.always_driven,
     tools.settled_call_is_final,
     tools.effects_are_not_repeated,
+    tools.asking_again_repeats_nothing,
     tools.approval_is_respected,
     tools.calls_are_paired,
     retries.retry_repeats_nothing,

@@ -102,9 +102,12 @@ def held_text_comes_first(c: Change) -> bool:
 
 @on_each_step
 def text_is_stored_once(c: Change) -> bool:
-    """Each chunk is stored. An abandoned attempt's text goes when new text comes, not before."""
+    """Each chunk is stored. An abandoned attempt's text goes when new text comes, not before, and
+    comes back only with a cancel from a user who had read it."""
     stored = (replace(each, kind="text") if each.kind == "held" else each for each in c.frames)
     written = [frame for frame in stored if frame.kind in ("text", "reset")]
+    if c.event.name == "cancel" and c.event.text != "":
+        return written == [Frame("reset"), Frame("text", text=c.event.text)]
     if c.event.name not in ("chunk", "call_tools"):
         return written == []
     starts_again = c.seen.call == "open" and c.seen.text_shown and not c.seen.continuing

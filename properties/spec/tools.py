@@ -88,11 +88,13 @@ def calls_hear_of_a_lost_worker(c: Change) -> bool:
 
 @on_each_call_step
 def a_call_keeps_its_kind(c: CallChange) -> bool:
-    """Nothing changes whether a call is idempotent, whether it needs approval, or its timeout."""
+    """Nothing changes whether a call is idempotent, whether it needs approval, its timeout, or
+    what it repeats."""
     return (
         c.after.idempotent == c.before.idempotent
         and c.after.needs_approval == c.before.needs_approval
         and c.after.approval_timeout_ms == c.before.approval_timeout_ms
+        and c.after.repeats == c.before.repeats
     )
 
 
@@ -111,6 +113,42 @@ effects_are_not_repeated = all_of(
     calls_hear_of_a_lost_worker,
     a_call_keeps_its_kind,
     tools_never_stall,
+)
+
+
+@on_each_call_step
+def unknown_calls_are_not_repeated(c: CallChange) -> bool:
+    """A call that repeats an `unknown` one runs only if it is idempotent or has been approved."""
+    return not c.runs or c.before.repeats != "unknown" or c.before.idempotent or c.seen.approved
+
+
+@on_each_call_step
+def loops_are_cut(c: CallChange) -> bool:
+    """A call that has given the same result three times in a row runs again only if idempotent."""
+    return not c.runs or c.before.repeats != "same_result" or c.before.idempotent
+
+
+@on_each_call_step
+def only_repeats_are_declined(c: CallChange) -> bool:
+    """A call is settled as it is asked for only if it is such a repeat, which nobody can approve,
+    and its reason tells the model which."""
+    if c.event != "call_tools" or c.after.state not in SETTLED:
+        return True
+    if c.before.idempotent or c.after.state != "error":
+        return False
+    if c.before.repeats == "same_result":
+        return c.after.reason == "repeats_same_result"
+    is_unknown = c.before.repeats == "unknown" and not c.before.needs_approval
+    return is_unknown and c.after.reason == "repeats_unknown"
+
+
+asking_again_repeats_nothing = all_of(
+    "asking_again_repeats_nothing",
+    "While a call is `unknown`, the same one does not run unless it is idempotent or approved. Nor"
+    " does one that has given the same result three times in a row, unless it is idempotent.",
+    unknown_calls_are_not_repeated,
+    loops_are_cut,
+    only_repeats_are_declined,
 )
 
 

@@ -36,6 +36,15 @@ def nothing_expires_early(c: Change) -> bool:
     return c.before.duty == "expire" and c.now_ms >= c.before.due_at_ms
 
 
+@on_each_step
+def no_approval_is_late(c: Change) -> bool:
+    """No approval is taken once its call's timeout has passed, even if no timer has fired."""
+    if c.event.name != "approve" or c.event.approval_timeout_ms <= 0:
+        return True
+    nobody_is_told_yet = c.before.notice_owed and c.before.state != "waiting"
+    return nobody_is_told_yet or c.now_ms < c.before.asked_at_ms + c.event.approval_timeout_ms
+
+
 @on_each_batch_step
 def only_the_overdue_expire(c: Change) -> bool:
     """The timer denies the calls with the shortest timeout, and no others."""
@@ -65,10 +74,11 @@ def a_notice_is_owed_until_delivered(c: Change) -> bool:
 
 waiting_is_watched = all_of(
     "waiting_is_watched",
-    "A call that nobody decides is denied at its timeout, and no sooner; a waiting turn owes"
-    " `on_waiting` until delivered.",
+    "A call that nobody decides is denied at its timeout, and no sooner, and cannot be approved"
+    " after it; a waiting turn owes `on_waiting` until delivered.",
     timeouts_run_from_the_request,
     nothing_expires_early,
+    no_approval_is_late,
     only_the_overdue_expire,
     a_timeout_is_not_a_denial,
     a_notice_is_owed_until_delivered,

@@ -5,12 +5,11 @@ from typing import Any
 from ...model.vocabulary import OwnEvent
 from ..errors import Conflict
 from ..extras import SUMMARY
+from ..transcript import text_to_restore
 from ..values import to_json
 from .commit import Commit
 
-# These keep a write short.
-PRUNED_AT_ONCE = DELETED_AT_ONCE = 200
-CONVERSATIONS_AT_ONCE = 20
+PRUNED_AT_ONCE = 200  # keeps a write short
 
 
 def supersede_waiting(commit: Commit, conversation: str) -> bool:
@@ -21,9 +20,10 @@ def supersede_waiting(commit: Commit, conversation: str) -> bool:
     return False
 
 
-def cancel(commit: Commit, turn_id: str) -> None:
+def cancel(commit: Commit, turn_id: str, read: int | str | None = None) -> None:
     if (row := commit.row(turn_id)).ended_at_ms is None:
-        commit.send(row, commit.event(row, "cancel"))
+        text = "" if read is None else text_to_restore(commit.frames_of(row), read)
+        commit.send(row, commit.event(row, "cancel", text=text))
 
 
 def cancel_all(commit: Commit, conversation: str) -> list[str]:
@@ -31,20 +31,6 @@ def cancel_all(commit: Commit, conversation: str) -> list[str]:
     for row in commit.in_parts(rows):
         cancel(commit, row.id)
     return [row.id for row in reversed(rows)]
-
-
-def delete(commit: Commit, conversation: str) -> int:
-    cancel_all(commit, conversation)
-    rows = commit.tx.conversation(conversation)
-    commit.delete(rows)
-    return len(rows)
-
-
-def delete_oldest(commit: Commit, conversation: str) -> int:
-    """The latest turn goes last, so that a message which arrives meanwhile finds its place."""
-    cancel_all(commit, conversation)
-    commit.delete(rows := commit.tx.oldest_turns(conversation, DELETED_AT_ONCE))
-    return len(rows)
 
 
 def prune(commit: Commit, older_than_ms: int) -> int:

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from ... import model
@@ -13,13 +13,13 @@ from ...model.events import DESIGN_ERROR, HOLDS
 from ...model.incident import cause_of
 from .. import transcript
 from ..errors import NotFound
-from ..extras import TENANT, WINDOW
+from ..extras import SEPARATED, TENANT, WINDOW
 from ..store.rows import JournalRow, MessageRow, TurnRow
-from ..store.transaction import Transaction
+from ..store.transaction import Transaction, encode
 from ..values import CallInfo, Frame, to_json
 from . import waits
-from .journal import Setup, chained, encode_chunk, encode_event, first_checksum, numbered
-from .lanes import KNOWS_TENANTS, START, tenant_lane
+from .journal import USAGE, Setup, chained, encode_chunk, encode_event, first_checksum, numbered
+from .lanes import START, tenant_lane
 from .unsaved import Unsaved
 
 log = logging.getLogger("turnproof")
@@ -27,6 +27,7 @@ log = logging.getLogger("turnproof")
 # Work is counted in characters, and the rest by how many take about as long to store.
 STEP_WORK, EFFECT_WORK, CALL_WORK, FRAME_WORK = 1_000, 500, 200, 200
 TURNS_IN_A_PART = 200
+MOST_FRAMES_LOST = 1_000_000  # of one turn in a failover
 NOBODY = "nobody"  # holds no lease, so a worker soon takes over whatever it is left with
 
 T = TypeVar("T")
@@ -72,6 +73,8 @@ class Commit:
     changed: dict[str, TurnRow] = field(default_factory=dict)
     """The turns of which more has changed than the length of their journal."""
     deleted: set[str] = field(default_factory=set)
+    stripped: set[str] = field(default_factory=set)
+    """Those that are deleted for all but `on_outcome`."""
     messages: dict[str, MessageRow] = field(default_factory=dict)
     """The new ones that are all there is to their turn, which need not be read back."""
     latest: dict[str, TurnRow] = field(default_factory=dict)
@@ -79,6 +82,10 @@ class Commit:
     tenants: dict[str, str | None] = field(default_factory=dict)
     """By turn, as far as it has had to know."""
     full_places: set[str] = field(default_factory=set)
+    growing: set[str] = field(default_factory=set)
+    """The conversations that may get a new turn."""
+    with_tombstones: set[str] | None = None
+    """Those among them, once it has had to know."""
 
     def __post_init__(self) -> None:
         self._work = 0
@@ -86,15 +93,17 @@ class Commit:
         self._chunks: dict[str, list[str] | None] = {}  # while its reply is nothing but those
         self._calls: dict[tuple[str, int], dict[str, CallInfo]] = {}
         self._vacated: dict[str, None] = {}
+        self._announced: list[TurnRow] = []  # to `on_outcome`, just now
         self._unsaved = Unsaved()
 
-    def load(self, turn_ids: set[str], growing: Iterable[str], known: Known) -> None:
+    def load(self, turn_ids: set[str], growing: set[str], known: Known) -> None:
         """Fetch in bulk. What is `known` from an earlier commit need only be confirmed."""
         self.now_ms = self.tx.now_ms  # under the locks, or a step could precede the one it follows
         at_hand = turn_ids & known.keys()
         for turn_id in at_hand.difference(self.tx.changed(known[each][0] for each in at_hand)):
             self.rows[turn_id], self._turns[turn_id], self._chunks[turn_id] = known[turn_id]
         self.adopt(self.tx.turns(turn_ids - self.rows.keys()))
+        self.growing = growing
         self.latest = {row.conversation: row for row in self.adopt(self.tx.latest(growing))}
 
     def hand_on(self, known: Known) -> None:
@@ -152,14 +161,14 @@ class Commit:
         """By their keys. Unless `fresh`, as they were at some time in the latest batch."""
         known_as = row.id, row.last_seq if fresh else -self.turn(row).batches
         if known_as not in self._calls:
-            frames = () if row.transcript else self._frames_of(row)
+            frames = () if row.transcript else self.frames_of(row)
             steps = transcript.steps_of(row.transcript, frames)
             self._calls[known_as] = {call.key: call for each in steps for call in each.calls}
         return self._calls[known_as]
 
     def add(self, row: TurnRow, message: MessageRow, turn: Turn | None = None) -> None:
         self._turns[row.id] = turn or self.setup.design.turn_type(accepted_at_ms=self.now_ms)
-        row.checksum = first_checksum(row, message)
+        row.checksum, row.server = first_checksum(row, message), self.tx.server
         self.rows[row.id] = self.latest[row.conversation] = row
         self._unsaved.messages.append(message)
         self._unsaved.records.add(row.id)
@@ -179,6 +188,8 @@ class Commit:
             fields["delay_ms"] = waits.backoff_ms(self.turn(row), policy, row.retry_after_ms)
         elif name in HOLDS:
             fields["delay_ms"] = waits.hold_ms(self.turn(row), retry_after_ms)
+        elif name == "approve" and fields["position"] < len(calls := self.turn(row).calls):
+            fields["approval_timeout_ms"] = calls[fields["position"]].approval_timeout_ms
         return Event(name, newer_message=bool(row.followed), **fields)
 
     def preview(self, row: TurnRow, event: Event) -> tuple[Turn, list[Effect]]:
@@ -206,6 +217,10 @@ class Commit:
         except Refused as refusal:
             self.fail_stranded(row, str(refusal), event.name)
 
+    def add_usage(self, row: TurnRow, note: Note) -> None:
+        """An entry of the journal that is no step. The attempt may never get to store its end."""
+        self._unsaved.entries.append(self._entry(row, USAGE, "", note))
+
     def claim(self, row: TurnRow, effect: CallModel | RunBatch | None = None) -> None:
         row.owner, row.last_write = self.worker, self.number
         self.claims[row.id] = Claim(row, self.turn(row), effect)
@@ -221,10 +236,11 @@ class Commit:
         self._work += len(row.reply or "") + len(row.transcript or "")
 
     def delete(self, rows: Collection[TurnRow]) -> None:
-        self.flush()
+        if rows:
+            self.flush()
         self.tx.delete_turns([row.id for row in rows])
         for row in rows:
-            self._work += FRAME_WORK * row.last_seq
+            self._work += FRAME_WORK * row.steps
             self.deleted.add(row.id)
             if self.latest.get(row.conversation, row).id == row.id:
                 self.latest.pop(row.conversation, None)
@@ -232,17 +248,30 @@ class Commit:
                 by_id.pop(row.id, None)
 
     def advance_queues(self) -> list[TurnRow]:
-        """Where a conversation's first turn has ended, let the next one go."""
+        """Where a conversation's first turn has ended or been announced, let the next one go."""
         vacated, self._vacated = self._vacated, {}
         released = [row for conversation in vacated for row in self.unended(conversation, 1)]
         for row in released:
-            row.blocked, row.lane = False, START  # also if only another design can read it
+            row.lane = START  # also if only another design can read it
+        if announced := self._announced:
+            self._announced = []
+            self.delete([row for row in announced if row.deleted])
+            owed = self.first_owed({row.conversation for row in announced})
+            released += (row for row in owed if row.blocked)
+        for row in released:
+            row.blocked = False
+            row.due_at_ms = row.ended_at_ms or row.due_at_ms
             self.save(row)
         return released
 
+    def first_owed(self, conversations: Collection[str]) -> list[TurnRow]:
+        if conversations:
+            self.flush()
+        return self.adopt(self.tx.first_owed(conversations))
+
     def flush(self) -> None:
         new, self._unsaved = self._unsaved, Unsaved()
-        new.write(self.tx, self.turn, self._chunks, self._lanes_to_wait_in)
+        new.write(self.tx, self.turn, self._chunks, self.tenant_lanes)
 
     def tenant_lanes(self, rows: list[TurnRow]) -> dict[str, str]:
         """By turn, for those that have a tenant."""
@@ -250,27 +279,21 @@ class Commit:
         self.tenants |= {turn_id: stored[turn_id].get(TENANT) for turn_id in unknown}
         return {row.id: tenant_lane(name) for row in rows if (name := self.tenants[row.id])}
 
-    def _lanes_to_wait_in(self, rows: list[TurnRow]) -> dict[str, str]:
-        lanes = self.tenant_lanes(rows)
-        return {} if lanes and self._only_older_workers else lanes
-
-    @cached_property
-    def _only_older_workers(self) -> bool:
-        """They would never look into a tenant's lane."""
-        if KNOWS_TENANTS in self.tx.hooks():
-            return False
-        leases = dict(self.tx.run("workers"))
-        return any(ends_ms >= self.now_ms for ends_ms in leases.values())
-
     def _step(self, row: TurnRow, event: Event, note: Note) -> None:
         before, (turn, effects) = self.turn(row), self.preview(row, event)
         if changes := turn != before:
             self._turns[row.id] = turn
+        if row.owner and _cuts_a_tool(before, event, effects):
+            self._unsaved.cut_tools.append((row.owner, row.id, encode(row.conversation)))
+        if row.owner and before.duty == "announce" != turn.duty:
+            self._announced.append(row)
         if row.owner and not before.leased:
             self._disown(row)  # its hook was called about a turn that has since changed
         if not row.last_seq:
             self._chunks[row.id] = []
-        if fired := _only_appends(event, effects):
+        if row.server != self.tx.server and any(type(e) is model.Frame for e in effects):
+            note = (note or {}) | {"seq_gap": self._leave_gap(row, turn)}
+        if not note and (fired := _only_appends(event, effects)):
             if (chunks := self._chunks.get(row.id)) is not None:
                 chunks.append(event.text)
             row.last_seq += 1
@@ -286,12 +309,19 @@ class Commit:
             self._note_change(row, before, event, note)
             self._expect_work(row)
 
+    def _leave_gap(self, row: TurnRow, turn: Turn) -> int:
+        """Readers may have frames that another server stored and this one lacks, so their numbers
+        are not used again. The gap grows with time, in case a second failover loses this one."""
+        gap = MOST_FRAMES_LOST + max(self.now_ms - turn.accepted_at_ms, 0)
+        row.last_seq, row.server = row.last_seq + gap, self.tx.server
+        return gap
+
     def _apply(self, row: TurnRow, effects: list[Effect]) -> None:
         for effect in effects:
             match effect:
                 case model.Frame():
                     row.last_seq += 1
-                    earlier = partial(self._frames_of, row)
+                    earlier = partial(self.frames_of, row)
                     frame = numbered(effect, row.last_seq, row.id, self.turn(row), earlier)
                     self.frames[row.id].append(frame)
                     self._unsaved.frames.append((row.id, frame))
@@ -323,8 +353,8 @@ class Commit:
         row.input_tokens += input_tokens
         row.output_tokens += output_tokens
         row.cause = note.get("rejected", row.cause)
-        if "window" in note:
-            self.set_extra(row, WINDOW, to_json(note["window"]))
+        for name in note.keys() & {WINDOW, SEPARATED}:
+            self.set_extra(row, name, to_json(note[name]))
         self.save(row)
 
     def _note_change(self, row: TurnRow, before: Turn, event: Event, note: Note) -> None:
@@ -334,9 +364,10 @@ class Commit:
             row.retry_after_ms = (note or {}).get("retry_after_ms", 0)
         if turn.ended and not before.ended:
             row.ended_at_ms = self.now_ms
-            self._work += FRAME_WORK * row.last_seq  # `flush` will fold them
+            self._work += FRAME_WORK * row.steps  # `flush` will fold them
             if row.followed and not row.blocked:
                 self._vacated[row.conversation] = None
+            row.blocked = False
         self._unsaved.records.add(row.id)
         self.save(row)
 
@@ -356,10 +387,19 @@ class Commit:
             self._step(row, self.event(row, DESIGN_ERROR), {"error": why})
         self._disown(row)
 
-    def _frames_of(self, row: TurnRow) -> list[Frame]:
-        self._work += FRAME_WORK * row.last_seq
+    def frames_of(self, row: TurnRow) -> list[Frame]:
+        self._work += FRAME_WORK * row.steps
         stored = self.tx.frames([row.id])[row.id]
-        return stored + [new for new in self.frames.get(row.id, ()) if new.seq > len(stored)]
+        last_seq = stored[-1].seq if stored else 0
+        return stored + [new for new in self.frames.get(row.id, ()) if new.seq > last_seq]
+
+
+def _cuts_a_tool(before: Turn, event: Event, effects: list[Effect]) -> bool:
+    """Whether it closes a call whose tool may still be at work."""
+    if event.name in ("tool_ok", "tool_error") or not before.calls:
+        return False
+    is_cut = event.name == "tool_timeout" or StopModel() in effects
+    return is_cut and any(call.state == "running" for call in before.calls)
 
 
 def _only_appends(event: Event, effects: list[Effect]) -> str | None:

@@ -38,9 +38,20 @@ def answer(result: Any, error: str | None) -> Decision:
 
 def decide(commit: Commit, turn_id: str, decisions: Mapping[str, Decision]) -> None:
     row = commit.row(turn_id)
+    expire_overdue(commit, row)
     events = [_event(commit, row, key, decision) for key, decision in decisions.items()]
     for event in filter(None, events):
         commit.send(row, event)
+
+
+def expire_overdue(commit: Commit, row: TurnRow) -> bool:
+    """Whether any timeout had passed. A decision must not revive a call that no worker has seen."""
+    steps = row.steps
+    while (turn := commit.turn(row)).duty == "expire" and turn.due_at_ms <= commit.now_ms:
+        commit.send(row, commit.event(row, "deny", batch=turn.batches, expired=True))
+        if commit.turn(row) == turn:  # a design may take it and do nothing
+            break
+    return row.steps > steps
 
 
 def _event(commit: Commit, row: TurnRow, key: str, decision: Decision) -> Event | None:
@@ -58,6 +69,8 @@ def _event(commit: Commit, row: TurnRow, key: str, decision: Decision) -> Event 
             commit.preview(row, event)
             return event
     call = commit.calls_of(row)[key]
+    if call.status == "awaiting_approval" and event.approval_timeout_ms:
+        raise Conflict(f"call {key} takes no decision: its time is up")
     if call.status == "awaiting_approval":
         return event  # the design is at fault
     if call.approved is approve or (call.status == "denied" and not approve):

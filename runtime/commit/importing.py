@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from ...model import Event, Turn, step
 from .. import limits
-from ..errors import Conflict, TooLarge
+from ..errors import Conflict, Deleted, TooLarge
 from ..extras import IMPORTED, SYSTEM, message_to_json
 from ..store.rows import MessageRow, TurnRow, new_turn_id
-from ..transcript import call_key
+from ..transcript import SEPARATOR, call_key, needs_separator
 from ..values import Message, ToolCall, to_json
 from .commit import Commit
+from .deleting import IMPORT_KEY, was_deleted
 
 ROLES = ("system", "user", "assistant", "tool")
 REASONS: dict[str | None, str | None] = {
@@ -29,6 +30,7 @@ class ImportedTurn(NamedTuple):
     steps: list[dict[str, Any]]
     extra: str
     messages: str
+    file_bytes: int
 
 
 def turns_of(messages: Iterable[Message]) -> list[ImportedTurn]:
@@ -45,25 +47,31 @@ def turns_of(messages: Iterable[Message]) -> list[ImportedTurn]:
             *_reply_of(group),
             SYSTEM if group[0].role == "system" else IMPORTED,
             f"[{','.join(map(message_to_json, group))}]",
+            sum(len(file.data) for message in group for file in message.attachments),
         )
         for group in groups
     ]
 
 
 def import_history(commit: Commit, conversation: str, turns: list[ImportedTurn]) -> list[str]:
-    if conversation in commit.latest:
+    latest = commit.latest.get(conversation)
+    if latest and not latest.deleted:
         raise Conflict("history can be imported only into a conversation that has no turns")
+    if was_deleted(commit, conversation, IMPORT_KEY):
+        raise Deleted("this conversation was imported before, and has been deleted")
     started = "wake", "open"
     answered = _after(commit, *started, "chunk", "finish", "outcome_delivered")
     unanswered = _after(commit, *started, "cancel", "outcome_delivered")
     ids = []
-    for position, turn in commit.in_parts(enumerate(turns, 1)):
+    for position, turn in commit.in_parts(enumerate(turns, latest.position + 1 if latest else 1)):
         row = TurnRow(new_turn_id(commit.now_ms), conversation, position, None, "", pruned=True)
         row.ended_at_ms, row.reply, row.last_seq = commit.now_ms, turn.reply, 2
         for batch, each in enumerate(turn.steps, 1):
             for at, call in enumerate(each["calls"]):
                 call["key"] = call_key(row.id, batch, at)
         row.transcript = to_json(turn.steps) if turn.steps else None
+        row.in_doubt = any(c["status"] == "unknown" for each in turn.steps for c in each["calls"])
+        row.message_size, row.file_bytes = len(turn.question), turn.file_bytes
         message = MessageRow(row.id, turn.question, "null")
         commit.add(row, message, answered if turn.reply.strip() else unanswered)
         commit.set_extra(row, turn.extra, turn.messages)
@@ -74,14 +82,15 @@ def import_history(commit: Commit, conversation: str, turns: list[ImportedTurn])
 def _reply_of(messages: list[Message]) -> tuple[str, list[dict[str, Any]]]:
     """Its text, and its steps as a transcript has them, so that they are shown and inherited."""
     results = (message for message in messages if message.role == "tool")
-    steps, texts = [], []
+    steps, texts, start = [], [""], 0
     for message in (message for message in messages if message.role == "assistant"):
-        texts += filter(None, [message.text])
+        if message.text:
+            texts.append(SEPARATOR * needs_separator(texts[-1], message.text) + message.text)
         if message.calls:
             calls = [_entry(call, next(results)) for call in message.calls]
-            steps.append({"text": "\n\n".join(texts), "reasoning": [], "calls": calls})
-            texts = []
-    return "".join(each["text"] for each in steps) + "\n\n".join(texts), steps
+            steps.append({"text": "".join(texts[start:]), "reasoning": [], "calls": calls})
+            start = len(texts)
+    return "".join(texts), steps
 
 
 def _entry(call: ToolCall, result: Message) -> dict[str, Any]:

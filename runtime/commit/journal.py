@@ -13,8 +13,6 @@ from operator import attrgetter, ne
 
 from ... import model
 from ...model import Call, Design, Event, Policy, Transition, Turn
-from ...model.design import LATER_ROWS
-from ...model.events import HOLDS
 from ...vetting import code_digest
 from ..store.rows import JournalRow, MessageRow, SetupRow, TurnRow
 from ..store.transaction import encode
@@ -24,7 +22,7 @@ from ..values import Frame, kept_length, to_json
 log = logging.getLogger("turnproof")
 
 UNREAD = "unread"  # stands for the digest of code that could not be read
-LATER_EVENTS = ("inherit", "part", *HOLDS)
+USAGE = '{"name":"usage"}'  # in the place of an event, for an entry that only notes tokens
 _EVENT_FIELDS = [field.name for field in fields(Event)]
 _EVENT_DEFAULTS = [field.default for field in fields(Event)]
 _event_values = attrgetter(*_EVENT_FIELDS)
@@ -53,20 +51,12 @@ def fingerprint(design: Design) -> str:
     return f"{_rows_digest(design.transitions)}-{code}"
 
 
-def first_fingerprint(design: Design) -> str:
-    """What the first release, which took no digest of code, wrote for this design."""
-    rows = (row for row in design.transitions if row.name not in LATER_ROWS)
-    return _rows_digest(row.but(on=[e for e in row.on if e not in LATER_EVENTS]) for row in rows)
-
-
 def same_rows(known: str, journalled: str) -> bool:
     return known.partition("-")[0] == journalled.partition("-")[0]
 
 
 def same_design(known: str, journalled: str) -> bool:
-    """An older journal names only the rows, and is taken to mean the code that has them now."""
-    rows, _, code = known.partition("-")
-    return journalled == rows or (journalled == known and code != UNREAD)
+    return journalled == known and not known.endswith(UNREAD)
 
 
 def _rows_digest(rows: Iterable[Transition]) -> str:
@@ -99,13 +89,14 @@ def _encode(event: Event) -> str:
     return to_json(given)
 
 
-def _kind_of(call: Call) -> tuple[bool | int, ...]:
-    kind = call.idempotent, call.needs_approval
-    return (*kind, call.approval_timeout_ms) if call.approval_timeout_ms else kind
+def _kind_of(call: Call) -> tuple[int | str, ...]:
+    return call.idempotent, call.needs_approval, call.approval_timeout_ms, call.repeats
 
 
-def _call_of(idempotent: bool, needs_approval: bool, timeout_ms: int = 0) -> Call:
-    return Call(idempotent, needs_approval, approval_timeout_ms=timeout_ms)
+def _call_of(
+    idempotent: bool, needs_approval: bool, timeout_ms: int = 0, repeats: str = ""
+) -> Call:
+    return Call(idempotent, needs_approval, approval_timeout_ms=timeout_ms, repeats=repeats)
 
 
 def encode_chunk(event: Event) -> str:

@@ -12,7 +12,6 @@ NOTIFY, EXPIRE = "notify", "expire"
 NEVER = 2**61
 TENANTS = "start "
 """Begins the name of each tenant's lane, in which its queued turns wait instead."""
-KNOWS_TENANTS = "tenants"  # listed among a store's hooks by every worker that reads those lanes
 
 
 def tenant_lane(tenant: str) -> str:
@@ -30,6 +29,8 @@ def owes_notice(turn: Turn) -> bool:
 def due_at_ms(row: TurnRow, turn: Turn) -> int:
     """When any worker is to take it. One that has `on_waiting` takes a notice at once."""
     if row.lane == NOTIFY and turn.duty != "expire":
+        return NEVER
+    if row.lane == ANNOUNCE and row.blocked:
         return NEVER
     return max(turn.due_at_ms, turn.accepted_at_ms)
 

@@ -4,12 +4,13 @@ import json
 from dataclasses import dataclass, field
 
 from .. import limits
-from ..errors import Busy, Conflict
-from ..extras import ATTACHMENTS, IMPORTED, METADATA, TOOLS
+from ..errors import Busy, Conflict, Deleted, NotFound
+from ..extras import ATTACHMENTS, IMPORTED, METADATA, TOOLS, file_bytes
 from ..store.rows import MessageRow, TurnRow, new_turn_id
 from ..transcript import may_have_run
 from ..values import to_json
 from .commit import Commit
+from .deleting import was_deleted
 from .tenants import NO_TENANT, Tenant
 
 
@@ -25,6 +26,7 @@ class Submission:
     rewind: bool = False
     is_retry: bool = False
     tenant: Tenant = NO_TENANT
+    follows: str | None = None
 
 
 def submit(commit: Commit, new: Submission) -> TurnRow:
@@ -34,11 +36,18 @@ def submit(commit: Commit, new: Submission) -> TurnRow:
     if latest and new.key is not None:
         commit.flush()
         if known := commit.adopt(commit.tx.by_key(new.conversation, new.key)):
+            _expect_same(commit, new, known[0])
             return known[0]
+    if new.key is not None and was_deleted(commit, new.conversation, new.key):
+        raise Deleted("the message with this key has been deleted")
+    if new.follows is not None and was_deleted(commit, new.conversation, new.follows):
+        raise Conflict("the conversation that this message belongs to has been deleted")
     replaced = _replaced(commit, new, latest)
     new.tenant.expect_room(commit)
     if latest:
         _make_room(commit, new, row, latest, replaced)
+    row.message_size = len(new.text) + len(new.extras.get(METADATA, ""))
+    row.file_bytes = file_bytes(new.extras.get(ATTACHMENTS, ""))
     commit.add(row, message := MessageRow(row.id, new.text, new.context))
     for name, value in new.extras.items():
         commit.set_extra(row, name, value)
@@ -57,7 +66,8 @@ def retry(
     commit: Commit, turn_id: str, context: str | None, more: dict[str, str], tenant: Tenant
 ) -> TurnRow:
     commit.flush()
-    old = commit.row(turn_id)
+    if (old := commit.row(turn_id)).deleted:
+        raise NotFound(f"there is no turn {turn_id!r}")
     if (status := commit.turn(old).status) not in ("failed", "cancelled"):
         raise Conflict(f"only a failed or cancelled turn can be retried, and this one is {status}")
     message = commit.tx.messages([old.id])[old.id]
@@ -72,10 +82,18 @@ def retry(
     return submit(commit, Submission(*new, replaces=old.id, is_retry=True, tenant=tenant))
 
 
+def _expect_same(commit: Commit, new: Submission, known: TurnRow) -> None:
+    """Otherwise the caller would take a message for accepted that nobody will answer."""
+    text = commit.tx.messages([known.id])[known.id].text
+    files = commit.tx.extras([known.id], ATTACHMENTS)[known.id].get(ATTACHMENTS, [])
+    if (text, files) != (new.text, json.loads(new.extras.get(ATTACHMENTS, "[]"))):
+        raise Conflict("this key is that of a message with another text or other files")
+
+
 def _replaced(commit: Commit, new: Submission, latest: TurnRow | None) -> list[TurnRow]:
     if new.replaces is None:
         return []
-    if latest and latest.id == new.replaces:
+    if latest and latest.id == new.replaces and not latest.deleted:
         return [latest]
     if new.is_retry:
         raise Conflict("only a conversation's latest turn can be retried")

@@ -1,7 +1,7 @@
 """The limits on a tenant's queued and running turns.
 
 Under a limit, a turn takes one of its tenant's places. Whether it still holds that place is read
-from its record, so nobody has to give one back, and no crash or older worker can leak one.
+from its record, so nobody has to give one back, and no crash can leak one.
 """
 
 from collections.abc import Iterable
@@ -10,7 +10,6 @@ from typing import NamedTuple
 from ..errors import Busy
 from ..extras import TENANT
 from ..store.rows import TurnRow
-from ..store.transaction import EVERYTHING
 from ..values import to_json
 from .commit import Commit
 from .lanes import tenant_lane
@@ -52,10 +51,8 @@ def take_place_to_run(commit: Commit, row: TurnRow, lane: str, limit: int) -> bo
     return taken
 
 
-def room_in(commit: Commit, lanes: list[str], limit: int | None) -> Iterable[tuple[str, int]]:
+def room_in(commit: Commit, lanes: list[str], limit: int) -> Iterable[tuple[str, int]]:
     """Those whose tenant could start turns, with how many. Without the lock this is a forecast."""
-    if limit is None:
-        return ((lane, EVERYTHING) for lane in lanes)
     held = commit.tx.places_held(RUNNING + lane for lane in lanes)
     return ((lane, room) for lane in lanes if (room := limit - held.get(RUNNING + lane, 0)) > 0)
 

@@ -22,6 +22,7 @@ class Unsaved:
     entries: list[JournalRow] = field(default_factory=list)
     frames: list[tuple[str, Frame]] = field(default_factory=list)
     chunks: list[tuple[JournalRow, Frame]] = field(default_factory=list)
+    cut_tools: list[tuple[str, str, bytes]] = field(default_factory=list)
 
     def write(
         self,
@@ -35,6 +36,7 @@ class Unsaved:
         tx.add_frames(self.frames)
         tx.add_journal(self.entries)
         tx.add_chunks(self.chunks)
+        tx.run_over("add_cut_tools", self.cut_tools)
         self._sum_up_endings(tx, replies)
         queued = []
         for row in self.rows.values():
@@ -62,7 +64,10 @@ class Unsaved:
             if (chunks := replies.get(row.id)) is not None:
                 row.reply = "".join(chunks)
                 continue
-            row.reply, row.transcript = fold(frames[row.id]), transcript.encode(frames[row.id])
+            steps = transcript.record_of(frames[row.id])
+            row.reply, row.transcript = fold(frames[row.id]), to_json(steps) if steps else None
+            calls = (call for step in steps for call in step["calls"])
+            row.in_doubt = any(call["status"] == "unknown" for call in calls)
             if parts := transcript.parts_of(frames[row.id]):
                 self.extras[row.id, PARTS] = row, PARTS, to_json(parts)
 
@@ -72,3 +77,6 @@ class Unsaved:
             row.record = turn.to_json()
         row.running, row.lane = turn.leased, lane(row, turn)
         row.due_at_ms = due_at_ms(row, turn)
+        row.state, row.status = turn.state, "" if row.deleted else turn.status
+        row.reason, row.started = turn.reason, turn.lease > 0
+        row.owes_outcome = turn.duty == "announce"

@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic_ai.agent import AbstractAgent
 
-from ..bridge import TIMEOUT_MS, Bridge, Outcome, PerTool
+from ..bridge import Bridge, Outcome, PerTool
+from ..tools import TIMEOUT_MS
 from ..values import Request, ToolCall
 from .attempt import Item, Manner, provider_of
 from .refusals import translating
@@ -51,7 +52,12 @@ class AgentResponder(Bridge):
         )
         manner, names = Manner(prefill, sends_finish_reason), NameCheck(agent, self._declared)
         self._runs = Runs(Setup(agent, deps, manner, self._declared, names))
+        self._names = names
         self.provider_name = provider_of(agent.model)
+
+    @property
+    def tools_needing_approval(self) -> frozenset[str]:
+        return super().tools_needing_approval | self._names.needing_approval
 
     async def _take_step(self, request: Request) -> AsyncIterator[Item]:
         with translating():

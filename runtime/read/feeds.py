@@ -134,7 +134,7 @@ class Feeds:
             except StoreError:
                 await asyncio.sleep(READ_AGAIN_MS / 1000)
                 continue
-            feed.behind = feed.behind or len(frames) == FRAMES_AT_ONCE
+            feed.behind = feed.behind or len(frames) >= FRAMES_AT_ONCE
             return frames, ended
         raise Closed("the runtime was closed before the turn ended; follow it from another")
 

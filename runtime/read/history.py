@@ -1,111 +1,157 @@
 """A conversation as messages: all of it for a service, or a request's worth for the model."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
-from .. import extras, transcript
+from .. import extras, limits, transcript
 from ..errors import REJECTIONS, NotFound
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from ..tools import Tool
 from ..values import Message, Request
-from .reader import Reader, Reply
-from .window import PastTurn, Prompt, Window
+from .own_steps import OwnSteps
+from .reader import Reply
+from .window import BYTES_TO_A_CHARACTER, Caution, PastTurn, Prompt, Window, count_of
 
 SUMMARY_BEGINS = "A summary of the conversation so far:\n\n"
+FILES_LEFT_OUT = "\n\n(The files of this message are left out.)"
 ROOM_LASTS_TURNS = 50  # then all is tried again, since the model may have changed
-IN_A_MESSAGE = extras.ATTACHMENTS, extras.METADATA, extras.IMPORTED
+ROWS_AT_ONCE = 200
+WITH_FILES = extras.ATTACHMENTS, extras.IMPORTED
 
 
 class Prepared(NamedTuple):
     request: Request
     prompt: Prompt
-    earlier_text: bool
+    steps: OwnSteps
 
 
 @dataclass(frozen=True)
 class History:
-    reader: Reader
     last_turns: int | None
     """How many earlier ones a request holds at most."""
 
     def messages(self, tx: Transaction, name: str, before: int, limit: int | None) -> list[Message]:
-        rows = self._rows(tx, name, 0, before, limit)
-        turns = self._turns(tx, rows, *IN_A_MESSAGE, extras.SYSTEM)
-        return [message for turn in turns for message in turn.messages]
+        rows = list(self._newest_first(tx, name, 0, before, limit))[::-1]
+        return [message for turn in self._turns(tx, rows) for message in turn.messages]
 
-    def prepare(self, tx: Transaction, row: TurnRow, kind: str, tools: dict[str, Tool]) -> Prepared:
+    def prepare(
+        self, tx: Transaction, row: TurnRow, kind: str, tools: dict[str, Tool], steps: OwnSteps
+    ) -> Prepared:
+        """`steps` must be up to date."""
         if (message := tx.messages([row.id]).get(row.id)) is None:
             raise NotFound(f"turn {row.id} was deleted")
-        own = tx.extras([row.id], extras.TOOLS, extras.TENANT, *IN_A_MESSAGE)[row.id]
-        reply = Reply.of(tx, [row])[row.id]
-        said = [_question(row, message.text, own), *transcript.messages_of(reply.steps, "", row.id)]
-        prompt, allowed = self._prompt(tx, row, said), own.get(extras.TOOLS, tools)
+        names = extras.TOOLS, extras.TENANT, extras.ATTACHMENTS, extras.METADATA
+        own = tx.extras([row.id], *names)[row.id]
+        prompt = self._prompt(tx, row, [_question(row, message.text, own), *steps.messages])
+        allowed = own.get(extras.TOOLS, tools)
         request = Request(
             turn_id=row.id,
             conversation=row.conversation,
             messages=prompt.messages,
             context=json.loads(message.context),
             kind=kind,
-            partial=reply.last_text + reply.held[1] if kind == "continue" else "",
+            partial=steps.partial if kind == "continue" else "",
             tools=tuple(tool for name, tool in tools.items() if name in allowed),
             tenant=own.get(extras.TENANT),
             allowed_tools=frozenset(allowed) if extras.TOOLS in own else None,
         )
-        earlier_texts = reply.held[0], *(step.text for step in reply.steps)
-        return Prepared(request, prompt, any(map(str.strip, earlier_texts)))
+        return Prepared(request, prompt, steps)
 
     def _prompt(self, tx: Transaction, row: TurnRow, own: list[Message]) -> Prompt:
         shrunk_at, stored = tx.latest_extra(row, extras.WINDOW, spoken=True)
-        window = Window(*stored or ())
+        window, has_shrunk = Window(*stored or ()), shrunk_at == row.position
+        if not has_shrunk:
+            window = window._replace(caution=Caution.NONE)
         if row.position - shrunk_at > ROOM_LASTS_TURNS:
             window = window._replace(room=None)
-        _, system = tx.latest_extra(row, extras.SYSTEM)
+        system_at, system = tx.latest_extra(row, extras.SYSTEM)
         system = [extras.message_from(each, None) for each in system or ()]
         summed_up_to, text = tx.latest_extra(row, extras.SUMMARY)
-        summary = [Message("system", SUMMARY_BEGINS + text)] if summed_up_to > window.floor else []
-        after = max(summed_up_to, window.floor, int(bool(system)))
-        rows = self._rows(tx, row.conversation, after, row.position, self.last_turns)
-        past = self._turns(tx, rows, *IN_A_MESSAGE)
-        return Prompt(system, summary, past, own, row.position, window, shrunk_at == row.position)
+        if summed_up_to <= window.doubted_up_to:
+            summed_up_to, text = 0, None
+        summary = [] if text is None else [Message("system", SUMMARY_BEGINS + text)]
+        after = max(summed_up_to, system_at)
+        rows = self._newest_first(tx, row.conversation, after, row.position, self.last_turns)
+        past, unread = self._within_limits(tx, rows, window)
+        earlier = system, summary, summed_up_to, unread, past
+        return Prompt(*earlier, own, row.position, window, has_shrunk)
 
-    def _rows(
+    def _within_limits(
+        self, tx: Transaction, rows: Iterator[TurnRow], window: Window
+    ) -> tuple[list[PastTurn], Counter[str]]:
+        """The turns that are worth reading, and a count of the calls of all before them."""
+        characters, file_bytes = limits.HISTORY_CHARACTERS, limits.HISTORY_FILE_BYTES
+        if window.room is not None:  # half, so that files leave room for what was said
+            file_bytes = min(file_bytes, window.room * BYTES_TO_A_CHARACTER // 2)
+        kept, without_files, unread = [], set(), Counter[str]()
+        for row in rows:
+            characters -= row.message_size + len(row.reply or "") + len(row.transcript or "")
+            if characters < 0 and kept:
+                calls = (c for step in json.loads(row.transcript or "[]") for c in step["calls"])
+                unread.update(count_of(call["name"], call["status"]) for call in calls)
+                continue
+            kept.append(row)
+            if row.file_bytes > file_bytes:
+                without_files.add(row.id)
+            else:
+                file_bytes -= row.file_bytes
+        return self._turns(tx, kept[::-1], without_files), unread
+
+    def _newest_first(
         self, tx: Transaction, name: str, after: int, before: int, limit: int | None
-    ) -> list[TurnRow]:
-        """The last between two positions. Those that were withdrawn use up none of the limit."""
-        rows: list[TurnRow] = []
-        while limit is None or len(rows) < limit:
-            earlier = tx.history(name, after, before, limit)
-            rows[:0] = (row for row in earlier if not self._withdrawn(row))
-            if limit is None or len(earlier) < limit:
-                break
-            before = earlier[0].position
-        return rows[-limit:] if limit else rows
+    ) -> Iterator[TurnRow]:
+        """Between two positions. Those that were withdrawn use up none of the limit."""
 
-    def _turns(self, tx: Transaction, rows: Sequence[TurnRow], *names: str) -> list[PastTurn]:
+        def pages(before: int, size: int) -> Iterator[TurnRow]:
+            while page := tx.history(name, after, before, size):
+                yield from (row for row in reversed(page) if not _is_withdrawn(row))
+                if len(page) < size:
+                    return
+                before = page[0].position
+
+        size = min(limit or ROWS_AT_ONCE, ROWS_AT_ONCE)
+        return islice(pages(before, size), limit and min(limit, before))
+
+    def _turns(
+        self, tx: Transaction, rows: Sequence[TurnRow], without_files: Container[str] = ()
+    ) -> list[PastTurn]:
         ids = [row.id for row in rows]
-        questions, replies, more = tx.messages(ids), Reply.of(tx, rows), tx.extras(ids, *names)
+        questions, replies = tx.messages(ids), Reply.of(tx, rows)
+        more = tx.extras(ids, extras.METADATA, extras.SEPARATED, extras.SYSTEM)
+        files = tx.extras((each for each in ids if each not in without_files), *WITH_FILES)
         turns = []
         for row in rows:
-            reply, own = replies[row.id], more[row.id]
+            reply, own = replies[row.id], more[row.id] | files[row.id]
             if imported := own.get(extras.IMPORTED) or own.get(extras.SYSTEM):
                 messages = [extras.message_from(each, row.id) for each in imported]
             else:
-                answer = transcript.messages_of(reply.steps, reply.last_text, row.id)
-                messages = [_question(row, questions[row.id].text, own), *answer]
-            turns.append(PastTurn(messages, row.cause in REJECTIONS, bool(reply.text)))
+                question = _question(row, questions[row.id].text, own)
+                if row.id in without_files:
+                    question = replace(question, text=(question.text + FILES_LEFT_OUT).lstrip())
+                messages = [question, *_answer(row, reply, own.get(extras.SEPARATED, ()))]
+            turns.append(
+                PastTurn(messages, row.position, row.cause in REJECTIONS, bool(reply.text))
+            )
         return turns
 
-    def _withdrawn(self, row: TurnRow) -> bool:
-        """Cancelled while queued, so that no model ever saw it, and it has inherited no effect."""
-        if row.reply or row.transcript or row.ended_at_ms is None:
-            return False
-        return (turn := self.reader.record(row)).state == "cancelled" and not turn.lease
+
+def _is_withdrawn(row: TurnRow) -> bool:
+    """Cancelled while queued, so that no model ever saw it, and it has inherited no effect."""
+    return row.state == "cancelled" and not (row.started or row.transcript)
 
 
 def _question(row: TurnRow, text: str, own: dict[str, Any]) -> Message:
     files, metadata = own.get(extras.ATTACHMENTS, ()), own.get(extras.METADATA)
     attachments = extras.attachments_from(files)
     return Message("user", text, attachments=attachments, metadata=metadata, turn_id=row.id)
+
+
+def _answer(row: TurnRow, reply: Reply, separated: Container[int]) -> Iterator[Message]:
+    steps = transcript.steps_as_written(reply.steps, separated)
+    final_text = transcript.as_written(reply.last_text, len(steps), separated)
+    return transcript.messages_of(steps, final_text, row.id)

@@ -11,7 +11,7 @@ from .. import extras, limits
 from ..errors import NotFound
 from ..store.listing import NEWEST, Listing
 from ..store.rows import TurnRow, accepted_at_ms
-from ..store.transaction import EVERYTHING, Transaction, decode, encode
+from ..store.transaction import EVERYTHING, Transaction, decode
 from ..values import ConversationInfo, TurnInfo
 from .reader import Reader, Reply
 
@@ -27,9 +27,8 @@ def outline(row: TurnRow) -> Turn:
     """Its status, reason and number of batches, which can be read whatever design wrote it."""
     record = json.loads(row.record)
     state = "running" if row.running else record["state"]
-    return Turn(
-        state=state, reason=record["reason"], batches=record["batches"], on_hold="on_hold" in record
-    )
+    on_hold = record.get("on_hold", False)
+    return Turn(state=state, reason=record["reason"], batches=record["batches"], on_hold=on_hold)
 
 
 def cursor(after: str | None) -> str:
@@ -75,18 +74,19 @@ class Lister:
 
     def conversations(self, tx: Transaction) -> list[ConversationInfo]:
         listing = Listing(tx, self.status, self.prefix)
-        rows = listing.rows(listing.latest_turns(self.before, self.limit))
-        wanted = [(encode(row.conversation), 4 * TITLE_CHARACTERS, extras.SYSTEM) for row in rows]
+        ids = listing.latest_turns(self.before, self.limit)
+        rows = sorted(tx.run_over("statuses_of", ids), reverse=True)  # without their long replies
+        wanted = [(name, 4 * TITLE_CHARACTERS, extras.SYSTEM) for _, name, _ in rows]
         titles = {decode(name): _title(text) for name, text in tx.run_over("openings", wanted)}
         return [
             ConversationInfo(
-                id=row.conversation,
-                title=titles[row.conversation],
-                turn_id=row.id,
-                status=outline(row).status,
-                active_at_ms=accepted_at_ms(row.id),
+                id=decode(name),
+                title=titles[decode(name)],
+                turn_id=turn_id,
+                status=status,
+                active_at_ms=accepted_at_ms(turn_id),
             )
-            for row in rows
+            for turn_id, name, status in rows
         ]
 
 

@@ -1,9 +1,10 @@
 """From stored rows to what a service sees of a turn."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ...model import Design, Turn
@@ -12,10 +13,11 @@ from .. import extras, transcript
 from ..errors import REJECTIONS, Conflict, NotFound
 from ..store.rows import TurnRow
 from ..store.transaction import EVERYTHING, Transaction
-from ..values import Exchange, Frame, ModelStep, Part, Recovery, TurnInfo, Usage, fold, to_json
+from ..values import Exchange, Frame, ModelStep, Part, Recovery, TurnInfo, Usage, fold
 
 FRAMES_AT_ONCE = 1_000
 NOT_SHOWN = ("finish", "output")  # parts that become fields of the turn
+FAILOVER = "failover"
 NO_FAILURES = ("completed", "cancelled", "superseded")  # a design's own ending is one
 
 
@@ -23,7 +25,6 @@ class Reply(NamedTuple):
     text: str = ""
     steps: Sequence[ModelStep] = ()
     parts: Sequence[dict[str, Any]] = ()
-    held: tuple[str, str] = ("", "")
     tenant: str | None = None  # to whom it goes, where it is shown
 
     @staticmethod
@@ -36,7 +37,6 @@ class Reply(NamedTuple):
                 fold(frames[row.id]) if row.reply is None else row.reply,
                 transcript.steps_of(row.transcript, frames[row.id], for_model=not shown),
                 kept[row.id].get(extras.PARTS) or transcript.parts_of(frames[row.id]),
-                transcript.held_text(frames[row.id]),
                 kept[row.id].get(extras.TENANT),
             )
             for row in rows
@@ -48,21 +48,15 @@ class Reply(NamedTuple):
         return self.text[sum(len(step.text) for step in self.steps) :]
 
 
-class OpenBatch(NamedTuple):
-    entries: list[dict[str, Any]]  # the latest step's calls
-    context: str
-    result_bytes: int  # of the whole turn so far
-
-
 @dataclass(frozen=True)
 class Reader:
     design: Design
     failure_message: Callable[[str, str], str]
     """Of a reason, and a cause."""
 
-    def row(self, tx: Transaction, turn_id: str) -> TurnRow:
+    def row(self, tx: Transaction, turn_id: str, *, even_deleted: bool = False) -> TurnRow:
         rows = tx.turns([turn_id])
-        if not rows:
+        if not rows or (rows[0].deleted and not even_deleted):
             raise NotFound(f"there is no turn {turn_id!r}")
         return rows[0]
 
@@ -76,8 +70,8 @@ class Reader:
     def record(self, row: TurnRow) -> Turn:
         return self.design.turn_type.from_json(row.record)
 
-    def turn(self, tx: Transaction, turn_id: str) -> TurnInfo:
-        row = self.row(tx, turn_id)
+    def turn(self, tx: Transaction, turn_id: str, *, even_deleted: bool = False) -> TurnInfo:
+        row = self.row(tx, turn_id, even_deleted=even_deleted)
         return self._read_info(tx, row, self.record(row))
 
     def turn_with_held_text(self, tx: Transaction, turn_id: str) -> TurnInfo:
@@ -104,13 +98,14 @@ class Reader:
             parts=[Part(**part) for part in reply.parts if part["type"] not in NOT_SHOWN],
             tenant=reply.tenant,
             output=said.get("output"),
+            deleted=bool(row.deleted),
         )
 
     def exchanges(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Exchange]:
         ids, names = [row.id for row in rows], (extras.ATTACHMENTS, extras.METADATA, extras.SYSTEM)
         questions, replies = tx.messages(ids), Reply.of(tx, rows, shown=True)
         more, exchanges = tx.extras(ids, *names, extras.IMPORTED), []
-        for row in (row for row in rows if extras.SYSTEM not in more[row.id]):
+        for row in (row for row in rows if not row.deleted and extras.SYSTEM not in more[row.id]):
             reply = replies[row.id]
             turn = self.info(row, self.record(row), reply, "null")
             exchange = Exchange(
@@ -139,13 +134,20 @@ class Reader:
             exchanges.append(exchange)
         return exchanges
 
+    def exchanges_by_id(
+        self, tx: Transaction, conversation: str, ids: Iterable[str]
+    ) -> list[Exchange]:
+        rows = (row for row in tx.turns(ids) if row.conversation == conversation)
+        return self.exchanges(tx, sorted(rows, key=attrgetter("position")))
+
     def frames(self, tx: Transaction, turn_id: str, after: int) -> tuple[list[Frame], bool]:
         """Some frames after the cursor, and whether the turn's end lies at or before them all."""
         row = self.row(tx, turn_id)
         if after >= row.last_seq:
             return [], row.ended_at_ms is not None
         if not row.pruned:
-            frames = tx.frames_in([(turn_id, after, after + FRAMES_AT_ONCE)])[turn_id]
+            frames = tx.frames_after(turn_id, after, FRAMES_AT_ONCE)
+            frames = _with_corrections(tx, turn_id, after, frames)
         elif 0 < after < row.last_seq - 1:
             raise Conflict(f"the frames of turn {turn_id} were pruned; follow it from 0")
         else:
@@ -176,14 +178,6 @@ class Reader:
         ]
         return [step for step, _ in groupby(steps)]
 
-    def open_batch(self, tx: Transaction, row: TurnRow) -> OpenBatch:
-        message, frames = tx.messages([row.id]).get(row.id), tx.frames([row.id])[row.id]
-        if not message or not (steps := transcript.record_of(frames)):
-            raise NotFound(f"turn {row.id} was deleted or pruned")
-        results = (c.get(name) for s in steps for c in s["calls"] for name in ("result", "memo"))
-        stored = sum(len(to_json(result)) for result in results if result is not None)
-        return OpenBatch(steps[-1]["calls"], message.context, stored)
-
     def recovery(self, tx: Transaction, turn_id: str) -> Recovery:
         row = self.row(tx, turn_id)
         turn = self.record(row)
@@ -202,3 +196,15 @@ class Reader:
     def _read_info(self, tx: Transaction, row: TurnRow, turn: Turn) -> TurnInfo:
         context = tx.messages([row.id])[row.id].context
         return self.info(row, turn, Reply.of(tx, [row], shown=True)[row.id], context)
+
+
+def _with_corrections(
+    tx: Transaction, turn_id: str, after: int, frames: list[Frame]
+) -> list[Frame]:
+    """A cursor inside a gap is that of frames which a failover lost. Their text is taken back."""
+    if not (after and frames and frames[0].seq > after + 1):
+        return frames
+    kept = tx.frames_in([(turn_id, 0, after)])[turn_id]
+    if kept and kept[-1].seq == after:
+        return frames
+    return [Frame(frames[0].seq - 1, "reset", keep=len(fold(kept)), reason=FAILOVER), *frames]

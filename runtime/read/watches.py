@@ -1,26 +1,30 @@
 """Tells followers of a conversation what has changed in its history, whichever process wrote it."""
 
 import asyncio
-from collections.abc import AsyncGenerator
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing, suppress
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from ..errors import Closed, StoreError
 from ..store.base import Store
-from ..store.rows import TurnRow
 from ..store.transaction import Transaction
-from ..values import Exchange, HistoryUpdate
+from ..values import HistoryUpdate, TurnOutline
 from .feeds import READ_AGAIN_MS
 from .reader import Reader
+
+T = TypeVar("T")
 
 REST_MS = 25  # between two looks, or as long as the last one took if that is more
 
 
 class Mark(NamedTuple):
-    """A history changes only by a new latest turn, a deletion, or a frame of an unended turn."""
+    """A history changes only by a new latest turn, a deletion, a frame of an unended turn, or a
+    failover."""
 
     latest: str | None
     unended: dict[str, int]
+    server: int
 
 
 class Watch:
@@ -30,36 +34,31 @@ class Watch:
         self.conversation, self._limit = conversation, limit
         self.news = asyncio.Event()
         self.mark: Mark | None = None  # none while it reads
-        self.turn_ids: list[str] | None = None
-        self._seqs: dict[str, int] = {}
+        self.turns: list[TurnOutline] | None = None
 
-    async def catch_up(self, store: Store, reader: Reader) -> HistoryUpdate | None:
-        def read(tx: Transaction) -> tuple[str | None, list[TurnRow], list[Exchange]]:
+    async def catch_up(self, store: Store) -> bool:
+        """Whether there is news."""
+
+        def read(tx: Transaction) -> tuple[Mark, list[TurnOutline]]:
             latest = tx.latest_ids([self.conversation]).get(self.conversation)
-            rows = tx.turns(old.unended) if old and old.latest == latest else self._history(tx)
-            changed = [row for row in rows if self._seqs.get(row.id) != row.last_seq]
-            return latest, rows, reader.exchanges(tx, sorted(changed, key=lambda r: r.position))
+            if old and before and (old.latest, old.server) == (latest, tx.server):
+                news = {turn.turn_id: turn for turn in tx.outline_of(old.unended)}
+                turns = [news.get(turn.turn_id, turn) for turn in before]
+            else:
+                turns = self._history(tx)
+            return Mark(latest, {t.turn_id: t.seq for t in turns if not t.ended}, tx.server), turns
 
-        old, self.mark = self.mark, None
+        old, self.mark, before = self.mark, None, self.turns
         self.news.clear()
-        latest, rows, changed = await store.read(read)
-        self.mark = Mark(latest, {r.id: r.last_seq for r in rows if r.ended_at_ms is None})
-        before, seqs = self.turn_ids, {row.id: row.last_seq for row in rows}
-        if old and old.latest == latest:
-            self._seqs |= seqs
-        else:  # an imported system message is a turn, but no exchange
-            shown = {*(before or ()), *(each.turn_id for each in changed)}
-            self._seqs, self.turn_ids = seqs, [turn for turn in seqs if turn in shown]
-        if changed or self.turn_ids != before:
-            return HistoryUpdate(list(self.turn_ids or ()), changed)
-        return None
+        self.mark, self.turns = await store.read(read)
+        return self.turns != before
 
-    def _history(self, tx: Transaction) -> list[TurnRow]:
-        rows = tx.history(self.conversation, limit=self._limit)
+    def _history(self, tx: Transaction) -> list[TurnOutline]:
+        turns = tx.outline(self.conversation, limit=self._limit)
         unended = tx.unended(self.conversation, 1)
-        if rows and unended and unended[0].position < rows[0].position:
-            return tx.history(self.conversation, unended[0].position - 1)
-        return rows
+        if unended and all(turn.turn_id != unended[0].id for turn in turns):
+            return tx.outline(self.conversation, unended[0].position - 1)
+        return turns
 
 
 class Watches:
@@ -84,23 +83,43 @@ class Watches:
         for watch in self._watches:
             watch.news.set()
 
-    async def follow(self, name: str, limit: int | None) -> AsyncGenerator[HistoryUpdate, None]:
+    async def outlines(
+        self, name: str, limit: int | None
+    ) -> AsyncGenerator[list[TurnOutline], None]:
         self._watches.add(watch := Watch(name, limit))
         try:
-            while not self._closed:
-                try:
-                    update = await watch.catch_up(self._store, self._reader)
-                except StoreError:
-                    if watch.turn_ids is None:
-                        raise
-                    await asyncio.sleep(READ_AGAIN_MS / 1000)
-                    continue
-                if update:
-                    yield update
+            while True:
+                if await self._insist(partial(watch.catch_up, self._store), watch.turns is None):
+                    yield list(watch.turns or ())
                 await watch.news.wait()
-            raise Closed("the runtime was closed; follow the conversation from another")
         finally:
             self._watches.discard(watch)
+
+    async def updates(self, name: str, limit: int | None) -> AsyncGenerator[HistoryUpdate, None]:
+        told: dict[str, int] | None = None
+        async with aclosing(self.outlines(name, limit)) as outlines:
+            async for turns in outlines:
+                seqs = {turn.turn_id: turn.seq for turn in turns}
+                stale = [turn for turn, seq in seqs.items() if (told or {}).get(turn) != seq]
+                read = partial(self._reader.exchanges_by_id, conversation=name, ids=stale)
+                changed = await self._insist(partial(self._store.read, read), told is None)
+                for turn_id in set(stale).difference(each.turn_id for each in changed):
+                    del seqs[turn_id]  # it has just been deleted
+                seqs |= {each.turn_id: each.seq for each in changed}
+                if changed or told is None or list(seqs) != list(told):
+                    yield HistoryUpdate(list(seqs), changed)
+                told = seqs
+
+    async def _insist(self, read: Callable[[], Awaitable[T]], is_first: bool) -> T:
+        """Only a follower's first read fails with the store."""
+        while not self._closed:
+            try:
+                return await read()
+            except StoreError:
+                if is_first:
+                    raise
+                await asyncio.sleep(READ_AGAIN_MS / 1000)
+        raise Closed("the runtime was closed; follow the conversation from another")
 
     async def _keep_looking(self) -> None:
         loop = asyncio.get_running_loop()
@@ -120,6 +139,8 @@ def _marks(tx: Transaction, known: dict[Watch, Mark]) -> dict[Watch, Mark]:
     latest = tx.latest_ids({watch.conversation for watch in known})
     seqs = tx.last_seqs({turn for mark in known.values() for turn in mark.unended})
     return {
-        watch: Mark(latest.get(watch.conversation), {t: seqs.get(t, -1) for t in mark.unended})
+        watch: Mark(
+            latest.get(watch.conversation), {t: seqs.get(t, -1) for t in mark.unended}, tx.server
+        )
         for watch, mark in known.items()
     }

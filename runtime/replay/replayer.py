@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
@@ -12,12 +13,12 @@ from ...model import DEFAULT, Design, Fired, Turn, step
 from .. import transcript
 from ..commit.commit import StepTaken
 from ..commit.journal import (
+    USAGE,
     Setup,
     chained,
     decode_event,
     fingerprint,
     first_checksum,
-    first_fingerprint,
     numbered,
     same_design,
     same_rows,
@@ -89,11 +90,7 @@ class _Differs(Exception):
 
 class _Replayer:
     def __init__(self, designs: Iterable[Design]) -> None:
-        self._designs = [
-            (digest(design), design)
-            for design in (*designs, DEFAULT)
-            for digest in (fingerprint, first_fingerprint)
-        ]
+        self._designs = [(fingerprint(design), design) for design in (*designs, DEFAULT)]
         self._setups: dict[SetupRow, Setup] = {}
 
     def replay(self, stored: Stored) -> Replay:
@@ -114,6 +111,8 @@ class _Replayer:
     def _retake(self, row: TurnRow, replay: Replay) -> None:
         turn = Turn(accepted_at_ms=accepted_at_ms(row.id))
         for entry in replay.stored.journal:
+            if entry.event == USAGE:
+                continue
             setup = self._setup(replay.stored.setups[entry.setup])
             if type(turn) is not setup.design.turn_type:
                 turn = setup.design.turn_type.from_json(turn.to_json())
@@ -172,21 +171,30 @@ def _damage(stored: Stored) -> Iterator[str]:
         yield "its message or its journal does not match its checksum"
     if any(entry.setup not in stored.setups for entry in stored.journal):
         yield "the policy that its journal names is missing or was edited"
-    if len(stored.frames) != row.last_seq:
-        yield f"it has {len(stored.frames)} frames, and should have {row.last_seq}"
+    if len(stored.frames) != (count := row.last_seq - sum(map(_gap_at, stored.journal))):
+        yield f"it has {len(stored.frames)} frames, and should have {count}"
+
+
+def _gap_at(entry: JournalRow) -> int:
+    """How many numbers its frames pass over. A note that was edited breaks the checksum."""
+    found = re.search(r'"seq_gap":(\d+)}$', str(entry.note))
+    return int(found[1]) if found else 0
 
 
 def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:
     steps = replay.steps
-    reached, stored = json.loads(turn.to_json()), json.loads(row.record)
+    stored = json.loads(row.record)
     if not steps:  # nothing names the turn's design yet, which may have fields of its own
-        stored = {name: stored.get(name) for name in reached}
-    if reached != stored:
+        stored = {name: stored[name] for name in stored.keys() & json.loads(turn.to_json())}
+    if turn != turn.from_json(json.dumps(stored)):
         yield "its record is not the one that its journal leads to"
     frames: list[Frame] = []
-    for taken in (each.taken for each in steps):
+    gaps = 0
+    for entry, taken, _ in steps:
+        gaps += _gap_at(entry)
         for effect in (effect for effect in taken.effects if type(effect) is model.Frame):
-            frames.append(numbered(effect, len(frames) + 1, row.id, taken.turn, lambda: frames))
+            seq = gaps + len(frames) + 1
+            frames.append(numbered(effect, seq, row.id, taken.turn, lambda: frames))
     if frames != replay.stored.frames:
         yield "its frames are not those that its journal leads to"
     if row.reply != (fold(frames) if turn.ended else None):
@@ -196,9 +204,10 @@ def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:
     if (row.input_tokens, row.output_tokens) != _tokens(replay.stored.journal):
         yield "its token counts are not those in its journal"
     ended_at_ms = next((s.entry.at_ms for s in steps if s.taken.turn.ended), None)
-    if (row.ended_at_ms, row.running) != (ended_at_ms, turn.leased) or not is_in_its_lane(
-        row, turn
-    ):
+    copied = (row.state, row.status, row.reason, row.owes_outcome, row.ended_at_ms, row.running)
+    true = (turn.state, turn.status, turn.reason, turn.duty == "announce", ended_at_ms, turn.leased)
+    first = 0 if row.state else -2  # an older schema has only the last two
+    if copied[first:] != true[first:] or not is_in_its_lane(row, turn):
         yield "the columns by which workers find it do not match its record"
 
 

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from .. import CallInfo
+
+MayDecide = Callable[[Any, CallInfo], Awaitable[bool] | bool]
 Authorize = Callable[[Request], Awaitable[str | None] | str | None]
 ToolNames = Collection[str] | None
 ChooseTools = Callable[[str | None, Request], Awaitable[ToolNames] | ToolNames]
@@ -28,12 +32,15 @@ class Access:
     origins: Collection[str]
     choose_tools: ChooseTools | None = None
     list_to_anyone: bool = False
+    may_decide: MayDecide | None = None
 
     def __post_init__(self) -> None:
         if self.authorize is not None and not callable(self.authorize):
             raise TypeError("authorize must be a function, or None to let anyone in")
         if self.choose_tools is not None and not callable(self.choose_tools):
             raise TypeError("tools must be a function of the caller and the request, or None")
+        if self.may_decide is not None and not callable(self.may_decide):
+            raise TypeError("may_decide must be a function of the caller and the call, or None")
         if isinstance(self.origins, str):
             raise TypeError("origins must be a list, not one string")
         for origin in self.origins:
@@ -56,6 +63,18 @@ class Access:
         if request.headers.get(EXPECTED_CALLER) not in (None, tag_of(name)):
             raise HTTPException(401, "Somebody else has signed in. Reload the page.")
         return name
+
+    async def is_still(self, caller: str | None, request: Request) -> bool:
+        """For a stream, which must not outlast a sign-out."""
+        with suppress(HTTPException):
+            return await self.caller(request) == caller
+        return False
+
+    async def lets_decide(self, caller: str | None, call: CallInfo, *, approve: bool) -> bool:
+        """Unasked, a caller may refuse a call, which does no more than their Stop would."""
+        if self.may_decide is None:
+            return self.authorize is None or not approve
+        return await _ask(self.may_decide, caller, call) is True
 
     async def prefix(self, request: Request) -> str:
         """That of the conversations which the caller may list."""

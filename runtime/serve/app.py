@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
 
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
@@ -16,21 +15,29 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from .. import Busy, Closed, Conflict, Exchange, NotFound, Runtime, StoreError, TooLarge
+from .. import Busy, Closed, Conflict, Deleted, Exchange, NotFound, Runtime, StoreError, TooLarge
 from . import bodies, messages
-from .access import Access, Authorize, ChooseTools, conversation
+from .access import Access, Authorize, ChooseTools, MayDecide, conversation
 from .actions import Actions, IfBusy
-from .following import HistoryStream, ui_messages
-from .ids import message_id_of, turn_of
+from .following import HistoryStream
+from .history import History
+from .ids import turn_of
 from .page.routes import Page
-from .responses import PRIVATE, as_json
+from .rationing import SMALL_BYTES, Rations
+from .responses import PRIVATE, JsonList, as_json
 from .steps import Client
 from .streams import TurnStream
 
 log = logging.getLogger("turnproof")
 
-REFUSALS = {ClientDisconnect: 400, NotFound: 404, Conflict: 409, TooLarge: 413}
+REFUSALS = {ClientDisconnect: 400, NotFound: 404, Conflict: 409, Deleted: 410, TooLarge: 413}
+AWAY = StoreError, Closed, TimeoutError
 CHATS_IN_A_PAGE = 50
+BEGUN_ANEW = "That chat has been deleted already. These messages are newer."
+WHO_DECIDES = (
+    "some tools need approval ({}), so say who may give it: may_decide=lambda caller, call: True"
+    " lets callers approve their own calls, and False leaves that to your staff"
+)
 
 
 def chat_app(
@@ -44,6 +51,7 @@ def chat_app(
     page: bool = False,
     tools: ChooseTools | None = None,
     list_to_anyone: bool = False,
+    may_decide: MayDecide | None = None,
 ) -> Starlette:
     """An ASGI app for `useChat`. Run alone it enters `runtime`; mounted, its host must do that.
 
@@ -51,13 +59,17 @@ def chat_app(
     `authorize=None` lets anyone in. `origins` lists other sites whose pages may call, and `client`
     is the AI SDK's version. `tools` takes the caller and the request, and returns the names of the
     tools that a new turn may use. With `authorize=None`, chats are listed only if `list_to_anyone`.
+    With `authorize`, a caller approves a call only if `may_decide(caller, call)` returns True.
     """
     _check_choice("client", client, get_args(Client))
     _check_choice("if_busy", if_busy, get_args(IfBusy))
     if type(keep_alive_ms) is not int or keep_alive_ms < 1:
         raise ValueError(f"keep_alive_ms must be a whole number, 1 or more, not {keep_alive_ms!r}")
-    access, actions = Access(authorize, origins, tools, list_to_anyone), Actions(runtime, if_busy)
-    chat = Chat(runtime, access, actions, client, keep_alive_ms)
+    access, rations = Access(authorize, origins, tools, list_to_anyone, may_decide), Rations()
+    if authorize is not None and may_decide is None and runtime.tools_needing_approval:
+        raise TypeError(WHO_DECIDES.format(", ".join(sorted(runtime.tools_needing_approval))))
+    actions, reading = Actions(runtime, access, if_busy), bodies.Bodies(Rations())
+    chat = Chat(runtime, access, actions, reading, rations, client, keep_alive_ms)
     routes = [
         Route("/api/chat", chat.post, methods=["POST"]),
         Route("/api/chat", chat.chats),
@@ -70,7 +82,7 @@ def chat_app(
     ]
     if page:
         routes.append(Route("/api/chat/{id}/path", chat.path))
-        routes += Page(runtime, access, keep_alive_ms).routes()
+        routes += Page(runtime, access, rations, keep_alive_ms).routes()
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -88,7 +100,7 @@ def chat_app(
     return Starlette(
         routes=routes,
         middleware=[sharing] if origins else [],
-        exception_handlers=handlers | {Busy: _busy, StoreError: _unavailable, Closed: _unavailable},
+        exception_handlers=handlers | {Busy: _busy} | dict.fromkeys(AWAY, _unavailable),
         lifespan=lifespan,
     )
 
@@ -98,75 +110,97 @@ class Chat:
     runtime: Runtime
     access: Access
     actions: Actions
+    reading: bodies.Bodies
+    rations: Rations
     client: Client
     keep_alive_ms: int
 
     async def post(self, request: Request) -> Response:
         caller = await self.access.caller(request)
-        chat_id, asked = await bodies.read(request)
-        name = conversation(caller, chat_id)
-        if isinstance(asked, bodies.Decisions):
-            return self._stream(name, *await self.actions.decide(name, asked))
-        tools, may_rewind = await self.access.tools(caller, request), bodies.may_rewind(request)
-        return self._stream(name, await self.actions.ask(name, caller, tools, asked, may_rewind))
+        async with self.reading.read(request, caller, bodies.what_is_asked) as (chat_id, asked):
+            name = conversation(caller, chat_id)
+            if isinstance(asked, bodies.Decisions):
+                turn, shown_steps = await self.actions.decide(name, caller, asked)
+                return self._stream(request, caller, name, turn, shown_steps)
+            tools, may_rewind = await self.access.tools(caller, request), bodies.may_rewind(request)
+            turn = await self.actions.ask(name, caller, tools, asked, may_rewind)
+            return self._stream(request, caller, name, turn)
 
     async def chats(self, request: Request) -> Response:
         prefix, limit = await self.access.prefix(request), bodies.limit(request) or CHATS_IN_A_PAGE
         after, own = request.query_params.get("after"), []
+        size = min(limit, 10 * CHATS_IN_A_PAGE)
         while len(own) < limit:
-            page = await self.runtime.conversations(prefix=prefix, limit=limit, after=after)
+            page = await self.runtime.conversations(prefix=prefix, limit=size, after=after)
             # The prefix of the caller `acme` also fits the chats of the caller `acme/ann`.
             own += (chat for chat in page if "/" not in chat.id.removeprefix(prefix))
-            if len(page) < limit:
+            if len(page) < size:
                 break
             after = page[-1].turn_id
         return as_json([messages.listed(chat, prefix) for chat in own[:limit]])
 
     async def delete(self, request: Request) -> Response:
-        return as_json({"deleted": await self.runtime.delete(await self._conversation(request))})
+        _, name = await self._asker(request)
+        if (seen := request.query_params.get("lastSeenId")) and await self._is_anew(name, seen):
+            raise Conflict(BEGUN_ANEW)
+        return as_json({"deleted": await self.runtime.delete(name)})
 
     async def follow(self, request: Request) -> Response:
-        name = await self._conversation(request)
-        stream = HistoryStream(self.runtime, name, ui_messages, self.keep_alive_ms)
-        return await stream.open(request)
+        caller, name = await self._asker(request)
+        history = History(self.runtime, self.rations, caller, name)
+        still_allowed = partial(self.access.is_still, caller, request)
+        return await HistoryStream(history, self.keep_alive_ms, still_allowed).open(request)
 
     async def resume(self, request: Request) -> Response:
-        latest = await self.runtime.exchange(name := await self._conversation(request))
-        if latest and messages.has_reply(latest):
-            return self._stream(name, latest)
+        caller, name = await self._asker(request)
+        if (latest := await self.runtime.exchange(name)) and messages.has_reply(latest):
+            return self._stream(request, caller, name, latest)
         return Response(status_code=204, headers=PRIVATE)
 
     async def cancel(self, request: Request) -> Response:
-        name, named = await self._conversation(request), request.query_params.getlist("message")
-        return as_json({"cancelled": await self.actions.cancel(name, named)})
+        (caller, name), named = await self._asker(request), request.query_params.getlist("message")
+        has_body = named and int(request.headers.get("content-length", 0))
+        reading = self.reading.read(request, caller, bodies.how_far_read)
+        async with reading if has_body else nullcontext({}) as read:
+            return as_json({"cancelled": await self.actions.cancel(name, named, read)})
 
     async def history(self, request: Request) -> Response:
-        name = await self._conversation(request)
+        caller, name = await self._asker(request)
         limit, before = bodies.limit(request), request.query_params.get("before")
         if before is not None:
             if not (newer := await turn_of(self.runtime, name, before)):
                 raise HTTPException(400, "`before` must be the id of a message of this chat.")
             before = newer.turn_id
-        turns = await self.runtime.exchanges(name, limit=limit, before=before)
-        ids = [await message_id_of(self.runtime, name, turn) for turn in turns]
-        # A long history would hold up the event loop.
-        return await run_in_threadpool(lambda: as_json([*messages.history(turns, ids)]))
+        turns = await self.runtime.outline(name, limit=limit, before=before)
+        return JsonList(History(self.runtime, self.rations, caller, name).pieces(turns))
 
     async def path(self, request: Request) -> Response:
-        latest = await self.runtime.exchange(await self._conversation(request))
-        return as_json(await self.runtime.path(latest.turn_id) if latest else [])
+        _, name = await self._asker(request)
+        latest = await self.runtime.outline(name, limit=1)
+        return as_json(await self.runtime.path(latest[0].turn_id) if latest else [])
 
     async def health(self, _: Request) -> Response:
         if await self.runtime.is_healthy():
             return as_json({"status": "ok"})
         return as_json({"status": "unavailable"}, 503)
 
-    async def _conversation(self, request: Request) -> str:
-        return conversation(await self.access.caller(request), request.path_params["id"])
+    async def _is_anew(self, name: str, last_seen: str) -> bool:
+        has_turns = await self.runtime.outline(name, limit=1)
+        return bool(has_turns) and not await turn_of(self.runtime, name, last_seen)
 
-    def _stream(self, name: str, turn: Exchange, shown_steps: int = 0) -> Response:
-        runtime, while_queued = self.runtime, partial(self.actions.clear_the_way, name)
-        return TurnStream(runtime, turn, shown_steps, self.client, self.keep_alive_ms, while_queued)
+    async def _asker(self, request: Request) -> tuple[str | None, str]:
+        """The caller, and their conversation."""
+        caller = await self.access.caller(request)
+        return caller, conversation(caller, request.path_params["id"])
+
+    def _stream(
+        self, request: Request, caller: str | None, name: str, turn: Exchange, shown_steps: int = 0
+    ) -> Response:
+        still_allowed = partial(self.access.is_still, caller, request)
+        manner = self.client, self.keep_alive_ms, still_allowed
+        while_queued = partial(self.actions.clear_the_way, name)
+        room = self.rations.room_for(SMALL_BYTES, caller or name)
+        return TurnStream(self.runtime, name, turn, shown_steps, *manner, while_queued, room)
 
 
 async def _refuse(status: int, _: Request, error: Exception) -> Response:

@@ -7,7 +7,7 @@ from .. import CallInfo, Exchange, Frame, Part, TurnInfo, Usage
 from .calls import Calls
 from .messages import contents, has_ended, metadata
 from .parts import Json
-from .steps import Client, Steps
+from .steps import Client, MustResume, Steps
 
 # The client throws on a reason that it does not know.
 FINISH_REASONS = {"stop": "stop", "length": "length", "content_filter": "content-filter"}
@@ -51,6 +51,8 @@ class Chunks:
                 self._finish_reason = data["data"]
             case "part" if data["type"] != "output":
                 yield from self._steps.add(Part(data["type"], data["data"]))
+            case "reset" if frame.reason == "failover":  # whole steps may have been lost
+                raise MustResume
             case "reset":
                 yield from self._steps.take_back(str)
             case "reset_parts":

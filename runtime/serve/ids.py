@@ -1,6 +1,8 @@
 """A client's ids for its messages, as the keys of the turns that answer them."""
 
-from .. import Exchange, Runtime
+from collections.abc import AsyncIterator
+
+from .. import Exchange, Runtime, TurnOutline
 
 KEYLESS = "-user"  # after a turn's id, stands in for the id of a message submitted without a key
 
@@ -17,7 +19,9 @@ def is_replacement(exchange: Exchange) -> bool:
     return "\n" in (exchange.key or "")
 
 
-async def message_id_of(runtime: Runtime, conversation: str, exchange: Exchange) -> str:
+async def message_id_of(
+    runtime: Runtime, conversation: str, exchange: Exchange | TurnOutline
+) -> str:
     while True:
         message_id, _, replaced = (exchange.key or "").partition("\n")
         if message_id:
@@ -29,18 +33,26 @@ async def message_id_of(runtime: Runtime, conversation: str, exchange: Exchange)
 
 async def answering(runtime: Runtime, conversation: str, message_id: str) -> Exchange | None:
     """The turn that answers this message now, after any edits, regenerations and retries."""
+    latest = None
+    async for latest in versions(runtime, conversation, message_id):  # noqa: B007
+        pass
+    return latest
+
+
+async def versions(runtime: Runtime, conversation: str, message_id: str) -> AsyncIterator[Exchange]:
+    """All the turns that have answered it, oldest first."""
     found = await runtime.exchange(conversation, key=message_id)
     if not found and message_id.endswith(KEYLESS):
         found = await runtime.exchange(conversation, turn_id=message_id.removesuffix(KEYLESS))
-    while found and found.replaced:
+    while found:
+        yield found
+        if not found.replaced:
+            return
         named, nameless = (replacement_key(name, found.turn_id) for name in (message_id, ""))
         newer = await runtime.exchange(conversation, key=named)
         if not newer and message_id.endswith(KEYLESS):
             newer = await runtime.exchange(conversation, key=nameless)
-        if not newer:
-            break
         found = newer
-    return found
 
 
 async def turn_of(runtime: Runtime, conversation: str, message_id: str) -> Exchange | None:

@@ -16,6 +16,8 @@ SOURCE_FIELDS = {
     "source-url": ("sourceId", "url", "title"),
     "source-document": ("sourceId", "mediaType", "title", "filename"),
 }
+# Decoded whole, a URL of escapes takes eighty times its size. No piece ends inside an escape.
+URL_PIECE = re.compile(".{1,65536}[^%]{0,2}", re.DOTALL)
 MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ \w.+=;-]*)?", re.ASCII)
 
 
@@ -44,7 +46,7 @@ def attachment(part: Json) -> Attachment:
         raise HTTPException(400, "A file's `url` must be a data: URL. No other is fetched.")
     head, comma, content = url[5:].partition(",")
     try:
-        data = unquote_to_bytes(content)
+        data = b"".join(unquote_to_bytes(piece[0]) for piece in URL_PIECE.finditer(content))
         if head.lower().endswith(";base64"):
             data = b64decode(data, validate=True)
     except ValueError:

@@ -13,6 +13,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from .. import Runtime
+from .responses import STALL_MS
 
 STRAGGLERS_S = 2  # for clients that have stopped reading, once the turns are handed over
 CUT_STREAM = "ASGI callable returned without completing response."
@@ -39,6 +40,8 @@ async def run(
     logging.getLogger("uvicorn.error").addFilter(lambda record: record.msg != CUT_STREAM)
     # asyncio does this only for sockets of its own making. Each chunk should leave at once.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # or closing would wait for a client that never reads
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALL_MS)
     server = _Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
     with server.capture_signals():
         async with runtime:

@@ -11,6 +11,8 @@ from .parts import Json, part_id, source_or_data
 # it streams, and the connection is cut to take it back, since a resume starts afresh.
 Client = Literal["v7", "v6", "v6-live"]
 
+DELTA_CHARACTERS = 65_536  # a reader that stalls holds one as JSON
+
 
 class MustResume(Exception):
     """The client shows something that is void, and can be rid of it only by a replay."""
@@ -83,13 +85,13 @@ class Steps:
                 self._texts += 1
                 self._text_id = str(self._texts)
                 yield {"type": "text-start", "id": self._text_id}
-            yield {"type": "text-delta", "id": self._text_id, "delta": item}
+            yield from _deltas("text-delta", self._text_id, item)
         elif item.type == "reasoning":
             if not self._reasoning_id:
                 yield from self._make_way()
                 self._reasoning_id = self._next_id()
                 yield {"type": "reasoning-start", "id": self._reasoning_id}
-            yield {"type": "reasoning-delta", "id": self._reasoning_id, "delta": item.data}
+            yield from _deltas("reasoning-delta", self._reasoning_id, item.data)
         else:
             yield from self._make_way()
             yield source_or_data(item, self._next_id())
@@ -106,3 +108,8 @@ class Steps:
     def _next_id(self) -> str:
         self._parts += 1
         return part_id(self._number, self._parts - 1)
+
+
+def _deltas(kind: str, part: str, text: str) -> Iterator[Json]:
+    for at in range(0, len(text), DELTA_CHARACTERS):
+        yield {"type": kind, "id": part, "delta": text[at : at + DELTA_CHARACTERS]}

@@ -1,21 +1,21 @@
 """One response that follows one turn, as server-sent events."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from contextlib import aclosing, suppress
-from itertools import islice
+from collections.abc import Callable, Coroutine, Iterable
+from contextlib import AbstractAsyncContextManager, aclosing, suppress
+from dataclasses import replace
 from typing import Any
 
-from starlette.types import Scope, Send
+from starlette.types import Scope
 
 from .. import Closed, Exchange, NotFound, Runtime, StoreError
 from .chunks import Chunks
 from .messages import metadata
-from .responses import EventStream, events, write
+from .parts import Json
+from .responses import LONG_WRITE_CHARACTERS, EventStream, StillAllowed, Writer, events
 from .steps import Client, MustResume
 
 HEADERS = {"x-vercel-ai-ui-message-stream": "v1"}
-CHUNKS_AT_ONCE = 200
 DELETED = metadata("failed", "deleted", "The conversation was deleted.")
 INTERRUPTED = "The connection was interrupted. The reply goes on, and can be resumed."
 
@@ -26,55 +26,79 @@ class TurnStream(EventStream):
     def __init__(
         self,
         runtime: Runtime,
+        conversation: str,
         turn: Exchange,
         shown_steps: int,
         client: Client,
         keep_alive_ms: int,
+        still_allowed: StillAllowed,
         while_queued: Callable[[], Coroutine[Any, Any, None]],
+        room: AbstractAsyncContextManager[None],
     ) -> None:
-        super().__init__(keep_alive_ms, HEADERS)
+        super().__init__(keep_alive_ms, still_allowed, HEADERS)
         self._runtime, self._turn_id, self._seq = runtime, turn.turn_id, turn.seq
         self._chunks = Chunks(client, shown_steps)
         self._while_queued = while_queued if turn.status == "queued" else None
-        self._replay = self._chunks.replay(turn)
+        self._conversation, self._room = conversation, room
+        # A reply that has begun may be long, so it is read again once its caller has room.
+        has_begun = turn.text or turn.steps or turn.parts
+        self._new_turn = (
+            None if has_begun else replace(turn, question="", attachments=(), metadata=None)
+        )
 
-    async def speak(self, scope: Scope, send: Send) -> bool:
-        if await self._follow(send):
-            return True
+    async def before_cutting(self, scope: Scope, out: Writer) -> None:
         if "app_root_path" in scope:
             # Mounted, where middleware may end in good order what is left unfinished here.
-            await write(send, events([{"type": "error", "errorText": INTERRUPTED}]))
-        return False
+            await out.write(events([{"type": "error", "errorText": INTERRUPTED}]))
 
-    async def _follow(self, send: Send) -> bool:
+    async def speak(self, out: Writer) -> bool:
         """Whether all was said. If not, the client must resume."""
-        while text := events(islice(self._replay, CHUNKS_AT_ONCE)):
-            await write(send, text)
-        if self._chunks.finished:
-            return True
         queueing = asyncio.create_task(self._while_queued()) if self._while_queued else None
         try:
+            await self._replay(out)
+            if self._chunks.finished:
+                return True
             async with aclosing(self._runtime.follow(self._turn_id, self._seq)) as frames:
                 async for frame in frames:
                     if queueing and frame.kind != "step":  # an inherited one comes while queued
                         queueing.cancel()
                     if frame.kind == "end":
                         await self._read_totals()
-                    await write(send, events(self._chunks.of(frame)))
+                    await _write(out, self._chunks.of(frame))
                     if self._chunks.finished:
                         return True
         except NotFound:
             ending = {"type": "message-metadata", "messageMetadata": DELETED}
-            await write(send, events([ending, {"type": "error", "errorText": DELETED["error"]}]))
+            await out.write(events([ending, {"type": "error", "errorText": DELETED["error"]}]))
             return True
-        except (MustResume, Closed):
+        except (MustResume, Closed, StoreError):
             pass
         finally:
             if queueing:
                 queueing.cancel()
         return False
 
+    async def _replay(self, out: Writer) -> None:
+        if self._new_turn:
+            await _write(out, self._chunks.replay(self._new_turn))
+            return
+        async with self._room:
+            turn = await self._runtime.exchange(self._conversation, turn_id=self._turn_id)
+            if not turn:
+                raise NotFound(self._turn_id)
+            self._seq = turn.seq
+            await _write(out, self._chunks.replay(turn))
+
     async def _read_totals(self) -> None:
         """No frame holds the usage. A reply that ends during a shutdown goes out without it."""
         with suppress(Closed, StoreError, NotFound):
             self._chunks.note_totals(await self._runtime.get(self._turn_id))
+
+
+async def _write(out: Writer, chunks: Iterable[Json]) -> None:
+    text = ""
+    for chunk in chunks:
+        if len(text := text + events([chunk])) > LONG_WRITE_CHARACTERS:
+            await out.write(text)
+            text = ""
+    await out.write(text)

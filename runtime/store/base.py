@@ -6,18 +6,9 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import TypeVar
 
-from ..errors import StoreError
 from .transaction import Transaction
 
 T = TypeVar("T")
-
-
-def check_version(store: str, version: int, latest: int) -> None:
-    if not 1 <= version <= latest:
-        raise StoreError(
-            f"{store} has schema version {version}, and this release reads up to"
-            f" {latest}; upgrade Turnproof"
-        )
 
 
 class Store(ABC):
@@ -40,6 +31,10 @@ class Store(ABC):
     @abstractmethod
     def read(self, work: Callable[[Transaction], T]) -> Future[T]:
         """Run `work` on one snapshot, which holds every write that has returned."""
+
+    @abstractmethod
+    async def wipe_deleted(self) -> None:
+        """Leave no trace of deleted rows in the store's files, where those are ours to write."""
 
     @abstractmethod
     def changes(self) -> AsyncIterator[None]:

@@ -7,12 +7,13 @@ has any match. Those with few are sorted here, and one with many is searched by 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
+from .migration import SCHEMA_VERSION
 from .rows import TurnRow
-from .templates import PERIODS
-from .transaction import Transaction, decode, encode
+from .templates import PERIODS, UNMIGRATED
+from .transaction import Bounds, Transaction, decode, starting_with
 
 NEWEST = "g"  # sorts after every id
 INDEXED_SINCE_SCHEMA = 3
@@ -54,16 +55,14 @@ class Listing:
 
     def statuses(self) -> dict[str, bool]:
         """Those that are wanted and that some turn has, with whether they are endings."""
-        return {
-            name: ended for name, ended in self.tx.run("statuses") if self.status in (None, name)
-        }
+        return {name: ended for name, ended in self._run("statuses") if self.status in (None, name)}
 
     def counts(
         self, first: str, before: str, dividers: Sequence[str]
     ) -> Iterator[tuple[str, str, int, int]]:
         """A status, a reason, how many of the three `dividers` are newer, and how many turns."""
         for status in self.statuses():
-            for row in self.tx.run("count_turns", status, first, before, *self._bounds, *dividers):
+            for row in self._run("count_turns", status, first, before, *self._bounds, *dividers):
                 yield status, *row
 
     def conversations(self, limit: int) -> list[str]:
@@ -75,24 +74,28 @@ class Listing:
         return self.tx.run("count_with_prefix", *self._bounds)[0]
 
     @property
-    def is_indexed(self) -> bool:
+    def is_migrated(self) -> bool:
         """A store that is only read keeps the schema that it has."""
-        return self.tx.run("schema_version")[0][0] >= INDEXED_SINCE_SCHEMA
+        return self._schema == SCHEMA_VERSION
 
     def rows(self, ids: Sequence[str]) -> list[TurnRow]:
         return sorted(self.tx.turns(ids), key=lambda row: row.id, reverse=True)
 
+    @cached_property
+    def _schema(self) -> int:
+        return self.tx.run("schema_version")[0][0]
+
     @property
-    def _bounds(self) -> tuple[bytes, bytes]:
-        return encode(self.prefix), encode(self.prefix) + b"\xff"  # which UTF-8 never has
+    def _bounds(self) -> Bounds:
+        return starting_with(self.prefix)
 
     def _ended(self, status: str, before: str, limit: int) -> list[str]:
-        widths = PERIODS if self.prefix and self.is_indexed else ()
+        widths = PERIODS if self.prefix and self._schema >= INDEXED_SINCE_SCHEMA else ()
         return self._search("turns", status, widths, "", before, limit)
 
     def _unended(self, status: str, before: str, limit: int) -> list[str]:
         """They have no index by period, which each of their steps would have to write."""
-        if self.prefix and len(few := self.tx.run("unended_with_prefix", *self._bounds, FEW)) < FEW:
+        if self.prefix and len(few := self._run("unended_with_prefix", *self._bounds, FEW)) < FEW:
             return [turn for turn, its in few if its == status and turn < before]
         return self._search("turns", status, (), "", before, limit)
 
@@ -119,7 +122,10 @@ class Listing:
         return found[:limit]
 
     def _ids(self, statement: str, *arguments: Any) -> list[str]:
-        return [turn for (turn,) in self.tx.run(statement, *arguments)]
+        return [turn for (turn,) in self._run(statement, *arguments)]
+
+    def _run(self, statement: str, *arguments: Any) -> list[Any]:
+        return self.tx.run(statement if self.is_migrated else UNMIGRATED + statement, *arguments)
 
 
 def pages(page: Callable[[str, int], list[str]], before: str, size: int) -> Iterator[list[str]]:

@@ -30,18 +30,18 @@ periods (period) AS (
 {wanted} AND {indexed} AND substr(id, 1, {width}) = period AND {with_prefix}
 
 -- name: newest
-SELECT id FROM turns WHERE id < ? ORDER BY id DESC LIMIT ?;
+SELECT id FROM turns WHERE id < ? AND {status} <> '' ORDER BY id DESC LIMIT ?;
 
 -- name: statuses
-WITH RECURSIVE statuses (status) AS (
-    SELECT min({status}) FROM turns
+WITH RECURSIVE statuses (name) AS (
+    SELECT min({status}) FROM turns WHERE {status} > ''
     UNION ALL
-    SELECT (SELECT min({status}) FROM turns WHERE {status} > status)
-    FROM statuses WHERE status IS NOT NULL
+    SELECT (SELECT min({status}) FROM turns WHERE {status} > name)
+    FROM statuses WHERE name IS NOT NULL
 )
-SELECT status, (
-    SELECT ended_at_ms IS NOT NULL FROM turns WHERE {status} = status ORDER BY {turn_order} LIMIT 1
-) FROM statuses WHERE status IS NOT NULL;
+SELECT name, (
+    SELECT ended_at_ms IS NOT NULL FROM turns WHERE {status} = name ORDER BY {turn_order} LIMIT 1
+) FROM statuses WHERE name IS NOT NULL;
 
 -- name: unended_with_prefix
 SELECT id, {status} FROM {unended_turns}
@@ -55,7 +55,7 @@ SELECT conversation FROM latest_turns WHERE conversation >= ? AND conversation <
 ORDER BY conversation LIMIT ?;
 
 -- name: oldest_turns
-SELECT * FROM turns WHERE conversation = ? ORDER BY position LIMIT ?;
+SELECT * FROM turns WHERE conversation = ? AND NOT deleted ORDER BY position LIMIT ?;
 
 -- name: openings
 -- Each row of the list is a conversation, a number of bytes, and an extra that rules a turn out.
@@ -67,7 +67,7 @@ SELECT column1, (
 ) FROM (VALUES ?rows) AS wanted;
 
 -- name: in_doubt
-SELECT id FROM turns WHERE {has_unknown_call} AND {turn_order} < ?
+SELECT id FROM turns WHERE {is_in_doubt} AND {turn_order} < ?
 ORDER BY {turn_order} DESC LIMIT ?;
 
 -- name: count_turns
@@ -81,20 +81,18 @@ AND conversation >= ?4 AND conversation < ?5 GROUP BY 1, 2;
 SELECT CASE
     WHEN blocked THEN 'turn'
     WHEN lane LIKE 'start%' AND due_at_ms <= ? THEN 'worker'
-    WHEN {status} = 'waiting' THEN 'person'
-    WHEN {status} = 'recovering' THEN 'recovery'
-    WHEN {status} = 'on_hold' THEN 'provider'
+    WHEN status = 'waiting' THEN 'person'
+    WHEN status = 'recovering' THEN 'recovery'
+    WHEN status = 'on_hold' THEN 'provider'
     ELSE 'other'
 END, count(*), min(id) FROM {unended_turns} WHERE ended_at_ms IS NULL AND NOT running GROUP BY 1;
 
 -- name: owed_outcomes
--- Those that wait for a worker, and those whose hook is being called or is set aside.
-SELECT (SELECT count(*) FROM turns WHERE lane = 'announce')
-     + (SELECT count(ended_at_ms) FROM turns WHERE owner IS NOT NULL);
+SELECT count(*) FROM turns WHERE owes_outcome;
 
 -- name: count_with_prefix
 SELECT count(DISTINCT conversation), count(*) FROM turns
-WHERE conversation >= ? AND conversation < ?;
+WHERE conversation >= ? AND conversation < ? AND NOT deleted;
 
 -- name: setup_in_use
 SELECT * FROM setups WHERE id = (

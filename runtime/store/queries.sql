@@ -1,8 +1,37 @@
 -- The statements that every store shares. A store's own file adds the schema, and may replace any.
 -- A ? takes one argument. ?list takes a list of values, and ?rows a list of rows.
 
+-- name: fill_schema_4
+-- Files were stored as base64. Those of an imported turn are in one value with its text.
+UPDATE turns SET
+    state = {state_in_json}, status = {status_in_json}, reason = {reason_in_json},
+    started = record NOT LIKE '%"lease":0,%', owes_outcome = record LIKE '%"duty":"announce"%',
+    in_doubt = coalesce({is_in_doubt_in_json}, false), blocked = blocked AND ended_at_ms IS NULL,
+    message_size = coalesce((SELECT length(text) FROM messages WHERE turn = id), 0)
+        + coalesce((SELECT length(value) FROM extras WHERE turn = id AND name = 'metadata'), 0),
+    file_bytes = coalesce((
+        SELECT sum(length(value)) / 4 * 3 FROM extras WHERE turn = id
+        AND (name = 'attachments' OR (name = 'imported' AND value LIKE '%",[["%'))
+    ), 0);
+DELETE FROM hooks WHERE name = 'tenants';
+
+-- name: schema_4_indexes
+CREATE INDEX turns_by_status ON turns (status, {turn_order});
+CREATE INDEX turns_in_doubt ON turns ({turn_order}) WHERE in_doubt;
+CREATE INDEX endings_in_period_5 ON turns (status, substr(id, 1, 5), {conversation_order})
+WHERE ended_at_ms IS NOT NULL;
+CREATE INDEX endings_in_period_7 ON turns (status, substr(id, 1, 7), {conversation_order})
+WHERE ended_at_ms IS NOT NULL;
+CREATE INDEX endings_in_period_9 ON turns (status, substr(id, 1, 9), {conversation_order})
+WHERE ended_at_ms IS NOT NULL;
+CREATE INDEX owed_outcomes ON turns (conversation, position) WHERE owes_outcome;
+CREATE INDEX deleted_turns ON turns (conversation) WHERE deleted;
+
 -- name: turns
 SELECT * FROM turns WHERE id IN (?list);
+
+-- name: statuses_of
+SELECT id, conversation, status FROM turns WHERE id IN (?list);
 
 -- name: latest
 SELECT turns.* FROM turns JOIN (
@@ -12,7 +41,7 @@ SELECT turns.* FROM turns JOIN (
 ) AS latest USING (conversation, position);
 
 -- name: latest_ids
-SELECT column1, (SELECT id FROM turns WHERE conversation = column1 ORDER BY position DESC LIMIT 1)
+SELECT column1, (SELECT id FROM latest_turns WHERE conversation = column1)
 FROM (VALUES ?rows) AS wanted;
 
 -- name: by_key
@@ -27,6 +56,26 @@ SELECT * FROM turns WHERE conversation = ? AND position <= ? ORDER BY position;
 -- name: history
 SELECT * FROM turns WHERE conversation = ? AND position > ? AND position < ? AND NOT replaced
 ORDER BY position DESC LIMIT ?;
+
+-- name: outline_columns
+id, key, last_seq, ended_at_ms IS NOT NULL,
+message_size + file_bytes + coalesce(length(reply), 0) + coalesce({transcript_size}, 0),
+(SELECT name FROM extras WHERE turn = id AND name IN ('imported', 'system'))
+
+-- name: outline
+SELECT {outline_columns} FROM turns
+WHERE conversation = ? AND position > ? AND position < ? AND NOT replaced
+ORDER BY position DESC LIMIT ?;
+
+-- name: outline_of
+SELECT {outline_columns} FROM turns WHERE id IN (?list);
+
+-- name: first_owed
+SELECT * FROM turns WHERE id IN (
+    SELECT (SELECT id FROM turns WHERE conversation = column1 AND owes_outcome
+            ORDER BY position LIMIT 1)
+    FROM (VALUES ?rows) AS wanted
+);
 
 -- name: last_seqs
 SELECT id, last_seq FROM turns WHERE id IN (?list);
@@ -43,7 +92,9 @@ INSERT INTO turns VALUES ?rows ON CONFLICT (id) DO UPDATE SET
     last_seq = excluded.last_seq, checksum = excluded.checksum, cause = excluded.cause,
     retry_after_ms = excluded.retry_after_ms, input_tokens = excluded.input_tokens,
     output_tokens = excluded.output_tokens, reply = excluded.reply,
-    transcript = excluded.transcript;
+    transcript = excluded.transcript, state = excluded.state, status = excluded.status,
+    reason = excluded.reason, started = excluded.started, owes_outcome = excluded.owes_outcome,
+    in_doubt = excluded.in_doubt, server = excluded.server;
 
 -- name: messages
 SELECT * FROM messages WHERE turn IN (?list);
@@ -102,7 +153,7 @@ SELECT min(due_at_ms) FROM turns WHERE lane = ? AND due_at_ms > ?;
 
 -- name: oldest_unended
 -- A turn that waits for a person may have a timer, or a call of `on_waiting`.
-SELECT (lane IS NULL AND owner IS NULL) OR {status} = 'waiting', min(id)
+SELECT (lane IS NULL AND owner IS NULL) OR status = 'waiting', min(id)
 FROM {unended_turns} WHERE ended_at_ms IS NULL GROUP BY 1;
 
 -- name: owners

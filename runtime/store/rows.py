@@ -45,7 +45,7 @@ class TurnRow:
 
     owner: str | None = None  # the worker that runs it or calls its hook
     last_write: int = 0  # which of its owner's commits last stepped or claimed it
-    blocked: bool = False  # an earlier turn of the conversation has not ended
+    blocked: bool = False  # an earlier turn has not ended or, if this one has, owes its outcome
     followed: bool = False  # a later message arrived while it was unfinished
     replaced: bool = False
     pruned: bool = False
@@ -59,6 +59,19 @@ class TurnRow:
     output_tokens: int = 0
     reply: str | None = None  # the fold of its frames, once it has ended
     transcript: str | None = None  # and its steps with their calls and results, if any, as JSON
+
+    # More that is copied for queries. A store of an older schema is read without all from here on.
+    state: str = ""
+    status: str = ""  # empty once it is deleted, which keeps it out of every listing
+    reason: str = ""
+    started: bool = False
+    owes_outcome: bool = False
+    in_doubt: bool = False  # it has ended with a call that is `unknown`
+
+    message_size: int = 0  # in characters, with its metadata
+    file_bytes: int = 0
+    server: int = 0  # the `Transaction.server` that stored its latest frame
+    deleted: bool = False  # it holds no text, and stays only until `on_outcome` has heard of it
 
 
 class MessageRow(NamedTuple):

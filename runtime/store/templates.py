@@ -15,13 +15,21 @@ LISTED = {
     "latest_turns": {"wanted": "true", "order": "id", "indexed": "true"},
 }
 
+COLUMNS = {"status": "status", "reason": "reason", "is_in_doubt": "in_doubt"}
+UNMIGRATED = "unmigrated "
+"""Before a name: the same statement for an older schema, which has those only inside its JSON."""
+
 
 def expanded(statements: dict[str, str]) -> dict[str, str]:
     """`{name}` is another statement. A name with braces stands for each table and width."""
     made = {}
     for table, width in product(LISTED, PERIODS):
         parts = statements | LISTED[table] | {"table": table, "width": str(width)}
-        made |= {_filled(name, parts): _filled(text, parts) for name, text in statements.items()}
+        in_json = {name: statements[f"{name}_in_json"] for name in COLUMNS}
+        for mark, known in ("", parts | COLUMNS), (UNMIGRATED, parts | in_json):
+            made |= {
+                mark + _filled(n, known): _filled(text, known) for n, text in statements.items()
+            }
     return made
 
 

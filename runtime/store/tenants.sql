@@ -12,11 +12,9 @@ SELECT name FROM lanes WHERE name IS NOT NULL ORDER BY number;
 
 -- name: is_held
 -- A turn leaves the queue with its first lease. It keeps its place to run while it recovers.
--- The status would not tell whether one that is on hold is queued.
 coalesce((
     SELECT ended_at_ms IS NULL AND CASE
-        WHEN place LIKE 'queued %' THEN record LIKE '%"lease":0,%'
-        ELSE {status} <> 'waiting' AND record NOT LIKE '%"state":"queued"%'
+        WHEN place LIKE 'queued %' THEN NOT started ELSE state NOT IN ('queued', 'waiting')
     END FROM turns WHERE id = places.turn
 ), false)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import REJECTIONS
-from ..values import Frame
+from ..values import Frame, TurnOutline
 from .rows import SET_ASIDE, JournalRow, MessageRow, SetupRow, TurnRow, accepted_at_ms
 from .templates import expanded
 
@@ -22,16 +22,19 @@ KINDS_WITH_DATA = ("step", "call", "part")
 Span = tuple[str, int, int]
 """A turn, a `seq` to start after, and one to stop at."""
 
-_turn_values = attrgetter(*(field.name for field in fields(TurnRow)))
+Bounds = tuple[bytes, bytes]
+"""The conversations from the first id up to, and without, the second."""
+
+_TURN_COLUMNS = [field.name for field in fields(TurnRow)]
+_CONVERSATION, _KEY, _REPLY = map(_TURN_COLUMNS.index, ("conversation", "key", "reply"))
+_turn_values = attrgetter(*_TURN_COLUMNS)
 _progress = attrgetter("id", "steps", "last_seq", "checksum", "last_write")
 
 
 def statements(own: str) -> dict[str, str]:
     """The named statements that stores share, and those of a store's `own` file, which win."""
-    files = (
-        Path(__file__).parent / name for name in ("queries.sql", "listing.sql", "tenants.sql", own)
-    )
-    text = "".join(file.read_text(encoding="utf-8") for file in files)
+    names = "queries.sql", "listing.sql", "tenants.sql", "deleting.sql", own
+    text = "".join((Path(__file__).parent / name).read_text(encoding="utf-8") for name in names)
     parts = re.split(r"^-- name: (\S+)$", text, flags=re.MULTILINE)
     bodies = (re.sub(r"^--.*$", "", body, flags=re.MULTILINE).strip() for body in parts[2::2])
     return expanded(dict(zip(parts[1::2], bodies, strict=True)))
@@ -40,6 +43,8 @@ def statements(own: str) -> dict[str, str]:
 class Transaction(ABC):
     now_ms: int
     """The store's clock, read once."""
+    server: int = 0
+    """It changes when another server takes the store over, which may lack the last commits."""
 
     @abstractmethod
     def run(self, name: str, *arguments: Any) -> list[Any]:
@@ -91,6 +96,20 @@ class Transaction(ABC):
         most = EVERYTHING if limit is None else min(limit, EVERYTHING)
         return _turns(self.run("history", encode(conversation), after, before, most))[::-1]
 
+    def outline(
+        self, conversation: str, after: int = 0, before: int = EVERYTHING, limit: int | None = None
+    ) -> list[TurnOutline]:
+        """The same turns as `history` gives, less an imported preamble, and without their text."""
+        most = EVERYTHING if limit is None else min(limit, EVERYTHING)
+        return _outlines(self.run("outline", encode(conversation), after, before, most))[::-1]
+
+    def outline_of(self, ids: Iterable[str]) -> list[TurnOutline]:
+        return _outlines(self.run_over("outline_of", list(ids)))
+
+    def first_owed(self, conversations: Iterable[str]) -> list[TurnRow]:
+        """Of each, the earliest turn that `on_outcome` has yet to hear of."""
+        return _turns(self.run_over("first_owed", [(encode(name),) for name in conversations]))
+
     def last_seqs(self, ids: Iterable[str]) -> dict[str, int]:
         return dict(self.run_over("last_seqs", list(ids)))
 
@@ -102,9 +121,10 @@ class Transaction(ABC):
         values = []
         # Those that stop running go first, or the index would see two turns run at once.
         for row in sorted(rows, key=attrgetter("running")):
-            turn, conversation, position, key, *rest, reply, transcript = _turn_values(row)
-            key, reply = (None if text is None else encode(text) for text in (key, reply))
-            values.append((turn, encode(conversation), position, key, *rest, reply, transcript))
+            columns = list(_turn_values(row))
+            for at in _CONVERSATION, _KEY, _REPLY:
+                columns[at] = None if columns[at] is None else encode(columns[at])
+            values.append(tuple(columns))
         self.run_over("save_turns", values)
 
     def save_progress(self, rows: Iterable[TurnRow]) -> None:
@@ -151,8 +171,12 @@ class Transaction(ABC):
     def frames_in(self, spans: Sequence[Span]) -> dict[str, list[Frame]]:
         frames: dict[str, list[Frame]] = defaultdict(list)
         for turn, *values in self.run_over("frames", spans):
-            frames[turn].append(_frame(*values))
+            frames[turn].append(frame_from(*values))
         return frames
+
+    def frames_after(self, turn_id: str, after: int, limit: int) -> list[Frame]:
+        """The next so many. A store whose `server` changes must look past gaps in their numbers."""
+        return self.frames_in([(turn_id, after, after + limit)])[turn_id]
 
     def add_frames(self, frames: Iterable[tuple[str, Frame]]) -> None:
         rows = [(t, f.seq, f.kind, _content(f), f.keep, f.status, f.reason) for t, f in frames]
@@ -248,6 +272,12 @@ class Transaction(ABC):
         self.run_over("delete_frames", ids)
         self.run_over("delete_journal", ids)
 
+    def delete_contents(self, ids: Sequence[str]) -> None:
+        """Of turns that stay a little longer: all text but their context."""
+        self.delete_steps(ids)
+        for name in "save_deleted", "blank_messages", "delete_extras", "delete_latest":
+            self.run_over(name, ids)
+
     def delete_turns(self, ids: Sequence[str]) -> None:
         self.delete_steps(ids)
         self.run_over("delete_messages", ids)
@@ -259,6 +289,14 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
+def starting_with(prefix: str) -> Bounds:
+    return encode(prefix), encode(prefix) + b"\xff"  # which UTF-8 never has
+
+
+def only(conversation: str) -> Bounds:
+    return encode(conversation), encode(conversation) + b"\0"
+
+
 def decode(data: bytes) -> str:
     return str(data, "utf-8", "surrogatepass")
 
@@ -267,7 +305,7 @@ def _content(frame: Frame) -> bytes:
     return encode(json.dumps(frame.data) if frame.kind in KINDS_WITH_DATA else frame.text)
 
 
-def _frame(seq: int, kind: str, text: bytes, *rest: Any) -> Frame:
+def frame_from(seq: int, kind: str, text: bytes, *rest: Any) -> Frame:
     if kind in KINDS_WITH_DATA:
         return Frame(seq, kind, "", *rest, data=json.loads(decode(text)))
     return Frame(seq, kind, decode(text), *rest)
@@ -275,8 +313,16 @@ def _frame(seq: int, kind: str, text: bytes, *rest: Any) -> Frame:
 
 def _turns(rows: Iterable[Sequence[Any]]) -> list[TurnRow]:
     turns = []
-    for turn, conversation, position, key, *rest, reply, transcript in rows:
-        row = TurnRow(turn, decode(conversation), position, key and decode(key), *rest)
-        row.reply, row.transcript = None if reply is None else decode(reply), transcript
-        turns.append(row)
+    for columns in map(list, rows):
+        for at in _CONVERSATION, _KEY, _REPLY:
+            columns[at] = None if columns[at] is None else decode(columns[at])
+        turns.append(TurnRow(*columns))
     return turns
+
+
+def _outlines(rows: Iterable[Sequence[Any]]) -> list[TurnOutline]:
+    return [
+        TurnOutline(turn, key and decode(key), seq, bool(ended), size, imported is not None)
+        for turn, key, seq, ended, size, imported in rows
+        if imported != "system"
+    ]

@@ -1,21 +1,27 @@
 """The calls that a model asks for in one step. Nothing is stored or run until the step ends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...model import Call
 from .. import limits
 from ..bridge import BridgedCall
-from ..errors import DESCRIPTION_CHARACTERS
+from ..errors import DESCRIPTION_CHARACTERS, ToolError, for_the_model
+from ..read.own_steps import Entry
+from ..repeats import log
 from ..tools import Tool
 from ..transcript import call_key
 from ..values import Reasoning, ToolCall, to_json
+from .sameness import digest_of, repeats
 
 
 class CallCollector:
-    def __init__(self, tools: Iterable[Tool], turn_id: str, batch: int) -> None:
+    def __init__(
+        self, tools: Iterable[Tool], turn_id: str, batch: int, earlier: Sequence[list[Entry]]
+    ) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self._turn_id, self._batch = turn_id, batch
+        self._turn_id, self._batch, self._earlier = turn_id, batch, earlier
         self.calls: list[Call] = []
         # As JSON, which is made once: it may be long, and the responder may use its values again.
         self._entries: list[str] = []
@@ -29,23 +35,16 @@ class CallCollector:
 
     def add_call(self, call: ToolCall) -> str:
         key = call_key(self._turn_id, self._batch, len(self.calls))
-        about: dict[str, Any] = {"key": key, "id": call.id or key, "name": call.name}
+        about: Entry = {"key": key, "id": call.id or key, "name": call.name}
         arguments = "{}"
         try:
-            arguments = limits.plain_json("the arguments", call.arguments)
-            if not isinstance(call, BridgedCall):
-                tool = self._named(limits.plain_str(call.name))
-                kind, client = tool._kind_of_call(call.arguments, arguments), tool.client
-            elif call.problem:
-                raise ValueError(call.problem)
-            else:
-                kind, client = call.kind, call.client
-                about["bridged"] = {"timeout_ms": call.timeout_ms}
-            self.calls.append(kind)
-            about |= {"client": True} if client else {}
+            arguments = _encoded(call.arguments)
+            self.calls.append(self._examine(call, arguments, about))
         except Exception as error:  # a validator of the user's may raise anything
+            if not isinstance(error, ToolError):
+                log.warning("turn %s: checking a call's arguments", self._turn_id, exc_info=error)
             # Stored, so that no later deploy makes a call valid that nobody was asked to approve.
-            about["problem"] = str(error)[:DESCRIPTION_CHARACTERS]
+            about["problem"] = for_the_model(error)[:DESCRIPTION_CHARACTERS]
             self.calls.append(Call(idempotent=True))
         self._entries.append(entry := f'{to_json(about)[:-1]},"arguments":{arguments}}}')
         return entry
@@ -55,8 +54,35 @@ class CallCollector:
         step = f'{{"calls":[{",".join(self._entries)}],"reasoning":[{",".join(self._reasoning)}]}}'
         return {"text": step, "calls": tuple(self.calls)}
 
+    def _examine(self, call: ToolCall, arguments: str, about: Entry) -> Call:
+        """Adds to `about` what is stored with the call."""
+        if not isinstance(call, BridgedCall):
+            tool = self._named(limits.plain_str(call.name))
+            keywords = tool._parameters.keywords(call.arguments, arguments)
+            kind, client = tool._kind_of_call(keywords), tool.client
+            validated = tool._parameters.defaults | keywords
+        elif call.problem:
+            raise ToolError(call.problem)
+        else:
+            kind, client, validated = call.kind, call.client, call.validated
+            about["bridged"] = {"timeout_ms": call.timeout_ms}
+        about |= {"client": True} if client else {}
+        if kind.idempotent:  # it may repeat anything, so the work of comparing is saved
+            return kind
+        about |= {"digest": digest} if (digest := digest_of(validated, len(arguments))) else {}
+        repeated = repeats(about | {"arguments": call.arguments}, self._earlier, self._turn_id)
+        about |= {"repeats_unknown": True} if repeated == "unknown" else {}
+        return replace(kind, repeats=repeated)
+
     def _named(self, name: str) -> Tool:
         if name not in self._tools:
             known = ", ".join(self._tools) or "none"
-            raise ValueError(f"There is no tool named {name!r:.80}. The tools are: {known}.")
+            raise ToolError(f"There is no tool named {name!r:.80}. The tools are: {known}.")
         return self._tools[name]
+
+
+def _encoded(arguments: Any) -> str:
+    try:
+        return limits.plain_json("the arguments", arguments)
+    except (TypeError, ValueError) as error:
+        raise ToolError(str(error)) from None

@@ -10,6 +10,7 @@ from ...model import Refused, Turn
 from ...model.budget import is_suspect
 from ..commit.blame import note_death
 from ..commit.commit import Commit
+from ..commit.decisions import expire_overdue
 from ..commit.lanes import (
     ANNOUNCE,
     EXPIRE,
@@ -21,10 +22,11 @@ from ..commit.lanes import (
     lane,
     own_lane,
 )
-from ..commit.tenants import take_place_to_run
+from ..commit.tenants import room_in, take_place_to_run
 from ..store.rows import TurnRow
 from .rota import Rota
 from .service import Service
+from .slots import Slot, Slots
 from .suspects import Group, company, if_suspect
 
 log = logging.getLogger("turnproof")
@@ -37,16 +39,15 @@ class Duties:
         self,
         commit: Commit,
         service: Service,
-        slots: int,
-        running: dict[str, Turn | None],
+        slots: Slots,
         backlog: bool,
         rota: Rota,
         group: Group,
     ) -> None:
-        """`running` has the turns that take up a slot, with the record of each suspect."""
-        self._commit, self._service, self._slots, self._running = commit, service, slots, running
+        self._commit, self._service, self._slots = commit, service, slots
         self._rota, self._group = rota, group
-        self._suspects = list(filter(None, running.values()))
+        self._suspects = [slot.suspect for slot in slots.taken.values() if slot.suspect]
+        self._first_owed: dict[str, int] = {}
         self.backlog = backlog
         """Older turns are waiting for a slot."""
         self.next_due_ms: int | None = None
@@ -75,7 +76,7 @@ class Duties:
         """Those that the store's lanes hold."""
         commit, self.backlog = self._commit, False
         commit.flush()
-        if sweeping and self._running:
+        if sweeping and self._slots.taken:
             self.take(commit.tx.claim_due(commit.worker, CLAIMS_AT_ONCE))
         for name in (REVIEW, ANNOUNCE, *map(own_lane, self._service.duties)):
             if name != ANNOUNCE or not self._leaves_outcomes:
@@ -91,6 +92,7 @@ class Duties:
 
     def take(self, rows: Iterable[TurnRow]) -> None:
         pending = deque(self._readable(rows))
+        self._fetch_in_bulk(pending)
         while pending and not self._put_off():
             row = pending.popleft()
             done = set()  # a design may answer a duty by putting it off
@@ -102,7 +104,29 @@ class Duties:
 
     @property
     def _free(self) -> int:
-        return self._slots - len(self._running)
+        return self._slots.free
+
+    def _fetch_in_bulk(self, rows: Iterable[TurnRow]) -> None:
+        duties = [(row, self._commit.turn(row).duty) for row in rows if row.owner is None]
+        if self._free > 0:
+            self._commit.tenant_lanes(
+                [r for r, duty in duties if duty == "start" and not r.blocked]
+            )
+        if self._service.on_outcome:
+            self._find_first_owed([row for row, duty in duties if duty == "announce"])
+
+    def _find_first_owed(self, rows: list[TurnRow]) -> None:
+        names = {row.conversation for row in rows if row.position > 1} - self._first_owed.keys()
+        self._first_owed |= {r.conversation: r.position for r in self._commit.first_owed(names)}
+
+    def _is_next_outcome(self, row: TurnRow) -> bool:
+        """If not, it is parked until the one before it has been delivered."""
+        self._find_first_owed([row])
+        is_behind = row.position > self._first_owed.get(row.conversation, row.position)
+        if is_behind != row.blocked:
+            row.blocked = is_behind
+            self._commit.save(row)
+        return not is_behind
 
     def _take_from(self, lane: str, room: int, by_ms: int = 0) -> list[TurnRow]:
         commit, limit = self._commit, min(room, CLAIMS_AT_ONCE)
@@ -120,13 +144,18 @@ class Duties:
             self._take_from(START_APART, min(self._free, self._group.size - len(self._suspects)))
 
     def _start_others(self) -> None:
-        commit, limit, more = self._commit, self._service.max_running_per_tenant, True
+        commit, more = self._commit, True
         if self._free > 0:
-            rows, more = self._rota.next_turns(commit, min(self._free, CLAIMS_AT_ONCE), limit)
+            rows, more = self._rota.next_turns(commit, min(self._free, CLAIMS_AT_ONCE), self._rooms)
             self.take(rows)
             if more and self._free > 0 and any(row.id in commit.changed for row in rows):
                 self.look_again_at(commit.now_ms)
         self.backlog |= more
+
+    def _rooms(self, lanes: list[str]) -> Iterable[tuple[str, int]]:
+        if (limit := self._service.max_running_per_tenant) is not None:
+            return room_in(self._commit, lanes, limit)
+        return ((lane, room) for lane in lanes if (room := self._slots.share_of(lane)))
 
     def _take(self, row: TurnRow) -> bool:
         """Do the turn's duty, or claim it for a job. Whether it took a step."""
@@ -135,7 +164,7 @@ class Duties:
         if lane(row, turn) is None:
             return False
         if turn.leased and row.owner:
-            if row.owner == commit.worker and self._slots:
+            if row.owner == commit.worker and self._slots.size:
                 commit.send(row, commit.event(row, "dispatch", lease=turn.lease))
             return False
         if turn.state == "waiting":
@@ -155,7 +184,7 @@ class Duties:
             calls_hook = self._service.on_recovery is not None
             with suppress(Refused):  # nobody is asked about a recovery that the budget rules out
                 calls_hook = calls_hook and not commit.preview(row, event)[0].ended
-        elif self._leaves_outcomes:
+        elif self._leaves_outcomes or (self._service.on_outcome and not self._is_next_outcome(row)):
             return False
         else:
             event = commit.event(row, "outcome_delivered")
@@ -165,8 +194,7 @@ class Duties:
 
     def _watch_over(self, row: TurnRow) -> bool:
         commit, turn = self._commit, self._commit.turn(row)
-        if turn.duty == "expire" and turn.due_at_ms <= commit.now_ms:
-            commit.send(row, commit.event(row, "deny", batch=turn.batches, expired=True))
+        if expire_overdue(commit, row):
             return True
         if lane(row, turn) == NOTIFY and self._service.on_waiting is not None:
             commit.claim(row)
@@ -187,19 +215,23 @@ class Duties:
         ):
             return False
         if row.id in commit.claims:
-            self._running[row.id] = suspect = if_suspect(commit.turn(row))
+            suspect = if_suspect(commit.turn(row))
+            self._slots.take(row.id, Slot(suspect, commit.tenant_lanes([row]).get(row.id)))
             self._suspects += [suspect] if suspect else []
         return True
 
     def _tenant_has_room(self, row: TurnRow, turn: Turn) -> bool:
         """A turn that recovers has kept its place."""
         commit, limit = self._commit, self._service.max_running_per_tenant
-        if limit is None or turn.state != "queued":
+        if turn.state != "queued" or (own := commit.tenant_lanes([row]).get(row.id)) is None:
             return True
-        own = commit.tenant_lanes([row]).get(row.id)
-        if own is None or take_place_to_run(commit, row, own, limit):
+        if (
+            self._slots.share_of(own)
+            if limit is None
+            else take_place_to_run(commit, row, own, limit)
+        ):
             return True
-        if row.lane != own:  # an older worker has left it in the way of others
+        if row.lane != own:  # it is in the way of others
             commit.save(row)
         return False
 

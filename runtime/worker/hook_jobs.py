@@ -87,7 +87,7 @@ class HookJob(Job):
     def _placed(self, hook: Any) -> AbstractAsyncContextManager[Any]:
         """Entered before the blame is stored, so that a call which waits for a thread gets none."""
         if self.service.hooks_in_threads:
-            return self.crew.hook_threads.reserve(self.hook, hook)
+            return self.crew.hook_threads.reserve(self.hook, self.row.id, hook)
         return nullcontext(hook)
 
     @asynccontextmanager
@@ -180,7 +180,7 @@ class TellingJob(HookJob):
     """Calls `on_outcome` or `on_waiting` until it returns."""
 
     async def run(self) -> None:
-        turn = await self._read_argument(self.service.reader.turn)
+        turn = await self._read_argument(partial(self.service.reader.turn, even_deleted=True))
         await self._call_until_it_returns(getattr(self.service, self.hook), turn)
         self.finish(EventDraft(DELIVERED[self.hook]))
 

@@ -11,9 +11,11 @@ from ..commit.commit import Claim, Commit, Note
 from ..errors import NotFound, StoreError
 from ..hooks import Gates
 from ..own_threads import OwnThreads
+from ..read.own_steps import OwnSteps
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from ..values import to_json
+from .sameness import Effects
 from .service import Service
 
 T = TypeVar("T")
@@ -53,6 +55,9 @@ class Crew(Protocol):
     gates: Gates
     tool_threads: OwnThreads
     hook_threads: OwnThreads
+    tool_tasks: dict[asyncio.Task[None], str]
+    """Each with its turn, until it ends. It may ignore that it was cancelled."""
+    effects: Effects
 
     def amend(self, row: TurnRow, work: Callable[[Commit], None]) -> asyncio.Future[None]:
         """Store something about a turn that is no step."""
@@ -73,6 +78,9 @@ class Job(ABC):
     def __init__(self, crew: Crew, service: Service, claim: Claim) -> None:
         self.crew, self.service, self.row, self.turn = crew, service, claim.row, claim.turn
         self.lease = claim.effect.lease if claim.effect else claim.turn.lease
+        self.last_write = claim.row.last_write
+        """As it was committed. A store that has an earlier one has lost commits."""
+        self.steps = OwnSteps()
         self.over = False
         """It has said its last word, or the turn is no longer its own."""
         self._outbox: list[EventDraft] = []
@@ -96,6 +104,10 @@ class Job(ABC):
     def leave(self) -> None:
         """Give the turn up, at no cost to it."""
         self.finish(None)
+
+    def wind_down(self) -> None:
+        """The worker is stopping. Leave as soon as that cuts no effect off."""
+        self.leave()
 
     def lose(self) -> None:
         """The turn is gone, or no longer this job's."""
@@ -134,6 +146,10 @@ class Job(ABC):
             drafts = self._take_from_outbox()
             self._unconfirmed = Write(self, drafts, self.over and not self._outbox, self._delayed)
         return self._unconfirmed
+
+    @property
+    def has_unstored_news(self) -> bool:
+        return bool(self._outbox or self._unconfirmed)
 
     def confirm(self, write: Write) -> None:
         self._unconfirmed = None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..commit.commit import Commit
-from .presence import Presence
+from ..store.presence import Presence
 
 NEWCOMER_PATIENCE_MS = 2_000
 

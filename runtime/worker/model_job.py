@@ -10,10 +10,13 @@ from typing import Any
 from .. import limits
 from ..commit.commit import Claim
 from ..errors import PASSING, Rejected, Transient, describe, gravest
+from ..extras import SEPARATED, WINDOW
 from ..own_events import declared, fields_of
 from ..read.history import Prepared
 from ..repeats import log
 from ..store.rows import MessageRow
+from ..store.transaction import Transaction
+from ..transcript import SEPARATOR, needs_separator
 from ..values import (
     Finish,
     Message,
@@ -27,7 +30,7 @@ from ..values import (
     to_json,
 )
 from .call_collector import CallCollector
-from .job import Crew, EventDraft, Job, part_draft
+from .job import Crew, EventDraft, Job, Write, part_draft
 from .service import Service
 
 ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
@@ -58,7 +61,7 @@ class ModelJob(Job):
         self._finish_reason = "stop"
         self._output: str | None = None
         self._prepared: Prepared | None = None
-        self._tokens = [0, 0]
+        self._tokens, self._stored_tokens = [0, 0], [0, 0]
         self._span = service.observer.attempt(self.row, kind, service.respond)
 
     async def run(self) -> None:
@@ -67,7 +70,8 @@ class ModelJob(Job):
             request = await self._request()
             self._size, self._last_life = len(request.partial), self._loop.time()
             self._leading_blanks = None if request.partial else []
-            self._collector = CallCollector(request.tools, self.row.id, self.turn.batches + 1)
+            batch = self.turn.batches + 1
+            self._collector = CallCollector(request.tools, self.row.id, batch, self.steps.calls)
             self._watch()
             await self._consume(request)
         except asyncio.CancelledError as error:
@@ -91,6 +95,11 @@ class ModelJob(Job):
         self._span.end("handover", self._usage)
         self._end("transient_error", excusable=True)
 
+    def next_write(self) -> Write:
+        if self._tokens != self._stored_tokens:
+            self.send(EventDraft("usage", note=self._new_tokens()), urgent=False)
+        return super().next_write()
+
     def stop(self) -> None:
         if self._watchdog:
             self._watchdog.cancel()
@@ -99,7 +108,7 @@ class ModelJob(Job):
 
     async def _request(self) -> Request:
         row, message, tools = self.row, self._message, self.service.tools
-        if message and row.position == 1:
+        if message and row.position == 1 and not self.turn.batches:
             question = [Message("user", message.text, turn_id=row.id)]
             context, offered = json.loads(message.context), tuple(tools.values())
             return Request(
@@ -111,9 +120,13 @@ class ModelJob(Job):
                 tools=offered,
                 tenant=self._tenant,
             )
-        history = self.service.history
-        self._prepared = await self.read(lambda tx: history.prepare(tx, row, self._kind, tools))
+        self._prepared = await self.read(self._prepare)
+        self.steps = self._prepared.steps
         return self._prepared.request
+
+    def _prepare(self, tx: Transaction) -> Prepared:
+        steps = self.steps.caught_up(tx, self.row.id)
+        return self.service.history.prepare(tx, self.row, self._kind, self.service.tools, steps)
 
     async def _consume(self, request: Request) -> None:
         async with self.service.responding(request) as stream:
@@ -152,8 +165,7 @@ class ModelJob(Job):
             self.send(part_draft("output", self._output))
         if self._finish_reason != "stop" and self._leading_blanks is None:
             self.send(part_draft("finish", to_json(self._finish_reason)))
-        earlier_text = bool(self._prepared and self._prepared.earlier_text)
-        self._end("finish", fields={"earlier_text": earlier_text})
+        self._end("finish", fields={"earlier_text": self.steps.has_text})
 
     def _end_raised(self, error: BaseException) -> None:
         if isinstance(worst := gravest(error), Rejected):
@@ -168,7 +180,7 @@ class ModelJob(Job):
         if prepared and kind != "too_large" and self._size > len(prepared.request.partial):
             prepared = None  # the model had begun, so the request was not what was refused
         if window := prepared and prepared.prompt.window_after(kind):
-            self._end("transient_error", error, note={"window": window})
+            self._end("transient_error", error, note={WINDOW: window})
         else:
             self._end("permanent_error", error, note={"rejected": kind})
 
@@ -178,10 +190,21 @@ class ModelJob(Job):
         if self._leading_blanks is None:
             self.send_text(text)
         elif text.strip():
-            self.send_text("".join([*self._leading_blanks, text]))
+            self._begin_text("".join([*self._leading_blanks, text]))
             self._leading_blanks = None
         else:
             self._leading_blanks.append(text)
+
+    def _begin_text(self, text: str) -> None:
+        """The note lets the model be sent its text as it wrote it."""
+        steps, step = self.steps, len(self.steps.calls)
+        separated = [each for each in steps.separated if each != step]  # an earlier attempt's
+        if needs_separator(steps.last_character, text):
+            text, separated = SEPARATOR + text, [*separated, step]
+        if separated == steps.separated:
+            self.send_text(text)
+        else:
+            self.send(EventDraft("chunk", {"text": text}, {SEPARATED: separated}), urgent=False)
 
     def _take(self, item: object) -> None:
         if isinstance(item, str):
@@ -210,6 +233,7 @@ class ModelJob(Job):
         elif isinstance(item, Usage):
             for at, count in enumerate((item.input_tokens, item.output_tokens)):
                 self._tokens[at] = min(self._tokens[at] + max(int(count or 0), 0), MOST_TOKENS)
+            self.crew.has_text(self)
         else:
             raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
 
@@ -250,7 +274,7 @@ class ModelJob(Job):
     ) -> None:
         if self.over:
             return
-        note = (note or {}) | ({"tokens": self._tokens} if any(self._tokens) else {})
+        note = (note or {}) | self._new_tokens()
         if error is not None:
             level = logging.ERROR if event == "permanent_error" else logging.WARNING
             log.log(level, "turn %s: %s", self.row.id, event, exc_info=error)
@@ -259,6 +283,11 @@ class ModelJob(Job):
             note["retry_after_ms"] = round(min(max(0, error.retry_after_ms), limits.RETRY_AFTER_MS))
         self._span.end(event, self._usage)
         self.finish(EventDraft(event, fields or {}, note, excusable))
+
+    def _new_tokens(self) -> dict[str, Any]:
+        new = [now - stored for now, stored in zip(self._tokens, self._stored_tokens, strict=True)]
+        self._stored_tokens = self._tokens.copy()
+        return {"tokens": new} if any(new) else {}
 
     @property
     def _usage(self) -> tuple[int, int]:

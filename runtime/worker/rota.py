@@ -1,11 +1,10 @@
 """Who gets the next free slot. Tenants take turns, and every other slot goes to the common lane."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile, zip_longest
 from math import ceil
 
-from ..commit import tenants
 from ..commit.commit import Commit
 from ..commit.lanes import START, TENANTS
 from ..store.rows import TurnRow
@@ -19,14 +18,17 @@ class Rota:
     common_lane_first: bool = True
 
     def next_turns(
-        self, commit: Commit, free: int, limit: int | None
+        self, commit: Commit, free: int, rooms_in: Callable[[list[str]], Iterable[tuple[str, int]]]
     ) -> tuple[list[TurnRow], bool]:
-        """For so many free slots, and whether more turns may be waiting."""
+        """For so many free slots, and whether more turns may be waiting.
+
+        `rooms_in` gives those of some lanes that may start turns, each with how many.
+        """
         common = commit.tx.claim_due(START, free)
         waiting = self._lanes(commit, max(free, LANES_AT_ONCE))
         if not (first := next(waiting, None)):
             return common, len(common) == free
-        pages = (tenants.room_in(commit, page, limit) for page in chain([first], waiting))
+        pages = map(rooms_in, chain([first], waiting))
         rooms = dict(islice(chain.from_iterable(pages), free))
         theirs = _in_turn(
             commit.tx.claim_first(lane, min(room, ceil(free / len(rooms))))

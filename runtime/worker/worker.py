@@ -10,7 +10,7 @@ from copy import copy
 from itertools import count
 from typing import Any
 
-from ...model import CallModel, RunBatch, Turn
+from ...model import CallModel, RunBatch
 from ...model.budget import is_suspect
 from ..commit.blame import hook_of
 from ..commit.commit import Claim, Commit
@@ -18,18 +18,20 @@ from ..commit.committer import Committer
 from ..errors import StoreError
 from ..hooks import Gates
 from ..own_threads import OwnThreads
+from ..store.presence import Presence
 from ..store.rows import TurnRow
 from .hook_jobs import DutyJob, RecoveryJob, TellingJob
 from .job import Job
 from .lease import Lease
 from .model_job import ModelJob
-from .presence import Presence
 from .rota import Rota
+from .sameness import Effects
 from .service import Service
 from .shares import Inquiry, Round
-from .suspects import Group, if_suspect
+from .slots import Slot
+from .suspects import Group
 from .tool_job import ToolJob
-from .waiting import despite_cancels
+from .waiting import despite_cancels, until_a_signal
 from .writes import WriteQueue
 
 log = logging.getLogger("turnproof")
@@ -38,6 +40,7 @@ IDLE_SWEEP_MS = 1_000  # while no worker has a turn; another's claim brings a sw
 # Text waits for other text, the longer the more turns run: a commit costs as much as twenty chunks.
 TEXT_WAIT_MS, TEXT_WAIT_FOR_A_TURN_MS, LONGEST_TEXT_WAIT_MS = 1, 0.5, 40
 HAND_OVER_MS, CANCELLED_HAND_OVER_MS = 30_000, 2_000
+LAST_RESULTS_MS = 1_000
 HOOK_JOBS = {"on_outcome": TellingJob, "on_waiting": TellingJob, "on_recovery": RecoveryJob}
 
 
@@ -50,7 +53,7 @@ class Worker:
         self._context = contextvars.copy_context()
         self._lease = Lease(Presence(service.store.presence_folder, self._id))
         self._jobs: dict[str, Job] = {}
-        self._running: dict[str, Turn | None] = {}
+        self._running: dict[str, Slot] = {}
         self._rota, self._group = Rota(), Group()
         self._writes = WriteQueue()
         self._with_text: dict[Job, None] = {}
@@ -60,11 +63,13 @@ class Worker:
         self._finishing: set[asyncio.Task[None]] = set()
         self._sweep_timer: asyncio.TimerHandle | None = None
         self._idle = asyncio.Event()
-        self._sweep_wanted = self._backlog = self._share_is_parting = False
+        self._sweep_wanted = self._backlog = self._share_is_parting = self._winding_down = False
         self._signed_off: asyncio.Future[BaseException | None] | None = None
         self.gates = Gates(concurrency, service.hooks_in_threads)
         self.tool_threads = OwnThreads(service.max_threads)
         self.hook_threads = OwnThreads(service.max_threads)
+        self.tool_tasks: dict[asyncio.Task[None], str] = {}
+        self.effects = Effects()
         committer.partner = self
 
     # For its jobs.
@@ -139,21 +144,53 @@ class Worker:
 
     # For the runtime.
 
-    async def leave(self, drain_ms: int) -> None:
-        """Start nothing more, let jobs finish for a while, and hand over the rest."""
+    async def leave(self, drain_ms: int | None) -> None:
+        """Start nothing more, let jobs finish for a while, and hand over the rest.
+
+        Without `drain_ms`, or after a cancel or a further signal, it waits for nothing.
+        """
         self._slots = 0
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(drain_ms / 1000):
-                    with suppress(StoreError):  # the store may be back before the jobs end
-                        await self._committer.run(lambda _: None)  # one under way may bring jobs
-                    while self._jobs:
-                        self._idle.clear()
-                        await self._idle.wait()
-                    if self._finishing:
-                        await asyncio.wait(self._finishing)
+                async with until_a_signal():
+                    if drain_ms is not None:
+                        await self._drain(drain_ms)
+                        await self._let_effects_end()
         finally:
             await self._hand_over()
+
+    async def _drain(self, drain_ms: int) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(drain_ms / 1000):
+                with suppress(StoreError):  # the store may be back before the jobs end
+                    await self._committer.run(lambda _: None)  # one under way may bring jobs
+                await self._until_idle()
+                if self._finishing:
+                    await asyncio.wait(self._finishing)
+
+    async def _let_effects_end(self) -> None:
+        """Each has its timeout. All other turns are handed over meanwhile."""
+        told: set[str] = set()
+        while batches := [job for job in self._jobs.values() if isinstance(job, ToolJob)]:
+            self._winding_down = True
+            self._wind_down()
+            calls = [call for job in batches for call in job.effects_under_way]
+            for call in (call for call in calls if call["key"] not in told):
+                log.warning("the stop waits for the call %s of %r", call["key"], call["name"])
+                told.add(call["key"])
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._until_idle(), LAST_RESULTS_MS / 1000)
+            if not calls and not any(job.effects_under_way for job in batches):
+                return  # what is left waits for the store or for a thread
+
+    def _wind_down(self) -> None:
+        for job in list(self._jobs.values()):
+            job.wind_down()
+
+    async def _until_idle(self) -> None:
+        while self._jobs:
+            self._idle.clear()
+            await self._idle.wait()
 
     async def _hand_over(self) -> None:
         # A future, since a task could be cancelled along with all the others.
@@ -195,12 +232,17 @@ class Worker:
             running=self._running.copy(),
             slots=self._slots,
             jobs=set(self._jobs) if sweeping else None,
+            at_work=self._turns_with_tools() if sweeping else set(),
             leaving=leaving,
             lease=self._lease,
             backlog=self._backlog,
             rota=copy(self._rota),
             group=copy(self._group),
         )
+
+    def _turns_with_tools(self) -> set[str]:
+        batches = (turn_id for turn_id, job in self._jobs.items() if isinstance(job, ToolJob))
+        return {*batches, *self.tool_tasks.values(), *self.tool_threads.by_turn}
 
     def _act(self, done: Round, commit: Commit) -> None:
         """On what a commit has ordered, and on nothing else."""
@@ -209,19 +251,30 @@ class Worker:
         for worker in done.buried:
             self._lease.presence.forget(worker)
         self._writes.committed(done.writes[: done.recorded], done.writes[done.recorded :])
+        for write in done.writes[: done.recorded]:
+            if row := commit.rows.get(write.job.row.id):
+                write.job.last_write = row.last_write
+        ended: dict[str, Job] = {}
         for turn_id in done.lost | commit.claims.keys():
             self._running.pop(turn_id, None)
             if job := self._jobs.pop(turn_id, None):
+                ended[turn_id] = job
                 job.lose()
         for turn_id, claim in commit.claims.items():
             self._jobs[turn_id] = job = self._job_for(claim, commit)
             if claim.effect:
-                self._running[turn_id] = if_suspect(claim.turn)
-            job.leave() if self._signed_off else job.start()
+                self._running[turn_id] = done.running[turn_id]
+            # Unless the store has gone back, what the last job has read still holds.
+            if (before := ended.get(turn_id)) and turn_id not in done.lost:
+                job.steps = before.steps
         for turn_id, orders in commit.tool_runs.items():
             if isinstance(job := self._jobs.get(turn_id), ToolJob):
                 for order in orders:
-                    job.orders.put_nowait(order)
+                    job.order(order)
+        for job in (self._jobs[turn_id] for turn_id in commit.claims):
+            job.leave() if self._signed_off else job.start()
+        if self._winding_down:
+            self._wind_down()
         if not self._jobs:
             self._idle.set()
         if self._signed_off and not self._signed_off.done():

@@ -51,6 +51,9 @@ def record(commit: Commit, row: TurnRow, write: Write, *, draining: bool) -> Non
     for draft in write.drafts:
         if not _is_the_jobs(commit, row):
             return
+        if draft.name == "usage" and not draft.fields:
+            commit.add_usage(row, draft.note)
+            continue
         if draining and _would_be_cut_off(draft):
             draft = EventDraft("handover", note=draft.note)
         # The time without a store would be charged along with the interruption.

@@ -136,6 +136,8 @@ async def test_what_failed_since_a_time_is_retried_once(store):
     assert (
         await listed(store, "retry", "--since=1h", "--dry-run", field="result") == ["to retry"] * 2
     )
+    status, said = await run(store, "retry", "--since=1h", "--prefix", "moved")
+    assert status == 2 and "End it with your separator" in said
     first, second = await listed(store, "retry", "--since", "1 hour ago")
     assert (first["turn"], first["result"], second["turn"]) == (failed.id, "retried", passed.id)
     status, said = await run(store, "retry", "--since", "1h")
@@ -150,12 +152,13 @@ def test_delete_asks_first_and_refuses_an_empty_prefix(file):
         result = CliRunner().invoke(main, ["delete", "--store", str(file), *arguments], typed)
         return result.exit_code, result.output
 
-    asyncio.run(bulk.fill(file, [(1, name, "completed") for name in ("a/1", "a/1", "a/2", "b")]))
+    asyncio.run(bulk.fill(file, [(1, name, "completed") for name in ("a/1", "a/1", "a/2", "b:")]))
     assert delete("--prefix", "", "--yes")[0] == 2
     status, said = delete("--prefix", "a/")
     assert status == 1 and "3 turns in 2 conversations" in said
     assert delete("--prefix", "a/", typed="y\n")[1].endswith("Turns erased: 3\n")
-    assert delete("--prefix", "b", "--yes") == (0, "Turns erased: 1\n")
+    assert "End it with your separator" in delete("--prefix", "b", "--yes")[1]
+    assert delete("--prefix", "b:", "--yes") == (0, "Turns erased: 1\n")
 
 
 @pytest.mark.parametrize("command", [["turns"], ["calls"], ["cancel", "a"]])

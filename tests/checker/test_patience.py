@@ -39,6 +39,7 @@ MISTAKES = {
     "a_held_turn_rests": (HOLDING, also("hold_back", wait_a_day)),
     "timeouts_run_from_the_request": (WAITING, also("keep_waiting", ask_anew)),
     "nothing_expires_early": (WAITING, DEFAULT.remove("refuse_early_expiry")),
+    "no_approval_is_late": (WAITING, DEFAULT.remove("refuse_late_approval")),
     "a_timeout_is_not_a_denial": (WAITING, DEFAULT.replace("deny_overdue", reason="user_denied")),
     "a_notice_is_owed_until_delivered": (WAITING, without("deliver_notice", settle_notice)),
 }

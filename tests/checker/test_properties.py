@@ -13,6 +13,7 @@ from searching import (
 )
 
 from turnproof.model import DEFAULT
+from turnproof.model.reply import restore_text
 from turnproof.model.turn import note_successor
 
 LIVENESS = ("eventually_ends", "recovers_when_healed")
@@ -41,6 +42,23 @@ def test_both_engines_find_a_mistake_in_the_call_machine(name):
     assert run.broken, f"the explorer found nothing against {name}"
     rule = next(rule for rule in run.broken if rule.provable)
     assert "call_tools" in [moment.name for moment in stories(run, [rule])[0].moments]
+    assert proof_of(design, rule).story.moments[-1].change.breaks(rule)
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "design"),
+    [
+        ("asking_again_repeats_nothing", "loops_are_cut", DEFAULT.remove("decline_loop")),
+        (
+            "asking_again_repeats_nothing",
+            "only_repeats_are_declined",
+            DEFAULT.replace("decline_repeat", unless=()),
+        ),
+        ("completed_means_stored", "text_is_stored_once", without("cancel", restore_text)),
+    ],
+)
+def test_z3_finds_a_mistake_about_a_repeat_or_a_late_stop(name, rule, design):
+    [rule] = [each for each in rules_named(design, name) if each.name == rule]
     assert proof_of(design, rule).story.moments[-1].change.breaks(rule)
 
 

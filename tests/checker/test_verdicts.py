@@ -10,6 +10,7 @@ from oracle import replays
 from turnproof.model import DEFAULT, Frame, Policy
 from turnproof.model.batch import calls_to_run, credit_result, interrupt_calls, start_calls
 from turnproof.model.call import show_call
+from turnproof.model.reply import restore_text
 from turnproof.model.turn import announce, release_lease
 from turnproof.properties import check, eventually, on_each_step
 from turnproof.properties.prover import proofs
@@ -67,7 +68,7 @@ def test_due_work_that_no_row_takes_is_found_for_any_value(design, refused, step
 
 def test_a_call_that_skips_its_approval_late_in_a_batch_gets_a_story():
     verdict, story = first_story(SMALL.replace("ask_approval", unless=late_in_the_batch))
-    assert verdict.name == "approval_is_respected"
+    assert verdict.name in ("approval_is_respected", "asking_again_repeats_nothing")
     assert len(story.moments[-1].event.calls) == 10
 
 
@@ -78,7 +79,7 @@ def close_unless_late(s):
 
 def test_a_signal_that_is_dropped_beyond_the_bounds_is_found():
     verdict, story = first_story(
-        SMALL.replace("cancel", do=(release_lease, announce, close_unless_late))
+        SMALL.replace("cancel", do=(restore_text, release_lease, announce, close_unless_late))
     )
     assert verdict.name in ("calls_are_paired", "effects_are_not_repeated")
     assert not all(call.settled for call in story.moments[-1].change.seen_after.calls)

@@ -170,6 +170,20 @@ async def test_sequential_tools_keep_their_order(running):
     assert seen == [0, 0, 1, 1, 2, 2]
 
 
+@only_kept
+async def test_none_follows_a_sequential_call_that_is_unknown(running):
+    paid = []
+
+    async def pay(n: int):
+        paid.append(n)
+        raise TimeoutError
+
+    model = Script([("pay", {"n": 7})] * 2, "Done.")
+    async with running(Agent(model, tools=[Tool(pay, sequential=True)])) as runtime:
+        turn = await ask(runtime)
+    assert (paid, [call.status for call in turn.calls]) == ([7], ["unknown", "error"])
+
+
 @pytest.mark.parametrize(("retries", "status"), [(2, "completed"), (1, "failed")])
 async def test_model_retry_is_counted_as_the_agent_counts_it(running, retries, status):
     seen = []
@@ -201,22 +215,66 @@ async def test_a_tool_that_raises_hangs_or_is_made_up_is_told_to_the_model(runni
         turn = await ask(runtime)
         assert "secret" not in str(await frames_of(runtime, turn))
     assert [call.status for call in turn.calls] == ["error", "unknown", "error"]
-    for words, result in zip(("secret", "may or may not", "Unknown"), model.results, strict=True):
+    for words, result in zip(("KeyError", "may or may not", "Unknown"), model.results, strict=True):
         assert words in str(result)
+
+
+async def test_after_the_agents_own_timeout_the_same_call_is_not_repeated(running):
+    async def refund(order: int, note: str = ""):
+        paid.append(order)
+        await hang()
+
+    paid = []
+    model = Script([("refund", {"order": 7})], [("refund", {"order": "7", "note": ""})], "Sorry.")
+    async with running(Agent(model, tools=[Tool(refund, timeout=0.05)])) as runtime:
+        turn = await ask(runtime)
+    assert ([call.reason for call in turn.calls], paid) == (["timeout", "repeats_unknown"], [7])
+    assert "did not run" in model.results[1]
+
+
+async def test_what_a_tool_fails_to_validate_is_not_told_to_the_model(running):
+    def look():
+        return Order.model_validate({"number": "secret"})
+
+    async with running(Agent(model := Script([("look", {})], "Sorry."), tools=[look])) as runtime:
+        await ask(runtime)
+    assert model.results == ["The tool failed with ValidationError."]
+
+
+async def test_text_that_a_hook_redacts_is_never_shown(running):
+    def redact(ctx, *, request_context, response):
+        parts = [ai.TextPart("[gone]") if p.part_kind == "text" else p for p in response.parts]
+        return replace(response, parts=parts)
+
+    model, hooks = Script(["secret", ("look", {})], "secret"), Hooks(after_model_request=redact)
+    async with running(
+        Agent(model, tools=[Tool(lambda: 1, name="look")], capabilities=[hooks])
+    ) as runtime:
+        turn = await ask(runtime)
+        assert (turn.text, "secret" in str(await frames_of(runtime, turn))) == (
+            "[gone]\n\n[gone]",
+            False,
+        )
+
+
+def test_a_server_knows_at_its_start_that_a_tool_needs_approval():
+    tools = [Tool(lambda: 1, name="refund", requires_approval=True), Tool(lambda: 1, name="mail")]
+    respond = AgentResponder(Agent(Script(), tools=tools), needs_approval=["mail"])
+    assert Runtime(respond).tools_needing_approval == {"refund", "mail"}
 
 
 @only_kept
 async def test_plain_tools_have_the_runtimes_bound_on_threads(running):
     freed, begun = threading.Event(), []
 
-    def stuck():
+    def stuck(n: int):
         begun.append(current_call().key)
         freed.wait()
 
     def quick():
         return "fine"
 
-    model = Script([("stuck", {})], [("stuck", {}), ("quick", {})], "Done.")
+    model = Script([("stuck", {"n": 1})], [("stuck", {"n": 2}), ("quick", {})], "Done.")
     agent, options = Agent(model, tools=[stuck, quick]), {"timeout_ms": {"stuck": 300}}
     try:
         async with running(agent, runtime={"max_threads": 1}, **options) as runtime:

@@ -2,10 +2,10 @@
 
 import asyncio
 import json
-import re
+import signal
 
 import pytest
-from agent_workers import EXAMPLES, FRAMEWORKS, HANGS, RAISES, Nursery
+from agent_workers import FRAMEWORKS, HANGS, RAISES, SLOW, TIMES_OUT, Nursery
 from harness import PATIENCE_S, ask, calls_reach, frames_of, reaches, until
 from processes import Log
 from provider import Provider, Refusal
@@ -112,8 +112,36 @@ async def test_cut_streams_bad_calls_and_a_tool_that_raises(framework, nursery, 
     assert ([line["order"] for line in log.read("lookup")], provider.complaints) == ([RAISES], [])
 
 
-@pytest.mark.parametrize("framework", FRAMEWORKS[1:])
-def test_the_glue_has_under_twenty_lines(framework):
-    source = (EXAMPLES / f"{framework}.py").read_text()
-    glue = re.search(r"# The glue\.\n(.*)\nif __name__", source, re.DOTALL)[1]
-    assert len([line for line in glue.splitlines() if line.strip()]) < 20
+async def test_the_readmes_agent_pays_one_refund_whatever_befalls_it(nursery, tmp_path):
+    def start():
+        nursery.start(readme=str(tmp_path), url=provider.url)
+
+    def pays(order):
+        return Reply(asks("refund", order, f"call{len(provider.script)}"))
+
+    def paid():
+        return [line["order"] for line in log.read("refund")]
+
+    log = Log(tmp_path / "log")
+    async with Provider("responses") as provider:
+        for order in SLOW, HANGS, HANGS, TIMES_OUT, TIMES_OUT, HANGS:
+            provider.script.append(pays(order))
+        provider.script.append(Reply("Done."))
+        try:
+            start()
+            await until(paid)
+            nursery.signal(signal.SIGTERM)  # a deploy, while the refund is under way
+            await until(lambda: log.read("log"))
+            (tmp_path / "go on").touch()
+            assert await asyncio.to_thread(nursery.wait) == -signal.SIGTERM
+            start()
+            await until(lambda: HANGS in paid())
+            nursery.kill()
+            for _ in range(2):  # the second sends the same message again
+                start()
+                assert await asyncio.to_thread(nursery.wait) == 0
+        finally:
+            nursery.kill()
+    assert "may or may not" not in json.dumps(provider.requests[1])
+    assert (paid(), provider.complaints) == ([SLOW, HANGS, TIMES_OUT], [])
+    assert [line["text"] for line in log.read("said")] == ["Done."] * 2

@@ -50,12 +50,15 @@ async def test_a_worker_gives_another_process_the_output_and_leaves_a_hung_tool(
     write_app(tmp_path, store)
     code = "from turnproof.cli.main import main; main()"
     command = [sys.executable, "-c", code, "worker", "shop:runtime"]
-    with subprocess.Popen(command, cwd=tmp_path) as worker, BlockingClient(store) as client:
+    started = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    with started as worker, BlockingClient(store) as client:
         try:
             turn = client.wait(client.submit("chat", "Hi").id, timeout_ms=PATIENCE_S * 1000)
             assert Order.model_validate(turn.output) == Order(**ORDER)
             turn = client.submit("chat", "Again")
             await until((tmp_path / "600").exists)
+            worker.send_signal(signal.SIGTERM)
+            assert any("the stop waits for" in line for line in worker.stderr)
             worker.send_signal(signal.SIGTERM)
             assert worker.wait(PATIENCE_S) == 0
         finally:

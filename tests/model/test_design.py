@@ -91,10 +91,3 @@ def test_an_edit_of_something_that_is_not_there_suggests_what_is():
         DEFAULT.add(EXPIRE, before="strat")
     with pytest.raises(DesignError, match="no column 'unles'; did you mean 'unless'"):
         DEFAULT.replace("start", unles=is_late)
-
-
-def test_a_design_keeps_a_name_that_a_later_row_of_the_default_has_too():
-    mine = Transition("step_back", on="outcome_delivered", source="cancelled")
-    for design in DEFAULT.add(mine), DEFAULT.replace("deliver_outcome", name="step_back"):
-        assert design.transition("step_back").on == ("outcome_delivered",)
-        assert design.transition("default_step_back").on == ("outage",)

@@ -74,11 +74,11 @@ def test_a_record_that_would_be_misread_is_refused_with_the_cause(text, complain
         Turn.from_json(text)
 
 
-def test_a_record_without_free_restarts_is_written_as_the_release_before_them_wrote_it():
-    assert Turn.from_json(VERSION_1).to_json() == VERSION_1
-    turn, _ = step(Turn.from_json(VERSION_1), Event("wake"), 3_500)
-    turn, _ = step(turn, Event("handover", lease=turn.lease), 3_600)
-    assert list(json.loads(turn.to_json())) == list(json.loads(VERSION_1))
+def test_version_1_is_read_with_its_short_calls_and_written_as_version_2():
+    calls = [[False, True, "denied", "user_denied"], [True, True, "requested", "", 500]]
+    turn = Turn.from_json(json.dumps(json.loads(VERSION_1) | {"calls": calls}))
+    assert [(call.approval_timeout_ms, call.repeats) for call in turn.calls] == [(0, ""), (500, "")]
+    assert (json.loads(turn.to_json())["version"], Turn.from_json(turn.to_json())) == (2, turn)
 
 
 def test_free_restarts_are_stored_from_the_first_one():
@@ -95,4 +95,4 @@ def test_an_ended_record_says_nothing_of_parts(ending):
         turn, _ = step(turn, Event(name, lease=turn.lease, text="x"), 0)
     assert Turn.from_json(turn.to_json()).has_parts
     turn, _ = step(turn, Event(ending, lease=turn.lease), 0)
-    assert list(json.loads(turn.to_json())) == list(json.loads(VERSION_1))
+    assert not turn.has_parts

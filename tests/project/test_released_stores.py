@@ -4,6 +4,7 @@ import asyncio
 import json
 import sqlite3
 from contextlib import AsyncExitStack, closing
+from dataclasses import fields
 from operator import itemgetter
 
 import pytest
@@ -11,8 +12,9 @@ from cluster import schema_of
 from released_stores import CONTEXT, FOLDER, view
 from replay_support import turnproof
 
-from turnproof.runtime import Policy, Runtime, Tool
+from turnproof.runtime import Policy, Runtime, StoreError, Tool
 from turnproof.runtime.replay import verify_store
+from turnproof.runtime.store.rows import TurnRow
 
 PATIENCE_S = 120
 BEFORE_THE_CALL = "Nul \0, emoji 🎉, "
@@ -29,7 +31,7 @@ def backend(request):
     return request.param
 
 
-@pytest.fixture(params=["", "-4166257"], ids=["schema 1", "schema 2"])
+@pytest.fixture(params=["", "-4166257", "-ae1fdcc"], ids=["schema 1", "schema 2", "schema 3"])
 def stem(backend, request):
     return backend + request.param
 
@@ -176,3 +178,23 @@ async def test_its_conversations_can_be_continued_pruned_and_deleted(released, r
         assert await runtime.delete("tools") == 1
         assert await runtime.messages("tools") == []
     assert await verify_store(released) == []
+
+
+def run_sql(request, store, statement):
+    if "://" in store:
+        location = f"SET search_path = {schema_of(store)}"
+        return request.getfixturevalue("cluster").sql(f"{location}; {statement}")
+    with closing(sqlite3.connect(store)) as file, file:
+        return file.execute(statement).fetchall()
+
+
+async def test_it_is_not_migrated_under_an_older_worker_nor_written_by_one_after(released, request):
+    run_sql(request, released, f"INSERT INTO workers VALUES ('older', {2**60})")
+    with pytest.raises(StoreError, match="a worker of an older release is running"):
+        await Runtime(None, store=released, worker=False).__aenter__()
+    assert "older schema" in (await turnproof("cancel", "0", "--store", released)).output
+    run_sql(request, released, "DELETE FROM workers WHERE id = 'older'")
+    async with Runtime(None, store=released, worker=False):
+        columns = ", ".join(["'new'", "'new'", *[f.name for f in fields(TurnRow)][2:24]])
+        with pytest.raises(Exception, match=r"24 values were supplied|not-null"):
+            run_sql(request, released, f"INSERT INTO turns SELECT {columns} FROM turns LIMIT 1")

@@ -2,7 +2,20 @@
 
 import pytest
 from controlled import FaultyStore, Process, client, controlled
-from harness import HANG, Model, Spy, answered, ask, call, ending, pairs, question, reaches, results
+from harness import (
+    HANG,
+    Model,
+    Spy,
+    answered,
+    ask,
+    call,
+    ending,
+    pairs,
+    question,
+    reaches,
+    results,
+    until,
+)
 
 from turnproof.runtime import (
     Attachment,
@@ -73,11 +86,11 @@ async def test_a_bad_message_that_no_provider_has_judged_is_left_out_with_the_on
 
 
 @controlled
-async def test_an_answered_turn_that_has_become_a_cause_is_got_past_for_good(store):
+async def test_an_answered_turn_that_has_become_a_cause_is_got_past_in_each_later_turn(store):
     async with Process(model := Provider(["bad"], ["Hello"]), store) as runtime:
         turns = await say(runtime, "one", "two", "three", "four")
     assert [turn.status for turn in turns] == ["completed", "failed", "completed", "completed"]
-    assert (model.asked, model.refused) == (["three", "four"], 2)
+    assert (model.asked, model.refused) == (["three", "four"], 3)
 
 
 @controlled
@@ -328,3 +341,55 @@ async def test_a_new_turn_keeps_the_files_and_the_limits_of_the_one_it_replaces(
         await ask(runtime, replaces=retried.id)
     assert model.requests[0].messages[0].attachments == [PICTURE]
     assert [request.tools for request in model.requests] == [(), ()]
+
+
+@controlled
+async def test_a_providers_bad_minute_hides_no_call_and_costs_no_history_later(store):
+    refusal = [Rejected("malformed")]
+    model = Model([call("refund")], ["Paid"], ["Hello"], refusal, refusal, ["Hello"])
+    async with Process(model, store, tools=[Spy("refund")]) as runtime:
+        await say(runtime, "refund", "I am Ann", "lost", "saved", "later")
+    careful, later = (request.messages for request in model.requests[-2:])
+    assert [status for status, _ in results(careful)] == ["ok"]
+    assert results(later) == [("ok", "done")]
+    assert [m.text for m in later if m.role == "user"] == ["refund", "I am Ann", "saved", "later"]
+
+
+@pytest.mark.parametrize(("note", "told"), [("", "{'order': 7"), ("x" * 5_000, "1 of refund (ok)")])
+@controlled
+async def test_a_call_stays_when_its_turn_goes_for_lack_of_room(store, note, told):
+    model = Provider([call("refund", order=7, note=note)], ["Hello"], room=2_000)
+    async with Process(model, store, tools=[Spy("refund")]) as runtime:
+        await say(runtime, "refund", *["x" * 300] * 8)
+    assert model.refused and "refund" not in model.asked
+    assert told in str(model.requests[-1].messages)
+
+
+@controlled
+async def test_a_request_reads_only_so_much_of_a_long_chat(store, monkeypatch):
+    monkeypatch.setattr(limits, "HISTORY_FILE_BYTES", 7_000)
+    monkeypatch.setattr(limits, "HISTORY_CHARACTERS", 4_500)
+    model, photo = Model([call("refund")], ["ok"]), Attachment(b"x" * 3_000, "image/png")
+    async with Process(model, store, tools=[Spy("refund")]) as runtime:
+        for _ in range(7):
+            await ask(runtime, "y" * 1_000, attachments=[photo])
+        assert all(m.attachments for m in await runtime.messages("chat") if m.role == "user")
+    count, *asked = (m for m in model.requests[-1].messages if m.role == "user")
+    assert [len(message.attachments) for message in asked] == [0, 0, 1, 1, 1]
+    assert "1 of refund (ok)" in count.text and "files of this message are left" in asked[0].text
+
+
+@controlled
+async def test_each_step_reads_only_its_own_frames(store, monkeypatch):
+    def counting(tx, spans):
+        frames = read_frames(tx, spans)
+        counts.append(sum(map(len, frames.values())))
+        return frames
+
+    counts, read_frames = [], Transaction.frames_in
+    monkeypatch.setattr(Transaction, "frames_in", counting)
+    model = Model(*([call("look", n=n)] for n in range(20)), [HANG])
+    async with Process(model, store, tools=[Spy("look")], drain_ms=0) as runtime:
+        await runtime.submit("chat", "Hi")
+        await until(lambda: len(model.requests) == 21)
+    assert (len(results(model.requests[-1].messages)), max(counts) < 8) == (20, True)

@@ -10,8 +10,8 @@ from bulk import PAGES, START_MS, fill, typical, work_of
 from controlled import Process, client, controlled
 from harness import HANG, Model, Spy, ask, by_message, call, reaches
 
-from turnproof.runtime import Message, NotFound, Runtime, TooLarge
-from turnproof.runtime.commit import commands
+from turnproof.runtime import Message, NotFound, Runtime, TooLarge, deleting
+from turnproof.runtime.commit.deleting import delete
 from turnproof.runtime.read.backlog import backlog
 from turnproof.runtime.replay import verify_store
 from turnproof.runtime.store import listing, store_at
@@ -151,8 +151,8 @@ async def test_bad_arguments_are_named(tmp_path):
 
 @controlled
 async def test_deleting_by_prefix_takes_short_writes_and_spares_the_rest(store, monkeypatch):
-    monkeypatch.setattr(commands, "DELETED_AT_ONCE", 2)
-    monkeypatch.setattr(commands, "CONVERSATIONS_AT_ONCE", 2)
+    monkeypatch.setattr(deleting, "TURNS_AT_ONCE", 2)
+    monkeypatch.setattr(deleting, "CONVERSATIONS_AT_ONCE", 2)
     async with Process(by_message(Model(), slow=Model([HANG])), store) as runtime:
         for name in ["u_1/a"] * 5 + ["u_1/b", "u_1/c", "u_1", "ux1/a"]:
             await ask(runtime, conversation=name)
@@ -165,14 +165,11 @@ async def test_deleting_by_prefix_takes_short_writes_and_spares_the_rest(store, 
         assert await runtime.delete_by_prefix("u_1/") == 0
 
 
-async def test_a_message_that_shares_a_commit_with_part_of_a_deletion_comes_last(
-    store, monkeypatch
-):
-    monkeypatch.setattr(commands, "DELETED_AT_ONCE", 1)
+async def test_a_message_that_shares_a_commit_with_part_of_a_deletion_comes_last(store):
     async with web(store) as runtime:
         for text in "one", "two":
             await runtime.submit("chat", text)
-        part = runtime._change_conversation("chat", commands.delete_oldest)
+        part = runtime._change_conversation("chat", partial(delete, most=1))
         await asyncio.gather(part, runtime.submit("chat", "three"))
         assert [each.question for each in await runtime.exchanges("chat")] == ["two", "three"]
     assert await verify_store(store) == []

@@ -102,7 +102,7 @@ async def test_the_same_key_gives_the_same_turn_within_a_conversation(store):
         sends = [r.submit("chat", "Hi", key="k") for r in (runtime, runtime, web, web)]
         [turn_id] = {turn.id for turn in await asyncio.gather(*sends)}
         await runtime.wait(turn_id)
-        again = await runtime.submit("chat", "Other", key="k", if_busy="supersede")
+        again = await runtime.submit("chat", "Hi", key="k", if_busy="supersede")
         assert (again.id, again.status, again.text) == (turn_id, "completed", "Hello")
         assert len(model.requests) == 1
         assert (await runtime.submit("elsewhere", "Hi", key="k")).id != turn_id
@@ -295,7 +295,7 @@ async def test_deleting_a_conversation_stops_its_model_wherever_it_runs(store):
         ids = [done.id, running.id]
         left = await web.store.read(lambda tx: [tx.frames(ids), tx.journal(ids), tx.messages(ids)])
         assert not any(left)
-        assert (await ask(runtime, key="k")).text == "new"
+        assert (await ask(runtime, key="another")).text == "new"
         assert await web.get(kept.id) == kept
 
 

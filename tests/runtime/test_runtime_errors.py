@@ -9,7 +9,7 @@ from controlled import Process, controlled, pause
 from harness import Hook, Model, Spy, ask, call
 from pydantic_ai import exceptions as ai
 
-from turnproof.runtime import Rejected, Transient, repeats
+from turnproof.runtime import Rejected, Runtime, Transient, repeats
 from turnproof.runtime.llm.refusals import translated
 
 
@@ -119,3 +119,13 @@ async def test_counts_come_each_minute_and_none_is_lost_to_a_full_memory(caplog,
     log(OSError("a"))
     counting.close()
     assert counted(caplog) == (5, 3)
+
+
+async def test_no_text_from_outside_forges_a_line_of_the_log(store, caplog):
+    forged = "x\nERROR forged \x1b[2J\r\u202e\ud800"
+    async with Runtime(Model([ValueError(forged)]), store=store) as runtime:
+        for _ in range(2):  # the second is only counted, in a line of its own
+            await ask(runtime, forged, forged)
+    lines = caplog.text.rstrip().split("\n")
+    assert len([line for line in lines if not line.startswith("    ")]) == len(caplog.records) == 2
+    assert all(map(str.isprintable, lines)) and caplog.text.count("forged \\x1b") == 2

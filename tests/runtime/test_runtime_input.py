@@ -20,7 +20,7 @@ async def test_any_text_may_stand_in_a_message_a_name_or_a_context(store, text):
         await ask(runtime, text, text, key=text + "\0")
         turn = await ask(runtime, text, text, key=text, context={text: [text]})
         assert await ending(runtime, turn) == answered(ODD)
-        assert await runtime.submit(text, "again", key=text) == turn
+        assert await runtime.submit(text, text, key=text) == turn
         assert pairs(await runtime.messages(text)) == [("user", text), ("assistant", ODD)] * 2
     assert (turn.conversation, turn.context) == (text, {text: [text]})
     assert (model.requests[1].messages[-1].text, model.requests[1].context) == (text, turn.context)
@@ -183,8 +183,8 @@ async def test_an_enums_member_counts_as_its_text(store):
     tool = Spy(word)
     async with Runtime(Model([word, call(word)], [word]), store=store, tools=[tool]) as runtime:
         turn = await ask(runtime, word, word, key=word)
-        assert (await runtime.submit("help", "Hi", key="help")).id == turn.id
-    assert (turn.text, turn.calls[0].status, f"{tool.name}") == ("helphelp", "ok", "help")
+        assert (await runtime.submit("help", "help", key="help")).id == turn.id
+    assert (turn.text, turn.calls[0].status, f"{tool.name}") == ("help\n\nhelp", "ok", "help")
     assert await verify_store(store) == []
 
 

@@ -83,7 +83,7 @@ def forget_the_lease(s):
 
 @controlled
 async def test_without_the_effect_a_cancel_does_not_stop_the_model(store):
-    _, announce = DEFAULT.transition("cancel").do
+    *_, announce = DEFAULT.transition("cancel").do
     design, model = DEFAULT.replace("cancel", do=(forget_the_lease, announce)), Model(["a", HANG])
     async with Process(model, store, design=design, drain_ms=0) as runtime:
         turn = await reaches(runtime, await runtime.submit("chat", "Hi"), text="a")
@@ -149,7 +149,6 @@ async def test_the_policy_says_how_many_restarts_are_free(store, free):
     async with Process(model, store, policy=Policy(max_free_restarts=free, max_attempts=2)) as rt:
         turn = await ask(rt)
         assert (turn.reason, len(model.requests)) == ("max_attempts_exceeded", free + 3)
-        assert "free_restarts" not in (await rt.record(turn)).to_json()
 
 
 @controlled

@@ -104,7 +104,7 @@ def lines_run(work):
 def test_no_python_runs_for_each_item_of_a_result_or_of_arguments(item):
     def take(items: list): ...
 
-    items, collector = [item] * 50_000, CallCollector([Tool(take)], "turn", 1)
+    items, collector = [item] * 50_000, CallCollector([Tool(take)], "turn", 1, [])
     assert lines_run(lambda: encode_result(items)) < 5_000
     assert lines_run(lambda: collector.add_call(ToolCall("take", {"items": items}))) < 5_000
     assert "problem" not in collector.fields()["text"]

@@ -21,14 +21,14 @@ class Service:
         self.store, self.policy, self.calls = store, Policy(**policy), Counter()
         self.killed = asyncio.Event()
 
-    async def kill(self):
+    async def kill(self, n=0):
         self.killed.set()
         await hang()
 
     async def respond(self, request):
         self.calls[request.conversation] += 1
         if request.context == "in a tool":
-            yield ToolCall("kill")
+            yield ToolCall("kill", {"n": len(request.messages)})  # or it would be declined
             return
         await pause(request.context["ms"])
         if request.context.get("kills"):

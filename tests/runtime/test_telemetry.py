@@ -117,7 +117,7 @@ async def test_a_deploy_ends_the_spans_of_what_it_hands_over(store, otel):
         await hang()
 
     model = by_message(text=Model(["Hel", HANG]), tool=Model([ToolCall("slow")]))
-    options = {"tools": [slow], "drain_ms": 0, "telemetry": otel.telemetry}
+    options = {"tools": [Tool(slow, idempotent=True)], "drain_ms": 0, "telemetry": otel.telemetry}
     async with Runtime(model, store=store, **options) as runtime:
         await runtime.submit("a", "tool")
         await until(lambda: otel.spans)

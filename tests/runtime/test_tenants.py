@@ -8,7 +8,7 @@ from controlled import Process, client, controlled, pause
 from harness import HANG, Model, Spy, ask, by_message, call, reaches, until
 
 from turnproof.runtime import Busy, Runtime
-from turnproof.runtime.commit.lanes import START, TENANTS, tenant_lane
+from turnproof.runtime.commit.lanes import TENANTS, tenant_lane
 
 SLOT_MS = 1_000
 
@@ -71,7 +71,7 @@ async def test_free_slots_are_filled_at_once_from_lanes_of_any_length(store):
             await flood(web, name, count)
     async with Process(model, store, concurrency=20, drain_ms=0):
         await pause(150)
-        assert Counter(served(model)) == {"a": 17, "b": 1, "c": 2}
+        assert Counter(served(model)) == {"a": 14, "b": 1, "c": 2}  # and three stay free
 
 
 async def test_the_limit_on_running_turns_is_exact_across_workers(store):
@@ -160,19 +160,6 @@ async def test_an_approved_call_gets_its_tenants_next_place(store):
 
 
 @controlled
-async def test_while_only_older_workers_run_a_tenants_turn_waits_where_they_look(store):
-    model = Model([HANG])
-    async with client(store) as web:
-        await web.store.write(lambda tx: tx.renew_worker("older", tx.now_ms + 60_000))
-        await flood(web, "a", 5)
-        await web.submit("plain", "Hi")
-        assert await web.store.read(lambda tx: tx.lane_length(START)) == 6
-    async with Process(model, store, concurrency=2, max_running_per_tenant=1, drain_ms=0):
-        await pause(150)
-        assert Counter(served(model)) == {"a": 1, None: 1}
-
-
-@controlled
 async def test_an_approved_suspect_does_not_block_the_suspect_that_holds_its_place(store):
     options = {"tools": [Spy("refund", needs_approval=True)], "max_running_per_tenant": 1}
     asking, other = Model([HANG], [HANG], [call("refund")], ["Done"]), Model([HANG], [HANG], ["ok"])
@@ -205,3 +192,17 @@ async def test_finding_the_next_turn_takes_sqlite_as_many_steps_in_a_longer_queu
             await asyncio.gather(*(flood(web, f"{count}-{n}", 1) for n in range(count)))
             costs.append(await web._store.write(steps))
     assert costs[0] == costs[1]
+
+
+@pytest.mark.parametrize(("concurrency", "most"), [(1, 1), (2, 1), (8, 7), (64, 56)])
+@controlled
+async def test_by_default_one_tenant_leaves_slots_for_the_others(store, concurrency, most):
+    async with Process(
+        model := Model([HANG]), store, concurrency=concurrency, drain_ms=0
+    ) as runtime:
+        await flood(runtime, "a", 70)
+        await pause(2_000)
+        assert Counter(served(model)) == {"a": most}
+        await flood(runtime, "b", 1)
+        await pause(10)
+        assert served(model).count("b") == (concurrency > 1)

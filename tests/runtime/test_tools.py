@@ -148,7 +148,7 @@ async def test_clients_see_calls_and_results_but_no_exceptions_text(store):
     last = {frame.data["key"]: frame.data["result"] for frame in frames if frame.kind == "call"}
     assert last == {turn.calls[0].key: 5, turn.calls[1].key: "The tool failed."}
     assert "secret" not in repr(frames)
-    assert results(model.requests[1].messages)[1] == ("error", "ValueError: secret")
+    assert results(model.requests[1].messages)[1] == ("error", "The tool failed with ValueError.")
 
 
 @pytest.mark.parametrize("continue_partial", [False, True])
@@ -200,16 +200,18 @@ async def test_a_batch_past_the_limit_fails_the_turn_and_runs_nothing(store):
         assert ((await ask(runtime)).reason, charge.runs) == ("reply_too_long", [])
 
 
-@pytest.mark.parametrize("leave", ["exit", "tasks_cancelled"])
+@pytest.mark.parametrize("leave", ["error", "tasks_cancelled"])
 @controlled
 async def test_a_handover_is_free_and_repeats_only_what_is_idempotent(store, leave):
     lookup, charge = Spy("lookup", HANG, "found", idempotent=True), Spy("charge", HANG)
     model, tools = Model([call("lookup"), call("charge")], ["Hello"]), [lookup, charge]
-    async with Process(model, store, tools=tools, drain_ms=100) as first:
-        before = asyncio.all_tasks()
-        turn = await first.submit("chat", "Hi")
-        await until(lambda: charge.running)
-        if leave == "tasks_cancelled":
+    with suppress(LookupError):
+        async with Process(model, store, tools=tools) as first:
+            before = asyncio.all_tasks()
+            turn = await first.submit("chat", "Hi")
+            await until(lambda: charge.running)
+            if leave == "error":
+                raise LookupError
             for task in asyncio.all_tasks() - before:
                 task.cancel()
             await first.wait(turn.id)

@@ -209,7 +209,7 @@ async def test_a_bad_call_is_an_error_for_the_model_and_nobody_is_asked_to_appro
         (call("refund"), "orders: Missing"),
         (call("refund", orders=[7], extra=1), "extra: Unexpected"),
         (call("refund", orders=["seven"] * 60_000), "orders.0: Input should be a valid integer"),
-        (call("refund", orders=[7], voucher={"code": "nope"}), "nope"),
+        (call("refund", orders=[7], voucher={"code": "nope"}), "failed with KeyError."),
         (ToolCall("refund", '{"orders": [7'), "must be a JSON object"),
         (call("refund", orders=[float("nan")]), "must be plain JSON"),
         (call("refund", orders={7}), "must be plain JSON"),
@@ -264,7 +264,13 @@ class Unprintable(Exception):
 
 @pytest.mark.parametrize("plain", [False, True])
 async def test_whatever_a_tool_raises_is_an_error_for_the_model(store, plain):
-    errors = [ValueError(ODD_TEXT), TimeoutError(), MemoryError(), SystemExit(2), Unprintable()]
+    errors = [
+        ValueError(ODD_TEXT),
+        ConnectionRefusedError(),
+        MemoryError(),
+        SystemExit(2),
+        Unprintable(),
+    ]
     errors += [asyncio.CancelledError(), concurrent.futures.CancelledError(), StopIteration()]
     errors += [KeyboardInterrupt(), GeneratorExit()] if plain else []
 
@@ -277,8 +283,9 @@ async def test_whatever_a_tool_raises_is_an_error_for_the_model(store, plain):
     tool = Tool(fail if plain else fail_async, name="fail")
     outcomes = await told(store, [tool], *(call("fail", n=n) for n in range(len(errors))))
     for (status, result), error in zip(outcomes, errors, strict=True):
-        assert (status, type(error).__name__ in result) == ("error", True), result
-    assert outcomes[0][1] == f"ValueError: {ODD_TEXT}"
+        names = type(error).__name__, "RuntimeError"  # for one that would be an order to asyncio
+        assert (status, result[:-1].endswith(names)) == ("error", True), result
+    assert outcomes[0][1] == "The tool failed with ValueError."
 
 
 async def test_plain_functions_run_side_by_side_and_know_their_call(store):

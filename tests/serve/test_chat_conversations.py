@@ -116,7 +116,8 @@ async def test_a_paid_refund_is_shown_and_paid_once_whatever_is_asked_again(file
         for command, options in ("regenerate", {}), ("send", {"text": "Refund, please"}):
             assert chat.calls == paid
             await chat.finishes("send", text="Thanks")
-            await chat.finishes(command, messageId=first, **options)
+            named = chat.state["messages"][1]["id"] if command == "regenerate" else first
+            await chat.finishes(command, messageId=named, **options)
             await chat.agrees_with(http)
     assert (chat.calls, chat.texts, len(refund.runs)) == (paid, ["Refund, please", "Done"], 1)
     assert [part["approval"]["reason"] for part in paid] == ["late", "wrong order"]

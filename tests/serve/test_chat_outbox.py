@@ -252,3 +252,27 @@ def test_a_message_that_the_first_release_left_unsent_is_sent(tab):
     tab.page.reload()
     tab.shows([ONE], ["One"])
     assert tab.page.evaluate("Object.keys(sessionStorage).sort()") == ["other", "sent"]
+
+
+def test_a_stop_while_the_server_is_down_keeps_the_text_that_was_read(tab, server):
+    tab.say(scripts(["What I had read", HANG], ["Something else", HANG]))
+    expect(tab.replies).to_have_text(["What I had read"])
+    with tab.cut_off():
+        server.kill()
+        tab.press("Stop")
+        server.start()
+        expect(tab.replies).to_have_text(["Something else"])
+    tab.is_("cancelled")
+    expect(tab.replies).to_have_text(["What I had read"])
+
+
+def test_an_outbox_brings_no_deleted_chat_back(tab, server):
+    tab.say(ONE)
+    tab.shows([ONE], ["One"])
+    with tab.cut_off():
+        tab.say(TWO)
+        waits(tab)
+        tab.page.request.delete(tab.page.url.replace("#", "api/chat/"))
+    expect(tab.unsent).to_contain_text("has been deleted")
+    assert tab.stored() == []
+    tab.press("Discard")

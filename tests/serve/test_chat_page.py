@@ -6,7 +6,17 @@ import pytest
 from browser import axe_violations
 from chatting import LAPTOP, PHONE, browser_and_server, expect, no_chats_yet
 from harness import HANG
-from serving import DROP, FAIL, HURRY, REFUND, gate, scripted_process, scripts, server_process
+from serving import (
+    DROP,
+    FAIL,
+    FOR_STAFF,
+    HURRY,
+    REFUND,
+    gate,
+    scripted_process,
+    scripts,
+    server_process,
+)
 
 ONE, TWO = scripts(["One"]), scripts(["Two"])
 ASKING = scripts(["May I?", REFUND], ["Over"])
@@ -306,3 +316,9 @@ def test_it_fits_and_is_accessible_at_both_sizes_and_in_both_themes(tab):
         expect(content).to_be_in_viewport()
         assert axe_violations(tab.page) == []
         tab.page.keyboard.press("Escape")
+
+
+def test_a_call_that_is_for_the_staff_has_no_buttons(tab):
+    tab.say(scripts([FOR_STAFF], ["Over"]))
+    expect(tab(".tool")).to_contain_text("Somebody else decides")
+    expect(tab.button("Approve")).to_have_count(0)

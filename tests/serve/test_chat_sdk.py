@@ -8,9 +8,11 @@ from harness import HANG, Model, until
 from sdk import sdk_chat
 from serving import DROP, REFUND, SECRET, gate, scripted_process, scripts, served
 
-from turnproof.runtime import Tool, ToolCall, Transient
+from turnproof.runtime import Runtime, Tool, ToolCall, Transient
 from turnproof.runtime.replay import replay_turn
+from turnproof.runtime.serve.actions import MOVED_ON
 
+DELETED = "the conversation that this message belongs to has been deleted"
 both_versions = pytest.mark.parametrize("client", ["v7", "v6"])
 every_client = pytest.mark.parametrize("client", ["v7", "v6", "v6-live"])
 
@@ -227,6 +229,49 @@ async def test_a_message_sent_while_down_is_not_lost_behind_a_half_made_decision
             server.start()
             await chat.answers("Hello")
     assert not server.log.read("refund")
+
+
+@both_versions
+async def test_what_is_written_while_down_all_arrives_unless_it_was_stopped(tmp_path, file, client):
+    stopped, first, second = scripts([REFUND]), scripts(["One"]), scripts(["Two"])
+    with scripted_process(tmp_path, file, "--client", client) as server:
+        async with sdk_chat(client, server.url, body="one") as chat:
+            server.kill()
+            await chat.finishes("send", text=stopped)
+            await chat.do("stop")
+            await chat.do("send", text=first)
+            await chat.do("send", text=second)
+            server.start()
+            await chat.answers("Two")
+            await chat.reload()
+    assert chat.texts == [first, "One", second, "Two"]
+
+
+@pytest.mark.parametrize("meanwhile", ["deleted", "moved on"])
+async def test_what_is_sent_again_after_an_outage_harms_nothing_newer(tmp_path, file, meanwhile):
+    with scripted_process(tmp_path, file) as server:
+        async with sdk_chat("v7", server.url, body="one") as chat:
+            await chat.finishes("send", text=scripts(["Hello"]))
+            server.kill()
+            edit = {} if meanwhile == "deleted" else {"messageId": chat.state["messages"][0]["id"]}
+            await chat.finishes("send", text=scripts(["Late"]), **edit)
+            async with Runtime(None, store=file, worker=False) as other:
+                await (other.submit("c", scripts(["Newer"])) if edit else other.delete("c"))
+                before = [turn.id for turn in await other.turns()]
+                server.start()
+                await chat.shows(error=MOVED_ON if edit else DELETED)
+                assert [turn.id for turn in await other.turns()] == before
+
+
+async def test_a_client_that_is_up_to_date_may_edit_back_to_an_earlier_text(file):
+    async with (
+        served(Model(["1"], ["2"], ["3"]), file) as http,
+        sdk_chat("v7", http.base_url, body="one") as chat,
+    ):
+        await chat.finishes("send", text="A")
+        for text in "BA":
+            await chat.finishes("send", text=text, messageId=chat.state["messages"][0]["id"])
+    assert chat.texts == ["A", "3"]
 
 
 async def test_a_connection_that_goes_silent_is_given_up_and_resumed(store):

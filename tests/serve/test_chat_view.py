@@ -88,7 +88,9 @@ def test_nothing_else_that_a_turn_holds_is_markup_either():
     files = [Attachment(b"", kind, MARKUP) for kind in ("image/png", "image/svg+xml", MARKUP)]
     steps = [ModelStep(MARKUP, [], calls)]
     turn = Exchange("t", None, MARKUP, MARKUP, None, MARKUP, steps, attachments=files, parts=parts)
-    question, reply = drawn(turn, "m", [dict.fromkeys(("event", "transition", "state"), MARKUP)])
+    question, reply = drawn(
+        turn, "m", [dict.fromkeys(("event", "transition", "state"), MARKUP)], [MARKUP]
+    )
     found = elements(question["html"] + reply["html"] + reply["path"])
     assert [tag for tag, _ in found if tag in ("script", "img")] == ["img"]
     links = {attributes["href"][:17] for tag, attributes in found if tag == "a"}
@@ -104,7 +106,7 @@ def test_nothing_else_that_a_turn_holds_is_markup_either():
     ],
 )
 def test_no_reply_looks_complete_that_is_not(fields, words):
-    _, reply = drawn(Exchange("t", "m", "Hi", **fields), "m", [])
+    _, reply = drawn(Exchange("t", "m", "Hi", **fields), "m", [], ())
     assert words in reply["html"]
     assert reply["ended"] == (fields["status"] != "moderating")
 
@@ -113,5 +115,7 @@ def test_every_interruption_is_counted_once():
     steps = "wake starting,stall recovering,allow recovering,wake starting,stall recovering,"
     steps += "wake starting,handover recovering"
     path = [dict(zip(("event", "state"), step.split(), strict=True)) for step in steps.split(",")]
-    _, reply = drawn(Exchange("t", "m", "Hi"), "m", [step | {"transition": ""} for step in path])
+    _, reply = drawn(
+        Exchange("t", "m", "Hi"), "m", [step | {"transition": ""} for step in path], ()
+    )
     assert "the model went silent (2 times), the server handed it over." in reply["html"]

@@ -5,10 +5,10 @@ import json
 
 import httpx
 import pytest
-from harness import Model, pairs, until
+from harness import HANG, Hook, Model, Spy, call, pairs, until
 from serving import approval, body, served, texts, user
 
-from turnproof.runtime import Runtime, Tool, ToolCall
+from turnproof.runtime import Bridge, Runtime, Tool, ToolCall
 from turnproof.runtime.serve import chat_app
 from turnproof.runtime.serve.bodies import BODY_BYTES
 
@@ -49,7 +49,9 @@ async def test_one_caller_cannot_reach_anothers_conversation_by_any_route_or_id(
         pytest.fail("nobody approved")
 
     model, tools = Model([ToolCall("refund", {})], ["Hi, Bob"]), [Tool(refund, needs_approval=True)]
-    async with served(model, store, tools=tools, authorize=by_header, page=True) as http:
+    async with served(
+        model, store, tools=tools, authorize=by_header, page=True, may_decide=lambda *_: True
+    ) as http:
         http.headers["x-user"] = "acme/ann"
         anns = await http.say("Private")
         http.headers["x-user"] = "acme"
@@ -214,3 +216,53 @@ async def test_the_caller_is_the_tenant_and_a_full_queue_is_a_429(store):
         [turn] = await until(lambda: runtime.turns(prefix="bob/"))
         await runtime.cancel(turn.id)
         assert ((await bobs).status_code, turn.tenant) == (200, "bob")
+
+
+def refunding():
+    refund = Spy("refund", needs_approval=True)
+    return Model([call("refund", cents=500), call("refund", cents=90_000)], ["Done"]), refund
+
+
+async def test_a_signed_in_caller_decides_only_what_the_service_allows(store):
+    (model, refund), asked = refunding(), []
+
+    async def may_decide(caller, call):
+        asked.append(caller)
+        return call.arguments["cents"] < 1_000 or "no"
+
+    options = {"tools": [refund], "authorize": lambda _: "ann", "may_decide": may_decide}
+    async with served(model, store, **options) as http:
+        small, large = (reply := await http.say()).approvals
+        for decisions in {small: True, large: True}, {large: False}:
+            assert (await http.post_json(approval(reply.id, decisions))).status_code == 403
+        assert len((await http.runtime.get(reply.id)).pending) == 2
+        await http.runtime.decide(reply.id, large, approve=True)  # as the staff do
+        assert (await http.chat(approval(reply.id, {small: True, large: True}))).text == "Done"
+    assert (len(refund.runs), set(asked)) == (2, {"ann"})
+
+
+async def test_a_service_that_has_not_said_so_fails_at_its_start_or_else_refuses(store):
+    model, refund = refunding()
+    with pytest.raises(TypeError, match=r"need approval \(refund\).*may_decide"):
+        chat_app(Runtime(model, tools=[refund]), authorize=by_header)
+
+    async def run(call, request):
+        raise AssertionError("it ran")
+
+    bridge = Bridge(lambda request: model(request), run, needs_approval=["refund"])
+    model.scripts = [ToolCall("refund")], ["Done"]
+    async with served(lambda request: bridge(request), store, authorize=lambda _: "ann") as http:
+        [key] = (reply := await http.say()).approvals
+        assert (await http.post_json(approval(reply.id, {key: True}))).status_code == 403
+        assert (await http.chat(approval(reply.id, {key: False}))).text == "Done"
+
+
+@pytest.mark.parametrize("then", [None, "bob", ValueError()])
+async def test_a_replys_stream_ends_after_a_sign_out(store, then):
+    session = Hook("ann")
+    options = {"authorize": session.__call__, "keep_alive_ms": 20}
+    async with served(Model(["Hel", HANG]), store, **options) as http, http.reading(body()) as read:
+        await read("Hel")
+        session.answers = (then,)
+        with pytest.raises(httpx.RemoteProtocolError):
+            await read()

@@ -1,26 +1,28 @@
 """`turnproof serve` as a newcomer meets it, and the FastAPI example under uvicorn."""
 
+import asyncio
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import httpx
 import pytest
 from click.testing import CliRunner
-from harness import PATIENCE_S, ask, until
+from harness import PATIENCE_S, ask, calls_reach, until
 from processes import kill
 from provider import Provider
 from provider_wires import Reply
-from serving import Client, body, server_process, texts
+from serving import COMMAND, Client, body, server_process, texts
 
 from turnproof.cli import serve_script
 from turnproof.cli.serve import serve
-from turnproof.runtime import Policy
+from turnproof.runtime import Policy, Runtime
 from turnproof.runtime.replay import replay_turn
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -186,3 +188,68 @@ async def test_the_fastapi_example_keeps_callers_apart_and_hands_over_on_sigterm
     async with fastapi_example(tmp_path) as (_, http), http.reading() as read:
         assert (await read('"running"')).id == turn_id
         assert texts(await http.history())[:2] == ["Hi", "user-1 said: Hi"]
+
+
+PAYING = """
+import asyncio, pathlib, contextlib, fastapi
+from turnproof.runtime import Runtime, ToolCall
+
+async def pay():
+    while not pathlib.Path("go on").exists():
+        await asyncio.sleep(0.01)
+
+async def respond(request):
+    yield ToolCall("pay")
+
+runtime = Runtime(respond, tools=[pay], drain_ms=0)
+
+@contextlib.asynccontextmanager
+async def lifespan(_):
+    async with runtime:
+        yield
+
+app = fastapi.FastAPI(lifespan=lifespan)
+"""
+
+
+@pytest.mark.parametrize("server", ["serve", "uvicorn"])
+@pytest.mark.parametrize("status", ["ok", "unknown"])
+async def test_a_stop_waits_for_an_effect_until_a_second_signal(tmp_path, server, status):
+    (tmp_path / "paying.py").write_text(PAYING)
+    uvicorn = [sys.executable, "-m", "uvicorn", "paying:app", "--log-level", "warning"]
+    command = [*([*COMMAND, "paying:runtime"] if server == "serve" else uvicorn), "--port", "0"]
+    async with Runtime(None, store=tmp_path / "turns.db", worker=False) as web:
+        turn = await web.submit("chat", "Hi")
+        with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                await calls_reach(web, turn, "running")
+                process.terminate()
+                assert any("the stop waits for" in line for line in process.stderr)
+                (tmp_path / "go on").touch() if status == "ok" else process.terminate()
+                process.wait(PATIENCE_S)
+            finally:
+                process.kill()
+        assert [call.status for call in (await web.get(turn.id)).calls] == [status]
+
+
+async def test_a_signal_that_a_supervisor_passes_on_is_no_second_one(tmp_path):
+    (tmp_path / "paying.py").write_text(PAYING)
+    command = [sys.executable, "-m", "uvicorn", "paying:app", "--workers", "2", "--port", "0"]
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    async with Runtime(None, store=tmp_path / "turns.db", worker=False) as web:
+        turn = await web.submit("chat", "Hi")
+        with subprocess.Popen(command, **options) as process:
+            try:
+                await calls_reach(web, turn, "running")
+                process.send_signal(signal.SIGSTOP)  # so that it passes its own on late
+                os.killpg(process.pid, signal.SIGTERM)
+                assert any("the stop waits for" in line for line in process.stderr)
+                process.send_signal(signal.SIGCONT)
+                assert any("Waiting for child process" in line for line in process.stderr)
+                await asyncio.sleep(0.3)
+                (tmp_path / "go on").touch()
+                process.wait(PATIENCE_S)
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        assert [call.status for call in (await web.get(turn.id)).calls] == ["ok"]

@@ -41,7 +41,8 @@ async def test_imported_turns_show_only_what_was_said(store):
         assert (greeting["role"], texts([greeting, asked])) == ("assistant", ["Welcome", "See"])
         assert (asked["parts"][0]["url"], asked["metadata"]) == ("data:text/plain;base64,aGk=", [1])
         assert (await http.get("/api/chat/c/stream")).status_code == 204
-        assert (await http.chat({"id": "c"} | REGENERATE)).text == "Hello"
+        last = (await http.history())[-1]["id"]
+        assert (await http.chat({"id": "c", "messageId": last} | REGENERATE)).text == "Hello"
         assert (await http.history())[:2] == [greeting, asked]
     assert model.requests[0].messages == imported
 

@@ -32,13 +32,13 @@ async def test_each_decision_reaches_its_call_and_the_stream_adds_only_what_is_n
         assert (half.statuses, half.approvals, made) == (["waiting"], [], [])
         for _ in range(2):
             rest = await http.chat(approval(asked.id, {first: True, second: False}))
-            assert (rest.id, rest.text, rest.statuses[-1]) == (asked.id, "Done", "completed")
+            assert (rest.id, rest.text, rest.statuses[-1]) == (asked.id, "\n\nDone", "completed")
             assert rest.all("tool-output-available", "output") == [{"refunded": 1}]
             assert rest.all("tool-output-denied", "toolCallId") == [second]
         replay = await http.resume()
         await http.runtime.prune(0)
         assert (await http.resume()).chunks == replay.chunks
-    assert (made, replay.text) == ([1], "May I?Done")
+    assert (made, replay.text) == ([1], "May I?\n\nDone")
 
 
 async def test_a_request_with_one_bad_decision_stores_none(store):

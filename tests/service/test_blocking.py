@@ -53,7 +53,7 @@ def service(store, **options):
 
 def test_it_has_every_call_of_the_runtime_with_the_same_arguments():
     for name, method in vars(Runtime).items():
-        if name[0] != "_":
+        if name[0] != "_" and callable(method):
             ours = inspect.signature(getattr(BlockingClient, name)).parameters
             assert [p for p in ours if p != "timeout_ms"] == [*inspect.signature(method).parameters]
             assert not inspect.iscoroutinefunction(getattr(BlockingClient, name))
@@ -198,7 +198,7 @@ def unprepared_child():
     try:
         print(client.get(turn.id).status)
     except StoreError as error:
-        print(str(error)[:24])
+        print(str(error).split(": ")[1][:17])
     client.close()
 
 in_child(child)
@@ -223,7 +223,7 @@ print(client.submit("chat", "Still there?").status)
 
 
 def test_on_every_store_no_connection_crosses_a_fork_and_the_parents_calls_go_on(store):
-    unprepared = "cancelled" if "://" in store else "the SQLite file was open"
+    unprepared = "cancelled" if "://" in store else "the file was open"
     assert run(FORKS, store) == [unprepared, "queued"]
 
 

@@ -176,9 +176,10 @@ async def test_a_deploy_leaves_no_doubt_about_a_call_that_had_no_thread_yet(
         tool = Tool(function, name="pay", idempotent=idempotent)
         return Runtime(model, store=store, tools=[tool], max_threads=1, drain_ms=0)
 
-    async with runtime_with(Model([call("pay")] * 2), lambda: held()) as runtime:
-        await calls_reach(runtime, turn := await runtime.submit("chat", "Hi"), "running", "running")
-        await until(lambda: held.calls)
+    runtime = await runtime_with(Model([call("pay")] * 2), lambda: held()).__aenter__()
+    await calls_reach(runtime, turn := await runtime.submit("chat", "Hi"), "running", "running")
+    await until(lambda: held.calls)
+    await runtime.__aexit__(asyncio.CancelledError, None, None)
     async with runtime_with(Model(), lambda: 7) as successor:
         assert await ending(successor, turn) == answered("Hello")
         statuses = [each.status for each in (await successor.get(turn.id)).calls]

@@ -92,7 +92,7 @@ async def asks_until_it_is_ok(request):
     ("make", "why"),
     [
         (service(pays_by_itself), "outside any tool call"),
-        (service(asks_until_it_is_ok), "asked for it again"),
+        (service(asks_until_it_is_ok, tool={"needs_approval": True}), "asked for it again"),
         (service(Model(), on_outcome=lambda _: refund(7), hooks_in_threads=True), "or a hook"),
     ],
 )

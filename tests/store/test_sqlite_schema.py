@@ -1,4 +1,4 @@
-"""Schema 2: packed chunks, the migration, and what a worker of schema 1 finds meanwhile."""
+"""Packed chunks, the view over them, and the migration."""
 
 import asyncio
 import re
@@ -17,8 +17,7 @@ from turnproof.runtime.commit.journal import encode_chunk, encode_event
 from turnproof.runtime.replay import verify_store
 
 CHUNKS = [*"abcdefghijklmnopqrst", "\0", '\N{FAMILY} "\\\n', "x" * 5_000, "],[", "chunk", "lease"]
-# As release cdc63de has them.
-OLD_READS = (
+OWN_QUERIES = (
     "SELECT * FROM frames WHERE turn IN (?) ORDER BY turn, seq",
     "SELECT * FROM frames WHERE turn = ? AND seq > 0 ORDER BY seq LIMIT 1000",
     "SELECT frames.* FROM (VALUES (?, 0), ('', 0)) AS wanted CROSS JOIN frames"
@@ -73,20 +72,12 @@ def test_a_chunk_is_encoded_like_any_event(text, lease, newer_message):
     assert encode_chunk(event) == encode_event(event)
 
 
-@pytest.mark.parametrize("query", OLD_READS)
-async def test_an_older_worker_reads_packed_chunks_as_frames(file, query):
+@pytest.mark.parametrize("query", OWN_QUERIES)
+async def test_a_query_of_ones_own_reads_packed_chunks_as_frames(file, query):
     turn = await chunk_by_chunk(file)
     assert [row[3].decode() for row in sql(file, query, turn.id)] == ["", *CHUNKS, ""]
     plan = str(sql(file, f"EXPLAIN QUERY PLAN {query}", turn.id))
     assert not re.search("SCAN (turns|chunks|other|frames)", plan)
-
-
-async def test_an_older_worker_adds_and_erases_frames(file):
-    turn = await chunk_by_chunk(file)
-    sql(file, "INSERT INTO frames VALUES (?, 99, 'text', x'41', 0, NULL, NULL)", turn.id)
-    assert sql(file, OLD_READS[0], turn.id)[-1][1:4] == (99, "text", b"A")
-    sql(file, "DELETE FROM frames WHERE turn IN (?)", turn.id)
-    assert sql(file, "SELECT 1 FROM chunks UNION SELECT 1 FROM other_frames") == []
 
 
 async def test_many_that_start_at_once_migrate_a_store_to_the_schema_of_a_new_one(file, old_file):
@@ -97,7 +88,7 @@ async def test_many_that_start_at_once_migrate_a_store_to_the_schema_of_a_new_on
     assert await asyncio.gather(use(file), *(use(old_file) for _ in range(8))) == ["Hello"] * 9
     schema = "SELECT type, name, sql FROM sqlite_master ORDER BY name"
     assert sql(old_file, schema) == sql(file, schema)
-    assert sql(old_file, "PRAGMA user_version") == [(3,)]
+    assert sql(old_file, "PRAGMA user_version") == [(4,)]
 
 
 async def test_an_audit_leaves_an_older_store_as_it_is(old_file):

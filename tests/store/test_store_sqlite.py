@@ -12,6 +12,7 @@ from harness import HANG, PATIENCE_S, Model, answered, ask, ending, reaches, unt
 from turnproof.runtime import Policy, Runtime, StoreError
 from turnproof.runtime.store import store_at
 from turnproof.runtime.store.sqlite import file as sqlite_file
+from turnproof.runtime.store.sqlite import locks, log
 from turnproof.runtime.worker import shares, worker
 
 
@@ -111,9 +112,10 @@ async def test_the_log_is_kept_short_by_checkpoints_during_which_nobody_commits(
 
     refusals = []
     monkeypatch.setattr(sqlite_file, "LOG_BYTES", 200_000)
-    monkeypatch.setattr(sqlite_file, "LOOK_AT_LOG_MS", 0)
+    monkeypatch.setattr(log, "LOG_BYTES", 200_000)
+    monkeypatch.setattr(log, "LOOK_EVERY_MS", 0)
     await (store := store_at(file)).open()
-    store._file._checkpointer.set_trace_callback(try_to_write)
+    store._file._log._own.set_trace_callback(try_to_write)
     for number in range(30):
         await store.write(lambda tx, n=number: tx.add_hook(f"{n}" + "x" * 20_000))
         assert file.with_name("turns.db-wal").stat().st_size < 400_000
@@ -153,7 +155,7 @@ async def test_an_abandoned_opening_cleans_up_and_leaves_the_next_alone(file, mo
 
 
 async def test_a_locked_file_refuses_a_message_and_loses_no_turn(file, monkeypatch):
-    monkeypatch.setattr(sqlite_file, "BUSY_TIMEOUT_MS", 100)
+    monkeypatch.setattr(locks, "BUSY_TIMEOUT_MS", 100)
     model = Model(["Hel", go := asyncio.Event(), "lo"])
     async with Runtime(model, store=file, policy=Policy(lease_ms=100)) as runtime:
         turn = await reaches(runtime, await runtime.submit("chat", "Hi"), text="Hel")
@@ -216,11 +218,13 @@ async def test_only_the_audit_reads_a_whole_table(file):
     rows = "(?, ?, ?, ?, ?), (?, ?, ?, ?, ?)"
     with closing(sqlite3.connect(file)) as connection:
         for name, statement in sqlite_file.SQL.items():
-            if statement.startswith(("SELECT", "WITH", "DELETE", "UPDATE")) and name != "orphans":
-                query = statement.replace("?list", "?, ?").replace("?rows", rows)
+            reads_all = name in ("orphans", "fill_schema_4") or name.startswith("unmigrated ")
+            if statement.startswith(("SELECT", "WITH", "DELETE", "UPDATE")) and not reads_all:
+                query = statement.replace("IN (VALUES ?rows)", "IN (VALUES (?, ?))")
+                query = query.replace("?list", "?, ?").replace("?rows", rows)
                 query = query.replace("?json", "?")
                 query = re.sub(r"\?\d", "?", query)
                 plan = connection.execute(f"EXPLAIN QUERY PLAN {query}", [1] * query.count("?"))
-                tables = "turns|latest_turns|messages|other_frames|chunks|journal|extras"
-                scan = f"SCAN ({tables})(?! USING INDEX unended_turns)"
+                tables = "turns|latest_turns|messages|other_frames|chunks|journal|extras|tombstones"
+                scan = f"SCAN ({tables})(?! USING INDEX (unended_turns|owed_outcomes))"
                 assert not re.search(scan, str(list(plan))), name

@@ -6,7 +6,9 @@ Run as a script, this file is that parent. Each line on its input starts a worke
 import asyncio
 import importlib
 import json
+import logging
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -21,7 +23,7 @@ from turnproof.runtime import Policy, Runtime, current_call
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FRAMEWORKS = ("pydantic_agent", "langgraph_agent", "openai_agent")
 HANGS = 13  # a refund of this order never returns
-RAISES = 14
+RAISES, TIMES_OUT, SLOW = 14, 15, 16
 
 
 class Nursery:
@@ -40,6 +42,13 @@ class Nursery:
     def start(self, **settings):
         print(json.dumps(settings), file=self._parent.stdin, flush=True)
         self._running = int(self._parent.stdout.readline())
+
+    def signal(self, number):
+        os.kill(self._running, number)
+
+    def wait(self):
+        status, self._running = int(self._parent.stdout.readline()), False
+        return status
 
     def kill(self):
         """Returns once the worker is dead."""
@@ -71,6 +80,27 @@ async def work(framework, url, store, log):
         await asyncio.Event().wait()
 
 
+def run_the_readme(readme, url):
+    """Its agent example as it stands. Only its `print` is ours, which pays, and notes the reply."""
+
+    def pay_or_say(text):
+        if not (found := re.fullmatch(r"Paid back order (\d+)\.", text)):
+            return log.write("said", text=text)
+        log.write("refund", order=(order := int(found[1])))
+        while order == HANGS or (order == SLOW and not Path("go on").exists()):
+            time.sleep(0.01)
+        if order == TIMES_OUT:
+            raise TimeoutError
+        return None
+
+    os.chdir(readme)
+    os.environ.update(OPENAI_BASE_URL=f"{url}/v1", OPENAI_API_KEY="key")
+    log = Log("log")
+    logging.getLogger("turnproof").addFilter(lambda record: log.write("log", line=record.msg))
+    code = re.search(r"```python\n(.*?)```", (EXAMPLES.parent / "README.md").read_text(), re.S)[1]
+    exec(code, {"print": pay_or_say, "__name__": "__main__"})
+
+
 def main():
     sys.path.insert(0, str(EXAMPLES))
     for module in (
@@ -81,7 +111,10 @@ def main():
     for line in sys.stdin:
         if not (pid := os.fork()):
             os.dup2(2, 1)
-            return asyncio.run(work(**json.loads(line)))
+            settings = json.loads(line)
+            if "readme" in settings:
+                return run_the_readme(**settings)
+            return asyncio.run(work(**settings))
         print(pid, flush=True)
         print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), flush=True)
     return None

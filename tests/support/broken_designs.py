@@ -61,6 +61,7 @@ BROKEN_TOOLS = {
         Transition("run_all_again", on="interrupt", source="ok", dest="requested", do=show_call)
     ),
     "effects_are_not_repeated": without("run_again", idempotent),
+    "asking_again_repeats_nothing": DEFAULT.remove("decline_repeat"),
     "approval_is_respected": DEFAULT.remove("ask_approval"),
     "calls_are_paired": without("drop_question", show_call),
 }

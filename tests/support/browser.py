@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
+from skipping import skip_afterwards
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 AXE = Path(__file__).parents[1] / "node/node_modules/axe-core/axe.min.js"
@@ -36,7 +37,9 @@ def chromium_page(width=1440, height=900):
 def axe_violations(page) -> list:
     """What axe-core objects to in the page as it stands: a line for each rule and element."""
     if not AXE.exists():
-        pytest.skip("needs axe-core: npm install --prefix tests/node --no-package-lock")
+        # To skip here would leave what the module shares half-way, such as its server killed.
+        skip_afterwards("needs axe-core: npm install --prefix tests/node --no-package-lock")
+        return []
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())  # a script element would break the page's own policy
     found = page.evaluate("axe.run({resultTypes: ['violations']}).then((all) => all.violations)")

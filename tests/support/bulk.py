@@ -72,6 +72,7 @@ def _rows(turns):
     for at_ms, conversation, status in turns:
         positions[conversation] = position = positions.get(conversation, 0) + 1
         row = TurnRow(new_turn_id(at_ms), conversation, position, None, _record(status))
+        row.state, row.status, row.reason = status, status, "gave_up" * (status == "failed")
         if status in ENDINGS:
             row.ended_at_ms, row.reply, row.pruned = at_ms, "Hello", True
         yield row

@@ -90,7 +90,8 @@ class Tab:
 @contextmanager
 def browser_and_server(folder, **policy):
     """The server runs `serving.respond`, and takes its callers from a cookie."""
-    store, access = str(folder / "turns.db"), ("--authorize", "serving:by_cookie")
+    store, access = str(folder / "turns.db"), ["--authorize", "serving:by_cookie"]
+    access += "--may-decide", "serving:unless_staff"
     with (
         chromium_page(**LAPTOP) as page,
         scripted_process(folder, store, *access, **policy) as server,
@@ -101,6 +102,8 @@ def browser_and_server(folder, **policy):
 @contextmanager
 def no_chats_yet(page, server):
     """It loads the page only if it must, since that costs more than most tests do."""
+    if server.process.poll() is not None:  # an earlier test has failed while it was down
+        server.start()
     tab = Tab(page)
     for chat in page.request.get(f"{server.url}/api/chat").json():
         page.request.delete(f"{server.url}/api/chat/{quote(chat['id'])}")

@@ -102,12 +102,17 @@ class Cluster(Server):
             raise RuntimeError(self.log())
         # Checking a password takes longer than most tests do, so only a stranger's is checked.
         rules = "host all stranger 127.0.0.1/32 scram-sha-256\nhost all all 127.0.0.1/32 trust\n"
+        rules += "host replication all 127.0.0.1/32 trust\n"
         (self.folder / "data" / "pg_hba.conf").write_text(rules)
 
     def command(self):
         place = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": ""}
         settings = [f"--{name}={value}" for name, value in (place | self.settings).items()]
         return "postgres", "-D", "data", *settings
+
+    def set(self, name, value):
+        self.sql(f"ALTER SYSTEM SET {name} = '{value}'")
+        self.sql("SELECT pg_reload_conf()")
 
     def new_store(self):
         return f"{self.url}?schema=store_{next(self._numbers)}"
@@ -120,6 +125,17 @@ class Cluster(Server):
         while True:
             self.sql("".join(f"DELETE FROM {table};" for table in tables))
             yield store
+
+
+class Replica(Cluster):
+    def __init__(self, primary):
+        super().__init__(**primary.settings)
+        self.primary = primary
+
+    def prepare(self):
+        copy = "-d", self.primary.url, "-D", "data", "-R", "-N", "-c", "fast"
+        if self.spawn("pg_basebackup", *copy).wait():
+            raise RuntimeError(self.log())
 
 
 class Pooler(Server):

@@ -4,8 +4,10 @@ import asyncio
 import inspect
 import os
 import signal
+from itertools import pairwise
 
-from turnproof.runtime import Tool, ToolCall, current_call
+from turnproof.runtime import Frame, Tool, ToolCall, current_call
+from turnproof.runtime.commit.commit import MOST_FRAMES_LOST
 from turnproof.runtime.values import fold
 
 HANG = {"do": "hang"}
@@ -178,7 +180,8 @@ async def ending(runtime, turn):
     """A turn's status, reason and text once it has ended, checked against what a reader sees."""
     frames = await frames_of(runtime, turn)
     turn = await runtime.get(turn.id)
-    assert [frame.seq for frame in frames] == list(range(1, len(frames) + 1))
+    leaps = [later.seq - frame.seq for frame, later in pairwise([Frame(0, ""), *frames])]
+    assert all(leap == 1 or leap > MOST_FRAMES_LOST for leap in leaps)
     assert [frame for frame in frames if frame.kind == "end"] == frames[-1:]
     assert (frames[-1].status, frames[-1].reason) == (turn.status, turn.reason)
     assert fold(frames) == turn.text

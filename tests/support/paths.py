@@ -18,7 +18,8 @@ from harness import hang, until
 
 from turnproof.properties.explorer.world import HOLD_MS
 from turnproof.runtime import Part, Tool, ToolCall, Transient, limits
-from turnproof.runtime.commit import waits
+from turnproof.runtime.commit import commands, waits
+from turnproof.runtime.worker import call_collector
 from turnproof.runtime.worker.outage import Outage
 
 STALL_MS = 1_000
@@ -98,15 +99,16 @@ def _as_the_runtime_goes(graph):
 
 
 def _forced(graph, node):
-    """It gives up on a spent budget, starts an approved call, and goes on after a timeout, before
-    anything else can come."""
+    """It gives up on a spent budget, starts an approved call, and goes on after a timeout or a
+    declined call, before anything else can come."""
     [turn] = graph.nodes[node]["turns"]
-    timed_out = turn.state == "queued" and any(c.reason == "approval_timeout" for c in turn.calls)
+    unasked = "approval_timeout", "repeats_unknown", "repeats_same_result"
+    goes_on = turn.state == "queued" and any(call.reason in unasked for call in turn.calls)
     return [
         edge
         for *_, edge in graph.out_edges(node, data=True)
         if (name := edge["action"].name) == "dispatch"
-        or (name == "wake" and timed_out and edge["transitions"])
+        or (name == "wake" and goes_on and edge["transitions"])
         or (name == "allow" and "give_up" in edge["transitions"])
     ]
 
@@ -206,7 +208,7 @@ class Driver:
     async def stop_worker(self):
         worker, self.worker = self.worker, None
         if worker:
-            await worker.__aexit__(None, None, None)
+            await worker.__aexit__(asyncio.CancelledError, None, None)  # which cuts its calls off
 
     async def respond(self, request):
         if request.turn_id != self.turn.id:
@@ -227,6 +229,10 @@ class Driver:
         for position in range(len(self.move.calls)):
             self.cues.put_nowait(ToolCall(_name(self.batches, position)))
         self.cues.put_nowait(FINISH)
+        # It takes many steps to repeat a call, so the path is the judge of that too.
+        repeats = {_name(self.batches, at): call.repeats for at, call in enumerate(self.move.calls)}
+        with patch.object(call_collector, "repeats", lambda new, *_: repeats[new["name"]]):
+            await until(self.is_journaled)
 
     async def do_tool_timeout(self):
         """Time passes while `play` waits."""
@@ -286,7 +292,8 @@ class Driver:
         await self.stop_worker()
 
     async def do_cancel(self):
-        await self.web.cancel(self.turn.id)
+        with patch.object(commands, "text_to_restore", lambda *_: "text"):
+            await self.web.cancel(self.turn.id, read=1 if self.move.restoring else None)
 
     async def do_supersede(self):
         await self.web.submit("chat", "Never mind", if_busy="supersede")

@@ -189,6 +189,7 @@ def scripts(*each_call):
 
 
 FAIL, DROP, REFUND = {"do": "fail"}, {"do": "drop"}, {"do": "refund"}
+FOR_STAFF = {"call": "refund", "arguments": {"order": 1_000}}
 HURRY = {"call": "hurry", "arguments": {"order": 7}}  # a refund whose approval times out at once
 
 
@@ -224,6 +225,10 @@ def refund(order):
 
 def by_cookie(request):
     return request.cookies.get("user", "ann")
+
+
+def unless_staff(caller, call):
+    return call.arguments["order"] != FOR_STAFF["arguments"]["order"]
 
 
 if settings := json.loads(os.environ.get("SERVING", "null")):

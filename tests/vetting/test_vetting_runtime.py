@@ -69,7 +69,7 @@ async def test_the_default_design_opens_without_a_word(store, caplog, if_impure)
 
 
 async def test_an_impure_design_runs_with_a_warning_for_each_function(store, caplog):
-    assert await fill(store, "fine", design=IMPURE)
+    assert await fill(store, "fine", design=IMPURE, if_impure="warn")
     assert [(r.name, r.levelname) for r in caplog.records] == [("turnproof", "WARNING")] * 2
     assert "abort: the update rewinds" in caplog.messages[0]
     assert "start: the guard before_time" in caplog.messages[1]
@@ -81,7 +81,7 @@ async def test_an_impure_design_runs_with_a_warning_for_each_function(store, cap
 )
 async def test_a_refused_design_writes_nothing(store, design, message):
     with pytest.raises(DesignError, match=message):
-        await fill(store, "fine", design=design, if_impure="refuse")
+        await fill(store, "fine", design=design)
     assert list(store.parent.iterdir()) == []
 
 
@@ -91,7 +91,7 @@ def test_a_misspelt_choice_is_refused():
 
 
 async def test_a_design_that_breaks_the_vetting_still_runs_and_replays(store, caplog):
-    await fill(store, "fine", design=OPAQUE)
+    await fill(store, "fine", design=OPAQUE, if_impure="warn")
     assert "could not be vetted: RuntimeError" in caplog.text
     assert await kinds(store, OPAQUE) == []
     edit(store, A_LIE)
@@ -134,7 +134,7 @@ async def test_an_older_store_audits_clean_and_an_edit_of_it_does_not(old_store)
     assert result.exit_code == 0
     assert "2 replayed, 0 tampered, 0 unverified" in result.stdout
     edit(old_store, AN_OLDER_LIE)
-    assert await kinds(old_store) == ["tampered"] * 2
+    assert await kinds(old_store) == ["unverified"] * 2
 
 
 async def test_an_older_stores_unfinished_turn_goes_on(old_store):

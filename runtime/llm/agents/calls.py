@@ -17,7 +17,9 @@ from pydantic_ai.durable_exec import JSON_CODEC, CallToolResult, durable_unit_sc
 from pydantic_ai.durable_exec import _toolset as recording
 from pydantic_ai.tool_manager import ToolManager
 
+from ....model import Call
 from ...bridge import Outcome
+from ...doubt import leaves_doubt
 from ...errors import DESCRIPTION_CHARACTERS, without_exit
 from ...values import Message
 from ..messages import as_value, result_of
@@ -29,24 +31,42 @@ DEFERRED = "This call did not go ahead, since it has to wait for a person. It is
 Deferral = errors.ApprovalRequired | errors.CallDeferred
 
 
-async def examine(tools: ToolManager[Any], call: ai.ToolCallPart) -> Outcome | Deferral | None:
-    """Before it is stored: the outcome of a call that cannot run, or whom it has to wait for."""
+class _Unexpected(Exception):
+    """Carries its cause past pydantic-ai, which would make a request to try again of it."""
+
+
+async def examine(
+    tools: ToolManager[Any], call: ai.ToolCallPart
+) -> tuple[Outcome | Deferral | None, Any]:
+    """Before it is stored: the outcome of a call that cannot run, or whom it has to wait for. And
+    its arguments as the tool would get them."""
     try:
         validated = await tools.validate_tool_call(call, wrap_validation_errors=False)
     except (*RETRIES, errors.ToolFailed) as error:
-        return _outcome(await recording.record_tool_call_result(_raising(error)))
+        return _outcome(await recording.record_tool_call_result(_raising(error))), None
     kind = validated.tool and validated.tool.tool_def.kind
     waits = {"unapproved": errors.ApprovalRequired(), "external": errors.CallDeferred()}
-    return validated.deferral or waits.get(kind or "")
+    # An MCP server fills in its defaults itself, so only its schema has them.
+    schema = validated.tool.tool_def.parameters_json_schema if validated.tool else {}
+    described = ((n, p) for n, p in schema.get("properties", {}).items() if isinstance(p, dict))
+    defaults = {name: each["default"] for name, each in described if "default" in each}
+    arguments = defaults | (validated.validated_args or {})
+    return validated.deferral or waits.get(kind or ""), arguments
 
 
-async def run(tools: ToolManager[Any], call: ai.ToolCallPart, *, approved: bool) -> Outcome:
+async def run(tools: ToolManager[Any], call: ai.ToolCallPart, kind: Call) -> Outcome:
     """With the agent's own validation and hooks. What it emits or enqueues is only recorded."""
     assert tools.ctx
     ctx = replace(tools.ctx, tool_call_id=call.tool_call_id)
     with without_exit(), durable_unit_scope(), recording.guarding_run_context(ctx, **NOUNS):
-        running = tools.handle_call(call, approved=approved, wrap_validation_errors=False)
-        return _outcome(await recording.record_tool_call_result(_unless_denied(running)))
+        running = tools.handle_call(
+            call, approved=kind.needs_approval, wrap_validation_errors=False
+        )
+        try:
+            return _outcome(await recording.record_tool_call_result(_sorted_out(running, kind)))
+        except _Unexpected as carrier:
+            [error] = carrier.args
+    raise error
 
 
 async def answer(ctx: RunContext[Any], call: ai.ToolCallPart, message: Message) -> Any:
@@ -91,12 +111,17 @@ async def _raising(error: Exception) -> None:
     raise error
 
 
-async def _unless_denied(running: Awaitable[Any]) -> Any:
-    """The agent's own handler of deferred calls may say no."""
+async def _sorted_out(running: Awaitable[Any], kind: Call) -> Any:
     try:
         result = await running
-    except errors.ToolRetryError as error:
-        raise errors.ModelRetry(str(error.tool_retry.content)) from error
-    if isinstance(result, ToolDenied):
+    except ValidationError as error:  # the arguments have passed, so it quotes the tool's own data
+        raise _Unexpected(error) from None
+    except (errors.ModelRetry, errors.ToolRetryError, errors.ToolFailed) as error:
+        if not kind.idempotent and leaves_doubt(error):  # as after the agent's own `timeout`
+            raise _Unexpected(error) from None
+        if isinstance(error, errors.ToolRetryError):
+            raise errors.ModelRetry(str(error.tool_retry.content)) from error
+        raise
+    if isinstance(result, ToolDenied):  # by the agent's own handler of deferred calls
         raise errors.ToolFailed(result.message)
     return result

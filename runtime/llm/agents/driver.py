@@ -9,7 +9,11 @@ from typing import Any
 from pydantic_ai import CallDeferred, CallToolsNode, RunContext, ToolApproved, ToolFailed
 from pydantic_ai import messages as ai
 from pydantic_ai.agent import AbstractAgent, WrapperAgent
-from pydantic_ai.capabilities import HandleDeferredToolCalls, ReinjectSystemPrompt
+from pydantic_ai.capabilities import (
+    HandleDeferredToolCalls,
+    Hooks,
+    ReinjectSystemPrompt,
+)
 from pydantic_ai.durable_exec import replay_scope
 from pydantic_ai.models import Model
 from pydantic_ai.tool_manager import ToolManager
@@ -26,11 +30,12 @@ from ..messages import definitions
 from ..parts import call_of
 from . import calls
 from .hooks import Durability, Gate, Threads, current_place
-from .names import NameCheck
+from .names import NameCheck, capabilities
 from .place import Place
 from .replies import Replies
 from .steps import Kind, Past
 
+REWRITING_HOOKS = "after_model_request", "after_output_process", "after_run"
 NOT_RUN = "This call was not run, since it came with a final result."
 
 
@@ -50,8 +55,7 @@ class Driver:
     def __init__(self, setup: Setup, place: Place) -> None:
         self._setup, self._agent, self.place = setup, setup.agent, place
         self.retries: dict[str, Exception] = {}
-        self._own: list[Any] = []
-        self._agent.root_capability.apply(self._own.append)
+        self._own = capabilities(self._agent)
 
     async def drive(self) -> None:
         current_place.set(self.place)
@@ -62,6 +66,7 @@ class Driver:
         start, is_long = (request, self.place.earlier, model), len(request.messages) > LONG_HISTORY
         past = await asyncio.to_thread(Past, *start) if is_long else Past(*start)
         is_validated = bool(getattr(_unwrapped(agent), "_output_validators", None))
+        is_validated |= any(map(_may_rewrite, self._own))
         self.replies = Replies(self.place, past, self._setup.manner, is_validated=is_validated)
         wanted = Durability, ReinjectSystemPrompt  # without it, a history means no system prompt
         with (
@@ -111,6 +116,8 @@ class Driver:
         """Gives the node a result for each call, so that it runs none."""
         tools, asked = ctx.tool_manager, node.model_response.tool_calls
         assert tools
+        if (reply := self.replies.latest) and reply.held:  # as the agent's hooks have left it
+            reply.held = (node.model_response.text or "").removeprefix(self.place.request.partial)
         final = {c.tool_call_id for c in asked if _kind(tools, c) == "output"}
         waiting: dict[str, Any] = {
             c.tool_call_id: None for c in asked if c.tool_call_id not in final
@@ -147,13 +154,14 @@ class Driver:
         call = call_of(part)
         if any(tool.name == call.name for tool in self.place.request.tools):
             return call
-        found = deferral or await calls.examine(tools, part)
+        found, validated = (deferral, None) if deferral else await calls.examine(tools, part)
         if isinstance(found, Outcome):
             self.place.record(f"refused {part.tool_call_id}", found.memo)
             return self._declare(call, problem=found.result or NOT_RUN)
         if self._has(HandleDeferredToolCalls) and not deferral:  # it is asked first, in the call
             found = None
-        return self._declare(call, asks=found is not None, client=isinstance(found, CallDeferred))
+        asks, client = found is not None, isinstance(found, CallDeferred)
+        return self._declare(call, asks=asks, client=client, validated=validated)
 
     def _declare(self, call: ToolCall, **facts: Any) -> ToolCall:
         return self._setup.declared.apply(call, self.place.request, **facts)
@@ -162,6 +170,14 @@ class Driver:
 def _kind(tools: ToolManager[Any], call: ai.ToolCallPart) -> str | None:
     definition = tools.get_tool_def(call.tool_name)
     return definition and definition.kind
+
+
+def _may_rewrite(capability: Any) -> bool:
+    """Whether it is the application's own, and may redact a response."""
+    if isinstance(capability, Hooks):
+        return any(capability._registry.get(hook) for hook in REWRITING_HOOKS)
+    own = (getattr(type(capability), hook).__module__ for hook in REWRITING_HOOKS)
+    return any(module.partition(".")[0] != "pydantic_ai" for module in own)
 
 
 def _unwrapped(agent: AbstractAgent[Any, Any]) -> AbstractAgent[Any, Any]:

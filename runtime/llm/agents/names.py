@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from pydantic_ai.agent import AbstractAgent
+from pydantic_ai.capabilities import HandleDeferredToolCalls
 from pydantic_ai.toolsets import (
     AbstractToolset,
     ApprovalRequiredToolset,
@@ -27,6 +28,20 @@ class NameCheck:
         if len(plain) == len(agent.toolsets):
             declared.check_names(self._known)
 
+    @property
+    def needing_approval(self) -> set[str]:
+        """Those that the agent marks. A tool that decides as it runs is not among them."""
+        names: set[str] = set()
+
+        def note(toolset: AbstractToolset[Any]) -> None:
+            if isinstance(toolset, FunctionToolset):
+                names.update(name for name, tool in toolset.tools.items() if tool.requires_approval)
+
+        if not any(isinstance(each, HandleDeferredToolCalls) for each in capabilities(self._agent)):
+            for toolset in self._agent.toolsets:
+                toolset.apply(note)
+        return names
+
     def check_offered(self, names: Iterable[str]) -> None:
         """In a run, before the model is asked: only then does an MCP server name its tools."""
         try:
@@ -40,6 +55,12 @@ class NameCheck:
             if not self._has_warned:
                 self._has_warned = True
                 log.warning("unless a toolset hides it from this turn, %s", error)
+
+
+def capabilities(agent: AbstractAgent[Any, Any]) -> list[Any]:
+    found: list[Any] = []
+    agent.root_capability.apply(found.append)
+    return found
 
 
 def _hides_nothing(toolset: AbstractToolset[Any]) -> bool:

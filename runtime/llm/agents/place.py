@@ -3,8 +3,8 @@
 import asyncio
 import secrets
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
 from contextvars import Context, copy_context
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pydantic_ai import messages as ai
@@ -15,13 +15,22 @@ from ..attempt import Item
 from .steps import Kind, Step, last_token, memo_block, split
 
 
+@dataclass
+class Line:
+    """The calls of a batch that must run one after another."""
+
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    is_broken: bool = False
+    """Nobody knows how one of them ended, or whether it has."""
+
+
 class Parked(NamedTuple):
     """What a call needs of the run that has asked for it."""
 
     token: str
     tools: ToolManager[Any] | None
     context: Context
-    in_order: AbstractAsyncContextManager[Any]
+    line: Line | None
 
 
 class Place:
@@ -91,9 +100,9 @@ class Place:
                 tools.get_parallel_execution_mode() == "sequential"
                 or any(map(tools.is_sequential, batch))
             )
-            lock = asyncio.Lock() if in_order else nullcontext()
+            line = Line() if in_order else None
             token = step.memo["token"] if step else self._token
-            self.parked.set_result(Parked(token, tools, copy_context(), lock))
+            self.parked.set_result(Parked(token, tools, copy_context(), line))
             self._resumed.clear()
             await self._resumed.wait()
         self._at, self._units = self._at + 1, {}

@@ -9,12 +9,14 @@ responses and results until it has come to the same place.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from pydantic_ai import messages as ai
 
+from ....model import Call
 from ...bridge import BridgedCall, Outcome
+from ...doubt import leaves_doubt
 from ...errors import Transient
 from ...own_threads import threads_of_call
 from ...repeats import log
@@ -23,9 +25,10 @@ from ...values import Request, ToolCall
 from ..attempt import Item
 from . import calls
 from .driver import Driver, Setup
-from .place import Place
+from .place import Line, Place
 
 IDLE_MS = 5_000  # then a parked run is dropped: its turn waits for a person, has moved or has ended
+OUT_OF_LINE = "This call did not run, since the outcome of the one before it is unknown."
 NOT_REACHED = "The agent could not be started again for this call, so it did not run now."
 
 
@@ -86,10 +89,13 @@ class Run:
             context.run(running_call.set, running_call.get())
             context.run(threads_of_call.set, threads_of_call.get())
             part = ai.ToolCallPart(call.name, call.arguments, call.id or "")
-            approved = isinstance(call, BridgedCall) and call.kind.needs_approval
-            async with parked.in_order:
-                running = calls.run(parked.tools, part, approved=approved)
-                return await self._loop.create_task(running, context=context)
+            kind = call.kind if isinstance(call, BridgedCall) else Call()
+            tools = parked.tools
+
+            def start() -> asyncio.Task[Outcome]:
+                return self._loop.create_task(calls.run(tools, part, kind), context=context)
+
+            return await (_in_line(parked.line, start, kind) if parked.line else start())
 
     def close(self) -> None:
         if not (self.task.cancelling() or self._loop.is_closed()):
@@ -112,3 +118,15 @@ class Run:
             self._users -= 1
             if not (self._users or self.task.done() or self.task.cancelling()):
                 self._idle_timer = self._loop.call_later(IDLE_MS / 1000, self.close)
+
+
+async def _in_line(line: Line, start: Callable[[], Awaitable[Outcome]], kind: Call) -> Outcome:
+    async with line.lock:
+        if line.is_broken:
+            return Outcome(OUT_OF_LINE, failed=True)
+        try:
+            return await start()
+        except BaseException as error:
+            is_cut = isinstance(error, asyncio.CancelledError)
+            line.is_broken = not kind.idempotent and (is_cut or leaves_doubt(error))
+            raise

@@ -48,7 +48,7 @@ function draw() {
 }
 
 composer.start(session.bodyBytes, (parts, replaced) => {
-  outbox.add(actions.message(conversation.id, parts));
+  outbox.add(actions.message(conversation.id, parts, newId(), conversation.lastSeenId));
   if (replaced) outbox.remove(replaced);
   scrollToEnd();
 });
@@ -58,9 +58,11 @@ function decide(key, approved, reason) {
   outbox.add(actions.decision(conversation.id, reply.id, { id: key, approved, reason }));
 }
 
+const stop = (ids) => outbox.stop(conversation.id, ids, conversation.howFarRead(ids));
+
 const ACTIONS = {
-  stop: () => outbox.stop(conversation.id, conversation.stoppable),
-  cancel: (message) => outbox.stop(conversation.id, [message]),
+  stop: () => stop(conversation.stoppable),
+  cancel: (message) => stop([message]),
   retry: (reply) => outbox.add(actions.retry(conversation.id, reply, conversation.get(reply).question)),
   approve: (key) => decide(key, true),
   deny: (key, button) => decide(key, false, button.form.reason.value.trim() || undefined),

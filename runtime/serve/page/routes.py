@@ -15,9 +15,11 @@ from ... import Exchange, NotFound, Runtime
 from .. import bodies
 from ..access import Access, conversation, tag_of
 from ..following import HistoryStream
+from ..history import History
 from ..parts import Json
+from ..rationing import Rations
 from ..responses import PRIVATE, as_json
-from .view import Step, drawn
+from .view import Step, drawn, is_asking
 
 FOLDER = Path(__file__).parent
 FILES = {"/": "chat.html", "/chat.css": "chat.css", "/chat.js": "chat.js"}
@@ -31,6 +33,7 @@ POLICY = (
 class Page:
     runtime: Runtime
     access: Access
+    rations: Rations
     keep_alive_ms: int
 
     def routes(self) -> list[Route]:
@@ -48,12 +51,20 @@ class Page:
 
     async def view(self, request: Request) -> Response:
         """Like `follow`, in HTML. The id is in the query, where a wrong one can be told why."""
-        name = conversation(await self.access.caller(request), request.query_params.get("id", ""))
-        return await HistoryStream(self.runtime, name, self._draw, self.keep_alive_ms).open(request)
+        caller = await self.access.caller(request)
+        name = conversation(caller, request.query_params.get("id", ""))
+        history = History(self.runtime, self.rations, caller, name, partial(self._draw, caller))
+        still_allowed = partial(self.access.is_still, caller, request)
+        return await HistoryStream(history, self.keep_alive_ms, still_allowed).open(request)
 
-    async def _draw(self, turns: list[Exchange], message_ids: list[str]) -> list[list[Json]]:
+    async def _draw(
+        self, caller: str | None, turns: list[Exchange], message_ids: list[str]
+    ) -> list[list[Json]]:
         paths = [await self._path(turn) for turn in turns]
-        return await run_in_threadpool(lambda: list(map(drawn, turns, message_ids, paths)))
+        asking = (c for turn in turns for step in turn.steps for c in step.calls if is_asking(c))
+        theirs = {c.key for c in asking if await self.access.lets_decide(caller, c, approve=True)}
+        draw = partial(drawn, decidable=theirs)
+        return await run_in_threadpool(lambda: list(map(draw, turns, message_ids, paths)))
 
     async def _path(self, turn: Exchange) -> list[Step]:
         with suppress(NotFound):  # it has just been deleted

@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from collections import Counter
+from collections.abc import Container
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ Step = dict[str, str]
 RESULT_CHARACTERS = 10_000
 ONE_LINE_CHARACTERS = 60
 PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+REPEATS = "The same call was cut off earlier, and may have had its effect."
 UNDER_WAY = {
     "queued": "Queued.",
     "running": "Working…",
@@ -43,8 +45,10 @@ class Outcome(NamedTuple):
     detail: str = ""
 
 
-def drawn(turn: Exchange, message_id: str, path: list[Step]) -> list[Json]:
-    """Its messages, each with its `html`."""
+def drawn(
+    turn: Exchange, message_id: str, path: list[Step], decidable: Container[str]
+) -> list[Json]:
+    """Its messages, each with its `html`. `decidable` has the keys of the viewer's calls."""
     messages = []
     if has_question(turn):
         messages.append({"id": message_id, "role": "user", "html": _view.question(turn)})
@@ -52,9 +56,12 @@ def drawn(turn: Exchange, message_id: str, path: list[Step]) -> list[Json]:
         ended = has_ended(turn.status, turn.failure)
         ending = metadata(turn.status, turn.reason, turn.failure).get("error")
         note = None if ended else UNDER_WAY.get(turn.status, turn.status)
-        html = _view.reply(turn, list(contents(turn)), _interruptions(path), note, ending)
-        asking = [call.key for step in turn.steps for call in step.calls if _is_asking(call)]
+        html = _view.reply(
+            turn, list(contents(turn)), _interruptions(path), note, ending, decidable
+        )
+        asking = [call.key for step in turn.steps for call in step.calls if is_asking(call)]
         facts = {"status": turn.status, "ended": ended, "asking": asking, "question": message_id}
+        facts["seq"] = turn.seq
         reply = {"id": turn.turn_id, "role": "assistant", "html": html, "path": _view.path(path)}
         messages.append(reply | facts)
     return messages
@@ -69,7 +76,7 @@ def _interruptions(path: list[Step]) -> str:
     return ", ".join(why if n == 1 else f"{why} ({n} times)" for why, n in causes.items())
 
 
-def _is_asking(call: CallInfo) -> bool:
+def is_asking(call: CallInfo) -> bool:
     return call.status == "awaiting_approval" and not call.client
 
 
@@ -77,12 +84,18 @@ def _is_inherited(call: CallInfo, turn: Exchange) -> bool:
     return not call.key.startswith(turn.turn_id)
 
 
-def _outcome(call: CallInfo, turn: Exchange) -> Outcome:
+def _outcome(call: CallInfo, turn: Exchange, may_decide: bool) -> Outcome:
     match call.status, call.reason:
         case "awaiting_approval", _ if call.client:
             return Outcome("warning", "Waiting", "A client runs this tool, and this page cannot.")
+        case "awaiting_approval", _ if not may_decide:
+            return Outcome("warning", "Waiting for approval", "Somebody else decides on this.")
         case "awaiting_approval", _:
-            return Outcome("warning", "Needs your approval")
+            return Outcome("warning", "Needs your approval", REPEATS * call.repeats_unknown)
+        case _, "repeats_unknown":
+            return Outcome("quiet", "Not repeated", REPEATS)
+        case _, "repeats_same_result":
+            return Outcome("quiet", "Not repeated", "It has given the same result three times.")
         case "ok", _:
             return Outcome("good", "Done")
         case "unknown", _:
@@ -132,7 +145,5 @@ _environment.filters.update(
     clipped_json=lambda value: _json(value, RESULT_CHARACTERS),
     base64=lambda data: b64encode(data).decode(),
 )
-_environment.tests.update(
-    link=is_link, asking=_is_asking, inherited=_is_inherited, picture=PICTURES.__contains__
-)
+_environment.tests.update(link=is_link, inherited=_is_inherited, picture=PICTURES.__contains__)
 _view: Any = _environment.get_template("view.html").module

@@ -92,7 +92,6 @@ CREATE FUNCTION lock_key(conversation bytea) RETURNS bigint LANGUAGE sql STABLE
 RETURN hashtextextended(encode(conversation, 'hex'), 'turns'::regclass::oid::bigint);
 
 -- name: schema_2
--- The foreign key also serves the workers of schema 1, which delete turns and know of no extras.
 CREATE TABLE extras (
     turn text COLLATE "C" NOT NULL REFERENCES turns ON DELETE CASCADE,
     name text COLLATE "C" NOT NULL,
@@ -102,22 +101,9 @@ CREATE TABLE extras (
     PRIMARY KEY (turn, name)
 );
 CREATE INDEX extras_in_order ON extras (conversation, name, position);
-UPDATE turnproof_version SET version = 2;
 
 -- name: schema_3
-UPDATE turnproof_version SET version = 3;
-
--- For listing.py. Expressions and triggers need no column, so they also cover what older workers
--- write. None is of a column that a chunk changes.
-CREATE INDEX turns_by_status ON turns ({status}, {turn_order});
-CREATE INDEX turns_in_doubt ON turns ({turn_order}) WHERE {has_unknown_call};
-CREATE INDEX endings_in_period_5 ON turns ({status}, substr(id, 1, 5), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-CREATE INDEX endings_in_period_7 ON turns ({status}, substr(id, 1, 7), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-CREATE INDEX endings_in_period_9 ON turns ({status}, substr(id, 1, 9), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-
+-- For listing.py. Its indexes on `turns` are now those of schema 4.
 CREATE TABLE latest_turns (
     conversation bytea PRIMARY KEY,
     position bigint NOT NULL,
@@ -149,6 +135,48 @@ EXECUTE FUNCTION note_latest();
 -- commit/tenants.py explains this. A foreign key would make one writer wait for another's rows.
 CREATE TABLE places (place text COLLATE "C", turn text COLLATE "C", PRIMARY KEY (place, turn));
 CREATE INDEX places_by_turn ON places (turn);
+
+-- name: schema_4
+-- First, since a table that is published for replication takes no update without one.
+ALTER TABLE turnproof_version ADD PRIMARY KEY (version);
+DROP INDEX IF EXISTS turns_by_status;
+DROP INDEX IF EXISTS turns_in_doubt;
+DROP INDEX IF EXISTS endings_in_period_5;
+DROP INDEX IF EXISTS endings_in_period_7;
+DROP INDEX IF EXISTS endings_in_period_9;
+ALTER TABLE turns
+    ADD state text COLLATE "C" NOT NULL DEFAULT '',
+    ADD status text COLLATE "C" NOT NULL DEFAULT '',
+    ADD reason text COLLATE "C" NOT NULL DEFAULT '',
+    ADD started boolean NOT NULL DEFAULT false,
+    ADD owes_outcome boolean NOT NULL DEFAULT false,
+    ADD in_doubt boolean NOT NULL DEFAULT false,
+    ADD message_size bigint NOT NULL DEFAULT 0,
+    ADD file_bytes bigint NOT NULL DEFAULT 0,
+    ADD server bigint NOT NULL DEFAULT {server},
+    ADD deleted boolean NOT NULL DEFAULT false;
+-- Then an older release cannot write here, since its rows are too short.
+ALTER TABLE turns ALTER status DROP DEFAULT, ALTER server DROP DEFAULT;
+{fill_schema_4}
+{schema_4_indexes}
+
+CREATE TABLE tombstones (
+    conversation bytea,
+    key bytea,
+    expires_at_ms bigint NOT NULL,
+    PRIMARY KEY (conversation, key)
+);
+CREATE INDEX tombstones_by_age ON tombstones (expires_at_ms);
+
+CREATE TABLE cut_tools (
+    worker text COLLATE "C",
+    turn text COLLATE "C",
+    conversation bytea NOT NULL,
+    PRIMARY KEY (worker, turn)
+);
+
+-- name: set_schema_version
+UPDATE turnproof_version SET version = ?;
 
 -- name: lock_schema
 SELECT pg_advisory_xact_lock(hashtextextended('turnproof schema ' || ?, 0));
@@ -203,8 +231,12 @@ WHERE starts_with(query, ?) AND state = 'active' AND wait_event = 'ClientRead'
 AND usename = current_user AND datname = current_database()
 AND query_start < clock_timestamp() - ? * interval '1 ms';
 
+-- name: server
+-- It also tells of a mere restart, but needs no right and no function of the write-ahead log.
+floor(extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint
+
 -- name: clock
-SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint;
+SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint, {server};
 
 -- name: commit
 COMMIT;
@@ -245,6 +277,9 @@ SELECT frames.* FROM (VALUES ?rows) AS wanted, LATERAL (
     SELECT * FROM frames
     WHERE turn = wanted.column1 AND seq > wanted.column2 AND seq <= wanted.column3 OFFSET 0
 ) AS frames ORDER BY turn, seq;
+
+-- name: frames_after
+SELECT * FROM frames WHERE turn = ? AND seq > ? ORDER BY seq LIMIT ?;
 
 -- name: extras
 SELECT found.* FROM (VALUES ?rows) AS wanted, LATERAL (
@@ -313,18 +348,30 @@ FROM workers;
 -- name: remove_worker
 DELETE FROM workers WHERE id = (SELECT id FROM workers WHERE id = ? FOR UPDATE SKIP LOCKED);
 
--- The parts of listing.sql that are PostgreSQL's own.
+-- The parts of the shared statements that are PostgreSQL's own.
 
--- name: status
--- Every release begins a record with {"version":1,"state":"…","incident":"…","reason":". A cast to
+-- name: no_bytes
+''
+
+-- name: unless_locked
+FOR UPDATE SKIP LOCKED
+
+-- name: transcript_size
+octet_length(transcript)
+
+-- name: state_in_json
+split_part(record, '"', 6)
+
+-- name: status_in_json
+-- Version 1 begins a record with {"version":1,"state":"…","incident":"…","reason":". A cast to
 -- JSON would be slower, and would raise on a damaged record.
 ((CASE WHEN running THEN 'running' WHEN strpos(record, '"on_hold":true') > 0 THEN 'on_hold'
- ELSE split_part(record, '"', 6) END) COLLATE "C")
+ ELSE {state_in_json} END) COLLATE "C")
 
--- name: reason
+-- name: reason_in_json
 split_part(record, '"', 14)
 
--- name: has_unknown_call
+-- name: is_in_doubt_in_json
 strpos(transcript, '"status":"unknown"') > 0
 
 -- name: turn_order

@@ -13,7 +13,8 @@ from typing import TypeVar
 import psycopg
 
 from ...errors import StoreError
-from ..base import Store, check_version
+from ..base import Store
+from ..migration import SCHEMA_VERSION, check_version, expect_no_worker
 from ..transaction import Transaction
 from .changes import changes
 from .connection import Connection
@@ -25,7 +26,6 @@ from .url import parse
 T = TypeVar("T")
 log = logging.getLogger("turnproof")
 
-SCHEMA_VERSION = 3
 # Silence inside a transaction, after which the server ends it. Others may be waiting for a
 # writer's locks, and must still have time to renew their leases.
 FROZEN_WRITER_MS = 5_000
@@ -71,6 +71,9 @@ class PostgresStore(Store):
 
     def read(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         return self._run(work, writes=False)
+
+    async def wipe_deleted(self) -> None:
+        """The server's files are its own: it reuses the space after a vacuum."""
 
     def changes(self) -> AsyncIterator[None]:
         return changes(self._address, self._node)
@@ -118,12 +121,16 @@ class PostgresStore(Store):
         contents = {relation for (relation,) in tx.run("schema_contents", schema)}
         version = 0
         if "turnproof_version" in contents:
-            check_version(name, version := tx.run("schema_version")[0][0], SCHEMA_VERSION)
+            check_version(name, version := tx.run("schema_version")[0][0])
         elif contents - {None}:
             raise StoreError(f"{name} is not a Turnproof store: the schema holds other tables")
         elif not self._create:
             raise StoreError(f"{name}: no such store")
         elif not contents:  # an administrator may have made it, for a role that cannot
             tx.run_script(f'CREATE SCHEMA "{schema}"')
-        for older in range(version, SCHEMA_VERSION) if self._create else ():
-            tx.run_script(SQL[f"schema_{older + 1}"])
+        if self._create and version < SCHEMA_VERSION:
+            if version:
+                expect_no_worker(name, tx, self.presence_folder)
+            for older in range(version, SCHEMA_VERSION):
+                tx.run_script(SQL[f"schema_{older + 1}"])
+            tx.run("set_schema_version", SCHEMA_VERSION)

@@ -8,8 +8,9 @@ from typing import Any
 import psycopg
 from psycopg.errors import LockNotAvailable
 
+from ...values import Frame
 from ..rows import TurnRow
-from ..transaction import Transaction, encode
+from ..transaction import Transaction, encode, frame_from
 from .connection import Connection, Lost
 from .statements import SQL, TEXTS, Statement, over, with_arguments
 
@@ -36,7 +37,15 @@ class PostgresTransaction(Transaction):
 
     @cached_property
     def now_ms(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
-        return self.run("clock")[0][0]
+        return self._clock[0]
+
+    @cached_property
+    def server(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return self._clock[1]
+
+    @cached_property
+    def _clock(self) -> tuple[int, int]:
+        return self.run("clock")[0]
 
     def run(self, name: str, *arguments: Any) -> list[Any]:
         self._defer(name, *arguments)
@@ -56,6 +65,9 @@ class PostgresTransaction(Transaction):
 
     def try_lock(self, name: str) -> bool:
         return self.run("try_lock", encode(name))[0][0]
+
+    def frames_after(self, turn_id: str, after: int, limit: int) -> list[Frame]:
+        return [frame_from(*row[1:]) for row in self.run("frames_after", turn_id, after, limit)]
 
     def tenant_lanes(self, after: str, limit: int) -> list[str]:
         some = any(lane.startswith("start ") for lane in self._all_heads())

@@ -1,32 +1,34 @@
 """One opening of a SQLite file: a connection that writes, some that read, and their threads."""
 
+import os
 import sqlite3
-import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from ...errors import StoreError
-from ..base import check_version
+from ..migration import SCHEMA_VERSION, check_version, expect_no_worker
 from ..threads import Threads
-from .transaction import SQL
+from .clock import Clock, wall_clock_ms
+from .locks import BUSY_TIMEOUT_MS, IN_USE, insist, marked_in_use, sole_writer, write_lock
+from .log import LOG_BYTES, Log
+from .pages import MOST_PAGES, Pages
+from .process import using
+from .transaction import SQL, SQLiteTransaction
 
 APPLICATION_ID = int.from_bytes(b"Turn")
-BUSY_TIMEOUT_MS = 5_000
 READERS = 8  # so that a few long reads keep no short one waiting
-LOG_BYTES = 16_000_000  # a longer write-ahead log is copied into the file
-LOOK_AT_LOG_MS = 50
-SCHEMA_VERSION = 3
+STILL_IN_LOG = "deleted text is still in the log, which a long read or write holds; delete again"
 
 
 class OpenFile(Threads):
-    def __init__(self, path: Path, *, create: bool) -> None:
+    def __init__(self, path: Path, presence_folder: Path, *, create: bool) -> None:
         super().__init__(READERS)
-        self._path, self._create = path, create
+        self._path, self._folder, self._create = path, presence_folder, create
         self._connections = ExitStack()
         self._idle_readers: deque[sqlite3.Connection] = deque()
-        self._look_at_log_at = 0.0
 
     def connect(self) -> None:
         """For the writing thread, before anything else."""
@@ -34,19 +36,24 @@ class OpenFile(Threads):
             missing = "its folder does not exist" if self._create else "no such file"
             raise StoreError(f"{self._path}: {missing}")
         with self.translating_errors():
+            use = using(self._path, self._connections, create=self._create)
+            self._use = self._connections.enter_context(use)
+            self._raw = self._connections.enter_context(self._use.borrowing(self._path))
             self.writer = self._new_connection()
             version = self._version()
             if self._create:
                 # Each time, since a backup made with VACUUM INTO is not in this mode.
                 insist(self.writer, "PRAGMA journal_mode = WAL")
+                mode = self._path.stat().st_mode & 0o666
+                self._folder.mkdir(mode | (mode & 0o444) >> 2, exist_ok=True)
             # A thousand streams write the same thousand pages again and again.
             self.writer.execute("PRAGMA cache_size = -16000")
-            self.writer.execute("PRAGMA wal_autocheckpoint = 0")  # see `_checkpoint`
             self.writer.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
             if self._create and version < SCHEMA_VERSION:
-                self._migrate()
-            self.writer.execute("PRAGMA busy_timeout = 0")
-            self._checkpointer = self._new_connection()
+                self._migrate(version)
+            self._log = Log(self._path, self._folder, self.writer, own := self._new_connection())
+            for connection in self.writer, own:
+                connection.execute("PRAGMA busy_timeout = 0")
             self._idle_readers += (self._new_connection() for _ in range(READERS))
             if not self._create and version == 1:
                 for reader in self._idle_readers:
@@ -54,10 +61,13 @@ class OpenFile(Threads):
             if not self._create and version < 3:
                 for connection in *self._idle_readers, self.writer:
                     connection.execute(SQL["without_clocks"])
+            if self.writer.execute("PRAGMA journal_mode").fetchall() == [("wal",)]:
+                self._mark_in_use()
 
     @contextmanager
     def reading_transaction(self) -> Iterator[sqlite3.Connection]:
-        reader = self._idle_readers.pop()  # the last one used has the warmest cache
+        with self._log.new_reads:
+            reader = self._idle_readers.pop()  # the last one used has the warmest cache
         try:
             with self.translating_errors(), reader:
                 insist(reader, "BEGIN")
@@ -67,16 +77,38 @@ class OpenFile(Threads):
 
     @contextmanager
     def writing_transaction(self) -> Iterator[sqlite3.Connection]:
-        with self.translating_errors():
-            if self._log_is_long():
-                self._checkpoint()
-            with self._write_lock():
+        with self.translating_errors(), sole_writer(self._raw):
+            self._log.keep_short()
+            with write_lock(self.writer):
                 yield self.writer
 
     def data_version(self) -> int:
         """This number moves only when some connection other than the writer commits."""
         with self.translating_errors():
-            return self.writer.execute("PRAGMA data_version").fetchone()[0]
+            return self._pragma("data_version")
+
+    def begin_wiping(self) -> Pages | None:
+        """For the writing thread. Afterwards deleted rows are only in these pages' residue."""
+        with self.translating_errors(), sole_writer(self._raw), self._log.alone():
+            # The kinds of page could not be told apart in such a file.
+            if is_odd := self._pragma("auto_vacuum") or self._pragma("page_count") >= MOST_PAGES:
+                insist(self.writer, "VACUUM")
+            self._empty_log()
+            return None if is_odd else Pages(self._raw, self._pragma("page_size"))
+
+    def find_residue(self, pages: Pages) -> list[int]:
+        """For a reading thread, since it takes long."""
+        with self.translating_errors():
+            return pages.with_residue()
+
+    def wipe_residue(self, pages: Pages, offsets: list[int]) -> None:
+        """For the writing thread. Others may have put such a page into the log since, as it was."""
+        with self.translating_errors(), sole_writer(self._raw), self._log.alone():
+            while offsets:
+                self._empty_log()
+                if offsets := pages.wipe(offsets):
+                    os.fsync(self._raw.fileno())
+                    self._log.touch()
 
     @contextmanager
     def translating_errors(self) -> Iterator[None]:
@@ -84,32 +116,26 @@ class OpenFile(Threads):
             yield
         except sqlite3.Error as error:
             raise StoreError(f"{self._path}: {error}") from error
+        except OSError as error:
+            raise StoreError(f"{error.filename or self._path}: {error.strerror}") from error
+
+    def _mark_in_use(self) -> None:
+        """Last, so that it is undone first: the last connection to close then deletes the log."""
+        for suffix, (start, length) in IN_USE.items():
+            file = self._connections.enter_context(
+                self._use.borrowing(Path(f"{self._path}{suffix}"))
+            )
+            self._connections.enter_context(marked_in_use(file, start, length))
 
     def _disconnect(self) -> None:
         self._connections.close()
 
-    @contextmanager
-    def _write_lock(self) -> Iterator[None]:
-        with self.writer:
-            insist(self.writer, "BEGIN IMMEDIATE")
-            yield
+    def _empty_log(self) -> None:
+        if not self._log.empty():
+            raise StoreError(f"{self._path}: {STILL_IN_LOG}")
 
-    def _log_is_long(self) -> bool:
-        """Its file is cut back to `LOG_BYTES` whenever the log starts over."""
-        if (now := time.monotonic()) >= self._look_at_log_at:
-            self._look_at_log_at = now + LOOK_AT_LOG_MS / 1000
-            with suppress(OSError):
-                return Path(f"{self._path}-wal").stat().st_size > LOG_BYTES
-        return False
-
-    def _checkpoint(self) -> None:
-        """Under the write lock, which SQLite's automatic checkpoints do not take.
-
-        Up to 3.51.2, a commit that starts the log over just as another process begins a checkpoint
-        can be lost, and the file corrupted: https://sqlite.org/wal.html#walresetbug
-        """
-        with self._write_lock(), suppress(sqlite3.OperationalError):  # the log keeps all meanwhile
-            self._checkpointer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+    def _pragma(self, name: str) -> int:
+        return self.writer.execute(f"PRAGMA {name}").fetchone()[0]
 
     def _new_connection(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -122,6 +148,8 @@ class OpenFile(Threads):
         self._connections.callback(connection.close)
         insist(connection, "PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync stops at the drive's cache
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `Log`
         return connection
 
     def _version(self) -> int:
@@ -133,17 +161,31 @@ class OpenFile(Threads):
             return 0
         if owner != APPLICATION_ID:
             raise StoreError(f"{self._path} is not a Turnproof store")
-        check_version(str(self._path), version, SCHEMA_VERSION)
+        check_version(str(self._path), version)
         return version
 
-    def _migrate(self) -> None:
-        with self._write_lock():
-            for version in range(self._version(), SCHEMA_VERSION):  # another may have been quicker
+    def _migrate(self, version: int) -> None:
+        if version:
+            with write_lock(self.writer):
+                version = self._older_version()
+        if 0 < version < SCHEMA_VERSION:  # it was written without `secure_delete`
+            insist(self.writer, "VACUUM")
+        with write_lock(self.writer):
+            for older in range(self._older_version(), SCHEMA_VERSION):
                 # Not `executescript`, which would commit first.
-                for statement in _statements_in(SQL[f"schema_{version + 1}"]):
+                for statement in _statements_in(SQL[f"schema_{older + 1}"]):
                     self.writer.execute(statement)
             self.writer.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self.writer.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    def _older_version(self) -> int:
+        """Under the write lock, since another process may have been quicker."""
+        if 0 < (version := self._version()) < SCHEMA_VERSION:
+            tx = SQLiteTransaction(self.writer, partial(Clock().now_ms, writes=False))
+            if version < 3:
+                tx.now_ms = wall_clock_ms()
+            expect_no_worker(str(self._path), tx, self._folder)
+        return version
 
 
 def _statements_in(script: str) -> Iterator[str]:
@@ -152,21 +194,3 @@ def _statements_in(script: str) -> Iterator[str]:
         if sqlite3.complete_statement(statement := statement + line):
             yield statement
             statement = ""
-
-
-def insist(connection: sqlite3.Connection, statement: str) -> None:
-    """Wait for the file's lock by asking often.
-
-    SQLite's own wait backs off, so busy processes would starve one until its lease ended. And when
-    two processes race to enter WAL mode, it fails one at once.
-    """
-    give_up_at = time.monotonic() + BUSY_TIMEOUT_MS / 1000
-    while True:
-        try:
-            connection.execute(statement).fetchall()
-            return
-        except sqlite3.OperationalError as error:
-            busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-            if not busy or time.monotonic() > give_up_at:
-                raise
-            time.sleep(0.001)

@@ -84,29 +84,7 @@ CREATE TABLE chunks (
     PRIMARY KEY (turn, part, shared)
 );
 
--- Workers of schema 1 that are still running, and anybody's own queries, find `frames` as it was.
--- Joins, because SQLite would read all of a UNION for one of their queries.
 ALTER TABLE frames RENAME TO other_frames;
-CREATE VIEW frames AS
-SELECT turns.id AS turn, coalesce(other.seq, json_extract(chunk.value, '$[0]')) AS seq,
-       coalesce(kind, 'text') AS kind,
-       coalesce(text, CAST(json_extract(chunk.value, '$[3]') AS BLOB)) AS text,
-       coalesce(keep, 0) AS keep, status, reason
-FROM turns CROSS JOIN json_each('[false, true]') AS packed
-LEFT JOIN other_frames AS other ON NOT packed.value AND other.turn = turns.id
-LEFT JOIN chunks ON packed.value AND chunks.turn = turns.id
-LEFT JOIN json_each('[' || chunks.steps || ']') AS chunk
-WHERE coalesce(other.turn, chunks.turn) IS NOT NULL;
-
-CREATE TRIGGER add_frame INSTEAD OF INSERT ON frames BEGIN
-    INSERT INTO other_frames
-    VALUES (new.turn, new.seq, new.kind, new.text, new.keep, new.status, new.reason);
-END;
-
-CREATE TRIGGER delete_frame INSTEAD OF DELETE ON frames BEGIN
-    DELETE FROM other_frames WHERE turn = old.turn AND seq = old.seq;
-    DELETE FROM chunks WHERE turn = old.turn AND part = old.seq / 16;
-END;
 
 CREATE TABLE extras (
     turn TEXT NOT NULL,
@@ -122,17 +100,7 @@ CREATE TRIGGER delete_extras AFTER DELETE ON turns BEGIN
 END;
 
 -- name: schema_3
--- For listing.py. Expressions and triggers need no column, so they also cover what older workers
--- write. None is of a column that a chunk changes.
-CREATE INDEX turns_by_status ON turns ({status}, {turn_order});
-CREATE INDEX turns_in_doubt ON turns ({turn_order}) WHERE {has_unknown_call};
-CREATE INDEX endings_in_period_5 ON turns ({status}, substr(id, 1, 5), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-CREATE INDEX endings_in_period_7 ON turns ({status}, substr(id, 1, 7), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-CREATE INDEX endings_in_period_9 ON turns ({status}, substr(id, 1, 9), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-
+-- For listing.py. Its indexes on `turns` are now those of schema 4.
 CREATE TABLE latest_turns (
     conversation BLOB PRIMARY KEY,
     position INTEGER NOT NULL,
@@ -162,6 +130,54 @@ CREATE TABLE clocks (
     uptime_ms INTEGER NOT NULL,
     wall_ms INTEGER NOT NULL,
     ahead_ms INTEGER NOT NULL
+) WITHOUT ROWID;
+
+-- name: schema_4
+-- An older release cannot write here, since its rows are too short.
+DROP INDEX IF EXISTS turns_by_status;
+DROP INDEX IF EXISTS turns_in_doubt;
+DROP INDEX IF EXISTS endings_in_period_5;
+DROP INDEX IF EXISTS endings_in_period_7;
+DROP INDEX IF EXISTS endings_in_period_9;
+DROP VIEW IF EXISTS frames;
+ALTER TABLE turns ADD state TEXT NOT NULL DEFAULT '';
+ALTER TABLE turns ADD status TEXT NOT NULL DEFAULT '';
+ALTER TABLE turns ADD reason TEXT NOT NULL DEFAULT '';
+ALTER TABLE turns ADD started INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD owes_outcome INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD in_doubt INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD message_size INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD file_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD server INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD deleted INTEGER NOT NULL DEFAULT 0;
+{fill_schema_4}
+{schema_4_indexes}
+
+-- For anybody's own queries. Joins, because SQLite would read all of a UNION.
+CREATE VIEW frames AS
+SELECT turns.id AS turn, coalesce(other.seq, json_extract(chunk.value, '$[0]')) AS seq,
+       coalesce(kind, 'text') AS kind,
+       coalesce(text, CAST(json_extract(chunk.value, '$[3]') AS BLOB)) AS text,
+       coalesce(keep, 0) AS keep, other.status, other.reason
+FROM turns CROSS JOIN json_each('[false, true]') AS packed
+LEFT JOIN other_frames AS other ON NOT packed.value AND other.turn = turns.id
+LEFT JOIN chunks ON packed.value AND chunks.turn = turns.id
+LEFT JOIN json_each('[' || chunks.steps || ']') AS chunk
+WHERE coalesce(other.turn, chunks.turn) IS NOT NULL;
+
+CREATE TABLE tombstones (
+    conversation BLOB NOT NULL,
+    key BLOB NOT NULL,
+    expires_at_ms INTEGER NOT NULL,
+    PRIMARY KEY (conversation, key)
+) WITHOUT ROWID;
+CREATE INDEX tombstones_by_age ON tombstones (expires_at_ms);
+
+CREATE TABLE cut_tools (
+    worker TEXT NOT NULL,
+    turn TEXT NOT NULL,
+    conversation BLOB NOT NULL,
+    PRIMARY KEY (worker, turn)
 ) WITHOUT ROWID;
 
 -- name: without_clocks
@@ -236,18 +252,29 @@ DELETE FROM other_frames WHERE turn IN (?list);
 SELECT * FROM turns INDEXED BY unended_turns
 WHERE conversation = ? AND ended_at_ms IS NULL ORDER BY position LIMIT ?;
 
--- The parts of listing.sql that are SQLite's own.
+-- The parts of the shared statements that are SQLite's own.
 
--- name: status
--- Every release begins a record with {"version":1,"state":". JSON functions would be slower, and
+-- name: no_bytes
+x''
+
+-- name: unless_locked
+
+-- name: transcript_size
+length(transcript)
+
+-- name: state_in_json
+substr(record, 23, instr(substr(record, 23), '"') - 1)
+
+-- name: status_in_json
+-- Version 1 begins a record with {"version":1,"state":". JSON functions would be slower, and
 -- would raise on a damaged record.
 (CASE WHEN running THEN 'running' WHEN instr(record, '"on_hold":true') THEN 'on_hold'
- ELSE substr(record, 23, instr(substr(record, 23), '"') - 1) END)
+ ELSE {state_in_json} END)
 
--- name: reason
-json_extract(record, '$.reason')
+-- name: reason_in_json
+CASE WHEN json_valid(record) THEN coalesce(json_extract(record, '$.reason'), '') ELSE '' END
 
--- name: has_unknown_call
+-- name: is_in_doubt_in_json
 instr(transcript, '"status":"unknown"') > 0
 
 -- name: turn_order

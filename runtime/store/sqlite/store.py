@@ -30,7 +30,8 @@ class SQLiteStore(Store):
         self._create, self._clock = create, Clock()
 
     async def open(self) -> None:
-        self._file = file = OpenFile(self.path, create=self._create)
+        self._file = file = OpenFile(self.path, self.presence_folder, create=self._create)
+        self._wiping, self._wipes_begun, self._last_wipe = asyncio.Lock(), 0, 0
         try:
             await _run(file.writing, file.connect)
         except asyncio.CancelledError:
@@ -50,6 +51,17 @@ class SQLiteStore(Store):
     def read(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         file = self._file
         return _run(file.reading, self._transact, file.reading_transaction(), work, False)
+
+    async def wipe_deleted(self) -> None:
+        file, begun_before = self._file, self._wipes_begun
+        async with self._wiping:
+            if self._last_wipe > begun_before:  # it reads the whole file, so deletions share one
+                return
+            self._wipes_begun += 1
+            if pages := await _run(file.writing, file.begin_wiping):
+                offsets = await _run(file.reading, file.find_residue, pages)
+                await _run(file.writing, file.wipe_residue, pages, offsets)
+            self._last_wipe = self._wipes_begun
 
     async def changes(self) -> AsyncIterator[None]:
         file, seen, quiet_polls = self._file, None, 0

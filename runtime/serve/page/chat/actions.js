@@ -14,8 +14,9 @@ const entry = (chat, kind, about, url, body) => ({
 
 export const routeOf = (chat) => `api/chat/${encodeURIComponent(chat)}`;
 
-export function message(chat, parts, id = newId()) {
-  const body = { trigger: "submit-message", message: { id, role: "user", parts } };
+// By the last message that it has seen, the server can tell if its chat has been deleted since.
+export function message(chat, parts, id = newId(), lastSeenId = undefined) {
+  const body = { trigger: "submit-message", lastSeenId, message: { id, role: "user", parts } };
   return entry(chat, "message", [id], "api/chat", body);
 }
 
@@ -32,9 +33,10 @@ export function retry(chat, reply, question) {
   return entry(chat, "retry", [question], "api/chat?rewind=false", body);
 }
 
-export function stop(chat, messages) {
+// With how far each reply had been read, since a recovery may replace its text before this arrives.
+export function stop(chat, messages, read = {}) {
   const query = new URLSearchParams(messages.map((id) => ["message", id]));
-  return entry(chat, "stop", messages, `${routeOf(chat)}/cancel?${query}`);
+  return entry(chat, "stop", messages, `${routeOf(chat)}/cancel?${query}`, { read });
 }
 
 // The first page kept one request for each chat in sessionStorage, as {url, body}.

@@ -54,6 +54,12 @@ export class Conversation {
     return [...ids];
   }
 
+  get lastSeenId() {
+    return (this.messages.at(-1) ?? this.pending.find(({ kind, refusal }) => kind === "message" && !refusal))?.id;
+  }
+
+  howFarRead = (ids) => Object.fromEntries(ids.map((id) => [id, this.get(id)?.seq]));
+
   noteSent(entry) {
     if (entry.chat !== this.id || this.#shows(entry)) return;
     this.#sent = [...this.#sent.filter((other) => other.id !== entry.id), { ...entry, isSent: true }];

@@ -9,9 +9,10 @@ import { backoffMs, Failure, request } from "./server.js";
 import { attempt, Storage } from "./storage.js";
 
 const LONGEST_PAUSE_MS = 10_000;
+const STOP_AGAIN_MS = 200; // a server that is back must hear it before its recovery gets far
 const STEP_IN_AFTER_MS = 2_000; // for another tab, which may have been closed
 const STOPPED = "You stopped it.";
-const TOO_MANY = 429;
+const [DELETED, TOO_MANY] = [410, 429];
 
 const startsATurn = ({ kind }) => kind === "message" || kind === "retry";
 
@@ -68,12 +69,12 @@ export class Outbox {
 
   // What waits here about these messages is held back. It may have arrived all the same, with only
   // its answer lost, so the server is told too.
-  stop(chat, messages) {
+  stop(chat, messages, read) {
     for (const entry of this.of(chat)) {
       if (entry.refusal || entry.kind === "stop" || !messages.includes(entry.about[0])) continue;
       this.#write(entry, entry.kind === "message" ? { ...entry, refusal: STOPPED } : null);
     }
-    this.add(actions.stop(chat, messages));
+    this.add(actions.stop(chat, messages, read));
   }
 
   sendAll() {
@@ -102,7 +103,8 @@ export class Outbox {
     lane.trouble = (await this.#sendInOrder(chat))?.message ?? "";
     lane.isBusy = false;
     lane.failures = lane.trouble ? lane.failures + 1 : 0;
-    const pauseMs = backoffMs(lane.failures, LONGEST_PAUSE_MS);
+    const isStopping = this.of(chat).some(({ kind, refusal }) => kind === "stop" && !refusal);
+    const pauseMs = isStopping ? STOP_AGAIN_MS : backoffMs(lane.failures, LONGEST_PAUSE_MS);
     lane.timer = lane.trouble ? setTimeout(() => this.#send(chat), pauseMs) : null;
     this.#onChange();
   }
@@ -119,7 +121,8 @@ export class Outbox {
         this.onSent(entry);
         await this.#write(entry, null, entry);
       } catch (failure) {
-        if (failure.isFinal) await this.#refuse(entry, failure.message);
+        if (failure.status === DELETED) await this.#write(entry, null);
+        else if (failure.isFinal) await this.#refuse(entry, failure.message);
         else if (failure.status === TOO_MANY && startsATurn(entry)) full = failure;
         else return failure;
       }

@@ -23,12 +23,7 @@ class Presence:
                 lost.close()
 
     def has_died(self, worker: str) -> bool:
-        """False also for a worker that has no file here: it may be on another host."""
-        try:
-            with closing(_lock(self._folder / worker, "rw")):
-                return True
-        except sqlite3.Error:
-            return False
+        return has_died(self._folder, worker)
 
     def forget(self, worker: str) -> None:
         with suppress(OSError):
@@ -41,13 +36,30 @@ class Presence:
             self.forget(self._worker)
 
     def _hold(self) -> sqlite3.Connection:
-        self._folder.mkdir(exist_ok=True)
-        return _lock(self._folder / self._worker, "rwc")
+        self._folder.mkdir(0o700, exist_ok=True)
+        return lock(created(self._folder / self._worker))
 
 
-def _lock(file: Path, mode: str) -> sqlite3.Connection:
+def has_died(folder: Path, worker: str) -> bool:
+    """False also for a worker that has no file here: it may be on another host."""
+    try:
+        with closing(lock(folder / worker)):
+            return True
+    except sqlite3.Error:
+        return False
+
+
+def created(file: Path) -> Path:
+    """For whoever may use its folder. One that exists is not opened, which would drop its lock."""
+    with suppress(FileExistsError):
+        file.touch(file.parent.stat().st_mode & 0o666, exist_ok=False)
+    return file
+
+
+def lock(file: Path, wait_ms: int = 0) -> sqlite3.Connection:
+    """It is held until the connection is closed."""
     connection = sqlite3.connect(
-        f"{file.as_uri()}?mode={mode}", uri=True, timeout=0, check_same_thread=False
+        f"{file.as_uri()}?mode=rw", uri=True, timeout=wait_ms / 1000, check_same_thread=False
     )
     try:
         connection.execute("PRAGMA journal_mode = OFF")
