@@ -20,9 +20,9 @@ from typing import Any
 
 from support import print_table
 
+from turnproof.checker.checking import TIMEOUT_MS
 from turnproof.model import Design, DesignError
 from turnproof.properties import check
-from turnproof.properties.checking import TIMEOUT_MS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))  # ahead of this file
 

@@ -15,19 +15,14 @@ from pathlib import Path
 RUNS = 3
 EXPLORE = """
 import sys
+from turnproof.checker.checking import MAX_STATES, whole_graph
 from turnproof.properties import load_design
-from turnproof.properties.checking import collector_paused, rules_of
 from turnproof.properties.explorer.bounds import exported_bounds
-from turnproof.properties.explorer.compiled import Compiled
-from turnproof.properties.explorer.graph import Explorer
-from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.subject import DesignSubject
 
 design = load_design(sys.argv[1])
-rules = rules_of(design)
-with collector_paused():
-    explorer = Explorer(design, rules, compiled=Compiled(Extraction(design, rules)))
-    run = explorer.explore(exported_bounds(design))
-print(len(run.nodes), "states, stored")
+subject = DesignSubject(design, [exported_bounds(design)])
+print(len(whole_graph(subject, subject.models[0], MAX_STATES).states), "states, stored")
 """
 
 

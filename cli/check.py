@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
-from ..model import Design
-from ..properties import checking
-from ..properties.loading import load
+from ..checker.checking import Check, collector_paused
+from ..properties.checking import subject_of
 from ..properties.policy.consequences import consequences_of, outcome_of
+from ..properties.subject import DesignSubject
 from ..review import ci
 from .designs import EXIT_STATUS, max_states_option, timeout_option, working
 from .exits import BadInput
@@ -54,20 +54,19 @@ def check(
     a function without arguments that gives either; none of its callbacks or conditions run.
     """
     started_s = time.monotonic()
-    with working() as progress, checking.collector_paused():
-        design = load(name)
-        turns = design if isinstance(design, Design) else None
+    with working() as progress, collector_paused():
+        subject = subject_of(name, deep=deep)
+        turns = subject.design if isinstance(subject, DesignSubject) else None
         if policy_file and not turns:
-            raise BadInput(f"--policy is for a design, and {design.name} is a plain machine")
+            raise BadInput(f"--policy is for a design, and {subject.name} is a plain machine")
         policy = read_policy(policy_file, turns.policy_type) if policy_file and turns else None
-        result = checking.check(
-            design,
-            deep=deep,
+        result = Check(
+            subject,
             max_states=max_states,
             timeout_ms=timeout_ms,
             progress=progress,
             fail_fast=fail_fast,
-        )
+        ).result
         left_ms = timeout_ms - round((time.monotonic() - started_s) * 1000)
         consequences = None
         if turns and policy:

@@ -6,10 +6,11 @@ from contextlib import contextmanager, redirect_stdout
 
 import click
 from rich.console import Console
+from rich.live import Live
 from rich.text import Text
 
+from ..checker.checking import MAX_STATES, TIMEOUT_MS
 from ..model import DesignError
-from ..properties.checking import MAX_STATES, TIMEOUT_MS
 from .exits import FINDING, NO_VERDICT, OK, BadInput
 
 EXIT_STATUS = {"holds": OK, "violated": FINDING, "unknown": NO_VERDICT}
@@ -33,9 +34,10 @@ timeout_option = click.option(
 @contextmanager
 def working() -> Iterator[Callable[[str], None]]:
     """Shows progress on a terminal, and turns a faulty design into a message."""
-    with Console(stderr=True).status("starting") as status:
+    # No thread redraws it, since a process that has one cannot safely fork to use a second core.
+    with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as line:
         try:
             with redirect_stdout(sys.stderr):  # a print in a design's file must not spoil --json
-                yield lambda doing: status.update(Text(doing))
+                yield lambda doing: line.update(Text(f"{doing} ..."), refresh=True)
         except DesignError as error:
             raise BadInput(str(error)) from error

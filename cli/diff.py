@@ -9,21 +9,17 @@ from typing import Any
 
 import click
 
-from ..properties.checking import Check
-from ..properties.loading import forget_imports, load
-from ..properties.plain.checking import Checked
-from ..properties.plain.subject import Plain
-from ..review.diagrams.changes import changes, plain_changes
+from ..checker.checking import Check
+from ..properties.checking import subject_of
+from ..properties.loading import forget_imports
 from ..review.diagrams.layout import CannotDraw, find_layout
 from ..review.diff.comparison import Diff
-from ..review.diff.plain import PlainDiff
-from ..review.drawing import Drawing
+from ..review.drawing import Drawing, view_of
 from ..review.folder import Folder
-from ..review.plain_drawing import PlainDrawing
 from .designs import EXIT_STATUS, max_states_option, timeout_option, working
 from .exits import BadInput
 
-Drawer = Callable[[], Drawing | PlainDrawing]
+Drawer = Callable[[], Drawing]
 
 
 @click.command()
@@ -50,7 +46,7 @@ def diff(old: str, new: str, as_json: bool, out: Path, **limits: Any) -> None:
     try:
         with working() as progress:
             folder.refuse_foreign([out.name])
-            found, drawing = _compare(old, new, progress=progress, **limits)
+            found, drawing = _compare(old, new, out.suffix == ".html", progress=progress, **limits)
         drawn = _draw(found, drawing, folder, out)
     except (CannotDraw, OSError) as error:
         raise BadInput(str(error)) from error
@@ -62,29 +58,24 @@ def diff(old: str, new: str, as_json: bool, out: Path, **limits: Any) -> None:
     sys.exit(EXIT_STATUS[found.outcome])
 
 
-def _compare(old: str, new: str, **how: Any) -> tuple[Diff | PlainDiff, Drawer]:
-    known = set(sys.modules)
-    if isinstance(one := load(old), Plain):
-        first = Checked(one, **how)
-        forget_imports(but=known)
-        if isinstance(other := load(new), Plain):
-            found = PlainDiff(first, second := Checked(other, **how))
-            return found, partial(PlainDrawing, second, found)
-    elif not isinstance(other := load(new), Plain):
-        before = None if one == other else Check(one, **how).result
-        after = Check(other, **how)
-        found = Diff(one, other, before or after.result, after.result)
-        return found, partial(Drawing, after, one, found)
-    raise BadInput(f"one of {old} and {new} is a design and the other a plain machine")
+def _compare(old: str, new: str, is_page: bool, **how: Any) -> tuple[Diff, Drawer]:
+    known, base = set(sys.modules), view_of(subject_of(old))
+    before = Check(base.subject, **how).result
+    forget_imports(but=known)
+    if (view := view_of(subject_of(new))).noun != base.noun:
+        raise BadInput(f"one of {old} and {new} is a design and the other a plain machine")
+    check = Check(view.subject, keep_graphs=is_page, **how)
+    found = Diff(base, view, before, check.result)
+    return found, partial(Drawing, check, base, found)
 
 
-def _draw(found: Diff | PlainDiff, drawing: Drawer, folder: Folder, out: Path) -> bool:
+def _draw(found: Diff, drawing: Drawer, folder: Folder, out: Path) -> bool:
     """The verdict stands without its picture."""
     try:
         if out.suffix == ".html":
             text = _page(drawing(), find_layout())
         else:
-            dot = (changes(found) if isinstance(found, Diff) else plain_changes(found)).source
+            dot = found.picture().source
             text = dot if out.suffix == ".dot" else find_layout()(dot)
         folder.save(out.name, text)
     except (CannotDraw, OSError) as error:
@@ -93,7 +84,7 @@ def _draw(found: Diff | PlainDiff, drawing: Drawer, folder: Folder, out: Path) -
     return True
 
 
-def _page(drawing: Drawing | PlainDrawing, layout: Callable[[str], str]) -> str:
+def _page(drawing: Drawing, layout: Callable[[str], str]) -> str:
     return drawing.page(cache(lambda name: layout(drawing.diagrams[name])))
 
 

@@ -6,16 +6,11 @@ from typing import Any
 
 import click
 
-from ..model import DEFAULT
-from ..properties.checking import Check
-from ..properties.lint import vet
-from ..properties.loading import load, load_design
-from ..properties.plain.checking import Checked
-from ..properties.plain.subject import Plain
+from ..checker.checking import Check
+from ..properties.checking import subject_of
 from ..review.diagrams.layout import CannotDraw, find_layout
-from ..review.drawing import Drawing
+from ..review.drawing import Drawing, view_of
 from ..review.folder import Folder
-from ..review.plain_drawing import PlainDrawing
 from .designs import max_states_option, timeout_option, working
 from .exits import FINDING, NO_VERDICT, OK, BadInput
 
@@ -32,7 +27,7 @@ from .exits import FINDING, NO_VERDICT, OK, BadInput
 @click.option(
     "--base",
     metavar="DESIGN",
-    help="The design that it came from, to mark its changes against.  [default: default]",
+    help="What it came from, to mark its changes against.  [default: default, for a design]",
 )
 @click.option("--check", "only_check", is_flag=True, help="Write nothing; exit 1 if it is stale.")
 @max_states_option
@@ -45,17 +40,15 @@ def draw(design: str, out: Path, base: str | None, only_check: bool, **limits: A
     folder = Folder(out)
     try:
         with working() as progress:
-            loaded = load(design)
+            subject, origin = subject_of(design), view_of(subject_of(base)) if base else None
+            if origin and origin.noun != view_of(subject).noun:
+                raise BadInput(
+                    f"one of {design} and {base} is a design and the other a plain machine"
+                )
             layout = None if only_check else find_layout()
             if layout:
                 folder.refuse_foreign(["README.md"])  # the likely clash, before the long wait
-            if isinstance(loaded, Plain):
-                if base:
-                    raise BadInput("--base is for a design; use `turnproof diff --out FILE.html`")
-                drawing = PlainDrawing(Checked(loaded, progress=progress, **limits))
-            else:
-                vet(origin := load_design(base or DEFAULT))
-                drawing = Drawing(Check(loaded, progress=progress, **limits), origin)
+            drawing = Drawing(Check(subject, progress=progress, keep_graphs=True, **limits), origin)
             progress("drawing")
             files = folder.write(drawing, layout) if layout else folder.stale(drawing)
     except (CannotDraw, OSError) as error:

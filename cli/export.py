@@ -1,16 +1,15 @@
 """`turnproof export`"""
 
+from operator import methodcaller
+
 import click
 
-from ..properties.loading import load
-from ..properties.plain.subject import Plain
-from ..review.export import plain
+from ..properties.checking import subject_of
+from ..review.drawing import view_of
 from ..review.export.graphml import graphml
-from ..review.export.promela import promela
-from ..review.export.smt2 import smt2
 from .designs import working
 
-FORMATS = {"graphml": graphml, "smt2": smt2, "promela": promela}
+FORMATS = {"graphml": graphml, "smt2": methodcaller("smt2"), "promela": methodcaller("promela")}
 
 
 @click.command()
@@ -29,8 +28,5 @@ def export(design: str, language: str) -> None:
     """
     with working() as progress:
         progress(f"exporting {design}")
-        if isinstance(loaded := load(design), Plain):
-            text = plain.FORMATS[language](loaded)
-        else:
-            text = FORMATS[language](loaded)
+        text = FORMATS[language](view_of(subject_of(design)))
     click.echo(text.encode())

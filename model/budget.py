@@ -5,7 +5,6 @@ on progress, so on its own it bounds nothing.
 """
 
 from dataclasses import replace
-from typing import Any
 
 from .events import Event
 from .policy import Policy
@@ -66,9 +65,12 @@ def charge_backoff(s: Step) -> None:
     s.turn.idle_ms += s.event.delay_ms
 
 
-def count_restart(s: Step[Any, Any]) -> None:
-    if s.event.name == "handover" and s.event.unasked:
-        s.turn.free_restarts += 1
+def is_unasked(s: Step) -> bool:
+    return s.event.unasked
+
+
+def count_restart(s: Step) -> None:
+    s.turn.free_restarts += 1
 
 
 def out_of_free_restarts(s: Step) -> bool:
@@ -76,7 +78,7 @@ def out_of_free_restarts(s: Step) -> bool:
 
 
 def too_many_ooms(s: Step) -> bool:
-    return s.turn.recoveries > 1 and s.turn.oom_attempts > s.policy.max_oom_retries
+    return (s.turn.recoveries > 1) & (s.turn.oom_attempts > s.policy.max_oom_retries)
 
 
 def too_much_work(s: Step) -> bool:
@@ -104,9 +106,11 @@ def affords_a_crash(suspect: Turn, policy: Policy, start_ms: int) -> bool:
     Nothing bounds how late a crash comes, so the attempt is given half of the idle time allowed.
     """
     crash_ms = start_ms + policy.no_progress_timeout_ms // 2
+    passes_one = False
     for progress in (suspect.progress, suspect.progress + 1):
         running = replace(suspect, started_at_ms=start_ms, progress=progress)
         crash = Step(running, running, Event("crash"), policy, crash_ms)
-        if any(passed(replace(crash, turn=charged(crash))) for passed in LIMITS):
-            return False
-    return True
+        crash.turn = charged(crash)
+        for passed in LIMITS:
+            passes_one = passes_one | passed(crash)  # with `or`, z3 would get a case for each
+    return not passes_one

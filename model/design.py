@@ -10,9 +10,10 @@ from .declaring import speaking, with_event, with_state
 from .events import CALL_EVENTS, EVENTS
 from .policy import Policy
 from .record import Turn
-from .table import DesignError, Table, Transition
+from .table import ANY, DesignError, Table, Transition
 from .vocabulary import OwnEvent, OwnState, Role, Vocabulary
 
+PHASES = ("prepare", "transitions", "finalize")
 UNNAMED = "default-edited"  # so that no journal credits the default with what an edit of it did
 
 
@@ -39,7 +40,7 @@ class Design:
             if count > 1:
                 raise DesignError(f"two transitions are named {name!r}")
         for table in self.tables:
-            for row in table.transitions:
+            for row in table.rows:
                 _validate(row, table, CALL_EVENTS if table is self.call else self.events)
 
     def __repr__(self) -> str:
@@ -51,7 +52,7 @@ class Design:
 
     @property
     def transitions(self) -> tuple[Transition, ...]:
-        return tuple(row for table in self.tables for row in table.transitions)
+        return tuple(row for table in self.tables for row in table.rows)
 
     @property
     def events(self) -> tuple[str, ...]:
@@ -121,7 +122,7 @@ class Design:
         rows = list(table.transitions)
         rivals = (i for i, row in enumerate(rows) if _compete(row, transition) and not row.refuses)
         rows.insert(next(rivals, len(rows)), transition)
-        return self._with_rows(table, rows)
+        return self._with_rows(table, rows, "transitions")
 
     def replace(self, name: str, /, **columns: Any) -> "Design":
         """Change some columns of a row, as in `replace("complete", when=my_guard)`."""
@@ -134,12 +135,13 @@ class Design:
         return self._swap(self.transition(name))
 
     def _swap(self, old: Transition, *new: Transition) -> "Design":
-        table = next(table for table in self.tables if old in table.transitions)
-        at = table.transitions.index(old)
-        return self._with_rows(table, (*table.transitions[:at], *new, *table.transitions[at + 1 :]))
+        table = next(table for table in self.tables if old in table.rows)
+        phase = next(each for each in PHASES if old in getattr(table, each))
+        at = (rows := getattr(table, phase)).index(old)
+        return self._with_rows(table, (*rows[:at], *new, *rows[at + 1 :]), phase)
 
-    def _with_rows(self, table: Table, rows: Iterable[Transition]) -> "Design":
-        return self._edit(**{table.name: replace(table, transitions=tuple(rows))})
+    def _with_rows(self, table: Table, rows: Iterable[Transition], phase: str) -> "Design":
+        return self._edit(**{table.name: replace(table, **{phase: tuple(rows)})})
 
     def _edit(self, **changes: Any) -> "Design":
         return replace(self, name=UNNAMED if self.name == "default" else self.name, **changes)
@@ -152,10 +154,15 @@ def _compete(one: Transition, other: Transition) -> bool:
 def _validate(row: Transition, table: Table, events: Collection[str]) -> None:
     if not row.on or not row.source:
         raise DesignError(f"{row.name}: a transition needs an event and a source")
+    wildcard = [ANY] if row in (*table.prepare, *table.finalize) else []
+    if wildcard and (row.dest or row.reason or row.refuses):
+        raise DesignError(f"{row.name}: a standing row has no dest or reason, and refuses nothing")
     for event in row.on:
-        _expect(event, events, f"{row.name}: there is no event")
+        _expect(event, [*events, *wildcard], f"{row.name}: there is no event")
     for state in (*row.source, row.dest or row.source[0]):
-        _expect(state, table.states, f"{row.name}: the {table.name} machine has no state")
+        _expect(
+            state, [*table.states, *wildcard], f"{row.name}: the {table.name} machine has no state"
+        )
     for function in (*row.when, *row.unless, *row.do):
         if not callable(function) or getattr(function, "__name__", "<lambda>") == "<lambda>":
             raise DesignError(

@@ -5,6 +5,10 @@ Work that must survive a crash is not an effect: it is the record's `duty`.
 
 from dataclasses import dataclass
 
+FRAME_KINDS = ("text", "status", "end", "step", "reset", "call", "part", "reset_parts")
+FRAME_KINDS += ("held", "release")
+ATTEMPT_KINDS = ("first", "retry", "continue")
+
 
 @dataclass(frozen=True, slots=True)
 class Frame:

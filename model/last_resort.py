@@ -11,8 +11,8 @@ from typing import NamedTuple
 from .call import CALL
 from .events import DESIGN_ERROR
 from .incident import INCIDENT, UNRESOLVED, report
-from .table import Step, Table, Transition
-from .turn import END, TURN, owe_nothing
+from .table import Table, Transition
+from .turn import END, TURN, owe_nothing, turn_has_ended
 from .vocabulary import Vocabulary
 
 
@@ -22,15 +22,11 @@ class Tables(NamedTuple):
     call: Table
 
 
-def turn_has_ended(s: Step) -> bool:
-    """A broken design can end a turn and leave its incident open. The ending keeps its reason."""
-    return s.turn.ended
-
-
 # fmt: off
 @cache
 def last_resort(words: Vocabulary) -> Tables:
     incident = (
+        # A broken design can end a turn and leave its incident open. The ending keeps its reason.
         Transition("leave_incident", on=DESIGN_ERROR, source=UNRESOLVED, when=turn_has_ended),
         Transition("abandon_incident", on=DESIGN_ERROR, source=UNRESOLVED, dest="failed",
                    reason="design_error", do=report),

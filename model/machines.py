@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from .batch import outlook
-from .budget import count_restart
 from .call import CALL
 from .design import Design
 from .effects import Effect, Frame
@@ -14,10 +13,9 @@ from .incident import INCIDENT
 from .last_resort import Tables, last_resort
 from .policy import Policy
 from .record import Call, Turn
-from .reply import drop_old_parts, finished_attempt
 from .table import CallStep, Refused, Step
 from .turn import TURN
-from .watch import keep_watch, next_to_expire, shortest_timeout_ms
+from .watch import next_to_expire, shortest_timeout_ms
 
 TurnT = TypeVar("TurnT", bound=Turn)
 
@@ -74,7 +72,8 @@ def fire_turn(s: Step[TurnT, Any], design: Design | Tables) -> Step[TurnT, Any]:
     name, before = s.event.name, s.before
     if not design.turn.listens(s.turn, name):
         raise Refused(f"a turn in state {s.turn.state} takes no {name}")
-    s.before = shown = finished_attempt(s) if name == "finish" else before
+    design.turn.run_standing("prepare", s)
+    s.before = shown = before if s.seen_as is None else s.seen_as
     try:
         if design.incident.listens(s.turn, name):
             design.incident.fire(s, name)
@@ -82,12 +81,7 @@ def fire_turn(s: Step[TurnT, Any], design: Design | Tables) -> Step[TurnT, Any]:
     finally:
         if s.before is shown:  # else an update has replaced it, which the checker must see
             s.before = before
-    if shown is not before and s.turn.state == "completed":
-        s.turn.has_text = True  # as the guards were told, and as any completed turn has
-    # In no row, so that they hold whatever updates a design has given its own rows.
-    count_restart(s)
-    drop_old_parts(s)
-    keep_watch(s)
+    design.turn.run_standing("finalize", s)
     return s
 
 

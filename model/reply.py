@@ -1,9 +1,7 @@
 """Guards and updates about the reply's text, which both machines use."""
 
-from typing import Any
-
 from .effects import CallModel, Frame
-from .table import Step, TurnT
+from .table import Step
 
 
 def has_answer(s: Step) -> bool:
@@ -12,20 +10,21 @@ def has_answer(s: Step) -> bool:
     return attempt.state == "streaming" or (attempt.state == "open" and attempt.kind == "continue")
 
 
-def finished_attempt(s: Step[TurnT, Any]) -> TurnT:
-    """What guards see as `s.before` on a `finish`.
-
-    A second try that brings nothing, after a step with text, counts as a continuation of that text
-    with nothing to add: more tries would bring the same. No guard has to know, so the two machines
-    agree even if a design has given one of them a test of its own for an answer.
-    """
+def is_empty_second_try(s: Step) -> bool:
+    """It brings nothing, after a step with text. More tries would bring the same."""
     attempt = s.before
-    if attempt.state != "open" or not s.event.earlier_text:
-        return attempt
-    if attempt.kind == "retry" and not attempt.has_text:
-        attempt = attempt.copy()
-        attempt.kind, attempt.has_text = "continue", True
-    return attempt
+    is_retry = attempt.state == "open" and s.event.earlier_text and attempt.kind == "retry"
+    return is_retry and not attempt.has_text
+
+
+def see_as_continuation(s: Step) -> None:
+    """No guard has to know, so the machines agree even if one has its own test for an answer."""
+    s.seen_as = attempt = s.before.copy()
+    attempt.kind, attempt.has_text = "continue", True
+
+
+def count_earlier_text(s: Step) -> None:
+    s.turn.has_text = True
 
 
 def can_continue(s: Step) -> bool:
@@ -80,11 +79,23 @@ def append_part(s: Step) -> None:
     s.effects.append(Frame("part", text=s.event.text))
 
 
-def drop_old_parts(s: Step[Any, Any]) -> None:
-    """A model call starts without an abandoned attempt's parts, unless it continues that one."""
-    for at, effect in enumerate(s.effects):
-        if type(effect) is Frame and effect.kind in ("step", "end"):
-            s.turn.has_parts = False  # they stay
-        elif type(effect) is CallModel and effect.kind != "continue" and s.turn.has_parts:
-            s.turn.has_parts = False
-            s.effects.insert(at, Frame("reset_parts"))
+def closes_a_step(s: Step) -> bool:
+    return any(isinstance(each, Frame) and each.kind in ("step", "end") for each in s.effects)
+
+
+def calls_afresh(s: Step) -> bool:
+    return any(isinstance(each, CallModel) and each.kind != "continue" for each in s.effects)
+
+
+def has_parts(s: Step) -> bool:
+    return s.turn.has_parts
+
+
+def forget_parts(s: Step) -> None:
+    s.turn.has_parts = False
+
+
+def reset_parts(s: Step) -> None:
+    """A model call starts without the parts of an attempt that was abandoned."""
+    calls = [at for at, each in enumerate(s.effects) if isinstance(each, CallModel)]
+    s.effects.insert(min(calls, default=0), Frame("reset_parts"))

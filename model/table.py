@@ -13,6 +13,8 @@ from .events import Event
 from .policy import Policy
 from .record import Call, Turn
 
+ANY = "*"  # as the event or the source of a standing row
+
 T = TypeVar("T")
 if TYPE_CHECKING:  # defaults for type variables arrive in Python 3.13
     import typing_extensions
@@ -64,6 +66,8 @@ class Step(Generic[TurnT, PolicyT]):
     effects: list[Effect] = field(default_factory=list)
     signals: list[str] = field(default_factory=list)
     call_steps: list[CallStep] = field(default_factory=list)
+    seen_as: TurnT | None = None
+    """What the machines' rows get as `before`, if a row of `prepare` has said so."""
 
     @property
     def record(self) -> TurnT:
@@ -109,6 +113,15 @@ class Transition:
         """A copy with some columns changed."""
         return Transition(**{f.name: getattr(self, f.name) for f in fields(self)} | changes)
 
+    def allows(self, s: Any) -> bool:
+        for guard in self.when:
+            if not truth_of(guard, s, "guard"):
+                return False
+        for guard in self.unless:  # noqa: SIM110  # a generator would slow every token
+            if truth_of(guard, s, "guard"):
+                return False
+        return True
+
     @property
     def refuses(self) -> bool:
         return refuse in self.do
@@ -130,6 +143,27 @@ class Table:
     main_path: tuple[str, ...]  # what diagrams draw straight and bold
     transitions: tuple[Transition, ...]
     captions: tuple[tuple[str, str], ...] = ()  # what diagrams say of a design's own states
+    prepare: tuple[Transition, ...] = ()
+    finalize: tuple[Transition, ...] = ()
+    """Standing rows, for before and after whichever transition is taken, so that they hold for a
+    design's own too. Each that applies is run. None moves the machine, or is journalled."""
+
+    @property
+    def rows(self) -> tuple[Transition, ...]:
+        return (*self.prepare, *self.transitions, *self.finalize)
+
+    def run_standing(self, phase: str, s: Step[Any, Any]) -> None:
+        key = phase, getattr(s.turn, self.attribute), s.event.name
+        if (rows := self._standing.get(key)) is None:
+            rows = self._standing[key] = [
+                row
+                for row in getattr(self, phase)
+                if {key[1], ANY} & {*row.source} and {key[2], ANY} & {*row.on}
+            ]
+        for row in rows:
+            if row.allows(s):
+                for update in row.do:
+                    update(s)
 
     def listens(self, record: Turn | Call, event: str) -> bool:
         return (getattr(record, self.attribute), event) in self._heard
@@ -139,6 +173,10 @@ class Table:
         if not self._machine.events[event].trigger(s.record, s):
             state = getattr(s.record, self.attribute)
             raise Refused(f"no guard lets the {self.name} take {event} in state {state}")
+
+    @cached_property
+    def _standing(self) -> dict[tuple[str, str, str], list[Transition]]:
+        return {}
 
     @cached_property
     def _heard(self) -> set[tuple[str, str]]:
@@ -169,12 +207,8 @@ class _Row(transitions.Transition):
 
     def fires(self, record: Turn | Call, attribute: str, s: Step | CallStep) -> bool:
         row = self._row
-        for guard in row.when:
-            if not truth_of(guard, s, "guard"):
-                return False
-        for guard in row.unless:
-            if truth_of(guard, s, "guard"):
-                return False
+        if not row.allows(s):
+            return False
         if row.dest:
             setattr(record, attribute, row.dest)
         s.effects.append(self._fired)

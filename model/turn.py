@@ -19,7 +19,7 @@ from .batch import (
     show_inherited,
     start_calls,
 )
-from .budget import affords_a_crash, is_suspect, out_of_free_restarts
+from .budget import affords_a_crash, count_restart, is_suspect, is_unasked, out_of_free_restarts
 from .effects import CallModel, Frame, StopModel
 from .events import DECISIONS, DUTY_ANSWERED_BY, FENCED, FOR_ONE_CALL, HOLDS, RESULTS, VERDICTS
 from .incident import CAUSES
@@ -27,18 +27,37 @@ from .outage import charge_probe, forget_hold, held_too_long, may_hold, put_on_h
 from .reply import (
     append_part,
     append_text,
+    calls_afresh,
     can_continue,
     choose_continue,
     choose_first,
     choose_retry,
+    closes_a_step,
+    count_earlier_text,
+    forget_parts,
     has_answer,
+    has_parts,
+    is_empty_second_try,
     old_text_shown,
+    reset_parts,
     reset_text,
     restore_text,
+    see_as_continuation,
 )
-from .table import Step, Table, Transition, refuse
+from .table import ANY, Step, Table, Transition, refuse
 from .vocabulary import ANSWERING, ENDINGS, IDLE, RUNNING, UNENDED
-from .watch import approval_is_late, expires_early, notice_owed, settle_notice
+from .watch import (
+    approval_is_late,
+    expires_early,
+    has_timeout,
+    notice_owed,
+    owe_expiry,
+    owe_notice,
+    owes_expiry,
+    settle_notice,
+    start_timeout,
+    was_waiting,
+)
 
 STREAM = ("open", "streaming")
 
@@ -65,6 +84,10 @@ def suspects_would_meet(s: Step) -> bool:
 def newer_can_queue(s: Step) -> bool:
     """Whoever writes on instead of deciding has moved on, and would queue for ever."""
     return s.event.if_waiting
+
+
+def turn_has_ended(s: Step) -> bool:
+    return s.turn.ended
 
 
 def budget_exhausted(s: Step) -> bool:
@@ -240,6 +263,28 @@ TURN = Table(
         Transition("supersede", on="supersede", source=UNENDED, dest="superseded",
                    reason="conversation_changed", do=(note_successor, *END)),
         Transition("deliver_outcome", on="outcome_delivered", source=ENDINGS, do=owe_nothing),
+    ),
+    prepare=(
+        Transition("continue_earlier_text", on="finish", source="open",
+                   when=is_empty_second_try, do=see_as_continuation),
+    ),
+    finalize=(
+        Transition("keep_earlier_text", on="finish", source="completed",
+                   when=is_empty_second_try, do=count_earlier_text),
+        Transition("count_free_restart", on="handover", source=ANY,
+                   when=is_unasked, do=count_restart),
+        Transition("keep_parts", on=ANY, source=ANY, when=closes_a_step, do=forget_parts),
+        Transition("drop_old_parts", on=ANY, source=ANY,
+                   when=(calls_afresh, has_parts), do=(reset_parts, forget_parts)),
+
+        # An approval's timeout runs from the model's request. If a notice is owed, it runs from
+        # when the turn comes to wait, since nobody is told before then.
+        Transition("watch_batch", on="call_tools", source=ANY,
+                   unless=turn_has_ended, do=(owe_notice, start_timeout)),
+        Transition("restart_timeout", on=ANY, source="waiting",
+                   when=(has_timeout, notice_owed), unless=was_waiting, do=start_timeout),
+        Transition("clear_expiry", on=ANY, source=ANY, when=owes_expiry, do=owe_nothing),
+        Transition("set_expiry", on=ANY, source="waiting", when=has_timeout, do=owe_expiry),
     ),
 )
 # fmt: on

@@ -1,7 +1,6 @@
 """What keeps a turn that waits for a person from being forgotten: a notice, and a timer."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from .record import Call
 from .table import Step
@@ -29,7 +28,7 @@ def expires_early(s: Step) -> bool:
 def approval_is_late(s: Step) -> bool:
     """The timer may not have fired yet: no worker may be running, or the batch may still be."""
     timeout_ms, turn = s.event.approval_timeout_ms, s.turn
-    is_running = turn.state == "waiting" or not turn.notice_owed  # as `keep_watch` says
+    is_running = turn.state == "waiting" or not turn.notice_owed  # as `restart_timeout` says
     return timeout_ms > 0 and is_running and s.now_ms >= turn.asked_at_ms + timeout_ms
 
 
@@ -41,18 +40,25 @@ def settle_notice(s: Step) -> None:
     s.turn.notice_owed = False
 
 
-def keep_watch(s: Step[Any, Any]) -> None:
-    """A timeout runs from the model's request, and its timer is set whenever the turn waits.
+def owe_notice(s: Step) -> None:
+    s.turn.notice_owed = s.event.notify
 
-    If a notice is owed it runs from when the turn comes to wait, since nobody is told before then.
-    """
-    turn, timeout_ms = s.turn, s.event.timeout_ms
-    if s.event.name == "call_tools" and not turn.ended:
-        turn.notice_owed = s.event.notify
-        turn.asked_at_ms = s.now_ms if timeout_ms > 0 else 0
-    if turn.state == "waiting" and timeout_ms > 0:
-        if s.before.state != "waiting" and turn.notice_owed:
-            turn.asked_at_ms = s.now_ms
-        turn.duty, turn.due_at_ms = "expire", turn.asked_at_ms + timeout_ms
-    elif s.before.state == "waiting" and turn.duty == "expire":
-        turn.duty, turn.due_at_ms = "none", 0
+
+def has_timeout(s: Step) -> bool:
+    return s.event.timeout_ms > 0
+
+
+def was_waiting(s: Step) -> bool:
+    return s.before.state == "waiting"
+
+
+def owes_expiry(s: Step) -> bool:
+    return was_waiting(s) and s.turn.duty == "expire"
+
+
+def start_timeout(s: Step) -> None:
+    s.turn.asked_at_ms = s.now_ms if has_timeout(s) else 0
+
+
+def owe_expiry(s: Step) -> None:
+    s.turn.duty, s.turn.due_at_ms = "expire", s.turn.asked_at_ms + s.event.timeout_ms

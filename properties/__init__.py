@@ -1,19 +1,23 @@
-"""What must hold of a design (`spec/`), and the engines that check it (`explorer/`, `prover/`)."""
+"""What must hold of a design (`spec/`), and its models for the checker (`explorer/`, `prover/`)."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ..checker.result import Result, Verdict
+from ..checker.spec import Spec, Step
 from .language import Change, State, always, eventually, on_each_step
 from .loading import load_design
-from .plain.spec import Spec
 
 if TYPE_CHECKING:
     from .checking import assert_holds, check, explore
 
 __all__ = [
     "Change",
+    "Result",
     "Spec",
     "State",
+    "Step",
+    "Verdict",
     "always",
     "assert_holds",
     "check",

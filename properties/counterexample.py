@@ -1,10 +1,11 @@
-"""A run that breaks a rule, and how it is told."""
+"""A conversation that breaks a rule, and how it is told."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
 from itertools import pairwise
 from typing import Any
 
+from ..checker.counterexample import Counterexample
 from ..model import Call, Event, Fired, Policy, Report
 from .explorer.world import Action
 from .language import FAULTS, Change, State
@@ -137,13 +138,10 @@ class Moment:
         return ", ".join(facts)
 
 
-@dataclass(frozen=True)
-class Counterexample:
-    breaks: str
+@dataclass(frozen=True, kw_only=True)
+class TurnStory(Counterexample):
     policy: Policy
     moments: tuple[Moment, ...]
-    repeats: int | None = None
-    """For liveness: how many of the last moments repeat for ever. With 0, the run just stops."""
     actions: tuple[Action, ...] = ()
     from_z3: bool = False
     """Then the policy and the clock are z3's choice, and part of the story."""
@@ -184,12 +182,13 @@ class Counterexample:
         return [f"{line} Now: {m.state}." if m.state else line for line, m in lines]
 
     @property
-    def sequel(self) -> str:
-        if self.repeats is None:
-            return ""
-        if self.repeats == 0:
-            return "Nothing more is due, so it stays like this for ever."
-        return f"From step {len(self.moments) - self.repeats + 1} on, this repeats for ever."
+    def rank(self) -> tuple[Any, ...]:
+        """Of two equally short stories, the one that shows both messages is the better."""
+        return [*map(FAULTS.index, self.faults)], len(self.moments), -len(self.accepted_at_ms)
+
+    @property
+    def conclusion(self) -> str:
+        return f"This breaks: {self.breaks}"
 
     @property
     def title(self) -> str:
@@ -202,32 +201,15 @@ class Counterexample:
         shown = (f"{name} {_on_off(on)}" for name, on in flags.items() if type(on) is bool)
         return f"Through {faults} ({', '.join(shown)})"
 
-    def __str__(self) -> str:
-        lines = [f"{self.title}:"]
+    def lines(self) -> Iterator[str]:
         for number, (line, moment) in enumerate(zip(self.sentences, self.moments, strict=True), 1):
-            lines.append(f"{number:4}. {line}")
+            yield f"{number:4}. {line}"
             if moment.state:
                 by = f"  [{', '.join(moment.fired)}]" if moment.fired else ""
-                lines.append(f"        {moment.state}{by}")
-        lines += [f"  {line}" for line in (self.sequel, f"This breaks: {self.breaks}") if line]
-        return "\n".join(lines)
+                yield f"        {moment.state}{by}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "faults": self.faults,
-            "steps": self.steps + ([self.sequel] if self.sequel else []),
-            "events": self.events,
-            "breaks": self.breaks,
-        }
-
-
-def minimal(counterexamples: Iterable[Counterexample]) -> list[Counterexample]:
-    """The shortest for each set of faults, leaving out the sets that contain another."""
-    best: dict[frozenset[str], Counterexample] = {}
-    for candidate in sorted(counterexamples, key=lambda c: len(c.moments)):
-        best.setdefault(frozenset(candidate.faults), candidate)
-    kept = [c for faults, c in best.items() if not any(other < faults for other in best)]
-    return sorted(kept, key=lambda c: (len(c.faults), [FAULTS.index(f) for f in c.faults]))
+        return super().to_dict() | {"events": self.events}
 
 
 def own_choices(policy: Policy) -> dict[str, bool | str]:

@@ -6,13 +6,12 @@ Both engines call the same function: the explorer with real values, the prover w
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from inspect import getdoc
-from typing import Any, Generic, Literal, overload
+from typing import Any, Generic, overload
 
+from ..checker.rules import Property, Rule
 from ..model import (
     Call,
     CallModel,
-    DesignError,
     Effect,
     Event,
     Frame,
@@ -22,7 +21,7 @@ from ..model import (
     Step,
 )
 from ..model.events import RESULTS
-from ..model.table import CallStep, PolicyT, TurnT, truth_of
+from ..model.table import CallStep, PolicyT, TurnT
 from .history import CallHistory, History
 
 FAULTS = (
@@ -40,6 +39,7 @@ FAULTS = (
     "stale_write",
     "own_event",
 )
+OF_STEPS = ("step", "timer")  # the kinds of rule that every step is held against
 
 
 @dataclass(slots=True)
@@ -169,10 +169,10 @@ class Change(Generic[TurnT, PolicyT]):
     def interrupts(self) -> bool:
         return self.seen.is_interrupted_by(self.event.name, self.event.earlier_text)
 
-    def breaks(self, rule: "Rule") -> bool:
+    def breaks(self, rule: Rule) -> bool:
         if rule.kind == "call":
             return not all(map(rule.holds, self.call_changes))
-        applies = rule.kind == "step" or (rule.kind == "batch" and self.calls_seen_after)
+        applies = rule.kind in OF_STEPS or (rule.kind == "batch" and self.calls_seen_after)
         return bool(applies) and not rule.holds(self)
 
     def keeps(self, *fields: str) -> bool:
@@ -183,53 +183,29 @@ class Change(Generic[TurnT, PolicyT]):
 Condition = Callable[[State[Any, Any]], bool]
 
 
-@dataclass(frozen=True, eq=False)
-class Rule:
-    kind: Literal["state", "step", "call", "batch", "conversation", "eventually", "handled"]
-    holds: Callable[[Any], bool]
-    given: Condition | None = None
-    despite: frozenset[str] = frozenset(FAULTS)
-
-    @property
-    def name(self) -> str:
-        return self.holds.__name__
-
-    @property
-    def statement(self) -> str:
-        return " ".join((getdoc(self.holds) or self.name.replace("_", " ")).split())
-
-    def is_true_of(self, subject: Any) -> bool:
-        return _ask(self.holds, subject)
-
-    def is_promised_in(self, s: State) -> bool:
-        return self.given is None or _ask(self.given, s)
-
-    @property
-    def provable(self) -> bool:
-        """z3 takes the safety rules that concern one turn or one call."""
-        return self.kind in ("state", "step", "call")
-
-
-@dataclass(frozen=True)
-class Property:
-    name: str
-    statement: str
-    rules: tuple[Rule, ...]
+def is_provable(rule: Rule) -> bool:
+    """z3's relation takes the safety rules that concern one turn or one call."""
+    return rule.kind in ("state", "step", "call")
 
 
 def always(holds: Condition) -> Property:
     """True of every turn in every reachable state."""
-    return _property(Rule("state", holds))
+    return Property.of(Rule("state", holds))
 
 
 def on_each_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
     """True of every step that a turn accepts."""
-    return _property(Rule("step", holds))
+    return Property.of(Rule("step", holds))
+
+
+def on_each_timer(holds: Callable[[Change[Any, Any]], bool]) -> Property:
+    """True of every step that the search takes. For z3's part, see `prover/timers.py`."""
+    return Property.of(Rule("timer", holds))
 
 
 def on_each_call_step(holds: Callable[[CallChange], bool]) -> Property:
     """True of every step that a tool call takes."""
-    return _property(Rule("call", holds))
+    return Property.of(Rule("call", holds))
 
 
 def on_each_batch_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
@@ -238,12 +214,12 @@ def on_each_batch_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
     It may look at the calls together, and otherwise only at the event, the kinds of effect, the
     machines' states and `seen_after.call`: the search asks it once for each mix of those.
     """
-    return _property(Rule("batch", holds))
+    return Property.of(Rule("batch", holds))
 
 
 def across_turns(holds: Callable[[Sequence[State]], bool]) -> Property:
     """True of a conversation's turns together. The turn at index 0 has the id "1", and so on."""
-    return _property(Rule("conversation", holds))
+    return Property.of(Rule("conversation", holds))
 
 
 @overload
@@ -265,7 +241,7 @@ def eventually(
     despite = frozenset([despite] if isinstance(despite, str) else despite)
     if unknown := despite.difference(FAULTS):
         raise ValueError(f"unknown fault {min(unknown)!r}; the faults are {', '.join(FAULTS)}")
-    return lambda goal: _property(Rule("eventually", goal, given, despite))
+    return lambda goal: Property.of(Rule("eventually", goal, given, frozenset(FAULTS) - despite))
 
 
 def events_are_handled(_: object) -> bool:
@@ -274,20 +250,3 @@ def events_are_handled(_: object) -> bool:
 
 
 HANDLED = Rule("handled", events_are_handled)
-
-
-def all_of(name: str, statement: str, *parts: Property) -> Property:
-    return Property(name, statement, tuple(rule for part in parts for rule in part.rules))
-
-
-def _ask(condition: Callable[[Any], bool], subject: Any) -> bool:
-    try:
-        return truth_of(condition, subject, "property")
-    except DesignError:
-        raise
-    except Exception as error:
-        raise DesignError(f"the property {condition.__name__} raised {error!r}") from error
-
-
-def _property(rule: Rule) -> Property:
-    return Property(rule.name, rule.statement, (rule,))

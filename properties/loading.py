@@ -4,18 +4,18 @@ import re
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..checker.machine.finding import machines_in, stored
+from ..checker.spec import Spec
 from ..model import DEFAULT, Design, DesignError
 from ..model.design import UNNAMED
-from .plain.finding import stored
-from .plain.subject import Plain, is_plain, plain
 from .think import THINK_DESIGNS
 
 BUILT_IN = {design.name: design for design in (DEFAULT, *THINK_DESIGNS)}
@@ -32,24 +32,34 @@ def load_design(name: str | Design) -> Design:
     return _design(file, variable, _run(file))
 
 
-def load(subject: object) -> Design | Plain:
-    """Like `load_design`, but it may also be or name a machine, its model or a factory."""
-    if not issubclass(type(subject), str | Design | Plain):
-        return plain(subject)
-    if not isinstance(subject, str):
-        assert isinstance(subject, Design | Plain)
-        return subject
+class Loaded(NamedTuple):
+    value: Any
+    """A design, a `Spec`, a machine, its model or a factory."""
+    name: str = ""
+    imports: Callable[[], AbstractContextManager[object]] = nullcontext
+    """Within it, modules are found as they were for the value's file."""
+
+
+def load(subject: Any) -> Loaded:
+    """Like `load_design`, but it may be or name anything that can be checked."""
+    if not issubclass(type(subject), str):
+        return Loaded(subject)
     if subject in BUILT_IN:
-        return BUILT_IN[subject]
+        return Loaded(BUILT_IN[subject])
     file, variable = _parts(subject)
     variables = _run(file)
     first, *attributes = variable.split(".")
     value = variables.get(first)
     for attribute in attributes:
         value = stored(value, attribute)
-    if issubclass(type(value), Design) or not (is_plain(value) or callable(value)):
-        return _design(file, variable, variables)
-    return plain(value, variable, partial(_as_imported, file, variables))
+    if issubclass(type(value), Design) or not (_is_plain(value) or callable(value)):
+        return Loaded(_design(file, variable, variables))
+    return Loaded(value, variable, partial(_as_imported, file, variables))
+
+
+def _is_plain(value: object) -> bool:
+    """As far as can be told without calling it."""
+    return issubclass(type(value), Spec) or bool(machines_in(value))
 
 
 def running(file: str) -> AbstractContextManager[Any]:
@@ -71,7 +81,7 @@ def _parts(name: str) -> tuple[str, str]:
 def _design(file: str, variable: str, variables: dict[str, Any]) -> Design:
     designs = {key: value for key, value in variables.items() if issubclass(type(value), Design)}
     if variable not in designs:
-        machines = [key for key, value in variables.items() if is_plain(value)]
+        machines = [key for key, value in variables.items() if _is_plain(value)]
         if variable in machines:
             raise DesignError(f"{file}:{variable} is a plain machine, and this needs a design")
         fault = f"has no design named {variable!r}" if variable else "needs :NAME after it"

@@ -3,19 +3,20 @@
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 
+from ..checker.rules import Rule
 from ..model import Design, Policy
-from ..properties.checking import properties_of
-from ..properties.counterexample import Counterexample, Moment
+from ..properties.counterexample import Moment, TurnStory
 from ..properties.explorer.replay import Replay
 from ..properties.explorer.world import Action
-from ..properties.language import HANDLED, Rule, State
+from ..properties.language import HANDLED, State
+from ..properties.subject import properties_of
 
 MOST_HEALING_STEPS = 20
 
 
 @dataclass(frozen=True)
 class Alternative:
-    story: Counterexample
+    story: TurnStory
     """The same events as far as they can come, and then no more faults."""
     parts_at: int | None
     """The index of the first moment that differs."""
@@ -26,7 +27,7 @@ class Alternative:
 
 
 def alternative(
-    story: Counterexample, design: Design, watched: Collection[str] = ()
+    story: TurnStory, design: Design, watched: Collection[str] = ()
 ) -> Alternative | None:
     """None if a rule is broken before any action, or if the design refuses the run's policy."""
     if not story.actions or not (policy := _policy_for(design, story.policy)):

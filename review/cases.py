@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ..checker.counterexample import minimal
+from ..checker.result import Result
+from ..checker.search import Graph
+from ..checker.violations import findings
 from ..model import DEFAULT
-from ..properties.counterexample import Counterexample, minimal
+from ..properties.counterexample import TurnStory
 from ..properties.explorer.bounds import Bounds, small_policy
-from ..properties.explorer.graph import Explorer, Limits
-from ..properties.explorer.violations import violations
-from ..properties.result import Result
+from ..properties.explorer.conversation import Conversation
 from ..properties.spec.answers import no_skip_while_unanswered
 from ..properties.think import THINK_0_15
 from .alternative import Alternative, alternative
@@ -31,7 +33,7 @@ REPORTS = {
         " first chunk leaves a clean, empty reply, with no retry and no error.",
     ),
 }
-NEAR_THE_START = Limits(max_states=1_000)  # the search is breadth-first, and both runs are short
+NEAR_THE_START = 1_000  # states; the search is breadth-first, and both runs are short
 
 
 class Claim(NamedTuple):
@@ -48,7 +50,7 @@ class Case:
     name: str  # of its picture
     title: str
     variant: Variant
-    story: Counterexample
+    story: TurnStory
     claims: list[Claim]
     report: str = ""
     """What was publicly reported, if it was."""
@@ -65,10 +67,12 @@ class Case:
         return alternative(self.story, base, self.breaks) if base else None
 
 
-def cases_in(result: Result[Counterexample], variant: Variant) -> list[Case]:
+def cases_in(result: Result[Any], variant: Variant) -> list[Case]:
     """Each run once, however many properties it breaks."""
     cases: dict[object, Case] = {}
     for verdict, story in ((v, story) for v in result.verdicts for story in v.counterexamples):
+        if not isinstance(story, TurnStory):
+            continue
         title = f"{verdict.name} through {' + '.join(story.faults) or 'no fault at all'}"
         is_reported = variant.design == THINK_0_15 and verdict.subject is no_skip_while_unanswered
         report = REPORTS[story.way][2] if is_reported and story.way in REPORTS else ""
@@ -81,9 +85,9 @@ def cases_in(result: Result[Counterexample], variant: Variant) -> list[Case]:
 def reported_cases() -> Iterable[Case]:
     """The two public reports, as the explorer finds them in `think-0.15`."""
     subject, think = no_skip_while_unanswered, Variant(THINK_0_15, DEFAULT)
-    explorer = Explorer(THINK_0_15, subject.rules, NEAR_THE_START)
-    run = explorer.explore(Bounds(1, small_policy(THINK_0_15)))
-    stories = minimal(story for rule in subject.rules for story in violations(run, rule) if story)
+    model = Conversation(THINK_0_15, subject.rules, Bounds(1, small_policy(THINK_0_15)))
+    found = findings(Graph(model).grow(NEAR_THE_START), subject.rules).values()
+    stories = minimal(each for told in found for each in told if isinstance(each, TurnStory))
     by_faults = {story.way: story for story in stories}
     for fault, (number, what, report) in REPORTS.items():
         story = by_faults[fault]

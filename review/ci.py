@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree import ElementTree as ET
 
+from ..checker.result import Result, Verdict, listed
 from ..properties.policy.consequences import Consequences, outcome_of
-from ..properties.result import Result, Verdict, listed
 
 # XML 1.0 cannot hold these, not even escaped, and UTF-8 cannot hold half a surrogate pair.
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

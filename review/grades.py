@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..properties.result import Basis, Result, Verdict
+from ..checker.result import Basis, Result, Verdict
 
 
 class Grade(NamedTuple):

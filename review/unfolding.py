@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..properties.explorer.graph import Exploration
+from ..checker.search import Graph
+from ..properties.explorer.conversation import Conversation, Node
 from ..properties.explorer.world import SUPERSEDE, Action
 from ..properties.language import State
 
@@ -17,14 +18,26 @@ class Edge(NamedTuple):
     """The target is a stand-in for many ended turns, and only `after` has this one's reason."""
 
 
-def edges_from(run: Exploration, number: int) -> Iterator[Edge]:
-    node, [before] = run.nodes[number], run.states(number)
-    for _, target, data in run.graph.out_edges(number, data=True):
-        action, [after] = data["action"], run.states(target)
-        folded = bool(run.bounds.batches) and after.turn.ended
+def model_of(graph: Graph[Node, Action]) -> Conversation:
+    assert isinstance(graph.model, Conversation)
+    return graph.model
+
+
+def states_in(graph: Graph[Node, Action], node: int) -> list[State]:
+    return model_of(graph).states(graph.states[node])
+
+
+def edges_from(graph: Graph[Node, Action], node: int) -> Iterator[Edge]:
+    model, [before], (flag, (turn,), followed) = (
+        model_of(graph),
+        states_in(graph, node),
+        graph.states[node],
+    )
+    for action, target, fired in graph.edges[node]:
+        [after] = states_in(graph, target)
+        folded = bool(model.bounds.batches) and after.turn.ended
         if folded and not before.turn.ended:
             move = action.move or SUPERSEDE
-            how = (True, move, "2") if move.event == "supersede" else (node.followed, move, "0")
-            outcome = run.turns.outcome(node.turns[0], node.continue_partial, False, *how)
-            after = run.turns.state(outcome.target, node.continue_partial)
-        yield Edge(action, data["transitions"], target, after, folded)
+            how = (True, move, "2") if move.event == "supersede" else (followed, move, "0")
+            after = model.turns.state(model.turns.outcome(turn, flag, False, *how).target, flag)
+        yield Edge(action, tuple(map(str, fired)), target, after, folded)

@@ -4,7 +4,6 @@ from itertools import count
 
 import pytest
 from cluster import Cluster, Missing
-from remembering import remember_the_default, share_extractions, share_refutations
 from skipping import reasons
 
 gc.set_threshold(50_000, 20, 20)  # the providers' SDKs alone make each collection slow
@@ -47,16 +46,6 @@ QUICK = (
     "project/test_links.py",
     "project/test_released_stores.py",
     "project/test_surface.py",
-)
-
-# These check many designs that are much alike, and share what is the same for them.
-SHARING = ("checker/", "review/", "faults/test_own_states.py")
-# These test that very work, or the check as a user gets it.
-FROM_SCRATCH = (
-    "checker/test_check_command.py",
-    "checker/test_mutate.py",
-    "checker/test_own_mistakes.py",
-    "checker/test_prover.py",
 )
 
 # A file stays in one process, so these start first, or the run would end on one core. Those that
@@ -117,17 +106,6 @@ def _name(path):
 def _needs_postgres(item):
     values = item.callspec.params.values() if hasattr(item, "callspec") else ()
     return "cluster" in item.fixturenames or "postgres" in values
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _do_no_work_twice(request):
-    with pytest.MonkeyPatch.context() as patch:
-        if request.path.parent.name not in ("vetting", "audit"):  # those test the reading
-            remember_the_default(patch)
-        if (name := _name(request.path)).startswith(SHARING) and name not in FROM_SCRATCH:
-            share_extractions(patch)
-            share_refutations(patch)
-        yield
 
 
 @pytest.fixture(scope="module", autouse=True)

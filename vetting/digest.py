@@ -4,9 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
-from ..model import Design, Policy, Turn
+from ..model import DEFAULT, Design, Policy, Turn
 from .faults import row_functions
 from .reader import Reading, references
 from .source import canonical
@@ -15,6 +16,16 @@ from .values import Named, fields_of, name_of, shown
 
 def code_digest(design: Design) -> str:
     """Changes with a body, a helper, a method or a constant, and with the design's own fields."""
+    return _default_digest() if design is DEFAULT else _design_digest(design)
+
+
+@cache
+def _default_digest() -> str:
+    """Only a design of the user's can refer to something that changes."""
+    return _design_digest(DEFAULT)
+
+
+def _design_digest(design: Design) -> str:
     functions = tuple(function for _, _, function in row_functions(design))
     behaviour = function_digest(functions, (design.turn_type, design.policy_type))
     own = (*design.vocabulary.states, *design.vocabulary.events)

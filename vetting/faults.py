@@ -5,12 +5,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal
 
-from ..model import Design
+from ..model import DEFAULT, Design
 from .overrides import overrides
 from .purity import impurities
 from .reader import Reading
-from .spelling import misspellings
-from .symbols import escapes, identity_tests
+from .spelling import misspellings, words_of
+from .symbols import escapes
 from .values import name_of
 from .writes import any_writes, writes_to_the_given
 
@@ -19,17 +19,24 @@ Role = Literal["guard", "update", "property"]
 ADVICE = "Use constants, `s.now_ms`, and values of the policy, the turn or the event."
 IMPURE = "is impure: it {}. " + ADVICE
 WRITES = "is impure: it {}."
-IDENTITY = "{}, which z3 cannot follow. Use == instead."
 ESCAPES = "{}, which z3 cannot follow."
+BUILT_IN = {
+    "guard": [guard for row in DEFAULT.transitions for guard in (*row.when, *row.unless)],
+    "update": [update for row in DEFAULT.transitions for update in row.do],
+}
 
 
 def faults_of(design: Design) -> Iterator[str]:
-    """Those of its `Turn`, then the first of each guard and update, under its first row."""
+    """Those of its `Turn`, then the first of each guard and update, under its first row.
+
+    Those of Turnproof's own model are held to the same rules by its tests.
+    """
     for what in overrides(design.turn_type, lambda hook: fault_in(hook, "guard", design)):
         yield f"{design.name}: {design.turn_type.__name__} {what}, which the checker relies on."
     done: set[tuple[Role, int]] = set()
     for row, role, function in row_functions(design):
-        if (role, id(function)) not in done and (fault := fault_in(function, role, design)):
+        is_known = (role, id(function)) in done or _is_built_in(function, role)
+        if not is_known and (fault := fault_in(function, role, design)):
             yield f"{row}: {fault}"
         done.add((role, id(function)))
 
@@ -45,11 +52,10 @@ def fault_in(function: Callable[..., Any], role: Role, design: Design) -> str | 
         (IMPURE, impurities(reading)),
         (WRITES, writes),
         (ESCAPES, escapes(reading)),
-        (IDENTITY, identity_tests(reading)),
-        ("{}", misspellings(reading, design)),
+        ("{}", misspellings(reading, words_of(design))),
     )
     for sentence, findings in checks:
-        for what, where in findings:
+        for what, where, _ in findings:
             helper = "" if where in (None, function) else f", through {_located(where)},"
             return f"the {role} {_located(function)}{helper} {sentence.format(what)}"
     return None
@@ -66,6 +72,10 @@ def row_functions(design: Design) -> Iterator[tuple[str, Role, Callable[..., Any
             yield row.name, "guard", guard
         for update in row.do:
             yield row.name, "update", update
+
+
+def _is_built_in(function: Callable[..., Any], role: Role) -> bool:
+    return any(function is each for each in BUILT_IN[role])
 
 
 def _located(function: Any) -> str:

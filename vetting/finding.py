@@ -9,3 +9,5 @@ class Finding(NamedTuple):
     """Words that follow a function's name: `uses time.time`."""
     where: FunctionType | None
     """The function or the helper that does it, if that is known."""
+    word: str = ""
+    """A name or an instruction by which to find its line."""

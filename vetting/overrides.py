@@ -36,6 +36,9 @@ def overrides(turn_type: type[Turn], fault: Callable[[Any], object]) -> Iterator
     for name in dir(turn_type):
         if isinstance(_member(turn_type, name), cached_property):
             yield f"caches `{name}`, which an update could make stale"
+    for field in fields(turn_type):
+        if field.name == "version" or not field.init:
+            yield f"has a field `{field.name}` that a stored record cannot give back"
     # It runs again whenever a stored turn is read, which is no step that an engine could see.
     if (hook := _member(turn_type, "__post_init__")) and fault(hook):
         yield "has a `__post_init__` that does more than check its fields"

@@ -19,9 +19,13 @@ FILES_KEPT = 64
 NO_BEHAVIOUR = ("ctx", "kind", "type_comment", "type_params")
 
 
+def tree_of(code: CodeType) -> Definition | None:
+    return _definition(code, id(code))
+
+
 def readable(code: CodeType) -> str:
     """For people."""
-    tree = _definition(code, id(code))
+    tree = tree_of(code)
     return ast.unparse(tree) if tree else listing(code)
 
 

@@ -5,13 +5,15 @@ is not run. A symbol refuses most of that by itself; this is what it cannot see.
 """
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum
+from types import FunctionType
 from typing import Any
 
 from .bytecode import Op
 from .finding import Finding
-from .reader import Reading, attributes_in, is_dunder
+from .reader import Reading, attributes_in, is_dunder, looked_up
 
 TELLTALES = (type, callable, vars, dir, locals, hash, operator.is_, operator.is_not, suppress)
 HARMLESS_DUNDERS = ("__name__", "__post_init__")
@@ -30,24 +32,22 @@ def tells_symbols_apart(value: Any) -> bool:
 
 def escapes(reading: Reading) -> Iterator[Finding]:
     for function, block in reading.operations():
-        yield from (Finding(what, function) for what in _escapes_in(block))
+        present = {op.name for op in block}
+        yield from (Finding(what, function, op) for op, what in STATEMENTS.items() if op in present)
+        for at, op in enumerate(block):
+            if op.name == "IS_OP" and not _is_no_number(block[at - 1], function):
+                yield Finding("uses `is` in place of ==", function, op.name)
+        for name in attributes_in(block):
+            if is_dunder(name) and name not in HARMLESS_DUNDERS:
+                yield Finding(f"uses `{name}`", function, name)
     for _, value, user in reading.uses:
         if tells_symbols_apart(value):
-            yield Finding(f"uses `{value.__name__}`", user)
+            yield Finding(f"uses `{value.__name__}`", user, value.__name__)
     for text in sorted(reading.texts & DUNDERS_OF_VALUES):
-        yield Finding(f"uses `{text}`", None)
+        yield Finding(f"uses `{text}`", None, text)
 
 
-def identity_tests(reading: Reading) -> Iterator[Finding]:
-    for function, block in reading.operations():
-        for at, op in enumerate(block):
-            if op.name == "IS_OP" and block[at - 1] != Op("LOAD_CONST", None):
-                yield Finding("uses `is`", function)
-
-
-def _escapes_in(block: Sequence[Op]) -> Iterator[str]:
-    present = {op.name for op in block}
-    yield from (what for name, what in STATEMENTS.items() if name in present)
-    for name in attributes_in(block):
-        if is_dunder(name) and name not in HARMLESS_DUNDERS:
-            yield f"uses `{name}`"
+def _is_no_number(op: Op, function: FunctionType) -> bool:
+    if op.name == "LOAD_GLOBAL":
+        return isinstance(looked_up(op.arg, function)[1], Enum)
+    return op == Op("LOAD_CONST", None)

@@ -29,7 +29,7 @@ def any_writes(reading: Reading) -> Iterator[Finding]:
         for op in block:
             if op.name in SETS_ATTRIBUTE:
                 yield Finding(f"sets {op.arg}, {ONLY_UPDATES}", function)
-        for at, path in _paths(block):
+        for at, path in paths_in(block):
             if name := _changed_list(path, block[at + 1 :]):
                 yield Finding(f"changes `{name}`, {ONLY_UPDATES}", function)
     for _, value, user in reading.uses:
@@ -51,7 +51,7 @@ def _first_parameter(function: FunctionType) -> str | None:
     return function.__code__.co_varnames[0] if function.__code__.co_argcount else None
 
 
-def _paths(block: Sequence[Op]) -> Iterator[tuple[int, Path]]:
+def paths_in(block: Sequence[Op]) -> Iterator[tuple[int, Path]]:
     """Each path that starts at a variable. After `old = s.before`, `old.x` is `s.before.x`."""
     aliases: dict[str, Path | None] = {}
     loaded = None
@@ -66,7 +66,7 @@ def _paths(block: Sequence[Op]) -> Iterator[tuple[int, Path]]:
 
 def _targets(block: Sequence[Op]) -> Iterator[Path]:
     """The paths that are assigned to or deleted."""
-    for at, path in _paths(block):
+    for at, path in paths_in(block):
         rest = block[at + 1 :]
         while [op.name for op in rest[:2]] == ["LOAD_CONST", "BINARY_SUBSCR"]:
             path, rest = (*path, "[]"), rest[2:]

@@ -9,9 +9,10 @@ from dataclasses import Field, fields
 from functools import partial
 from typing import Any, NoReturn
 
+from ...checker.model import Restart
+from ...checker.smt.terms import function
 from ...model import Turn
 from ...model.policy import LARGEST_VALUE
-from ..engine.terms import function
 from ..history import History
 
 LEAP_MS = 10 * LARGEST_VALUE
@@ -20,7 +21,7 @@ NOW_MS = LEAP_MS  # so that a reading of 0 is long ago
 Key = tuple[Any, ...]
 
 
-class WasRead(BaseException):
+class WasRead(Restart):
     """A value that was left out of the state matters after all; the search starts again with it."""
 
 

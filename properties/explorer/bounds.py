@@ -25,6 +25,10 @@ class Bounds:
     extras: bool = False
     """With parts, inherited steps and the text of earlier steps, which multiply the states."""
 
+    @property
+    def of_one_turn(self) -> tuple[Policy, tuple[bool, ...], tuple[tuple[Batch, ...], ...], bool]:
+        return self.policy, self.continue_partial, self.batches, self.extras
+
     def __str__(self) -> str:
         limits: dict[str, object] = {}
         limits |= counts(self.policy) | {"debounce_ms": self.policy.debounce_ms}

@@ -5,10 +5,11 @@ from functools import cache
 from itertools import compress
 from typing import Any
 
+from ...checker.rules import Rule
+from ...checker.smt.system import Path
+from ...checker.smt.terms import function, python
 from ...model import Event
-from ..engine.system import Path
-from ..engine.terms import function, python
-from ..language import Rule, State
+from ..language import State
 from ..prover.extraction import Answer, Extraction
 from .abstraction import Key, positions
 

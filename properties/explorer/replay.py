@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+from ...checker.rules import Rule
 from ...model import Design, Event, Policy, Refused, Step
 from ...model.machines import fire_all
-from ..counterexample import Counterexample, Moment
+from ..counterexample import Moment, TurnStory
 from ..history import History
-from ..language import HANDLED, Change, Rule, State
+from ..language import HANDLED, Change, State
 from . import world
 from .abstraction import LEAP_MS, NOW_MS
 from .world import Action, Move
@@ -75,11 +76,17 @@ class Replay:
         unended = sum(not s.turn.ended for s in self.trail[-2])
         return len(self._latest) < (1 if action.move else unended * (action.name == "supersede"))
 
-    def counterexample(self, breaks: str, repeats: int | None = None) -> Counterexample:
+    def counterexample(self, breaks: str, repeats: int | None = None) -> TurnStory:
         moments, actions = tuple(self.moments), tuple(self.actions)
         from_z3, accepted = any(action.choices for action in actions), (*self._accepted_at_ms,)
-        return Counterexample(
-            breaks, self._first_policy, moments, repeats, actions, from_z3, accepted
+        return TurnStory(
+            breaks,
+            repeats,
+            policy=self._first_policy,
+            moments=moments,
+            actions=actions,
+            from_z3=from_z3,
+            accepted_at_ms=accepted,
         )
 
     def _act(self, action: Action) -> None:

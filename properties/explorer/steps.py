@@ -3,10 +3,11 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+from ...checker.rules import Rule
+from ...checker.smt.system import Path
 from ...model import Design, DesignError, Event, Refused, Step
 from ...model.machines import fire_all, tell_calls
-from ..engine.system import Path
-from ..language import Change, Rule, State
+from ..language import OF_STEPS, Change, State
 from ..prover.calls import fired_by
 from .abstraction import BATCH_AT, Abstraction, Key
 from .compiled import Compiled, Prediction
@@ -29,7 +30,7 @@ class RealSteps:
         self.reached: set[tuple[str, str]] = set()
         """Such as ("transition", "start") and ("call state", "running")."""
         self._abstraction = abstraction
-        self._step_rules = [rule for rule in rules if rule.kind == "step"]
+        self._step_rules = [rule for rule in rules if rule.kind in OF_STEPS]
         self._batch_rules = [rule for rule in rules if rule.kind in ("call", "batch")]
 
     def take(self, s: State, _: Key, event: Event, now_ms: int) -> Taken:
@@ -84,7 +85,7 @@ class ShortSteps:
             self._compiled.seeing_calls and (s.turn.calls or event.calls)
         ):
             taken = self._held(prediction, s, event, now_ms)
-            of_calls = tuple(rule for rule in taken.broken if rule.kind != "step")
+            of_calls = tuple(rule for rule in taken.broken if rule.kind not in OF_STEPS)
             self._kinds[kind] = Taken(taken.values and [*taken.values], taken.fired, of_calls)
             return taken
         if values is None or first.values is None:
@@ -122,7 +123,7 @@ class ShortSteps:
             raise _disagreement(
                 f"{event.name} in {'/'.join(answer.source)}, at {', '.join(sorted(rows))}"
             )
-        judged = {rule for rule in taken.broken if rule.kind == "step"}
+        judged = {rule for rule in taken.broken if rule.kind in OF_STEPS}
         if taken.values and (odd := (judged ^ {*broken}) - self._compiled.seeing_calls):
             raise _disagreement(min(rule.name for rule in odd))
         return taken

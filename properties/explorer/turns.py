@@ -8,9 +8,10 @@ from dataclasses import fields, replace
 from functools import cache
 from typing import Any, NamedTuple
 
+from ...checker.rules import Condition, Rule, ask
 from ...model import Design, DesignError, Event, Policy, Turn
 from ..history import History
-from ..language import HANDLED, Rule, State
+from ..language import HANDLED, State
 from ..ledger import Ledger
 from ..spec.budget import ON_THE_LEDGER
 from . import world
@@ -35,8 +36,8 @@ class Turns:
         design: Design,
         rules: Sequence[Rule],
         compiled: Compiled | None,
-        policy: Policy,
         tracked: frozenset[str],
+        policy: Policy,
         flags: Sequence[bool],
         batches: Sequence[Sequence[Batch]] = (),
         extras: bool = False,
@@ -45,7 +46,7 @@ class Turns:
 
         `batches` are what the model may ask for at its first step, at its second, and so on.
         """
-        self.design = design
+        self.design, self.tracked = design, tracked
         self.policies = {flag: replace(policy, continue_partial=flag) for flag in flags}
         self.reads_newer_message = "newer_message" in tracked
         ledger = any(rule in ON_THE_LEDGER for rule in rules)
@@ -54,7 +55,8 @@ class Turns:
         self.steps = real = RealSteps(design, rules, self.abstraction)
         self._take = ShortSteps(real, compiled).take if compiled else real.take
         self._batches, self._extras = batches, extras
-        self._goals = [rule for rule in rules if rule.kind == "eventually"]
+        goals = (rule for rule in rules if rule.kind == "eventually")
+        self._conditions = [each for rule in goals for each in (rule.holds, rule.given) if each]
         self._state_rules = [rule for rule in rules if rule.kind == "state"]
         self._unread: Any = Unread("newer_message")
         self._numbers: dict[Key, int] = {}
@@ -66,6 +68,7 @@ class Turns:
         self._heard = cache(self._heard_in)
         self.state = cache(self._state)
         self.broken_in = cache(self._broken_in)
+        self.answers = cache(self._answers)
         self.outcomes = cache(self._outcomes)
         self.outcome = cache(self._outcome)
         self.giving_way = cache(self._giving_way)
@@ -86,7 +89,13 @@ class Turns:
     def _broken_in(self, number: int, continue_partial: bool) -> tuple[Rule, ...]:
         s = self.state(number, continue_partial)
         _read_back(s.turn)
+        self.answers(number, continue_partial)  # only during the search may they read a new clock
         return tuple([rule for rule in self._state_rules if not rule.holds(s)])
+
+    def _answers(self, number: int, continue_partial: bool) -> dict[Condition, bool]:
+        """What the goal and the `given` of each `eventually` say of a turn."""
+        s = self.state(number, continue_partial)
+        return {condition: ask(condition, s) for condition in self._conditions}
 
     def _after_leap(self, number: int) -> int:
         return self._number(self.abstraction.after_leap(self._keys[number]))
@@ -96,7 +105,7 @@ class Turns:
         s = self.state(number, next(iter(self.policies)))
         if not s.turn.ended:
             return number
-        met = tuple((rule.is_true_of(s), rule.is_promised_in(s)) for rule in self._goals)
+        met = tuple(tuple(self.answers(number, flag).values()) for flag in self.policies)
         broken = tuple(self.broken_in(number, flag) for flag in self.policies)
         outside = (s.turn.state, s.turn.duty, s.turn.superseded_by, s.seen.call, met, broken)
         return self._representatives.setdefault(outside, self.after_leap(number))

@@ -23,7 +23,7 @@ def mutants(design: Design) -> list[Mutant]:
     """Two edits that leave the same row count as one."""
     found: dict[tuple[Transition, Transition | None], Mutant] = {}
     for table in design.tables:
-        for row in table.transitions:
+        for row in table.rows:
             for what, edited in _edits(row, table):
                 found.setdefault((row, edited), Mutant(f"{row.name}: {what}", row, edited))
     return list(found.values())

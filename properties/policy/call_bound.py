@@ -7,13 +7,13 @@ from functools import cached_property
 
 import networkx as nx
 
+from ...checker.smt import horn
+from ...checker.smt.lemmas import Lemmas
+from ...checker.smt.solving import OutOfTime, Solver
+from ...checker.smt.system import Path
+from ...checker.smt.terms import TRUE, conjoin, constant, primed, substitution, variable
 from ...model import Policy
 from ...model.events import TOOL_EVENTS
-from ..engine import horn
-from ..engine.lemmas import Lemmas
-from ..engine.solving import OutOfTime, Solver
-from ..engine.system import Path
-from ..engine.terms import TRUE, conjoin, constant, primed, substitution, variable
 from ..language import Change
 from ..prover.lemmas import find_lemmas
 from ..prover.records import values_of

@@ -4,13 +4,13 @@ import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ...checker.checking import TIMEOUT_MS, collector_paused
+from ...checker.result import Result
+from ...checker.search import Progress
 from ...model import Design, Policy
-from ..checking import TIMEOUT_MS, collector_paused
-from ..explorer.graph import Progress
 from ..language import Change
 from ..prover.extraction import extract
 from ..prover.relation import Relation
-from ..result import Result
 from .call_bound import CallBound
 from .worst_runs import MOST_CALLS, Silence, most_calls, silences
 

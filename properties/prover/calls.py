@@ -4,17 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from ...checker.rules import Rule
+from ...checker.smt.merging import when_true
+from ...checker.smt.symbolic import Decisions, condition, ways_through
+from ...checker.smt.system import Path
+from ...checker.smt.terms import FALSE, Term, conjoin, constant, negate, variable
 from ...model import Call, Design, DesignError, Effect, Fired, Frame, Refused, RunTool
 from ...model.events import CALL_EVENTS
 from ...model.table import CallStep
-from ..engine.merging import when_true
-from ..engine.symbolic import Decisions, condition, ways_through
-from ..engine.system import Path
-from ..engine.terms import FALSE, Term, conjoin, constant, negate, variable
 from ..history import CallHistory
-from ..language import CallChange, Rule
+from ..language import CallChange
 from .records import Watch, merged_values, symbol, unknown, values_of, variables_of
 from .relation import ACCEPTED, EVENT, Refusal, Relation
+from .storable import unstorable
 
 POSITION = variable("position", int)
 RESULT = variable("result", str)
@@ -89,6 +91,11 @@ def _fire(design: Design, call: Call, event: str) -> CallStep | Refused:
         raise DesignError(f"{culprit} sets `call.state` to what is no state; use dest=")
     if not all(map(_is_a_calls_own, s.effects)):
         raise DesignError(f"{culprit} has an effect other than running or showing its own call")
+    for what in unstorable(s.call, s.effects, event, result):
+        raise DesignError(f"{culprit} {what}")
+    for frame in (each for each in s.effects if type(each) is Frame):
+        if frame.text is not result and not (type(frame.text) is str and not frame.text):
+            raise DesignError(f"{culprit} shows a call with a text other than `s.result`")
     return s
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-from ..engine.system import Place
-from ..engine.terms import Term, comparisons, conjuncts, evaluator, largest_number, variables
+from ...checker.smt.system import Place
+from ...checker.smt.terms import Term, comparisons, conjuncts, evaluator, largest_number, variables
 from .records import variables_of
 from .relation import Relation
 from .runs import Run

@@ -5,16 +5,26 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
+from ...checker.rules import Rule
+from ...checker.smt.merging import Merger
+from ...checker.smt.symbolic import Decisions, lift
+from ...checker.smt.system import Path, Place
+from ...checker.smt.terms import (
+    FALSE,
+    Term,
+    conjoin,
+    constant,
+    disjoin,
+    negate,
+    substitution,
+    variable,
+)
 from ...model import Call, Design, Event, Step, Turn
 from ...model.batch import outlook
 from ...model.events import FOR_ONE_CALL
 from ...vetting import attributes_read
-from ..engine.merging import Merger
-from ..engine.symbolic import Decisions, lift
-from ..engine.system import Path, Place
-from ..engine.terms import FALSE, Term, conjoin, constant, disjoin, negate, substitution, variable
 from ..history import History
-from ..language import Change, Rule
+from ..language import OF_STEPS, Change
 from .calls import POSITION, broken_by, extract_call
 from .hidden import Hidden
 from .policies import valid_policy
@@ -42,7 +52,7 @@ class Extraction:
         self.design, self._like = design, like
         self.call_relation = extract_call(design, [rule for rule in rules if rule.kind == "call"])
         self._state_rules = [rule for rule in rules if rule.kind == "state"]
-        self._step_rules = [rule for rule in rules if rule.kind == "step"]
+        self._step_rules = [rule for rule in rules if rule.kind in OF_STEPS]
         self.seeing_calls = like.seeing_calls if like else _seeing_calls(design)
         """The relation has the turn's effects alone, so it judges these only without a batch."""
         self._histories: dict[Hashable, dict[Term, Term]] = like._histories if like else {}
@@ -94,7 +104,8 @@ class Extraction:
     def _depends_on(self, place: Place, event: str) -> Hashable:
         tables = zip((self.design.turn, self.design.incident), place, strict=True)
         rows = (r for t, state in tables for r in t.transitions if state in r.source)
-        return self._valid(event), *(row for row in rows if event in row.on)
+        standing = self.design.turn.prepare, self.design.turn.finalize
+        return self._valid(event), standing, *(row for row in rows if event in row.on)
 
     def _answers(self, place: Place, event: str) -> list[Answer]:
         """Every valid event meets the condition of exactly one."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import permutations
 
-from ..engine.guesses import Guesses
-from ..engine.terms import Term, constant, variable
+from ...checker.smt.guesses import Guesses
+from ...checker.smt.terms import Term, constant, variable
 from ..ledger import Ledger
 from .records import variables_of
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..engine.symbolic import refusal
+from ...checker.smt.symbolic import refusal
 
 _look = refusal("a look at a turn's calls (use `event.outlook`, or a guard of the call machine)")
 

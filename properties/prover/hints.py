@@ -10,11 +10,11 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
+from ...checker.smt.lemmas import Facts
+from ...checker.smt.solving import Solver
+from ...checker.smt.system import Place
+from ...checker.smt.terms import Term, conjoin, negate, variables
 from ...model import DEFAULT
-from ..engine.lemmas import Facts
-from ..engine.solving import Solver
-from ..engine.system import Place
-from ..engine.terms import Term, conjoin, negate, variables
 from ..spec import PROPERTIES
 from .extraction import extract
 from .guesses import TurnGuesses

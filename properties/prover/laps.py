@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
+from ...checker.rules import Rule
+from ...checker.smt.merging import when_true
+from ...checker.smt.solving import OutOfTime, Solver
+from ...checker.smt.terms import constant, variable
 from ..counterexample import Moment
-from ..engine.merging import when_true
-from ..engine.solving import OutOfTime, Solver
-from ..engine.terms import constant, variable
 from ..explorer.replay import Replay, take
 from ..explorer.world import Action
-from ..language import Rule, State
+from ..language import State
 from .records import symbol
 
 T = TypeVar("T")
@@ -62,7 +63,7 @@ def _is_waiting(replay: Replay, rule: Rule, at: int) -> bool:
             return False
         if rule.is_promised_in(states[at]):
             return True
-        if action and action.fault and action.fault not in rule.despite:
+        if action and action.fault in rule.excused_by:
             return False
     return False
 

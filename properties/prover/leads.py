@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from ...model import Call
-from ..engine import horn
-from ..engine.lemmas import Lemmas
-from ..engine.solving import OutOfTime
-from ..engine.system import Place
-from ..engine.terms import (
+from ...checker.rules import Rule
+from ...checker.smt import horn
+from ...checker.smt.lemmas import Lemmas
+from ...checker.smt.solving import OutOfTime
+from ...checker.smt.system import Place
+from ...checker.smt.terms import (
     TRUE,
     Term,
     comparisons,
@@ -22,9 +22,10 @@ from ..engine.terms import (
     parts_of,
     variables,
 )
+from ...model import Call
 from ..explorer.bounds import TIMED
 from ..explorer.world import Batch
-from ..language import HANDLED, Rule
+from ..language import HANDLED
 from .calls import KINDS, POSITION
 from .offers import unhandled
 from .relation import Relation

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..engine.lemmas import Guess, Houdini, Lemmas, guess_lemmas
-from ..engine.terms import Term
+from ...checker.smt.lemmas import Guess, Houdini, Lemmas, guess_lemmas
+from ...checker.smt.terms import Term
 from .extraction import Extraction
 from .guesses import TurnGuesses
 from .relation import Relation

@@ -4,13 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from ...model import DEFAULT, Call, Turn
-from ...model.declaring import speaking
-from ...model.events import DECISIONS, FENCED, RESULTS, SIGNALS
-from ...model.vocabulary import ENDINGS, UNENDED, Vocabulary
-from ..engine.merging import when_listed, when_true
-from ..engine.system import Place
-from ..engine.terms import (
+from ...checker.smt.merging import when_listed, when_true
+from ...checker.smt.system import Place
+from ...checker.smt.terms import (
     FALSE,
     TRUE,
     Term,
@@ -21,6 +17,10 @@ from ..engine.terms import (
     substitution,
     variable,
 )
+from ...model import DEFAULT, Call, Turn
+from ...model.declaring import speaking
+from ...model.events import DECISIONS, FENCED, RESULTS, SIGNALS
+from ...model.vocabulary import ENDINGS, UNENDED, Vocabulary
 from ..explorer import world
 from ..explorer.world import Move
 from ..history import CallHistory, History

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from ...checker.smt.merging import when_true
+from ...checker.smt.symbolic import Symbol
+from ...checker.smt.terms import TRUE, Term, conjoin, constant, variable, variables
 from ...model import Design, DesignError, Policy
 from ...model.policy import AT_LEAST_ONE, LARGEST_VALUE
 from ...vetting import fault_in
-from ..engine.merging import when_true
-from ..engine.symbolic import Symbol
-from ..engine.terms import TRUE, Term, conjoin, constant, variable, variables
 from .records import unknown, variables_of
 
 FLAG = variable("policy.continue_partial", bool)

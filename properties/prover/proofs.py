@@ -8,20 +8,22 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal, NamedTuple
 
-from ..counterexample import Counterexample
-from ..engine import horn
-from ..engine.lemmas import Lemmas
-from ..engine.solving import OutOfTime
-from ..engine.symbolic import Unfollowable
-from ..language import HANDLED, Rule
+from ...checker.model import PROVED, Part, Proof, Prover
+from ...checker.rules import Rule
+from ...checker.smt import horn
+from ...checker.smt.lemmas import Lemmas
+from ...checker.smt.solving import OutOfTime
+from ...checker.smt.symbolic import Unfollowable
+from ..language import HANDLED, is_provable
 from ..spec.liveness import PREMISES
+from .coverage import not_ruled_out
 from .extraction import Extraction
 from .hints import hints
 from .leads import Lead, call_leads, liveness_lead, safety_leads, thresholds
 from .lemmas import find_lemmas, surviving
 from .relation import Relation
+from .timers import prove_timers
 from .witnesses import Search
 
 SHORT_SEARCH, LONG_SEARCH = 300, 2_000  # runs
@@ -31,14 +33,6 @@ HORN_PATIENCE_S = 30  # for each rule, and a tenth of it in a design that has al
 Leads = dict[Rule, Lead]
 
 
-class Proof(NamedTuple):
-    status: Literal["proved", "refuted", "unknown"]
-    story: Counterexample | None = None
-    why: str = ""
-    """If it is unknown."""
-
-
-PROVED = Proof("proved")
 STOPPED = Proof("unknown", why="the check stopped at a violation")
 OUT_OF_TIME = Proof("unknown", why="z3 ran out of time")
 
@@ -47,35 +41,65 @@ class _Failed(Exception):
     """One violation is all that was asked for."""
 
 
-class Prover:
+class TurnProver(Prover):
     def __init__(self, extraction: Extraction, deadline: float, fail_fast: bool = False) -> None:
-        self.call_relation, self.deadline = extraction.call_relation, deadline
-        self._extraction, self._fail_fast = extraction, fail_fast
+        self._extraction, self._deadline, self._fail_fast = extraction, deadline, fail_fast
         self._proofs: dict[Rule, Proof] = {}
 
     @cached_property
     def lemmas(self) -> Lemmas:
         """The stored ones that hold, until fresh ones are needed."""
-        return surviving(self._extraction, hints(self._extraction.outline), self.deadline)
+        return surviving(self._extraction, hints(self._extraction.outline), self._deadline)
 
     @cached_property
     def relation(self) -> Relation:
         return self._extraction.within(self.lemmas)
 
+    def prepare(self, rules: Sequence[Rule]) -> None:
+        """Proves what the stored lemmas suffice for, which in most designs is everything."""
+        safety, liveness = _taken(rules)
+        with suppress(OutOfTime, Unfollowable):
+            leads = self._call_leads(safety) | safety_leads(self.relation, self.lemmas, safety)
+            self._proofs |= {rule: PROVED for rule in safety if rule not in leads}
+            for rule in () if leads else liveness:
+                if not liveness_lead(self.relation, self.lemmas, rule):
+                    self._proofs[rule] = PROVED
+
     def decide(self, rules: Sequence[Rule], broken: Collection[Rule] = ()) -> dict[Rule, Proof]:
-        """For the rules that z3 takes. Those in `broken` have a counterexample already."""
-        self._proofs = {rule: Proof("refuted") for rule in broken}
-        safety = [rule for rule in rules if rule.provable or rule is HANDLED]
-        liveness = [rule for rule in rules if rule.kind == "eventually"]
+        self._proofs |= {rule: Proof("refuted") for rule in broken}
+        safety, liveness = _taken(rules)
+        timers = [rule for rule in rules if rule.kind == "timer"]
         with suppress(OutOfTime, _Failed):
             self._stop_if_asked()
             self._decide_safety(safety)
+            self._proofs |= {rule: prove_timers(self.relation) for rule in self._open(timers)}
             self._decide_liveness(liveness)
         left = STOPPED if self._fail_fast and self._has_failed else OUT_OF_TIME
-        return {rule: self._proofs.get(rule, left) for rule in (*safety, *liveness)}
+        partial = self._extraction.seeing_calls
+        return {
+            rule: self._proofs.get(rule, left)._replace(is_partial=rule in partial)
+            for rule in (*safety, *timers, *liveness)
+        }
+
+    def reaches(self, parts: Collection[Part]) -> dict[Part, bool]:
+        found = {part: self._meets_given(part) for part in parts if isinstance(part, Rule)}
+        if named := set(parts).difference(found):
+            with suppress(OutOfTime):
+                calls = self._extraction.call_relation
+                possible = not_ruled_out(named, self.relation, self.lemmas, calls, self._deadline)
+                found |= dict.fromkeys(named - possible, False)
+        return {part: answer for part, answer in found.items() if answer is not None}
+
+    def _meets_given(self, rule: Rule) -> bool | None:
+        never = Rule("state", lambda s: not rule.is_promised_in(s))
+        prover = TurnProver(Extraction(self._extraction.design, [never]), self._deadline, True)
+        return {"proved": False, "refuted": True}.get(prover.decide([never])[never].status)
+
+    def _call_leads(self, rules: Sequence[Rule]) -> Leads:
+        return call_leads(self._extraction.call_relation, rules, self._deadline) if rules else {}
 
     def _decide_safety(self, rules: Sequence[Rule]) -> None:
-        of_calls = call_leads(self.call_relation, self._open(rules), self.deadline)
+        of_calls = self._call_leads(self._open(rules))
 
         def leads_of(left: Sequence[Rule]) -> Leads:
             return of_calls | safety_leads(self.relation, self.lemmas, left)
@@ -86,7 +110,7 @@ class Prover:
 
     def _horn_rules_out(self, lead: Lead) -> bool:
         patience_s = HORN_PATIENCE_S / (10 if self._has_failed else 1)
-        until = min(self.deadline, time.monotonic() + patience_s)
+        until = min(self._deadline, time.monotonic() + patience_s)
         return horn.reaches(self.relation, lead.places, self.lemmas, until) is False
 
     def _decide_liveness(self, rules: Sequence[Rule]) -> None:
@@ -117,19 +141,19 @@ class Prover:
             leads = leads_of(left)
             self._proofs |= {rule: PROVED for rule in self._open(left) if rule not in leads}
             self._search(leads, most_runs)
-            safety = {rule: lead for rule, lead in leads.items() if rule.provable}
+            safety = {rule: lead for rule, lead in leads.items() if is_provable(rule)}
             self._search(safety, most_runs // 10, odd=True)
         return {rule: leads[rule] for rule in self._open(leads)}
 
     @cached_property
     def _fresh_lemmas(self) -> Lemmas:
-        return find_lemmas(self.relation, self.relation.state, self.deadline)
+        return find_lemmas(self.relation, self.relation.state, self._deadline)
 
     def _search(self, leads: Leads, most_runs: int, odd: bool = False) -> None:
         if not (leads := {rule: leads[rule] for rule in self._open(leads)}):
             return
         search = Search(
-            self.relation, leads, thresholds(self.relation, self.lemmas), self.deadline, odd=odd
+            self.relation, leads, thresholds(self.relation, self.lemmas), self._deadline, odd=odd
         )
         for runs in range(0, most_runs, ROUND):
             found = search.go_on(min(runs + ROUND, most_runs), stop_at_first=self._fail_fast)
@@ -148,3 +172,9 @@ class Prover:
     def _stop_if_asked(self) -> None:
         if self._fail_fast and self._has_failed:
             raise _Failed
+
+
+def _taken(rules: Sequence[Rule]) -> tuple[list[Rule], list[Rule]]:
+    """Those of safety and those of liveness."""
+    safety = [rule for rule in rules if is_provable(rule) or rule is HANDLED]
+    return safety, [rule for rule in rules if rule.kind == "eventually"]

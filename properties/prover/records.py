@@ -7,11 +7,11 @@ from inspect import getattr_static
 from operator import attrgetter, is_
 from typing import Any, TypeVar
 
+from ...checker.smt.merging import Merger
+from ...checker.smt.symbolic import Symbol, ways_through
+from ...checker.smt.system import Place
+from ...checker.smt.terms import Term, variable
 from ...model import Design, DesignError
-from ..engine.merging import Merger
-from ..engine.symbolic import Symbol, ways_through
-from ..engine.system import Place
-from ..engine.terms import Term, variable
 from ..history import History
 from ..language import State
 from .hidden import Hidden

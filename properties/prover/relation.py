@@ -7,10 +7,10 @@ every step.
 
 from dataclasses import dataclass, field
 
+from ...checker.smt.system import Place, System
+from ...checker.smt.terms import Term, conjoin, constant, variable
 from ...model import Design
 from ...model.vocabulary import ENDINGS
-from ..engine.system import Place, System
-from ..engine.terms import Term, conjoin, constant, variable
 
 NOW = variable("now_ms", int)
 ACCEPTED = variable("turn.accepted_at_ms", int)

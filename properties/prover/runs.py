@@ -9,13 +9,23 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...checker.smt.merging import Merger, when_listed
+from ...checker.smt.solving import Solver
+from ...checker.smt.symbolic import Decisions, condition, lift, ways_through
+from ...checker.smt.system import Place
+from ...checker.smt.terms import (
+    FALSE,
+    TRUE,
+    Term,
+    choice,
+    conjoin,
+    constant,
+    disjoin,
+    negate,
+    variable,
+)
 from ...model import Design, Event, Policy
 from ...model.events import EVENTS, FATAL_ERRORS
-from ..engine.merging import Merger, when_listed
-from ..engine.solving import Solver
-from ..engine.symbolic import Decisions, condition, lift, ways_through
-from ..engine.system import Place
-from ..engine.terms import FALSE, TRUE, Term, choice, conjoin, constant, disjoin, negate, variable
 from ..explorer import world
 from ..explorer.replay import Replay, take
 from ..explorer.world import Action, Batch, Choices, Move

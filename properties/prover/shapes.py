@@ -2,21 +2,20 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import fields, replace
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
+from ...checker.smt.merging import Merger
+from ...checker.smt.symbolic import Decisions, Symbol, lift, ways_through
+from ...checker.smt.system import Place
+from ...checker.smt.terms import CONSTANTS
 from ...model import Design, DesignError, Effect, Event, Frame, Refused, RunTool, Step
 from ...model.events import SIGNALS
 from ...model.machines import fire_turn
-from ..engine.merging import Merger
-from ..engine.symbolic import Decisions, Symbol, lift, ways_through
-from ..engine.system import Place
-from ..engine.terms import CONSTANTS
 from .calls import fired_by
 from .hidden import Hidden
 from .records import Watch, symbol, unknown, unknown_state
 from .relation import NOW
-
-EFFECTS = get_args(Effect)
+from .storable import EFFECTS, unstorable
 
 
 class Shape(NamedTuple):
@@ -66,6 +65,8 @@ def _shape(design: Design, s: Step, calls: object) -> Shape:
         raise _overreach(s, "adds a subclass of one of the effects")
     if any(type(e) is RunTool or (type(e) is Frame and e.kind == "call") for e in s.effects):
         raise _overreach(s, "runs or shows a call, which is for the call machine to do")
+    for what in unstorable(s.turn, s.effects, s.event.name, s.event.text):
+        raise _overreach(s, what)
     for table in (design.turn, design.incident):
         state = getattr(s.turn, table.attribute)
         if type(state) is not str or state not in table.states:

@@ -16,11 +16,11 @@ from itertools import chain, islice, pairwise, product, zip_longest
 
 import networkx as nx
 
-from ...model.events import FOR_ONE_CALL
-from ..engine.lemmas import Lemmas
-from ..engine.merging import when_true
-from ..engine.system import Place
-from ..engine.terms import (
+from ...checker.rules import Rule
+from ...checker.smt.lemmas import Lemmas
+from ...checker.smt.merging import when_true
+from ...checker.smt.system import Place
+from ...checker.smt.terms import (
     FALSE,
     Term,
     choice,
@@ -33,7 +33,7 @@ from ..engine.terms import (
     variable,
     variables,
 )
-from ..language import Rule
+from ...model.events import FOR_ONE_CALL
 from .offers import debts, offers
 from .records import unknown_state
 from .relation import NOW, Relation
@@ -100,7 +100,7 @@ class Termination:
                 continue
             offered: dict[str, list[Term]] = defaultdict(list)
             for offer in offers(self._relation.design.vocabulary, place, path.event):
-                if not offer.move.fault or offer.move.fault in self._rule.despite:
+                if offer.move.fault not in self._rule.excused_by:
                     offered[offer.move.discharges].append(conjoin([path.condition, offer.when]))
             for debt, whens in offered.items():
                 if self._lemmas.allow(place, when := conjoin([waiting, still, disjoin(whens)])):

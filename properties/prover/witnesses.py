@@ -9,16 +9,16 @@ from heapq import heappop, heappush
 from itertools import chain, count
 from typing import Any, NamedTuple
 
+from ...checker.rules import Rule
+from ...checker.smt.merging import when_true
+from ...checker.smt.solving import Solver
+from ...checker.smt.system import Place
+from ...checker.smt.terms import FALSE, TRUE, Term
 from ...model import DEFAULT
-from ..counterexample import Counterexample
-from ..engine.merging import when_true
-from ..engine.solving import Solver
-from ..engine.system import Place
-from ..engine.terms import FALSE, TRUE, Term
+from ..counterexample import TurnStory
 from ..explorer.bounds import GATED, IDEMPOTENT, PLAIN, REPEAT, TIMED
 from ..explorer.replay import Replay
 from ..explorer.world import Action
-from ..language import Rule
 from .compass import FAR, Bearing, Compass, known_values
 from .laps import never_arrives
 from .leads import Lead
@@ -61,7 +61,7 @@ class Search:
         odd: bool = False,
     ) -> None:
         """`aims` are further steps to steer to. With `odd`, any event may come at any time."""
-        self.found: dict[Rule, Counterexample] = {}
+        self.found: dict[Rule, TurnStory] = {}
         self._relation, self._leads, self._deadline, self._odd = relation, leads, deadline, odd
         self._batches = [*dict.fromkeys(chain(*(lead.batches for lead in leads.values())))]
         self._tries = dict.fromkeys(leads, TRIES)
@@ -74,7 +74,7 @@ class Search:
         self._thresholds = len(aims)
         self._push(Run.new(relation.design), {})
 
-    def go_on(self, most_runs: int, stop_at_first: bool = False) -> dict[Rule, Counterexample]:
+    def go_on(self, most_runs: int, stop_at_first: bool = False) -> dict[Rule, TurnStory]:
         while self._queue and len(self._expanded) < most_runs and any(self._tries.values()):
             if stop_at_first and self.found:
                 break
@@ -174,7 +174,7 @@ class Search:
         if not edges:
             return run
         for move, when, blocked in run.offered(()):
-            if move.event == edges[0].event and move.fault in ("", *rule.despite):
+            if move.event == edges[0].event and move.fault not in rule.excused_by:
                 for longer in run.continuations(move, when, blocked):
                     fits = longer.fired[: len(edges[0].fired)] == edges[0].fired
                     possible = fits and longer.change and self._solver.allows(*longer.facts)
@@ -188,5 +188,5 @@ class Search:
         except ValueError:  # a team's policy class refuses the values, by a rule that z3 lacks
             return None
 
-    def _found(self, rule: Rule, story: Counterexample) -> None:
+    def _found(self, rule: Rule, story: TurnStory) -> None:
         self.found[rule], self._tries[rule] = story, 0

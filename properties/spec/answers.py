@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...checker.rules import all_of
 from ...model import Frame
-from ..language import Change, State, across_turns, all_of, always, on_each_step
+from ..language import Change, State, across_turns, always, on_each_step
 
 
 @always

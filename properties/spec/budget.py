@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from ...checker.rules import all_of
 from ...model import Policy, Turn
 from ...model.events import RESULTS
-from ..language import Change, State, all_of, always, on_each_step
+from ..language import Change, State, always, on_each_step
 from ..ledger import Ledger
 
 COUNTERS = ("attempt", "recoveries", "oom_attempts", "progress_seen", "work_baseline")
@@ -183,12 +184,13 @@ def last_chances_are_not_shared(c: Change) -> bool:
     if not (c.event.name == "wake" and c.work and c.event.grouped and c.seen.crashes_in_a_row > 1):
         return True
     crash_ms = c.now_ms + c.policy.no_progress_timeout_ms // 2
+    passes_one = False
     for progress in (c.seen.progress, c.seen.progress + 1):
         spent = replace(c.seen, started_at_ms=c.now_ms, progress=progress, added_text=False)
         spent.count_interruption("crash", c.policy, crash_ms)
-        if any(used > allowed for used, allowed in limits(spent, c.policy).values()):
-            return False
-    return True
+        for used, allowed in limits(spent, c.policy).values():
+            passes_one = passes_one | (used > allowed)
+    return not passes_one
 
 
 budget_not_wasted = all_of(

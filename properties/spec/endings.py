@@ -3,9 +3,10 @@
 from dataclasses import fields
 from types import MappingProxyType
 
+from ...checker.rules import all_of
 from ...model import Fired, Frame
 from ...model.events import FATAL_ERRORS, HOLDS
-from ..language import Change, State, all_of, always, on_each_step
+from ..language import Change, State, always, on_each_step
 from .budget import limits
 
 # The incident's possible endings, for each ending of the turn.

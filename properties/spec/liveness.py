@@ -4,7 +4,8 @@ Neither is enough alone. A skip is an ending too, so a design that drops message
 first; and one that fails every turn passes everything but the second.
 """
 
-from ..language import State, all_of, eventually
+from ...checker.rules import all_of
+from ..language import State, eventually
 from . import budget, tools, workers
 
 

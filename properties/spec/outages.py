@@ -3,8 +3,9 @@
 That a hold spends nothing of the recovery budget is `budget_not_wasted`.
 """
 
+from ...checker.rules import all_of
 from ...model.events import HOLDS
-from ..language import Change, all_of, on_each_step
+from ..language import Change, on_each_step
 
 
 @on_each_step

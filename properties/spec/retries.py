@@ -3,8 +3,9 @@
 That each such step is sent, and that a request holds every stored step, is up to the runtime.
 """
 
+from ...checker.rules import all_of
 from ...model import Fired, Frame
-from ..language import Change, all_of, on_each_step
+from ..language import Change, on_each_step
 from .budget import COUNTERS
 
 

@@ -5,6 +5,7 @@ batch comes with rules for both sides, about the signals that the turn sends and
 hearing them. Those are proved for batches of any size.
 """
 
+from ...checker.rules import all_of
 from ...model import Frame, StopModel
 from ...model.events import DECISIONS, FOR_ONE_CALL, RESULTS
 from ...model.record import SETTLED
@@ -12,7 +13,6 @@ from ..language import (
     CallChange,
     Change,
     State,
-    all_of,
     always,
     on_each_batch_step,
     on_each_call_step,

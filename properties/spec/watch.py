@@ -4,14 +4,8 @@ The world assumes no decision while a call with a timeout awaits one, so `eventu
 these timers alone.
 """
 
-from ..language import (
-    CallChange,
-    Change,
-    all_of,
-    on_each_batch_step,
-    on_each_call_step,
-    on_each_step,
-)
+from ...checker.rules import all_of
+from ..language import CallChange, Change, on_each_batch_step, on_each_call_step, on_each_step
 
 
 @on_each_step

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from ...checker.rules import all_of
 from ...model import StopModel
 from ...model.declaring import BUILT_IN_DUTIES
 from ...model.events import FENCED, VERDICTS
-from ..language import Change, State, across_turns, all_of, always, on_each_step
+from ...model.policy import LARGEST_VALUE
+from ..language import Change, State, across_turns, always, on_each_step, on_each_timer
 
 
 @on_each_step
@@ -29,6 +31,12 @@ def each_call_has_a_new_lease(c: Change) -> bool:
     else:
         alone = c.seen.call != "none" and StopModel() in c.effects
     return alone and len(c.work) == 1 and c.work[0].lease == c.after.lease > c.before.lease
+
+
+@on_each_step
+def a_worker_keeps_its_lease(c: Change) -> bool:
+    """While a model call or a batch goes on, the lease stays the one that its worker was given."""
+    return bool(c.work) or c.keeps("lease") or c.seen_after.call == "none"
 
 
 @on_each_step
@@ -58,6 +66,7 @@ single_writer = all_of(
     "A write under an old lease changes nothing; a conversation runs one turn at a time.",
     old_leases_write_nothing,
     each_call_has_a_new_lease,
+    a_worker_keeps_its_lease,
     wakes_are_not_swallowed,
     lease_covers_the_call,
     turns_run_in_order,
@@ -71,7 +80,7 @@ def _owes_what_its_state_may(s: State) -> bool:
 
 
 @always
-def always_driven(s: State) -> bool:
+def somebody_drives(s: State) -> bool:
     """An unfinished turn has a lease, a person or a service that it waits for, or a stored timer
     that fires once no turn is ahead of it."""
     if s.turn.vocabulary.states and not _owes_what_its_state_may(s):
@@ -79,3 +88,14 @@ def always_driven(s: State) -> bool:
     if s.turn.ended or s.awaits_the_outside:
         return True
     return s.turn.leased or s.seen.undecided or s.turn.duty in ("start", "review")
+
+
+@on_each_timer
+def timers_are_near(c: Change) -> bool:
+    """No timer is set further ahead than the longest duration that a policy can hold, ten years."""
+    if c.keeps("due_at_ms") or c.after.due_at_ms - c.now_ms <= LARGEST_VALUE:
+        return True
+    return c.now_ms - c.before.accepted_at_ms > LARGEST_VALUE  # the search's clock has leapt
+
+
+always_driven = all_of("always_driven", somebody_drives.statement, somebody_drives, timers_are_near)

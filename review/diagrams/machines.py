@@ -8,7 +8,7 @@ from typing import NamedTuple
 from graphviz import Digraph
 
 from ...model import Transition
-from ...model.table import Table
+from ...model.table import ANY, Table
 from ..diff.edits import MARKS, Edit
 from .chart import Arrow, Chart, States
 from .panels import split, stacked
@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 
 def marked(of: Table, edits: Mapping[str, Edit]) -> list[Row]:
-    kinds = ((row, edit.kind if (edit := edits.get(row.name)) else "") for row in of.transitions)
+    kinds = ((row, edit.kind if (edit := edits.get(row.name)) else "") for row in of.rows)
     return [Row(row, COLOURS.get(kind, GREY), MARKS.get(kind, "")) for row, kind in kinds]
 
 
@@ -50,7 +50,7 @@ def charts(of: Table, rows: Sequence[Row]) -> list[Chart]:
     arrows, inside = [], defaultdict(list)
     for state, caption in of.captions:
         inside[state].append(cell(text(caption, GREY, tag="I", width=24)))
-    for row in (row for row in rows if not _is_footnote(row.transition)):
+    for row in (row for row in rows if not _is_footnote(row.transition, of)):
         sources = row.transition.source
         dest = row.transition.dest or sources[0]
         if dest in sources:
@@ -66,11 +66,12 @@ def charts(of: Table, rows: Sequence[Row]) -> list[Chart]:
 
 
 def footnotes(of: Table, rows: Sequence[Row]) -> list[str]:
-    return [_footnote(row, of) for row in rows if _is_footnote(row.transition)]
+    return [_footnote(row, of) for row in rows if _is_footnote(row.transition, of)]
 
 
-def _is_footnote(row: Transition) -> bool:
-    return row.refuses or (row.dest is None and len(row.source) > 1)
+def _is_footnote(row: Transition, of: Table) -> bool:
+    is_standing = row in (*of.prepare, *of.finalize)
+    return is_standing or row.refuses or (row.dest is None and len(row.source) > 1)
 
 
 def _tool_states(of: Table) -> States:
@@ -95,6 +96,10 @@ def _label(row: Row, stays: bool = False) -> str:
 def _footnote(row: Row, of: Table) -> str:
     what = "refused" if row.transition.refuses else "stays"
     where = f"{what} in {_states(row.transition.source, of)}"
+    if row.transition in (*of.prepare, *of.finalize):
+        when = "before any row from" if row.transition in of.prepare else "after any row into"
+        does = ", ".join(update.__name__ for update in row.transition.do)
+        where = f"{when} {_states(row.transition.source, of)}: {does}"
     events, *conditions = _trigger(row.transition, width=56)
     left = {"align": "left", "balign": "left", "valign": "top"}
     return (
@@ -111,7 +116,7 @@ def _name(row: Row, prefix: str = "") -> str:
 
 
 def _trigger(row: Transition, width: int) -> list[str]:
-    events = text(f"on {', '.join(row.on)}", width=width)
+    events = text(f"on {', '.join(row.on).replace(ANY, 'any event')}", width=width)
     return [events, text(f"[{guards(row)}]", BLUE, width=width)] if guards(row) else [events]
 
 
@@ -120,7 +125,7 @@ def _fill(row: Row) -> dict[str, str]:
 
 
 def _states(states: Iterable[str], of: Table) -> str:
-    names = list(states)
+    names = ["any state" if name == ANY else name for name in states]
     if set(of.endings) <= set(names):
         names = [*(name for name in names if name not in of.endings), "any ending"]
     return ", ".join(names)

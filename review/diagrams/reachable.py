@@ -1,13 +1,14 @@
 """An explored graph, folded to (turn state, incident state)."""
 
 from collections import defaultdict
+from typing import Any
 
 import networkx as nx
 from graphviz import Digraph
 
+from ...checker.search import Graph
 from ...model import Design, Turn
-from ...properties.explorer.graph import Exploration
-from ..unfolding import edges_from
+from ..unfolding import edges_from, model_of, states_in
 from .chart import Arrow, Chart, States
 from .panels import split, stacked
 from .style import GREY, cell, table, text
@@ -18,14 +19,14 @@ KEY = (
 )
 
 
-def reachable(design: Design, *runs: Exploration) -> Digraph:
+def reachable(design: Design, *runs: Graph[Any, Any]) -> Digraph:
     """Each is a search of one message."""
     folded, without_tools = nx.DiGraph(), set()
     start = design.turn_type()  # a search may have been stopped before its first step
     folded.add_node(_pair(start), ended=False, incident=start.incident)
-    for run in sorted(runs, key=lambda run: bool(run.bounds.batches)):
+    for run in sorted(runs, key=lambda run: bool(model_of(run).bounds.batches)):
         _fold(run, folded)
-        if not run.bounds.batches:
+        if not model_of(run).bounds.batches:
             without_tools.update(folded)
 
     no_incident = design.incident.states[0]
@@ -45,10 +46,10 @@ def reachable(design: Design, *runs: Exploration) -> Digraph:
     return stacked(split(whole, asides), label=key, labelloc="b")
 
 
-def _fold(run: Exploration, folded: "nx.DiGraph[str]") -> None:
-    for node in run.graph:
-        before = run.states(node)[0].turn
-        if before.ended and run.bounds.batches:  # a stand-in
+def _fold(run: Graph[Any, Any], folded: "nx.DiGraph[str]") -> None:
+    for node in range(len(run.edges)):
+        before = states_in(run, node)[0].turn
+        if before.ended and model_of(run).bounds.batches:  # a stand-in
             continue
         folded.add_node(_pair(before), ended=before.ended, incident=before.incident)
         for edge in edges_from(run, node):

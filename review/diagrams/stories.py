@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphviz import Digraph
 
-from ...properties.counterexample import Counterexample
+from ...properties.counterexample import TurnStory
 from ..cases import Case
 from ..diff.edits import Edit
 from .style import AMBER, BLUE, FAINT, GREEN, GREY, INK, RED, TINT, WHITE, canvas, cell, table, text
@@ -15,7 +15,7 @@ from .style import AMBER, BLUE, FAINT, GREEN, GREY, INK, RED, TINT, WHITE, canva
 class Column(NamedTuple):
     id: str
     design: str
-    story: Counterexample
+    story: TurnStory
     edits: Mapping[str, Edit]
 
 

@@ -1,21 +1,21 @@
-"""Two designs side by side: what was edited, and which verdicts changed."""
+"""Two designs or machines side by side: what was edited, and which verdicts changed."""
 
 from dataclasses import asdict, replace
 from textwrap import indent
 from typing import Any, Literal
 
-from ...model import Design
-from ...properties.result import Result, Verdict
-from .edits import Edit, all_edits
+from graphviz import Digraph
+
+from ...checker.result import Result, Verdict
+from ..diagrams.style import GREEN, GREY, INK, RED, cell, text
+from ..view import View
+from .edits import MARKS
 
 
-class Comparison:
-    """Of any two checks. `edits` has a list under each heading."""
-
-    def __init__(
-        self, before: Result, after: Result, edits: dict[str, list[Edit]], what: str
-    ) -> None:
-        self.before, self._after, self.edits, self._what = before, after, edits, what
+class Diff:
+    def __init__(self, old: View, new: View, before: Result, after: Result) -> None:
+        self._old, self._new, self.before, self._after = old, new, before, after
+        self.edits = new.edits(old)
         self._was = {verdict.name: verdict.outcome for verdict in before.verdicts}
         self.verdicts = [v for v in after.properties if v.outcome != self._was.get(v.name)]
         self.verdicts += [v for v in [after.handled] if v and v.outcome == "unknown"]
@@ -50,6 +50,14 @@ class Comparison:
     def change_of(self, verdict: Verdict) -> str:
         return f"{verdict.name}: {self._was.get(verdict.name, 'new')} -> {verdict.summary}"
 
+    def picture(self) -> Digraph:
+        key = text(",  ".join(f"{mark} {kind}" for kind, mark in MARKS.items()), GREY)
+        colours = {"holds": GREEN, "violated": RED, "unknown": GREY}
+        verdicts = (text(self.change_of(v), colours[v.outcome], width=110) for v in self.verdicts)
+        headline = text(self.headline, INK, size=18, tag="B", width=80)
+        heading = [cell(line, colspan="4") for line in (headline, *verdicts, key)]
+        return self._new.changes(self._old, heading)
+
     def __str__(self) -> str:
         lists = {**self.edits, "Verdicts": list(map(self.change_of, self.verdicts))}
         sections = [
@@ -65,7 +73,11 @@ class Comparison:
             beyond_search=(),
             warnings=tuple(w for w in self._after.warnings if w not in self.before.warnings),
         )
-        told = [*(sections or [f"The {self._what} do not differ."]), news.findings, self.headline]
+        told = [
+            *(sections or [f"The {self._new.noun}s do not differ."]),
+            news.findings,
+            self.headline,
+        ]
         return "\n\n".join(filter(None, told))
 
     def to_dict(self) -> dict[str, Any]:
@@ -84,10 +96,3 @@ class Comparison:
 
 def _key(title: str) -> str:
     return "declarations" if title == "States and events" else title.lower()
-
-
-class Diff(Comparison):
-    def __init__(self, old: Design, new: Design, before: Result, after: Result) -> None:
-        self.old, self.new = old, new
-        super().__init__(before, after, all_edits(old, new), "designs")
-        self.transitions = self.edits["Transitions"]

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, fields
 from itertools import combinations
 from typing import Any, Literal
 
+from ...checker.rules import Property
 from ...model import Design, Policy, Transition, Turn
-from ...properties.checking import properties_of
-from ...properties.language import Property
+from ...model.table import ANY
+from ...properties.subject import properties_of
 from .code import Definitions, definitions, members, patches
 
 Kind = Literal["added", "removed", "changed"]
@@ -105,6 +106,8 @@ def edits_between(old: Iterable[Property], new: Iterable[Property]) -> Iterator[
         if name not in before or name not in after:
             yield Edit("added" if name in after else "removed", name, [subject.statement])
             continue
+        if subject == before[name] or subject.rules[0].kind == "graph":
+            continue
         was, now = _rules(before[name]), _rules(subject)
         code = patches(_rule_code(before[name]), _rule_code(subject))
         if was != now or code:
@@ -125,8 +128,9 @@ def _overtaken(old: Design, new: Design) -> Iterator[tuple[str, str]]:
     """Rows that changed places and compete for a state and an event, where the first one wins."""
     place = {row.name: at for at, row in enumerate(old.transitions)}
     for table in new.tables:
-        for one, other in combinations((r for r in table.transitions if r.name in place), 2):
-            compete = {*one.on} & {*other.on} and {*one.source} & {*other.source}
+        for one, other in combinations((r for r in table.rows if r.name in place), 2):
+            columns = (one.on, other.on), (one.source, other.source)
+            compete = all({*a} & {*b} or ANY in (*a, *b) for a, b in columns)
             if compete and place[one.name] > place[other.name]:
                 yield one.name, other.name
 
@@ -143,6 +147,6 @@ def _rules(subject: Property) -> str:
     return "; ".join(
         f"{rule.kind} {rule.name}"
         + (f" given {rule.given.__name__}" if rule.given else "")
-        + (f" despite {_names(sorted(rule.despite))}" if rule.kind == "eventually" else "")
+        + (f" unless {_names(sorted(rule.excused_by))}" if rule.excused_by else "")
         for rule in subject.rules
     )

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ...properties.engine.terms import (
+from ...checker.smt.terms import (
     CONSTANTS,
     FALSE,
     TRUE,

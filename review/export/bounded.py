@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from ...model import Design, DesignError
-from ...properties.checking import properties_of
-from ...properties.engine.system import Path, Place
-from ...properties.engine.terms import (
+from ...checker.smt.system import Path, Place
+from ...checker.smt.terms import (
     FALSE,
     TRUE,
     Term,
@@ -21,8 +19,10 @@ from ...properties.engine.terms import (
     substitution,
     variable,
 )
+from ...model import Design, DesignError
 from ...properties.explorer.abstraction import LEAP_MS, Unread
 from ...properties.explorer.bounds import exported_bounds
+from ...properties.subject import properties_of
 from .algebra import shortened
 from .offers import Offer, offers
 from .source import faithful
@@ -73,8 +73,8 @@ class BoundedTurn:
             for rule in subject.rules
             if rule.kind in ("state", "step")
         }
-        extraction, (self.explored,) = faithful(design, [exported_bounds(design)])
-        self.relation = extraction.relation
+        subject = faithful(design, [exported_bounds(design)])
+        self.relation, (self.explored,) = subject.extraction.relation, subject.models
         # Of that search's findings, only one is used: which values there is no need to track.
         turns = self.explored.turns
         first = turns.state(turns.new, False)
@@ -103,9 +103,13 @@ class BoundedTurn:
 
     def _terms(self) -> Iterator[Term]:
         for path in self.relation.paths:
-            yield from (path.condition, *path.updates.values(), *path.breaks.values())
+            yield from (path.condition, *path.updates.values(), *self._breaks(path).values())
         for breaks in self.relation.breaks.values():
             yield from breaks.values()
+
+    def _breaks(self, path: Path) -> dict[Any, Term]:
+        """The rule about timers speaks of years, which Promela's numbers cannot hold."""
+        return {rule: term for rule, term in path.breaks.items() if rule in self.rules}
 
     def commands(self, *, ended: bool) -> list[Command]:
         """Those of an ended turn, or of an unended one. What several places share is said once."""
@@ -156,7 +160,7 @@ class BoundedTurn:
             changes = [pair for pair in _located(path.target) if pair not in _located(place)]
             changes += [(var, new) for var, new in updates if var in self.initial and new != var]
             yield offer.event, taken, Effect(tuple(changes), path.fired)
-            for rule, broken in path.breaks.items():
+            for rule, broken in self._breaks(path).items():
                 breach = Effect(breaks=self.rules[rule])
                 yield offer.event, conjoin([taken, bound(broken)]), breach
         refused = negate(disjoin(path.condition for path in paths))

@@ -1,44 +1,22 @@
-"""The reachable graph of a two-message conversation, for Gephi, yEd or networkx."""
-
-from collections.abc import Iterator
-from typing import Any
+"""The reachable graph, for Gephi, yEd or networkx."""
 
 import networkx as nx
 
-from ...model import Design, Turn
-from ...properties.checking import collector_paused, explore
+from ...checker.checking import MAX_STATES, collector_paused, explore
+from ..ci import writable
+from ..view import View
 
-# Ended turns that differ in nothing else share a node, so their other fields would mislead.
-OF_EVERY_TURN = ("state", "duty")
-OF_AN_UNENDED_TURN = ("incident", "kind", "has_text", "attempt", "recoveries")
+MOST_NODES = 50_000  # more than a viewer shows, and soon reached by a count that has no end
 
 
 @collector_paused()
-def graphml(design: Design) -> str:
-    explored = explore(design)
-    graph = nx.MultiDiGraph(name=design.name)
-    for node, data in explored.nodes(data=True):
-        graph.add_node(
-            node,
-            label=", ".join(turn.state for turn in data["turns"]),
-            continue_partial=data["continue_partial"],
-            **dict(_columns(data["turns"])),
-        )
+def graphml(view: View) -> str:
+    explored = explore(view.subject, MOST_NODES if view.subject.is_exact else MAX_STATES)
+    graph = nx.MultiDiGraph(name=view.subject.name)
+    graph.add_nodes_from(
+        (node, view.graphml_node(data)) for node, data in explored.nodes(data=True)
+    )
     for number, (source, target, data) in enumerate(explored.edges(data=True)):
-        action = data["action"]
-        graph.add_edge(
-            source,
-            target,
-            key=f"e{number}",  # this becomes the edge's id, which must be unique in the file
-            label=action.name,
-            fault=action.fault,
-            turn=0 if action.turn is None else action.turn + 1,
-            transitions=" ".join(data["transitions"]),
-        )
-    return "\n".join(nx.generate_graphml(graph))
-
-
-def _columns(turns: tuple[Turn, ...]) -> Iterator[tuple[str, Any]]:
-    for number, turn in enumerate(turns, 1):
-        for field in OF_EVERY_TURN if turn.ended else (*OF_EVERY_TURN, *OF_AN_UNENDED_TURN):
-            yield f"turn{number}_{field}", getattr(turn, field)
+        # The key becomes the edge's id, which must be unique in the file.
+        graph.add_edge(source, target, key=f"e{number}", **view.graphml_edge(data))
+    return writable("\n".join(nx.generate_graphml(graph)))

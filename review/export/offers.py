@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ...checker.smt.merging import when_listed
+from ...checker.smt.symbolic import Symbol
+from ...checker.smt.system import Place
+from ...checker.smt.terms import TRUE, Term, constant, disjoin
 from ...model import Design
-from ...properties.engine.merging import when_listed
-from ...properties.engine.symbolic import Symbol
-from ...properties.engine.system import Place
-from ...properties.engine.terms import TRUE, Term, constant, disjoin
 from ...properties.explorer import world
 from ...properties.prover.records import unknown_state, values_of
 from ...properties.prover.relation import EVENT, NOW

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 from textwrap import fill
 
+from ...checker.smt.terms import Term, evaluator, variables
 from ...model import Design, DesignError
-from ...properties.engine.terms import Term, evaluator, variables
 from .bounded import SHORT_LEAP_MS, UNHANDLED, BoundedTurn, Command
 from .names import Names, plain
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator
 from math import inf
 
+from ...checker.rules import Rule
+from ...checker.smt.system import Place
+from ...checker.smt.terms import FALSE, TRUE, Term, conjoin, disjoin, negate, variables
 from ...model import Design
-from ...properties.checking import rules_of
-from ...properties.engine.system import Place
-from ...properties.engine.terms import FALSE, TRUE, Term, conjoin, disjoin, negate, variables
 from ...properties.explorer.bounds import Bounds, extras_bounds, small_policy, tool_bounds
-from ...properties.language import Rule
+from ...properties.language import is_provable
 from ...properties.prover.lemmas import find_lemmas
 from ...properties.prover.relation import Relation
+from ...properties.subject import rules_of
 from .algebra import shortened
 from .names import Names, plain
 from .source import faithful
@@ -31,8 +32,8 @@ SORTS = {"bool": "Bool", "int": "Int", "str": "Int"}
 
 def smt2(design: Design) -> str:
     searches = Bounds(1, small_policy(design)), tool_bounds(design), extras_bounds(design)
-    extraction, _ = faithful(design, searches)
-    rules = [rule for rule in rules_of(design) if rule.provable]
+    extraction = faithful(design, searches).extraction
+    rules = [rule for rule in rules_of(design) if is_provable(rule)]
     # One query that needs a predicate can cost z3 minutes in a file of this size. For a call, facts
     # about three flags settle them all.
     calls = Clauses(extraction.call_relation, rules, width=3)

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...properties.result import Result
+from ...checker.result import Result
 from ..cases import Claim
-from ..diff.comparison import Comparison
 from ..diff.edits import Edit
 
 Pairs = tuple[tuple[str, str], ...]
@@ -112,20 +111,31 @@ class Walk:
         return len(self.steps) - self.repeats + 1 if self.repeats else None
 
 
+class Figure(NamedTuple):
+    """A picture of the README."""
+
+    title: str
+    picture: str
+    caption: str = ""
+
+
 @dataclass(frozen=True)
 class Content:
     result: Result
     subjects: Sequence[Subject]
     """The first is the one under review."""
     walks: Sequence[Walk]
-    games: Mapping[str, Mapping[str, Any]]
+    diagrams: Mapping[str, str]
+    """DOT, by the name of the picture."""
+    figures: Sequence[Figure]
     assumed: Sequence[str]
     """By every verdict."""
     assumed_of_progress: Sequence[str] = ()
     meanings: Mapping[str, str] = field(default_factory=dict)
     """Of fields and policy values."""
     is_design: bool = False
-    diff: Comparison | None = None
+    diff: Any = None
+    games: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
     def limits(self) -> Pairs:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...model import CallModel, Effect, Frame, Report, RunTool, StopModel
 from ...model.events import DECISIONS, RESULTS
-from ...properties.counterexample import Counterexample, Moment
+from ...properties.counterexample import Moment, TurnStory
 from .content import Message
 
 STREAMED = ("open", "chunk", "part")
@@ -16,16 +16,16 @@ SENT_BY = {
 }  # whatever else happens, it is a worker that notices
 
 
-def lanes(story: Counterexample) -> list[str]:
+def lanes(story: TurnStory) -> list[str]:
     return ["User", "App", *_turns(story), "Worker", "Model", "Tools"]
 
 
-def _turns(story: Counterexample) -> list[str]:
+def _turns(story: TurnStory) -> list[str]:
     count = len(story.accepted_at_ms)
     return [f"Turn {n + 1}" for n in range(count)] if count > 1 else ["Turn"]
 
 
-def messages(story: Counterexample) -> Iterator[list[Message]]:
+def messages(story: TurnStory) -> Iterator[list[Message]]:
     """Those of each moment."""
     turns, place, newest = _turns(story), lanes(story).index, 0
     for moment in story.moments:

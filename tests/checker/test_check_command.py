@@ -13,6 +13,8 @@ import pytest
 from broken_designs import CLOSED
 from click.testing import CliRunner
 
+from turnproof.checker.checking import Check
+from turnproof.cli import check as command
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT, DesignError
 from turnproof.properties import assert_holds, check, checking, explore, load_design
@@ -43,19 +45,22 @@ def default(tmp_path_factory):
     junit, markdown = folder / "new" / "junit.xml", folder / "summary.md"
 
     def recording(*arguments, **options):
-        results.append(check(*arguments, **options))
+        results.append(Check(*arguments, **options))
         return results[-1]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(checking, "check", recording)
+        patch.setattr(command, "Check", recording)
         ran = run("--json", "--policy", policy, "--junit", junit, "--markdown", markdown)
     output = json.loads(ran.stdout)
-    return SimpleNamespace(ran=ran, json=output, result=results[0], junit=junit, markdown=markdown)
+    return SimpleNamespace(
+        ran=ran, json=output, result=results[0].result, junit=junit, markdown=markdown
+    )
 
 
 @pytest.fixture
 def checked_already(default, monkeypatch):
-    monkeypatch.setattr(checking, "check", lambda *_, **__: default.result)
+    for module in (checking, command):
+        monkeypatch.setattr(module, "Check", lambda *_, **__: default)
 
 
 def test_every_property_of_the_default_design_holds_and_is_proved(default):
@@ -143,12 +148,12 @@ def test_deep_adds_larger_searches(designs):
 
 
 @pytest.mark.parametrize(("limit", "value"), [("--max-states", 3), ("--timeout-ms", 1)])
-def test_past_a_limit_nothing_is_said_to_hold_and_the_exit_is_3(designs, limit, value):
-    ran = run(f"{designs}:closed", "--json", limit, value)
+def test_past_a_limit_nothing_is_said_to_hold_and_the_exit_is_3(limit, value):
+    ran = run("--json", limit, value)
     output = json.loads(ran.stdout)
     assert (ran.exit_code, output["outcome"]) == (3, "unknown")
     assert {verdict["exhaustive"] for verdict in output["properties"]} == {"unknown"}
-    assert limit in run(f"{designs}:closed", limit, value).stdout
+    assert all(search["stopped_by"] for search in output["searches"])
 
 
 def test_a_violation_that_is_found_before_a_limit_still_counts(designs):

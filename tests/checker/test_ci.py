@@ -27,7 +27,8 @@ def awkward():
         return s.turn.state != "failed"
 
     own = replace(always(never_fails), name=AWKWARD, statement=AWKWARD)
-    return check(CLOSED.named(AWKWARD).replace("start", reason=AWKWARD).require(own))
+    storable = AWKWARD.replace("\0 \ud83d", "")
+    return check(CLOSED.named(AWKWARD).replace("start", reason=storable).require(own))
 
 
 def suite_of(result):
@@ -51,7 +52,7 @@ def test_junit_has_a_case_for_each_property_and_the_story_in_its_failure(result)
 
 
 def test_junit_never_shows_a_missing_verdict_as_a_pass():
-    suite = suite_of(check(CLOSED, max_states=1))
+    suite = suite_of(check(CLOSED, timeout_ms=0))
     assert len(named(suite, "error")) == int(suite.get("errors")) == int(suite.get("tests"))
 
 
@@ -61,7 +62,9 @@ def test_junit_fails_for_an_unhandled_event():
 
 def test_parts_that_are_never_reached_fail_only_the_default_design(result):
     assert "never reached" in suite_of(result).findtext("*[@name='every part is reached']/*")
-    assert "every part is reached" in named(suite_of(replace(result, design="default")), "failure")
+    assert "every part is reached" in named(
+        suite_of(replace(result, must_reach_all=True)), "failure"
+    )
 
 
 def test_a_users_text_stays_text_in_junit(awkward):

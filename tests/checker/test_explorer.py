@@ -3,12 +3,12 @@
 import networkx as nx
 import pytest
 from broken_designs import CLOSED, also
-from searching import ONE_RECOVERY, rules_named, search, stories
+from searching import ONE_RECOVERY, rules_named, search, stories, unhandled, violations
 
+from turnproof.checker.model import UNCONFIRMED
 from turnproof.model import DEFAULT, Transition
 from turnproof.model.turn import END
 from turnproof.properties import check, explore, load_design
-from turnproof.properties.explorer.violations import unhandled, violations
 from turnproof.properties.language import FAULTS
 
 
@@ -117,4 +117,4 @@ def test_a_loop_that_ends_at_a_count_beyond_the_bounds_is_not_called_endless():
     design = DEFAULT.remove("exhaust_attempts")
     design = design.replace("exhaust_recoveries", when=past_ten_recoveries).remove("plan_continue")
     (rule,) = rules_named(design, "eventually_ends")
-    assert set(violations(search(design, [rule], **ONE_RECOVERY), rule)) == {None}
+    assert set(violations(search(design, [rule], **ONE_RECOVERY), rule)) == {UNCONFIRMED}

@@ -6,8 +6,8 @@ import networkx as nx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from turnproof.properties.engine.components import components
-from turnproof.properties.engine.fairness import fair_components, fair_loop, traps
+from turnproof.checker.components import components
+from turnproof.checker.fairness import fair_components, fair_loop, traps
 from turnproof.properties.explorer.world import Action, Move
 
 DONE = 99  # the goal: every other node still waits for it
@@ -25,7 +25,7 @@ def graph_of(*edges):
 
 
 def fair(graph, faults=FAULTS):
-    return sorted(map(sorted, fair_components(graph, set(graph) - {DONE}, faults)))
+    return sorted(map(sorted, fair_components(graph, set(graph) - {DONE}, FAULTS - faults)))
 
 
 def names(loop):
@@ -78,13 +78,13 @@ def test_in_a_component_that_is_fair_only_in_part_the_loop_takes_the_fair_way():
         (1, 2, "stall", "call"),
         (2, 0, "wake", "start"),
     )
-    assert list(traps(graph, {0, 1, 2}, FAULTS)) == [({0, 1, 2}, {"stall"})]
+    assert list(traps(graph, {0, 1, 2}, frozenset())) == [({0, 1, 2}, {"stall"})]
     assert names(fair_loop(graph, {0, 1, 2}, FAULTS, 0)) == ["chunk", "stall", "wake"]
 
 
 def test_each_fault_that_keeps_a_loop_going_is_found_on_its_own():
     graph = graph_of((0, 1, "wake", "start"), (1, 0, "crash", "call"), (1, 0, "stall", "call"))
-    found = {faults for _, faults in traps(graph, {0, 1}, FAULTS)}
+    found = {faults for _, faults in traps(graph, {0, 1}, frozenset())}
     assert found == {frozenset({"crash"}), frozenset({"stall"}), FAULTS}
 
 

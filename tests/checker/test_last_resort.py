@@ -4,20 +4,21 @@ from dataclasses import replace
 
 import pytest
 from broken_designs import BROKEN, BROKEN_TOOLS
-from searching import ONE_RECOVERY
+from searching import ONE_RECOVERY, searched
 
+from turnproof.checker.checking import collector_paused
 from turnproof.model import DEFAULT, Event, Fired, Frame, Step, StopModel, step
 from turnproof.model.events import DESIGN_ERROR
 from turnproof.model.last_resort import last_resort
 from turnproof.model.machines import fire_all
 from turnproof.model.record import SETTLED
-from turnproof.properties.checking import collector_paused, rules_of
 from turnproof.properties.explorer.abstraction import NOW_MS
 from turnproof.properties.explorer.bounds import Bounds, queue_bounds, small_policy, tool_bounds
 from turnproof.properties.explorer.compiled import Compiled
-from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.language import Change
 from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.subject import rules_of
+from turnproof.review.unfolding import states_in
 
 RULES = rules_of(DEFAULT)
 STATE_RULES = [rule for rule in RULES if rule.kind == "state"]
@@ -34,17 +35,17 @@ DESIGNS = {
 @collector_paused()
 def test_design_error_ends_any_turn_visibly_and_changes_no_ending(name):
     design = DESIGNS[name]
-    explorer = Explorer(design, RULES, compiled=Compiled(Extraction(design, RULES)))
+    compiled = Compiled(Extraction(design, RULES))
     plain, tools = Bounds(1, small_policy(design)), tool_bounds(design)
     if design is not DEFAULT:  # a fraction of the states, in the same places
         plain = replace(plain, policy=replace(plain.policy, **ONE_RECOVERY))
         tools = replace(tools, batches=queue_bounds(design).batches)
     for bounds in (plain, tools):
-        run = explorer.explore(bounds)
+        run = searched(design, RULES, bounds, compiled=compiled)
         assert not run.stopped_by
-        assert ("transition", "fail_stranded") not in run.turns.steps.reached
-        for node in range(len(run.nodes)):
-            (s,) = run.states(node)
+        assert ("transition", "fail_stranded") not in run.model.turns.steps.reached
+        for node in range(len(run.states)):
+            (s,) = states_in(run, node)
             (only_settles if s.turn.ended else fails_visibly)(s, design)
 
 

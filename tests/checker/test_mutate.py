@@ -14,6 +14,7 @@ from click.testing import CliRunner
 
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT, DesignError, Transition
+from turnproof.properties import subject
 from turnproof.properties.mutation import trial as mutant_trial
 from turnproof.properties.mutation.mutants import mutants
 from turnproof.properties.mutation.report import Mutation
@@ -96,10 +97,8 @@ def trial(design, row, edit):
 @pytest.fixture
 def safety_only(monkeypatch):
     """CLOSED fails every turn at once, which makes it quick, and breaks liveness alone."""
-    rules_of = mutant_trial.rules_of
-    monkeypatch.setattr(
-        mutant_trial, "rules_of", lambda d: [r for r in rules_of(d) if r.given is None]
-    )
+    kept = [each for each in subject.PROPERTIES if each.name != "recovers_when_healed"]
+    monkeypatch.setattr(subject, "PROPERTIES", kept)
 
 
 @pytest.mark.parametrize(

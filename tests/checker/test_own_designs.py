@@ -9,6 +9,7 @@ from broken_designs import CLOSED
 
 from turnproof.model import DEFAULT, Policy, Turn
 from turnproof.properties import always, check, eventually, load_design
+from turnproof.properties.language import FAULTS
 from turnproof.runtime import Runtime, Transient
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "stale_turns.py"
@@ -88,7 +89,7 @@ def test_both_engines_take_a_field_and_properties_of_ones_own():
     assert own == {
         "stalls_open_an_incident": ("holds", "proved"),
         "nothing_stalls": ("violated", "refuted"),
-        "everything_completes": ("violated", None),
+        "everything_completes": ("violated", "refuted"),
     }
     assert [story.faults for story in result["nothing_stalls"].counterexamples] == [["stall"]]
 
@@ -134,4 +135,4 @@ def test_a_design_file_imports_from_beside_it_and_from_the_current_folder(tmp_pa
 
 
 def test_a_promise_may_be_narrowed_to_one_fault():
-    assert eventually(despite="crash")(quiet).rules[0].despite == {"crash"}
+    assert eventually(despite="crash")(quiet).rules[0].excused_by == {*FAULTS} - {"crash"}

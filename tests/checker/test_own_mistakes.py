@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from broken_designs import CLOSED, also
 
+from turnproof.checker.smt.symbolic import Symbol
 from turnproof.model import (
     DEFAULT,
     Call,
@@ -23,12 +24,10 @@ from turnproof.model import (
     Turn,
 )
 from turnproof.properties import always, check, eventually, explore, load_design, on_each_step
-from turnproof.properties.checking import properties_of
-from turnproof.properties.engine.symbolic import Symbol
-from turnproof.properties.lint import vet
 from turnproof.properties.loading import BUILT_IN
 from turnproof.properties.prover.extraction import Extraction
 from turnproof.properties.prover.hidden import Hidden
+from turnproof.properties.subject import properties_of, vet
 
 
 def with_limit(guard, design=DEFAULT):
@@ -366,7 +365,7 @@ def test_all_that_a_guard_can_reach_is_unknown_to_z3_or_hidden_from_it():
         *("before", "turn", "event", "policy"),
         # These are followed exactly, since there is a path for each value.
         *("turn.state", "turn.incident", "before.state", "before.incident", "event.name"),
-        *("effects", "signals"),
+        *("effects", "signals", "seen_as"),
     }
 
 

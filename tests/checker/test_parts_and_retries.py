@@ -3,17 +3,16 @@
 import pytest
 from broken_designs import also, without
 from oracle import fault_of, replays
-from searching import proof_of, stories
+from searching import proof_of, searched, stories
 
 from turnproof.model import DEFAULT, CallModel, Frame, Transition
 from turnproof.model.batch import never_started, show_inherited, start_calls
 from turnproof.model.reply import append_part, has_answer
 from turnproof.model.table import refuse
 from turnproof.properties import check
-from turnproof.properties.checking import rules_of
 from turnproof.properties.explorer.bounds import extras_bounds
-from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.language import HANDLED
+from turnproof.properties.subject import rules_of
 
 RULES = {rule.name: rule for rule in (*rules_of(DEFAULT), HANDLED)}
 
@@ -79,7 +78,7 @@ MISTAKES = [
 @pytest.mark.parametrize(("name", "design", "fault"), MISTAKES, ids=[m[0] for m in MISTAKES])
 def test_the_search_and_the_oracle_find_the_mistake(name, design, fault):
     rule = RULES[name]
-    run = Explorer(design, [rule]).explore(extras_bounds(design))
+    run = searched(design, [rule], extras_bounds(design))
     assert replays(design, stories(run, [rule])[0])
     if fault:
         assert fault in next(filter(None, (fault_of(design, seed) for seed in range(10))), "none")
@@ -115,7 +114,7 @@ def unaware():
 
 def test_a_design_with_its_own_answer_and_model_call_breaks_no_rule():
     design = unaware()
-    run = Explorer(design, rules_of(design)).explore(extras_bounds(design))
+    run = searched(design, rules_of(design), extras_bounds(design))
     assert not run.broken
 
 

@@ -2,15 +2,13 @@
 
 import pytest
 from broken_designs import also, without
-from searching import proof_of, rules_named, stories
+from searching import proof_of, rules_named, searched, stories, unhandled
 
 from turnproof.model import DEFAULT, Transition
 from turnproof.model.outage import charge_probe, forget_hold
 from turnproof.model.table import refuse
 from turnproof.model.watch import settle_notice
 from turnproof.properties.explorer.bounds import outage_bounds, timeout_bounds
-from turnproof.properties.explorer.graph import Explorer
-from turnproof.properties.explorer.violations import unhandled
 from turnproof.properties.spec.endings import failed_attempts_say_so
 from turnproof.properties.spec.outages import holds_are_chosen
 from turnproof.properties.spec.watch import nothing_expires_early
@@ -29,7 +27,7 @@ def wait_a_day(s):
 
 
 def search(design, rules, bounds):
-    return Explorer(design, rules).explore(bounds(design), stop_at_first=True)
+    return searched(design, rules, bounds(design), stop_at_first=True)
 
 
 HOLDING, WAITING = "outage_is_waited_out", "waiting_is_watched"
@@ -81,6 +79,6 @@ def test_no_person_is_assumed_to_decide_a_call_that_has_a_timeout():
         Transition("wait_on", on="deny", source="waiting", when=expired, do=refuse)
     )
     rules = rules_named(design, "eventually_ends")
-    run = Explorer(design, rules).explore(timeout_bounds(design))
+    run = searched(design, rules, timeout_bounds(design))
     assert "The timer of an approval fires." in str(next(unhandled(run)))
     assert "for ever" in stories(run, rules)[0].sequel

@@ -15,6 +15,7 @@ from searching import (
 from turnproof.model import DEFAULT
 from turnproof.model.reply import restore_text
 from turnproof.model.turn import note_successor
+from turnproof.properties.language import is_provable
 
 LIVENESS = ("eventually_ends", "recovers_when_healed")
 
@@ -24,7 +25,7 @@ def test_the_explorer_finds_the_mistake_and_so_does_z3(name):
     design = BROKEN[name]
     run = search(design, rules_named(design, name), stop_at_first=True)
     assert run.broken, f"the explorer found nothing against {name}"
-    rule = next(rule for rule in run.broken if rule.provable)
+    rule = next(rule for rule in run.broken if is_provable(rule))
     story = stories(run, [rule])[0]
 
     state, change = replayed(design, story)
@@ -40,7 +41,7 @@ def test_both_engines_find_a_mistake_in_the_call_machine(name):
     rules = [rule for rule in rules_named(design, name) if rule.kind == "call"]
     run = search_with_tools(design, rules)
     assert run.broken, f"the explorer found nothing against {name}"
-    rule = next(rule for rule in run.broken if rule.provable)
+    rule = next(rule for rule in run.broken if is_provable(rule))
     assert "call_tools" in [moment.name for moment in stories(run, [rule])[0].moments]
     assert proof_of(design, rule).story.moments[-1].change.breaks(rule)
 

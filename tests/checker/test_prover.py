@@ -5,20 +5,21 @@ from math import inf
 
 import pytest
 from broken_designs import CLOSED
-from searching import proof_of, replayed, rules_named
+from searching import proof_of, replayed, rules_named, searched
 
+from turnproof.checker.checking import collector_paused
+from turnproof.checker.smt.system import Path
+from turnproof.checker.smt.terms import FALSE, TRUE
 from turnproof.model import DEFAULT, DesignError, Transition
 from turnproof.model.turn import END, owe_nothing
 from turnproof.properties import check, load_design
-from turnproof.properties.checking import collector_paused, rules_of
-from turnproof.properties.engine.system import Path
-from turnproof.properties.engine.terms import FALSE, TRUE
 from turnproof.properties.explorer.bounds import Bounds, searches, small_policy
 from turnproof.properties.explorer.compiled import Compiled
-from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.language import HANDLED
 from turnproof.properties.prover import proofs
 from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.subject import rules_of
+from turnproof.review.unfolding import states_in
 
 RULES = rules_of(DEFAULT)
 
@@ -35,12 +36,12 @@ def extraction():
 )
 @collector_paused()
 def test_the_relation_gives_the_very_graph_that_the_real_machines_do(extraction, bounds):
-    real = Explorer(DEFAULT, RULES).explore(bounds)
-    short = Explorer(DEFAULT, RULES, compiled=Compiled(extraction)).explore(bounds)
-    assert (short.nodes, short.edges) == (real.nodes, real.edges)
-    assert short.turns.steps.reached == real.turns.steps.reached
-    shown = range(0, len(real.nodes), 7)
-    assert [repr(short.states(n)) for n in shown] == [repr(real.states(n)) for n in shown]
+    real = searched(DEFAULT, RULES, bounds)
+    short = searched(DEFAULT, RULES, bounds, compiled=Compiled(extraction))
+    assert (short.states, short.edges) == (real.states, real.edges)
+    assert short.model.turns.steps.reached == real.model.turns.steps.reached
+    shown = range(0, len(real.states), 7)
+    assert [repr(states_in(short, n)) for n in shown] == [repr(states_in(real, n)) for n in shown]
 
 
 @pytest.mark.parametrize(
@@ -55,15 +56,14 @@ def test_a_relation_that_differs_from_the_machines_is_noticed(spoilt, where):
     extraction = Extraction(DEFAULT, RULES)
     answers = extraction.answers(("starting", "none"), "handover")
     answers[:] = [replace(each, **spoilt) if isinstance(each, Path) else each for each in answers]
-    explorer = Explorer(DEFAULT, RULES, compiled=Compiled(extraction))
     with pytest.raises(DesignError, match=f"disagree on {where}"):
-        explorer.explore(Bounds(1, small_policy(DEFAULT)))
+        searched(DEFAULT, RULES, Bounds(1, small_policy(DEFAULT)), compiled=Compiled(extraction))
 
 
 def test_the_stored_lemmas_prove_the_default_design(extraction, monkeypatch):
     """If not: python -m turnproof.properties.prover.hints"""
     monkeypatch.delattr(proofs, "find_lemmas")
-    decided = proofs.Prover(extraction, inf).decide([*RULES, HANDLED])
+    decided = proofs.TurnProver(extraction, inf).decide([*RULES, HANDLED])
     assert {proof.status for proof in decided.values()} == {"proved"}
 
 
@@ -71,7 +71,7 @@ def test_the_stored_lemmas_prove_the_default_design(extraction, monkeypatch):
 def test_stored_lemmas_are_never_trusted_and_never_needed(stored, monkeypatch):
     monkeypatch.setattr(proofs, "hints", lambda _: lambda _: stored)
     design = CLOSED.remove("resume_continue").remove("resume_retry")
-    (rule,) = rules_named(design, "always_driven")
+    rule, _ = rules_named(design, "always_driven")
     assert proof_of(design, rule).status == "proved"
     assert proof_of(design.replace("start", dest="open", do=owe_nothing), rule).status == "refuted"
 
@@ -108,7 +108,7 @@ def test_a_violation_outside_the_explorers_bounds_is_found_by_z3_alone(guard):
 
 
 def test_a_prover_that_is_out_of_time_proves_nothing():
-    (rule,) = rules_named(CLOSED, "always_driven")
+    rule, _ = rules_named(CLOSED, "always_driven")
     assert proof_of(CLOSED, rule, deadline=inf).status == "proved"
     assert proof_of(CLOSED, rule, deadline=0).status == "unknown"
 

@@ -5,21 +5,20 @@ from math import inf
 import pytest
 from broken_designs import also
 from oracle import fault_of, replays
-from searching import ONE_RECOVERY, proof_of, rules_named, search, stories
+from searching import ONE_RECOVERY, proof_of, rules_named, search, searched, stories, unhandled
 
 from turnproof.model import DEFAULT, StopModel, Transition
 from turnproof.model.batch import interrupt_calls
 from turnproof.model.table import refuse
 from turnproof.model.turn import newer_can_queue, owe_start, show_status
-from turnproof.properties.checking import rules_of
 from turnproof.properties.explorer.bounds import queue_bounds
-from turnproof.properties.explorer.graph import Explorer
-from turnproof.properties.explorer.violations import unhandled
 from turnproof.properties.language import HANDLED
 from turnproof.properties.prover.extraction import Extraction
-from turnproof.properties.prover.proofs import Prover
+from turnproof.properties.prover.proofs import TurnProver
 from turnproof.properties.spec.budget import free_restarts_are_bounded
 from turnproof.properties.spec.liveness import PREMISES
+from turnproof.properties.subject import rules_of
+from turnproof.review.unfolding import states_in
 
 (BOUNDED,) = free_restarts_are_bounded.rules
 
@@ -75,7 +74,9 @@ def test_z3_finds_a_restart_that_is_refused_within_the_limit():
 
 def test_liveness_is_not_proved_while_restarts_are_unbounded():
     (ends,) = rules_named(UNBOUNDED, "eventually_ends")
-    proof = Prover(Extraction(UNBOUNDED, PREMISES), inf).decide([*PREMISES, ends], [BOUNDED])[ends]
+    proof = TurnProver(Extraction(UNBOUNDED, PREMISES), inf).decide([*PREMISES, ends], [BOUNDED])[
+        ends
+    ]
     assert proof.why == "its proof rests on free_restarts_are_bounded, which is not proved"
 
 
@@ -83,24 +84,24 @@ def test_a_restart_is_counted_whatever_a_design_does_on_a_handover():
     design = DEFAULT.replace("hand_over", do=(let_go, interrupt_calls, owe_start, show_status))
     run = search(design, [BOUNDED], max_free_restarts=1, **ONE_RECOVERY)
     assert not run.broken
-    assert max(run.states(n)[0].seen.free_restarts for n in range(len(run.nodes))) == 1
+    assert max(states_in(run, n)[0].seen.free_restarts for n in range(len(run.states))) == 1
 
 
 def test_a_waiting_turn_that_does_not_give_way_fails_in_both_engines():
-    run = Explorer(STUBBORN, []).explore(queue_bounds(STUBBORN), stop_at_first=True)
-    searched = next(unhandled(run))
-    assert "new_message" in searched.faults
-    for story in (searched, proof_of(STUBBORN, HANDLED).story):
+    run = searched(STUBBORN, [], queue_bounds(STUBBORN), stop_at_first=True)
+    found = next(unhandled(run))
+    assert "new_message" in found.faults
+    for story in (found, proof_of(STUBBORN, HANDLED).story):
         assert (story.moments[-1].event.if_waiting, story.moments[-1].change) == (True, None)
 
 
 def test_in_the_default_design_exactly_the_waiting_turns_give_way_to_a_queued_message():
-    run = Explorer(DEFAULT, rules_of(DEFAULT)).explore(queue_bounds(DEFAULT))
+    run = searched(DEFAULT, rules_of(DEFAULT), queue_bounds(DEFAULT))
     displaced, waiting = set(), set()
     for node, edges in enumerate(run.edges):
         if any(action.move and action.move.if_waiting for action, _, _ in edges):
             displaced.add(node)
-        if [s.turn.state for s in run.states(node)] == ["waiting", "queued"]:
+        if [s.turn.state for s in states_in(run, node)] == ["waiting", "queued"]:
             waiting.add(node)
     assert not run.broken
     assert displaced == waiting != set()

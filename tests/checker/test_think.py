@@ -7,7 +7,7 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from searching import ONE_RECOVERY, replayed, rules_named, search, stories
+from searching import ONE_RECOVERY, replayed, rules_named, search, stories, unhandled
 
 from turnproof.model import DEFAULT, Event, Policy, Report, Turn, step
 from turnproof.properties import load_design
@@ -80,7 +80,7 @@ def log_of(name, script, **facts):
 def test_messages_are_dropped_through_the_faults_in_the_table_and_every_turn_still_ends(name):
     assert [story.faults for story in found(name)] == TABLE[name]
     assert found(name, ENDS) == []
-    assert explored(name).unhandled == []
+    assert list(unhandled(explored(name))) == []
 
 
 def test_the_fallback_recovers_and_the_visible_error_does_not():
@@ -135,7 +135,7 @@ def test_no_run_is_shorter_than_a_counterexample_or_needs_fewer_faults(name):
     bad = {spot.node for spots in run.broken.values() for spot in spots}
 
     def fewest_steps(faults):
-        edges = run.graph.edges(data="action")
+        edges = run.to_networkx().edges(data="action")
         graph = nx.DiGraph((u, v) for u, v, action in edges if action.fault in ("", *faults))
         distances = nx.multi_source_dijkstra_path_length(graph, set(run.starts))
         return min((distances[node] for node in bad if node in distances), default=None)

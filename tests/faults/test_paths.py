@@ -10,11 +10,12 @@ from click.testing import CliRunner
 from controlled import FaultyStore, Process, controlled
 from harness import HANG, Hook, Model, answered, ending, pairs, reaches, recovery_events, until
 from paths import Driver, about_extras, about_holds, about_timeouts, about_tools, covering_paths
+from searching import searched
 
+from turnproof.checker.checking import collector_paused
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT
 from turnproof.properties import load_design
-from turnproof.properties.checking import collector_paused
 from turnproof.properties.explorer.bounds import (
     Bounds,
     extras_bounds,
@@ -23,7 +24,6 @@ from turnproof.properties.explorer.bounds import (
     timeout_bounds,
     tool_bounds,
 )
-from turnproof.properties.explorer.graph import Explorer
 from turnproof.properties.explorer.replay import Replay
 from turnproof.runtime import Policy
 from turnproof.runtime.replay import verify_store
@@ -49,8 +49,8 @@ WANTED = {
 @cache
 @collector_paused()
 def paths(search):
-    run = Explorer(DEFAULT, rules=()).explore(SEARCHES[search])
-    return covering_paths(run.graph, run.starts, WANTED[search])
+    run = searched(DEFAULT, (), SEARCHES[search])
+    return covering_paths(run.to_networkx(), run.starts, WANTED[search])
 
 
 def test_the_paths_cover_every_transition_of_the_three_machines_that_changes_a_turn():

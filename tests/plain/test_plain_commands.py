@@ -1,6 +1,5 @@
 """The commands on a plain machine, starting from the manual's page."""
 
-import ast
 import json
 import re
 import shlex
@@ -82,7 +81,7 @@ def test_json_has_the_paths_and_the_warnings():
         ("check held.py:nope", "its machines: order"),
         ("check orders.py:Order --policy p.toml", "--policy is for a design"),
         ("diff orders.py:Order default", "the other a plain machine"),
-        ("draw orders.py:Order --check --base default", "--base is for a design"),
+        ("draw orders.py:Order --check --base default", "the other a plain machine"),
         ("mutate held.py:order", "this needs a design"),
         (f"export {ROOT}/examples/orders.py:right --format smt2", "would lose the data"),
         ("draw wide.py:machine --check", "too many for one picture"),
@@ -152,11 +151,3 @@ def test_names_stay_text():
     ET.parse("out/machine.svg")
     nx.parse_graphml(run("export odd.py:m --format graphml", 0))
     assert "<" not in run("export odd.py:m --format promela", 0)
-
-
-def test_the_structural_checks_know_nothing_of_turns():
-    for file in [*(ROOT / "properties/plain").glob("*.py"), ROOT / "properties/result.py"]:
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level > (file.parent.name == "plain"):
-                names = [alias.name for alias in node.names]
-                assert node.module == "result" or names == ["DesignError"], file

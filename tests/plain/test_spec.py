@@ -15,10 +15,11 @@ from transitions.extensions import (
 )
 from transitions.extensions.asyncio import HierarchicalAsyncMachine
 
+from turnproof.checker import checking
+from turnproof.checker.smt import horn
 from turnproof.model import DesignError
-from turnproof.properties import always, eventually, on_each_step
-from turnproof.properties.engine import horn
-from turnproof.properties.plain.spec import Spec, explore_spec
+from turnproof.properties import Spec, always, eventually, explore, on_each_step
+from turnproof.properties.checking import subject_of
 
 PROVED = "proved for runs of any length"
 
@@ -56,14 +57,14 @@ def test_a_finite_state_is_searched_to_its_end():
     result = checked(capped, not_negative, below_3)
     assert result["not_negative"].summary == "holds in all 4 reachable states"
     assert result["below_3"].counterexamples[0].steps == ["tick(), 3 times -> a (n=3)"]
-    graph = explore_spec(Spec(capped))
+    graph = explore(Spec(capped))
     assert [data["values"]["n"] for _, data in graph.nodes(data=True)] == [0, 1, 2, 3]
     assert graph.edges[0, 1, 0] == {"trigger": "tick", "arguments": ()}
 
 
 def test_an_endless_graph_is_not_passed_off_as_whole():
     with pytest.raises(DesignError, match="limit of 10 states"):
-        explore_spec(Spec(counter()), max_states=10)
+        checking.explore(subject_of(Spec(counter())), max_states=10)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,7 @@ def test_the_search_finds_a_deep_fault_that_z3_cannot_follow():
     def is_short(m):
         return len(str(m.n)) < 4 or m.n < 2500
 
-    verdict = checked(counter(), is_short, max_states=3000)["is_short"]
+    verdict = checked(counter(states="a"), is_short, max_states=3000)["is_short"]
     assert verdict.summary == "VIOLATED"
     assert verdict.counterexamples[0].steps == ["tick(), 2,500 times -> a (n=2500)"]
 
@@ -223,7 +224,7 @@ def test_parallel_states():
         return m.state != ["p_l_y", "p_r_y"]
 
     assert checked(factory, apart)["apart"].counterexamples[0].moves[-1].state == "p_l_y + p_r_y"
-    assert len(explore_spec(Spec(factory))) == 4
+    assert len(explore(Spec(factory))) == 4
 
 
 def test_a_model_that_was_added_to_a_shared_machine():
@@ -315,7 +316,7 @@ def test_what_is_skipped_does_not_run_and_goes_either_way():
         raise SystemExit
 
     rows = [["pay", "a", "done", charge, None, "bump"], ["pay", "a", "b"]]
-    graph = explore_spec(Spec(lambda: Counter(rows), skip=["charge", "bump"]))
+    graph = explore(Spec(lambda: Counter(rows), skip=["charge", "bump"]))
     assert sorted(tuple(data["values"].values()) for _, data in graph.nodes(data=True)) == [
         (0, "a"),
         (0, "b"),
@@ -327,10 +328,10 @@ def test_what_is_skipped_does_not_run_and_goes_either_way():
     ("rows", "sequel"),
     [
         ([["wait", "a", "a"], ["end", "a", "done"]], None),
-        ([["go", "a", "b"], ["end", "a", "done"]], "Nothing more can happen"),
+        ([["go", "a", "b"], ["end", "a", "done"]], "Nothing more is due"),
         ([["go", "a", "b"], ["back", "b", "a"], ["end", "a", "done"]], "From step 1 on"),
         ([["end", "a", "done", "bump"]], "From step 1 on"),
-        ([["end", "a", "done"], ["reopen", "done", "b"]], "Nothing more can happen"),
+        ([["end", "a", "done"], ["reopen", "done", "b"]], "Nothing more is due"),
     ],
     ids=["put off", "dead end", "possible only at times", "skipped condition", "lost again"],
 )
@@ -356,7 +357,8 @@ def test_eventually_is_promised_only_where_it_is_given():
 
 
 def test_eventually_gets_no_pass_from_a_part_of_the_states():
-    told = summary(counter(), ends, max_states=20_000)
+    grows = eventually(lambda m: m.n < 0)
+    told = summary(counter(states="a"), grows, max_states=20_000)
     assert "limit of 2,000 states, and z3 proves no `eventually`" in told
 
 
@@ -371,7 +373,7 @@ class Paying(Counter):
         (lambda: Spec(Counter([])), "function that gives a fresh model"),
         (lambda: Spec(capped, [lambda m: True]), "is no property"),
         (lambda: Spec(capped, not_negative), "must be a list"),
-        (lambda: Spec(capped, [ends, ends]), "two properties"),
+        (lambda: Spec(capped, [ends, eventually(ends.rules[0].holds)]), "two properties"),
         (lambda: Spec(capped, [eventually(despite="crash")(bool)]), "a turn's calls or faults"),
         (lambda: Spec(capped, skip="bump"), "list of callbacks' names"),
         (lambda: Spec(capped, arguments={"tick": [5]}), "one or more tuples"),

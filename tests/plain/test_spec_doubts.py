@@ -17,7 +17,8 @@ from transitions import Machine, State
 from transitions.extensions import AsyncMachine
 from transitions.extensions.states import Retry, Timeout, add_state_features
 
-from turnproof.properties import always, eventually, on_each_step
+from turnproof.model import DesignError
+from turnproof.properties import Spec, always, check, eventually, on_each_step
 
 SEEN = []
 TICKS = 0
@@ -160,7 +161,7 @@ def by_an_import(self):
     import time  # noqa: F401
 
 
-def by_raising(self):
+def raising(self):
     raise ValueError("no")
 
 
@@ -295,7 +296,7 @@ def test_a_doubt_that_no_run_gets_to_is_none():
 
 
 def test_an_error_that_the_machine_handles_is_followed():
-    factory = counter(with_bump(by_raising, Counter), on_exception="to_b")
+    factory = counter(with_bump(raising, Counter), on_exception="to_b")
     assert summary(factory, stays_in_a) == "VIOLATED"
     assert summary(factory, anything) == "holds in all 2 reachable states"
 
@@ -366,7 +367,6 @@ class Slow(State):
     [
         (started_at(lambda: random.randrange(2)), "random numbers"),
         (started_at(NUMBERS.__next__), "differs in each fresh model"),
-        (with_two_machines, "second machine"),
         (with_states(Timeout, timeout=60, on_timeout="t"), "needs a clock"),
         (with_states(Retry, retries=2, on_failure="to_a"), "retry_counts"),
         (with_states(Slow), "uses time.time"),
@@ -375,3 +375,13 @@ class Slow(State):
 def test_a_model_or_a_machine_that_is_more_than_its_state(factory, why):
     told = summary(factory, anything)
     assert told.startswith("no verdict") and why in told
+
+
+def test_a_model_with_two_machines_is_refused_though_it_holds_only_one():
+    with pytest.raises(DesignError, match=r"several machines.*`power`"):
+        summary(with_two_machines, anything)
+
+
+def test_an_error_that_nobody_handles_is_a_crash_with_its_line():
+    (story,) = check(Spec(counter(with_bump(raising))))["no_trigger_crashes"].counterexamples
+    assert story.breaks.endswith(f"raises ValueError('no') in {last_line_of(raising)}")

@@ -9,8 +9,7 @@ import networkx as nx
 import pytest
 from transitions import Machine, MachineError
 
-from turnproof.properties import always, eventually, on_each_step
-from turnproof.properties.plain.spec import Spec, check_spec
+from turnproof.properties import Spec, always, check, eventually, on_each_step
 
 SEEDS = int(os.environ.get("TURNPROOF_SPEC_SEEDS", 13))
 STATES, TRIGGERS = ["a", "b", "c"], ["t", "u", "v"]
@@ -136,7 +135,7 @@ def test_verdicts_agree_with_brute_force(seed):
     spec = Spec(factory, [of_states, of_steps, of_runs])
     # A limit of one state leaves it all to z3.
     for max_states in (1, MOST + 1) if is_whole else (1,):
-        for verdict in check_spec(spec, max_states=max_states).properties:
+        for verdict in check(spec, max_states=max_states).properties[-3:]:
             if verdict.outcome == "unknown":
                 assert max_states == 1
                 assert re.search("no `eventually`|neither a proof|out of time", verdict.summary)

@@ -134,7 +134,10 @@ def test_warnings_and_notes_fail_nothing():
 
 def test_an_automatic_transition_counts_if_a_callback_names_it():
     kind = add_state_features(Timeout)(type("Timed", (Machine,), {}))
-    assert_holds(machine([], [{"name": "a", "timeout": 9, "on_timeout": "to_b"}, "b"], kind=kind))
+    states = [{"name": "a", "timeout": 9, "on_timeout": "to_b"}, "b"]
+    assert_holds(machine([("again", "a", "a")], states, kind=kind))
+    # The initial state is never entered, so its timer does not start.
+    assert list(faults(machine([], states, kind=kind))) == ["every_state_is_reachable"]
 
 
 def test_a_region_that_cannot_end_is_a_trap():
@@ -211,8 +214,9 @@ def test_what_only_the_users_code_could_tell_gets_no_verdict(options, why):
 
 
 def test_a_search_that_is_stopped_gives_no_verdict():
-    result = check(machine([GO, ("on", "b", "c")], "abc", final="c"), max_states=2)
-    assert [v.outcome for v in result.verdicts] == ["holds"] * 2 + ["unknown"] * 4
+    result = check(machine([GO, ("on", "b", "c")], "abc", final="c"), max_states=1)
+    unknown = [v.name for v in result.verdicts if v.outcome == "unknown"]
+    assert unknown == [result.verdicts[at].name for at in (2, 4, 5)]
 
 
 def test_every_fault_is_named_but_few_have_paths():

@@ -25,8 +25,8 @@ def test_a_method_with_a_triggers_name_is_named_and_not_run(nested, locked):
 
     kind = MachineFactory.get_predefined(nested=nested, locked=locked)
     result = check(Spec(counter(Own, kind=kind), [below_3]))
-    assert "no verdict: `tick()` calls the model's own `Own.tick`" in result["below_3"].summary
-    assert "`Own.tick`" in result.warnings[0]
+    (story,) = result["triggers_are_bound"].counterexamples
+    assert story.breaks.startswith("`tick()` calls the model's own `Own.tick`")
     assert not check(counter(kind=kind)).warnings
 
 

@@ -16,11 +16,12 @@ ROOT = Path(__file__).parents[2]
 MAY_IMPORT = {
     "model": set(),
     "vetting": {"model"},
-    "properties": {"model", "vetting"},
-    "review": {"model", "vetting", "properties"},
+    "checker": {"model", "vetting"},
+    "properties": {"model", "vetting", "checker"},
+    "review": {"model", "vetting", "checker", "properties"},
     "runtime": {"model", "vetting"},
     "testing": {"model", "runtime"},
-    "cli": {"model", "properties", "review", "runtime"},
+    "cli": {"model", "checker", "properties", "review", "runtime"},
 }
 ROOMS = {
     "store": set(),
@@ -79,10 +80,16 @@ def test_a_message_goes_one_way_through_the_runtime(room):
     assert {part for parts in inside for part in parts} & ROOMS.keys() - {room} <= ROOMS[room]
 
 
-def test_the_engine_knows_nothing_of_turns():
-    ours = {name for name in imports("properties/engine") if name.startswith("turnproof.")}
-    outside = {name for name in ours if not name.startswith("turnproof.properties.engine.")}
-    assert outside == {"turnproof.model.DesignError"}
+def test_the_checker_knows_nothing_of_turns():
+    of_the_model = {name for name in imports("checker") if name.startswith("turnproof.model")}
+    assert of_the_model == {"turnproof.model.DesignError", "turnproof.model.table.truth_of"}
+
+
+def test_the_checkers_core_knows_none_of_its_adapters():
+    core = {name for by, name in modules_imported("checker") if by.count(".") == 2}
+    core -= {name for by, name in modules_imported("checker") if by.endswith(("spec", "machine"))}
+    assert "turnproof.checker.model" in core
+    assert not [name for name in core if name.split(".")[2:3] in (["machine"], ["spec"], ["smt"])]
 
 
 def test_serving_needs_only_what_any_user_has():

@@ -11,15 +11,16 @@ import review_designs
 from browser import chromium_page
 from click.testing import CliRunner
 
+from turnproof.checker.checking import Check
 from turnproof.cli import diff as command
 from turnproof.model import DEFAULT
 from turnproof.properties import load_design
-from turnproof.properties.checking import Check
+from turnproof.properties.checking import subject_of
 from turnproof.review.diagrams import layout
-from turnproof.review.diagrams.changes import changes
 from turnproof.review.diagrams.style import AMBER, GREEN, RED
 from turnproof.review.diff.comparison import Diff
 from turnproof.review.diff.edits import field_edits, property_edits, transition_edits
+from turnproof.review.drawing import view_of
 
 SOURCE = dedent("""
     from dataclasses import dataclass
@@ -133,7 +134,7 @@ def test_a_new_order_counts_only_between_rows_that_compete():
 
 @cache
 def check_of(name):
-    return Check(getattr(review_designs, name))
+    return Check(subject_of(getattr(review_designs, name)), keep_graphs=True)
 
 
 def result_of(name):
@@ -193,7 +194,7 @@ def test_what_was_broken_already_is_no_finding():
 
 
 def test_a_search_cut_short_gives_no_verdict_and_an_unhandled_event_is_a_finding():
-    before, design = result_of("plain"), review_designs.plain
+    before, design = result_of("plain"), view_of(subject_of(review_designs.plain))
     unknown = [replace(verdict, exhaustive="unknown") for verdict in before.properties]
     assert Diff(design, design, before, replace(before, properties=unknown)).outcome == "unknown"
     stories = result_of("marked_up")["reason_is_plain"].counterexamples
@@ -203,7 +204,11 @@ def test_a_search_cut_short_gives_no_verdict_and_an_unhandled_event_is_a_finding
 def test_the_diagram_colours_each_kind_of_edit(capfd):
     new = load_design("think-0.23").remove("abort").replace("cancel", dest="failed")
     result = result_of("plain")
-    dot = changes(Diff(DEFAULT, new, result, result)).source
+    dot = (
+        Diff(*(view_of(subject_of(each)) for each in (DEFAULT, new)), result, result)
+        .picture()
+        .source
+    )
     expected = {"+ skip_user_leaf": GREEN, "- abort": RED, "~ cancel": AMBER, "- cancel": RED}
     for name, colour in expected.items():
         assert f'COLOR="{colour}" POINT-SIZE="13"><B>{name}</B>' in dot

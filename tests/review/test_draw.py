@@ -8,10 +8,11 @@ import review_designs
 from browser import chromium_page
 from click.testing import CliRunner
 
+from turnproof.checker.checking import Check
 from turnproof.cli import draw as command
-from turnproof.properties.checking import Check
+from turnproof.properties.checking import subject_of
 from turnproof.review.diagrams import layout
-from turnproof.review.drawing import Drawing
+from turnproof.review.drawing import Drawing, view_of
 from turnproof.review.page.play import playable
 
 DESIGN = f"{review_designs.__file__}:broken"
@@ -19,7 +20,7 @@ DESIGN = f"{review_designs.__file__}:broken"
 
 @cache
 def checked():
-    return Check(review_designs.broken)
+    return Check(subject_of(review_designs.broken), keep_graphs=True)
 
 
 one_drawing = cache(Drawing)
@@ -146,7 +147,8 @@ def test_the_page_of_a_broken_design_shows_its_text_as_text_and_where_play_break
         assert page.locator("img").count() == 0
 
 
-@pytest.mark.parametrize("violated", [(), ("reason_is_plain",)])
+@pytest.mark.parametrize("violated", [False, True])
 def test_play_objects_only_where_the_verdict_does(violated):
-    game = playable(checked().one_turn, 100_000, violated)
+    view, result = view_of(checked().subject), checked().result if violated else None
+    game = playable(view, checked().graphs[0], 100_000, result)
     assert ("reason_is_plain" in str(game["values"])) == bool(violated)

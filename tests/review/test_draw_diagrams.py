@@ -135,10 +135,11 @@ def test_the_dot_does_not_depend_on_the_order_of_sets():
     code = (
         "from turnproof.properties import load_design\n"
         "from turnproof.properties.explorer.bounds import Bounds, small_policy\n"
-        "from turnproof.properties.explorer.graph import Explorer, Limits\n"
+        "from turnproof.properties.explorer.conversation import Conversation\n"
+        "from turnproof.checker.search import Graph\n"
         "from turnproof.review.diagrams import machines, reachable\n"
         "design = load_design('think-0.15')\n"
-        "run = Explorer(design, [], Limits(500)).explore(Bounds(1, small_policy(design)))\n"
+        "run = Graph(Conversation(design, [], Bounds(1, small_policy(design)))).grow(500)\n"
         "print(*map(machines.machine, design.tables), reachable.reachable(design, run, run))"
     )
     one, other = (

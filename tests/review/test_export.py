@@ -7,12 +7,12 @@ import pytest
 import z3
 from click.testing import CliRunner
 
+from turnproof.checker.smt.terms import FALSE
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT
 from turnproof.properties import explore
-from turnproof.properties.checking import rules_of
-from turnproof.properties.engine.terms import FALSE
 from turnproof.properties.prover.extraction import extract
+from turnproof.properties.subject import rules_of
 from turnproof.review.export.smt2 import Clauses, script
 
 DESIGNS = """

@@ -21,15 +21,18 @@ from reviewing import (
     smallest_label_px,
     visit,
 )
+from searching import searched
 
+from turnproof.checker.result import Basis, Verdict
 from turnproof.model import DEFAULT
+from turnproof.properties.checking import subject_of
 from turnproof.properties.explorer.bounds import Bounds, small_policy
-from turnproof.properties.explorer.graph import Explorer, Limits
 from turnproof.properties.explorer.replay import Replay
-from turnproof.properties.result import Basis, Verdict
+from turnproof.review.drawing import view_of
 from turnproof.review.grades import BOUNDED, ON_THE_BASIS, grade_of
 from turnproof.review.page.glossary import UNDOCUMENTED
 from turnproof.review.page.play import playable
+from turnproof.review.unfolding import states_in
 
 GENERATED = Path(__file__).parents[2] / "generated"
 PAGE = GENERATED / "review.html"
@@ -46,7 +49,7 @@ def page():
 
 @pytest.fixture(scope="module")
 def run():
-    return Explorer(DEFAULT, [], Limits(3000)).explore(Bounds(1, small_policy(DEFAULT)))
+    return searched(DEFAULT, [], Bounds(1, small_policy(DEFAULT)), most=3000)
 
 
 def test_it_is_one_file_under_two_megabytes_that_loads_nothing(page):
@@ -296,12 +299,13 @@ def test_play_with_tools_lights_up_each_call_and_ends_with_the_true_reason(page)
 def test_a_random_walk_offers_the_explored_edges_and_agrees_with_step(page, run, seed):
     choose, node = random.Random(seed).choice, seed % 2
     visit(page, PAGE, "play/on" if node else "play/off")
-    replay = Replay(DEFAULT, run.turns.policies[bool(node)], alone=True)
+    replay = Replay(DEFAULT, run.model.turns.policies[bool(node)], alone=True)
     for _ in range(8):
-        edges = sorted(run.graph.out_edges(node, data="action"), key=lambda e: bool(e[2].fault))
+        edges = [(node, target, action) for action, target in run.steps(node)]
+        edges.sort(key=lambda edge: bool(edge[2].fault))
         offered = page.eval_on_selector_all("#moves a", "all => all.map(a => a.dataset.event)")
         assert offered == [action.name for *_, action in edges]
-        going_on = [edge for edge in edges if not run.states(edge[1])[0].turn.ended]
+        going_on = [edge for edge in edges if not states_in(run, edge[1])[0].turn.ended]
         _, node, action = edge = choose(going_on)
         page.locator("#moves a").nth(edges.index(edge)).dispatch_event("click")
         turn = replay.play([action]).states[0].turn
@@ -310,7 +314,7 @@ def test_a_random_walk_offers_the_explored_edges_and_agrees_with_step(page, run,
 
 
 def test_a_graph_that_does_not_fit_is_cut_and_says_so(run):
-    game = playable(run, most_bytes=20_000, violated=())
+    game = playable(view_of(subject_of(DEFAULT)), run, most_bytes=20_000)
     assert not game["complete"]
     kept = json.dumps([game["values"], game["nodes"]], separators=(",", ":"))
     assert 19_000 < len(kept) <= 20_010

@@ -6,11 +6,11 @@ import pytest
 import review_designs
 from browser import axe_violations
 from click.testing import CliRunner
-from reviewing import PHONE, address, fields, fired, follow, is_in_view, lit, play, reviewer, visit
+from reviewing import PHONE, fields, fired, follow, is_in_view, lit, play, reviewer, visit
 
 from turnproof.cli.main import main
 from turnproof.model import DEFAULT
-from turnproof.properties import checking, load_design
+from turnproof.properties import load_design, subject
 from turnproof.properties.spec import PROPERTIES
 from turnproof.properties.spec.liveness import PREMISES, eventually_ends, recovers_when_healed
 from turnproof.review.alternative import alternative
@@ -37,7 +37,7 @@ def dozing(tmp_path_factory):
     # Liveness and what its proof rests on take a quarter of the time of all the properties.
     needed = {*PREMISES, *eventually_ends.rules, *recovers_when_healed.rules}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(checking, "PROPERTIES", [p for p in PROPERTIES if needed & {*p.rules}])
+        patch.setattr(subject, "PROPERTIES", [p for p in PROPERTIES if needed & {*p.rules}])
         run("draw", f"{DESIGNS}:dozing", "--base", f"{DESIGNS}:moderated", "--out", out, status=0)
     return out / "review.html"
 
@@ -105,7 +105,7 @@ def test_a_plain_machine_is_stepped_through_beside_its_old_self_and_played(page,
     run(
         "diff", f"{ORDERS}:right", f"{ORDERS}:wrong", "--out", file := tmp_path / "a.html", status=1
     )
-    assert "any trigger may be called" in visit(page, file, theme="dark").inner_text("#assumed")
+    assert "no arguments but those" in visit(page, file, theme="dark").inner_text("#assumed")
     assert axe_violations(page) == []
     assert "states_exist" in page.inner_text("#structural")
     pick(page, "refunds_are_covered")
@@ -121,8 +121,11 @@ def test_a_plain_machine_is_stepped_through_beside_its_old_self_and_played(page,
     follow(page, "Machine")
     assert axe_violations(page) == []
     follow(page, "Play")
-    play(page, "pay", "ship")
-    assert (address(page), lit(page, "machine")) == ("play/1/pay/ship", ["shipped"])
+    play(page, "add", "pay", "refund", "ship")
+    assert page.is_hidden("#objections")
+    play(page, "refund")
+    assert (lit(page, "machine"), fields(page)["refunded"]) == (["refunded"], "10")
+    assert "refunds_are_covered" in page.inner_text("#objections")
 
 
 def test_a_plain_machines_names_stay_text_in_the_page_and_its_links(page, tmp_path):
@@ -169,7 +172,7 @@ def test_each_verdict_of_a_spec_is_graded_by_what_it_rests_on(page, tmp_path):
     (tmp_path / "lamp.py").write_text(LAMP)
     run("draw", f"{tmp_path}/lamp.py:spec", "--out", tmp_path / "out", status=0)
     visit(page, tmp_path / "out/review.html")
-    graded = {"complete": "is_known", "conditional": "is_lit", "structural": "is_reachable"}
+    graded = {"complete": "is_known", "conditional": "is_lit", "structural": "is_shadowed"}
     assert all(name in page.inner_text(f"#{grade}") for grade, name in graded.items())
     assert page.locator("#proved").count() == 0
 

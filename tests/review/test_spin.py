@@ -10,12 +10,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from turnproof.checker.search import Graph
 from turnproof.model import DEFAULT, DesignError, Policy, Turn
 from turnproof.properties import always, load_design
 from turnproof.properties.explorer.abstraction import LEAP_MS
 from turnproof.review.export.bounded import SHORT_LEAP_MS, UNHANDLED, BoundedTurn
 from turnproof.review.export.names import plain
 from turnproof.review.export.promela import Program, promela
+from turnproof.review.unfolding import states_in
 
 needs_spin = pytest.mark.skipif(
     not (shutil.which("spin") and shutil.which("gcc")), reason="needs spin and gcc"
@@ -40,7 +42,7 @@ def witnessed(text, folder):
 
 def explored(model):
     """The same two sets from the explorer, in SPIN's spelling."""
-    run = model.explored
+    run = Graph(model.explored).grow()
     values_in = attrgetter(*(var[1] for var in model.initial))
 
     @cache
@@ -50,12 +52,12 @@ def explored(model):
         return str(SHORT_LEAP_MS if value == LEAP_MS else int(value))
 
     def state(number):
-        [s], world = run.states(number), SimpleNamespace(newer_message=run.nodes[number].followed)
+        [s], world = states_in(run, number), SimpleNamespace(newer_message=run.states[number][2])
         owners = SimpleNamespace(turn=s.turn, seen=s.seen, policy=s.policy, world=world)
         return tuple(map(spelt, values_in(owners)))
 
-    states = set(map(state, range(len(run.nodes))))
-    assert len(states) == len(run.nodes)
+    states = set(map(state, range(len(run.states))))
+    assert len(states) == len(run.states)
     broken = [model.rules.get(rule, UNHANDLED) for rule in run.broken]
     return states, {"__".join(names) for names in broken}
 
@@ -73,7 +75,7 @@ def test_spins_own_limits_let_it_search_the_default_design_to_the_end(default, c
     output = spin(text, tmp_path, "-run", *compiler)
     assert "errors: 0" in output and "too small" not in output
     assert re.search(r"invalid end states\s+\+", output)
-    assert f" {len(model.explored.nodes)} states, stored" in output
+    assert f" {len(Graph(model.explored).grow().states)} states, stored" in output
 
 
 @needs_spin

@@ -22,7 +22,8 @@ def reason_is_plain(s):
     return s.turn.reason != MARKUP
 
 
-small = DEFAULT.using(policy=Small).require(reason_is_plain)
+# A refusal's reason is never stored, but a property may name only one that some row has.
+small = DEFAULT.using(policy=Small).replace("refuse_undue", reason=MARKUP).require(reason_is_plain)
 broken = small.replace("fail", reason=MARKUP).named("broken")
 
 # A turn fails as its stream opens, which leaves far less to prove.

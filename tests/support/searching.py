@@ -3,16 +3,19 @@
 from dataclasses import replace
 from math import inf
 
+from turnproof.checker.checking import collector_paused
+from turnproof.checker.counterexample import minimal
+from turnproof.checker.model import UNCONFIRMED, UNFINISHED
+from turnproof.checker.search import Graph
+from turnproof.checker.violations import findings
 from turnproof.model import Refused, step
-from turnproof.properties.checking import collector_paused, properties_of
-from turnproof.properties.counterexample import minimal
 from turnproof.properties.explorer.bounds import Bounds, small_policy, tool_bounds
-from turnproof.properties.explorer.graph import Explorer
-from turnproof.properties.explorer.violations import violations
+from turnproof.properties.explorer.conversation import Conversation
 from turnproof.properties.history import History
-from turnproof.properties.language import Change, State
+from turnproof.properties.language import HANDLED, Change, State
 from turnproof.properties.prover.extraction import Extraction
-from turnproof.properties.prover.proofs import Prover
+from turnproof.properties.prover.proofs import TurnProver
+from turnproof.properties.subject import properties_of
 
 # A graph a fraction of the usual size, for what shows within one recovery.
 ONE_RECOVERY = {"max_attempts": 1, "max_recoveries": 1, "max_recovery_work": 0}
@@ -24,25 +27,42 @@ def rules_named(design, *names):
 
 
 @collector_paused()
+def searched(design, rules, bounds, *, stop_at_first=False, compiled=None, most=inf):
+    graph, size = (
+        Graph(Conversation(design, rules, bounds, compiled)),
+        16 if stop_at_first else most,
+    )
+    while graph.grow(size).stopped_by and size < most and not graph.broken:
+        size += 16
+    return graph
+
+
 def search(design, rules=(), *, messages=1, stop_at_first=False, **limits):
     bounds = Bounds(messages, replace(small_policy(design), **limits))
-    return Explorer(design, rules).explore(bounds, stop_at_first=stop_at_first)
+    return searched(design, rules, bounds, stop_at_first=stop_at_first)
 
 
-@collector_paused()
 def search_with_tools(design, rules):
-    return Explorer(design, rules).explore(tool_bounds(design), stop_at_first=True)
+    return searched(design, rules, tool_bounds(design), stop_at_first=True)
+
+
+def violations(graph, rule):
+    return [each for each in findings(graph, [rule])[rule] if each != UNFINISHED]
+
+
+def unhandled(graph):
+    return iter(stories(graph, [HANDLED]))
 
 
 @collector_paused()
 def proof_of(design, rule, deadline=inf):
     """What z3 makes of a safety rule, with no search to help it."""
-    return Prover(Extraction(design, [rule]), deadline).decide([rule])[rule]
+    return TurnProver(Extraction(design, [rule]), deadline).decide([rule])[rule]
 
 
 def stories(run, rules):
     found = [story for rule in rules for story in violations(run, rule)]
-    assert None not in found, "a violation was not borne out by `step`"
+    assert UNCONFIRMED not in found, "a violation was not borne out by `step`"
     return minimal(found)
 
 

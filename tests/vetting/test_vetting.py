@@ -12,9 +12,9 @@ import pytest
 
 from turnproof.model import DEFAULT, DesignError, Frame, Policy, Step, Turn
 from turnproof.properties import always, load_design
-from turnproof.properties.lint import vet
 from turnproof.properties.loading import BUILT_IN
 from turnproof.properties.spec import PROPERTIES
+from turnproof.properties.subject import vet
 from turnproof.vetting import attributes_read, fault_in, faults_of
 
 
@@ -116,7 +116,7 @@ def test_ordinary_python_passes(body, role):
         ("return 'real' in dir(s.now_ms)", "uses `dir`"),
         ("return s.now_ms.__class__ == int", "uses `__class__`"),
         ("return getattr(s.now_ms, '__class__') == int", "uses `__class__`"),
-        ("return operator.attrgetter('now_ms.__class__')(s) == int", "uses operator.attrgetter"),
+        ("return operator.attrgetter('now_ms.__class__')(s) == int", "uses `__class__`"),
         ("return s.policy.__dict__['lease_ms'] > 0", "uses `__dict__`"),
         ("object.__setattr__(s.event, 'lease', 0)", "uses object.__setattr__"),
         ("s.event.__setattr__('lease', 0)", "uses `__setattr__`"),

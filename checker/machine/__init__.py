@@ -1,0 +1,1 @@
+"""Any `transitions` machine as a model, and the checks of its structure."""

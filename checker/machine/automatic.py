@@ -1,0 +1,77 @@
+"""Tells the `to_<state>()` transitions that `auto_transitions` adds from the user's own.
+
+`transitions` does not mark them, and a user may give a trigger of theirs the same name.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from transitions import Machine
+
+from .finding import stored
+from .outline import Node, Path, Row
+
+
+def without_automatic(
+    machine: Machine,
+    states: Mapping[Path, Node],
+    rows: Sequence[Row],
+    called: Collection[str],
+    separator: str | None,
+) -> tuple[list[Row], int]:
+    """The rows that matter, and how many triggers were left out.
+
+    An automatic row matters if a callback fires it, or if the user has declared its trigger too,
+    and so will call that.
+    """
+    attribute = stored(machine, "model_attribute")
+    prefix = "to_" if separator or attribute == "state" else f"to_{attribute}_"
+    added = {
+        row
+        for row in rows
+        if row.dest
+        and row.trigger == prefix + (separator or "").join(row.dest)
+        and row.scope + row.dest in states
+        and len(row.source) == 1
+        and row.origin in states
+        and not row.conditions
+        # A machine that is nested in another brings along those to its own substates.
+        and (len(row.dest) > 1 if row.scope else stored(machine, "auto_transitions"))
+    }
+    rivals: dict[tuple[Path, str, Path], list[Row]] = defaultdict(list)
+    for row in rows:
+        rivals[row.scope, row.trigger, row.source].append(row)
+
+    again = _added_again(rivals.values(), added)
+    marked: list[Row] = []
+    for (_, _, source), tried in rivals.items():
+        first = next((row for row in tried if row in added), None)
+        if first is None:
+            marked += tried
+            continue
+        # One from a state to its own substate can be there twice, too.
+        dest = first.dest or ()
+        twice = {source, dest[:1]} & again or (len(dest) > 1 and dest[:1] == source)
+        own = [row for row in tried if row is not first and not (twice and _repeats(row, first))]
+        if own and all(_repeats(row, first) for row in own):
+            marked += own  # it makes no difference which of them runs
+        else:
+            tried = [row for row in tried if row is first or row in own]
+            marked += (replace(row, automatic=True) if row is first else row for row in tried)
+    used = {row.trigger for row in marked if not row.automatic}.union(called)
+    return [row for row in marked if row.trigger in used], len({r.trigger for r in marked} - used)
+
+
+def _added_again(rivals: Iterable[Sequence[Row]], added: set[Row]) -> set[Path]:
+    """A state that is added a second time gets all its automatic transitions a second time."""
+    once: set[Path] = set()
+    twice: set[Path] = set()
+    for tried in rivals:
+        if copies := [row for row in tried if row in added and len(row.dest or ()) == 1]:
+            (twice if len(copies) > 1 else once).add(copies[0].source)
+    return twice - once
+
+
+def _repeats(row: Row, first: Row) -> bool:
+    return (row.dest, row.conditions, row.callbacks) == (first.dest, (), first.callbacks)

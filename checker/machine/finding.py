@@ -1,0 +1,113 @@
+"""From what the user names to the `Machine` in it, running none of its code but a factory."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from types import MemberDescriptorType
+from typing import Any, TypeGuard
+from weakref import ProxyTypes
+
+from transitions import Machine
+
+from ...model import DesignError
+from .bindings import binding_of
+
+HOLDERS = (list, tuple)
+
+
+def find_machine(subject: object, name: str) -> tuple[Machine, list[Any]]:
+    """The machine and the models to check it with, given a machine, a model or a factory."""
+    machines = machines_in(subject)
+    if not machines and callable(subject):
+        subject, name = _call(subject, name), f"what {name}() returns"
+        machines = machines_in(subject)
+    if not machines:
+        kind = type(subject).__name__
+        raise DesignError(f"{name} is of type {kind}, which is no Machine and holds none")
+    if len(machines) > 1:
+        raise DesignError(f"{name} holds several machines; name one: {', '.join(machines)}")
+    (machine,) = machines.values()
+    models = list(models_of(machine))
+    # Whatever only holds a machine is not thereby its model: callbacks are not looked up on it.
+    is_model = any(model is subject for model in models) or not models
+    return machine, [subject] if is_model and subject is not machine else models
+
+
+def models_of(machine: Machine) -> Iterator[Any]:
+    for model in stored(machine, "models"):
+        with suppress(ReferenceError):
+            yield model.__repr__.__self__ if type(model) in ProxyTypes else model
+
+
+def machines_in(subject: object) -> dict[str, Machine]:
+    if _is_machine(subject):
+        return {"": subject}
+    if issubclass(type(subject), type):
+        return {}
+    held = {id(value): (key, value) for key, value in _attributes(subject) if _is_machine(value)}
+    # `Machine(model=it)` leaves no attribute but the methods that it adds.
+    for binding in filter(None, map(binding_of, own_attributes(subject).values())):
+        machine = binding.machine
+        if id(machine) not in held and any(model is subject for model in models_of(machine)):
+            unnamed = (
+                f"the one for `{stored(machine, 'model_attribute')}`, once an attribute holds it"
+            )
+            held[id(machine)] = unnamed, machine
+    return dict(held.values())
+
+
+def other_machines(machine: Machine, models: Iterable[object]) -> list[str]:
+    """The attributes by which the models have any further one, or hold something that has."""
+    names = {}
+    for name, value in (each for model in models for each in own_attributes(model).items()):
+        items = value.values() if type(value) is dict else value if type(value) in HOLDERS else ()
+        binding = binding_of(value)
+        found = [m for each in (value, *items) for m in machines_in(each).values()]
+        for other in [binding.machine] if binding else found:
+            names.setdefault(id(other), name)
+    return [name for key, name in names.items() if key != id(machine)]
+
+
+def stored(owner: object, name: str, default: Any = None) -> Any:
+    """Like `getattr`, but a property is returned and not run, and `__getattr__` is not asked."""
+    if name in (own := own_attributes(owner)):
+        return own[name]
+    value = inspect.getattr_static(owner, name, default)
+    if type(value) is not MemberDescriptorType or issubclass(type(owner), type):
+        return value
+    try:
+        return value.__get__(owner)
+    except AttributeError:  # an empty slot
+        return default
+
+
+def own_attributes(owner: object) -> dict[str, Any]:
+    try:
+        return object.__getattribute__(owner, "__dict__")
+    except AttributeError:
+        return {}
+
+
+def _attributes(owner: object) -> Iterator[tuple[str, Any]]:
+    names = [*own_attributes(owner), *(name for cls in type(owner).__mro__ for name in vars(cls))]
+    return ((name, stored(owner, name)) for name in names)
+
+
+def _is_machine(value: object) -> TypeGuard[Machine]:
+    """Some models inherit from `Machine` without ever becoming one, and hold the real one."""
+    is_kind = issubclass(type(value), Machine)  # `isinstance` would wake a lazy proxy
+    return is_kind and "models" in own_attributes(value)
+
+
+def _call(factory: Callable[..., object], name: str) -> object:
+    if inspect.iscoroutinefunction(factory):
+        raise DesignError(f"{name} is async: give a plain function that returns the machine")
+    try:
+        return factory()
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        if not frames and isinstance(error, TypeError):
+            raise DesignError(f"{name} must be callable without arguments: {error}") from error
+        where = f"{frames[0].filename}:{frames[0].lineno}: " if frames else ""
+        raise DesignError(f"{where}{name}() raised {type(error).__name__}: {error}") from error

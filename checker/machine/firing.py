@@ -1,0 +1,35 @@
+"""A step of a machine, with its data or without."""
+
+from typing import Any, NamedTuple
+
+from .outline import Configuration, Path, Row
+
+Arguments = tuple[Any, ...] | dict[str, Any]
+"""Of one call: by position, or by keyword."""
+
+
+class Firing(NamedTuple):
+    """One way that a trigger can go, with all that it sets off."""
+
+    trigger: str
+    after: Configuration
+    taken: tuple[Row, ...] = ()
+    """None if every transition's conditions failed."""
+    refused: tuple[Row, ...] = ()
+    left: tuple[Path, ...] = ()
+    entered: tuple[Path, ...] = ()
+    error: str = ""
+    """Why the trigger crashed, if it did."""
+    note: str = ""
+    """What went one way, and could have gone another."""
+    is_step: bool = True
+    """A trigger that is refused, and changes nothing, is none."""
+    fault: str = ""
+    call: int = 0
+    """With data: which of the Spec's calls it is."""
+    choices: tuple[bool, ...] = ()
+    """With data: how the skipped callbacks went, for a replay."""
+
+    @property
+    def discharges(self) -> str:
+        return self.trigger

@@ -1,0 +1,303 @@
+"""A copy of a machine with none of the user's code in it.
+
+`transitions` itself fires the copy, so nested and parallel states, queues, state features and
+triggers that set off others behave just as they really do.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from transitions import Machine
+from transitions.extensions.asyncio import AsyncMachine, HierarchicalAsyncMachine
+from transitions.extensions.nesting import HierarchicalMachine
+from transitions.extensions.states import Error, Retry, Volatile  # type: ignore[attr-defined]
+
+from .answers import Answers
+from .awaiting import awaited
+from .bindings import binding_of
+from .calls import resolved
+from .finding import stored
+from .firing import Firing
+from .outline import SET_STATE, Callback, Configuration, Node, Outline, Path, Row, active
+
+FEATURES = (Error, Retry, Volatile)
+MOST_REPEATS = 20  # of one trigger in one state and step, with nothing left to chance in between
+TIMEOUT = "on_timeout"
+
+
+class Situation(NamedTuple):
+    configuration: Configuration
+    timers: frozenset[Path] = frozenset()
+    """Those that run, and will fire a trigger. An initial state is never entered, so has none."""
+    retries: tuple[tuple[Path, int], ...] = ()
+
+
+class _Cut(BaseException):
+    """Triggers are firing each other in a circle."""
+
+
+class _Raised(Exception):
+    """By a callback, which any of them may be."""
+
+
+@dataclass
+class _Trace:
+    answers: Answers
+    timers: set[Path]
+    taken: list[Row] = field(default_factory=list)
+    refused: list[Row] = field(default_factory=list)
+    left: list[Path] = field(default_factory=list)
+    entered: list[Path] = field(default_factory=list)
+    notes: dict[str, None] = field(default_factory=dict)
+    visits: dict[Any, list[int]] = field(default_factory=lambda: defaultdict(list))
+    is_endless: bool = False
+    is_redundant: bool = False
+    """It goes round a circle that another way leaves sooner."""
+
+
+class StandIn:
+    def __init__(self, outline: Outline, triggers: Iterable[str]) -> None:
+        """`triggers` are those that the user can call."""
+        self._outline, self._model, real = outline, SimpleNamespace(), outline.machine
+        self._callable = dict.fromkeys(triggers)
+        self.is_lively = any(map(self._calls, outline.all_callbacks))
+        """Its callbacks fire triggers."""
+        self.has_features = any(map(self._features, outline.states.values()))
+        # An async copy is slow, and differs only in what these do.
+        self._is_async = isinstance(real, AsyncMachine) and (self.is_lively or self.has_features)
+        # Only if a handler moves the machine does it matter that a callback may raise.
+        self._may_raise = any(
+            c.slot == "on_exception" and self._calls(c) for c in outline.callbacks
+        )
+        self._forgetful = stored(real, "send_event")  # a condition can then tell who asks it
+        self._trace = _Trace(Answers(), set())
+        self._machine = machine = self._empty_machine()
+        for slot in dict.fromkeys(each.slot for each in outline.callbacks):
+            setattr(machine, slot, self._functions(outline.callbacks, slot))
+        if any(each.slot == "on_exception" for each in outline.callbacks):
+            machine.on_exception.append(lambda _: None)
+        machine.prepare_event.insert(0, self._begin)
+
+        self._states: dict[Path, Any] = {(): machine}
+        for path, node in outline.states.items():
+            self._states[path] = self._states[path[:-1]].states[path[-1]] = self._state(node)
+        self._retrying = {path: s for path, s in self._states.items() if isinstance(s, Retry)}
+        self._triggers: dict[Path, dict[str, None]] = defaultdict(dict)
+        for row in outline.rows:
+            self._add(row, self._states[row.scope].events)
+        # These also run for a trigger that the state has no transition for.
+        self._tries_all = any(
+            each.slot in ("on_exception", "finalize_event") and self._calls(each)
+            for each in outline.callbacks
+        )
+
+    def firings(self, before: Situation) -> Iterator[tuple[Firing, Situation]]:
+        """Every way to go on: by a trigger that has a transition from here, or by a timer."""
+        near = (t for path in active(before.configuration) for t in self._triggers[path])
+        triggers = self._callable if self._tries_all else dict.fromkeys(near)
+        starts = [(t, partial(self._trigger, t)) for t in triggers if t in self._callable]
+        starts += ((TIMEOUT, partial(self._time_out, path)) for path in sorted(before.timers))
+        for trigger, start in starts:
+            scripts: list[list[bool]] = [[]]
+            while scripts:
+                self._trace = _Trace(Answers(scripts.pop()), set(before.timers))
+                outcome = self._fire(trigger, start, before)
+                scripts += self._trace.answers.untried
+                if not self._trace.is_redundant:
+                    yield outcome
+
+    def _fire(
+        self, trigger: str, start: Callable[[], Any], before: Situation
+    ) -> tuple[Firing, Situation]:
+        trace, model, separator, error = self._trace, self._model, self._outline.separator, ""
+        names: Any = [self._outline.spell(path) for path in before.configuration]
+        model.state = first = names if len(names) > 1 else names[0]
+        for path, state in self._retrying.items():
+            state.retry_counts[id(model)] = dict(before.retries).get(path, 0)
+        try:
+            awaited(start())
+        except (Exception, _Cut) as raised:
+            if trace.taken or trace.refused or trigger == TIMEOUT:
+                error = f"makes `transitions` raise {type(raised).__name__}: {raised}"
+            for state in self._states.values() if self._is_async else ():
+                state._scope = []  # which a nested state forgets to reset
+        after = before.configuration
+        if trace.is_endless:
+            error = "fires other triggers without end"
+        elif model.state is not first:
+            tree = self._machine.build_state_tree(model.state, separator) if separator else None
+            after = tuple(_leaves(tree)) if tree else ((model.state,),)
+        here = active(after)
+        retries = tuple(each for each in self._retry_counts() if each[0] in here)
+        facts = [*(f"not ({row.guard})" for row in trace.refused), *trace.notes]
+        note = f"if {' and '.join(dict.fromkeys(facts))}" if facts else ""
+        parts = map(tuple, (trace.taken, trace.refused, trace.left, trace.entered))
+        is_step = bool(trace.taken) and not (error and after == before.configuration)
+        firing = Firing(trigger, after, *parts, error, note, is_step)  # type: ignore[call-arg]
+        return firing, Situation(after, frozenset(trace.timers & here.keys()), retries)
+
+    def _retry_counts(self) -> Iterator[tuple[Path, int]]:
+        limited = ((path, state) for path, state in self._retrying.items() if state.retries)
+        return ((path, state.retry_counts[id(self._model)]) for path, state in limited)
+
+    def _trigger(self, name: str) -> Any:
+        return self._machine._get_trigger(self._model, name)
+
+    def _time_out(self, path: Path) -> Any:
+        self._trace.timers.remove(path)
+        functions = self._functions(self._outline.states[path].callbacks, TIMEOUT)
+        return self._machine.callbacks(functions, SimpleNamespace(machine=self._machine))
+
+    def _begin(self, event: Any) -> None:
+        trace = self._trace
+        if any(each.slot == "prepare_event" for each in self._outline.callbacks):
+            trace.answers.forget()
+        if self.is_lively:
+            visits = trace.visits[event.event.name, str(self._model.state), *self._retry_counts()]
+            visits.append(trace.answers.choices)
+            # Each parallel region begins the same trigger once.
+            regions = len(self._model.state) if type(self._model.state) is list else 1
+            trace.is_redundant |= len(set(visits)) > 1 + regions
+            trace.is_endless |= len(visits) > MOST_REPEATS
+            if trace.is_redundant or trace.is_endless:
+                raise _Cut
+
+    def _empty_machine(self) -> Any:
+        outline = self._outline
+        kind: Any = AsyncMachine if self._is_async else Machine
+        if outline.separator:
+            kind = HierarchicalAsyncMachine if self._is_async else HierarchicalMachine
+            state_cls = type("State", (kind.state_cls,), {"separator": outline.separator})
+            kind = type("Nested", (kind,), {"state_cls": state_cls})
+        return kind(
+            model=None,
+            initial=None,
+            auto_transitions=False,
+            send_event=True,
+            queued=bool(stored(outline.machine, "_queued")),
+            ignore_invalid_triggers=stored(outline.machine, "ignore_invalid_triggers"),
+        )
+
+    def _features(self, node: Node) -> list[type]:
+        """`Error` takes a state with an automatic transition for one that has a way out."""
+        has_exits = stored(self._outline.machine, "auto_transitions") and not isinstance(
+            self._outline.machine, AsyncMachine
+        )
+        return [c for c in type(node.state).__mro__ if c in FEATURES[bool(has_exits) :]]
+
+    def _state(self, node: Node) -> Any:
+        path, functions = node.path, partial(self._functions, node.callbacks)
+        has_timer = bool(vars(node.state).get("timeout")) and any(
+            each.slot == TIMEOUT and self._calls(each) for each in node.callbacks
+        )
+
+        def enter(_: object) -> None:
+            self._trace.entered.append(path)
+            self._trace.timers.update([path] * has_timer)
+
+        def leave(_: object) -> None:
+            self._trace.left.append(path)
+            self._trace.timers.discard(path)
+
+        kind = self._machine.state_cls
+        if features := self._features(node):
+            kind = type("Featured", (*features, kind), {})
+        state = kind(
+            node.value if self._outline.separator else path[-1],
+            on_enter=[enter, *functions("on_enter")],
+            on_exit=[leave, *functions("on_exit")],
+            ignore_invalid_triggers=stored(node.state, "ignore_invalid_triggers"),
+            final=node.final,
+        )
+        state.initial, state.on_final = list(node.initial), functions("on_final")
+        state.tags, state.retries = (vars(node.state).get(name, ()) for name in ("tags", "retries"))
+        state.on_failure = partial(self._machine.callbacks, functions("on_failure"))
+        return state
+
+    def _add(self, row: Row, events: dict[str, Any]) -> None:
+        machine, spell = self._machine, self._outline.spell
+        if row.trigger not in events:
+            events[row.trigger] = machine.event_cls(row.trigger, machine)
+        slots = {
+            slot: self._functions(row.callbacks, slot) for slot in ("prepare", "before", "after")
+        }
+        slots["prepare"] += self._functions(row.conditions, "conditions", "unless")
+        ask = partial(self._ask, row, [(each, self._state_test(each)) for each in row.conditions])
+        dest = row.dest and spell(row.dest)
+        events[row.trigger].add_transition(
+            machine.transition_cls(spell(row.source), dest, ask, **slots)
+        )
+        self._triggers[row.origin][row.trigger] = None
+
+    def _state_test(self, condition: Callback) -> Any:
+        """The state that it asks about, if it is `is_<state>`."""
+        models = self._outline.models
+        binding = binding_of(resolved(condition.target, models[0])) if models else None
+        is_test = (
+            binding and binding.machine is self._outline.machine and binding.method == "is_state"
+        )
+        return binding.arguments[0] if binding and is_test and binding.arguments else None
+
+    def _ask(self, row: Row, conditions: Sequence[tuple[Callback, Any]], _: object) -> bool:
+        trace, unknown = self._trace, [each for each, state in conditions if state is None]
+        if self._forgetful or any(callback.slot == "prepare" for callback in row.callbacks):
+            trace.answers.forget()
+        tests = ((each.slot == "unless", state) for each, state in conditions if state is not None)
+        is_ruled_out = any(self._is_in(state) == is_unless for is_unless, state in tests)
+        if is_ruled_out or not trace.answers.passes(unknown):
+            trace.refused.append(row)
+            return False
+        trace.taken.append(row)
+        trace.notes.update(dict.fromkeys([row.guard] * bool(conditions)))
+        trace.answers.forget()
+        return True
+
+    def _is_in(self, state: Any) -> bool:
+        is_nested = bool(self._outline.separator)
+        return self._machine.is_state(
+            state if is_nested else getattr(state, "name", state), self._model
+        )
+
+    def _calls(self, callback: Callback) -> list[tuple[str, bool]]:
+        """One that it only may fire adds nothing, if the user can fire it as well."""
+        calls = (call for call in callback.calls if call.trigger != SET_STATE)
+        return [(t, certain) for t, certain in calls if certain or t not in self._callable]
+
+    def _functions(self, callbacks: Iterable[Callback], *slots: str) -> list[Callable[..., Any]]:
+        """What stands in for those callbacks that can matter."""
+        run = self._run_async if self._is_async else self._run
+        mine = (each for each in callbacks if each.slot in slots)
+        return [partial(run, each) for each in mine if self._may_raise or self._calls(each)]
+
+    def _run(self, callback: Callback, _: object) -> None:
+        for trigger in self._fired_by(callback):
+            self._trigger(trigger)
+
+    async def _run_async(self, callback: Callback, _: object) -> None:
+        for trigger in self._fired_by(callback):
+            await self._trigger(trigger)
+
+    def _fired_by(self, callback: Callback) -> Iterator[str]:
+        trace, models = self._trace, self._outline.models
+        is_own_code = not (models and binding_of(resolved(callback.target, models[0])))
+        can_raise = (
+            self._may_raise and is_own_code and callback.slot not in ("on_exception", TIMEOUT)
+        )
+        if can_raise and not trace.answers.either():
+            trace.notes[f"{callback.name} raises"] = None
+            raise _Raised
+        for trigger, is_certain in self._calls(callback):
+            if not is_certain and trace.answers.either():
+                continue
+            if not is_certain:
+                trace.notes[f"{callback.name} calls {trigger}()"] = None
+            yield trigger
+
+
+def _leaves(tree: Mapping[str, Any], above: Path = ()) -> Iterator[Path]:
+    for name, below in tree.items():
+        yield from _leaves(below, (*above, name)) if below else [(*above, name)]

@@ -1,0 +1,176 @@
+"""All that the checker asks of what it checks.
+
+A `Model` is a state machine to search. A `Subject` is what a user names: some models, the
+properties to judge on them, and a `Prover` if z3 can follow it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+
+from .counterexample import Counterexample
+from .result import Basis, Result
+from .rules import Condition, Property, Rule
+
+
+class Action(Protocol):
+    """The label of a step."""
+
+    @property
+    def fault(self) -> str:
+        """Empty if it is none. Each minimal set of faults gets its own counterexample."""
+        ...
+
+    @property
+    def discharges(self) -> Hashable:
+        """The due work that it does, if any. A fair run puts off none for ever."""
+        ...
+
+
+S = TypeVar("S", bound=Hashable)
+A = TypeVar("A", bound=Action)
+
+Part = Hashable
+"""A piece of a model that runs may or may not reach, such as a transition or a rule's `given`."""
+Successor = tuple[A, S, tuple[Part, ...], tuple[Rule, ...]]
+"""A step's action, the state after it, the transitions that fire, and the rules that it breaks."""
+
+
+class Run(NamedTuple, Generic[S, A]):
+    start: S
+    stem: Sequence[A]
+    loop: Sequence[A] | None = None
+    """For liveness: what then repeats for ever. If it is empty, the run just stops."""
+    actor: int = 0
+
+
+class Doubt(NamedTuple):
+    """Why there is no verdict."""
+
+    why: str
+
+
+UNFINISHED = Doubt("the search was stopped")
+UNCONFIRMED = Doubt("the search found a counterexample that did not reproduce on the real code")
+Finding = Counterexample | Doubt
+
+
+class Restart(BaseException):
+    """A model has left out something that matters. The search has it `refine`, and starts anew."""
+
+
+class Model(ABC, Generic[S, A]):
+    bounds: Any = ""
+    """Its text says how much of the world the model takes in."""
+    actors = 1
+    """An `eventually` is promised to each of them."""
+    finite_faults: frozenset[str] = frozenset()
+    """No run has these again and again for ever."""
+
+    @abstractmethod
+    def initial_states(self) -> Iterable[S]: ...
+
+    @abstractmethod
+    def successors(self, state: S) -> Iterable[Successor[A, S]]: ...
+
+    def broken_in(self, state: S) -> Iterable[Rule]:
+        return ()
+
+    def ask(self, rule: Rule, condition: Condition, state: S, actor: int) -> bool | None:
+        """What a rule's goal or `given` says of a state, or None if it has nothing to say."""
+        return condition(state)
+
+    @abstractmethod
+    def replay(self, rule: Rule, run: Run[S, A], deadline: float) -> Counterexample | None:
+        """The run on the real code, if it breaks the rule there too."""
+
+    def inspect(self, rules: Sequence[Rule], graph: Any) -> Mapping[Rule, Sequence[Finding]]:
+        """Judges `graph` rules. One that needs states beyond those visited is `UNFINISHED`."""
+        return {}
+
+    def doubt(self, rule: Rule | None) -> str:
+        """Why nothing can show the rule to hold. Without one: why the graph may not be true."""
+        return ""
+
+    def reached(self) -> Collection[Part]:
+        """What its steps have reached, besides the transitions that they name."""
+        return ()
+
+    def refine(self, restart: Restart) -> None:
+        raise restart
+
+    def node_data(self, state: S) -> dict[str, Any]:
+        """For `explore`."""
+        return {"state": state}
+
+    def edge_data(self, action: A, fired: tuple[Part, ...]) -> dict[str, Any] | None:
+        """For `explore`, which leaves out a step that has none."""
+        return {"action": action, "transitions": fired}
+
+
+class Proof(NamedTuple):
+    status: Literal["proved", "refuted", "unknown"]
+    story: Counterexample | None = None
+    why: str = ""
+    """If it is unknown."""
+    is_partial: bool = False
+    """It covers some steps only, and the rest is left to the search."""
+
+
+PROVED = Proof("proved")
+
+
+class Prover(ABC):
+    """Asks z3 about runs of any length."""
+
+    @abstractmethod
+    def decide(self, rules: Sequence[Rule], broken: Collection[Rule]) -> Mapping[Rule, Proof]:
+        """For those of `rules` that z3 takes. Those in `broken` have a counterexample already."""
+
+    @abstractmethod
+    def reaches(self, parts: Collection[Part]) -> Mapping[Part, bool]:
+        """Whether some run does, for each part of which z3 can tell."""
+
+    def prepare(self, rules: Sequence[Rule]) -> None:  # noqa: B027
+        """Does some of the work of `decide` that no search could spare it."""
+
+    def outgrows(self, most_states: int) -> bool:
+        """Whether there are plainly more states than this. No verdict rests on it."""
+        return False
+
+
+M = TypeVar("M", bound=Model[Any, Any], covariant=True)
+
+
+class Subject(ABC, Generic[M]):
+    name: str
+    models: Sequence[M]
+    """The smallest comes first. Each is searched on its own."""
+    properties: Sequence[Property]
+    is_exact = True
+    """Its one model is the real thing, so either a whole search or a proof settles a rule.
+    Otherwise its models are small cases, and a rule must pass them all and z3 too."""
+    main = 0
+    """Which model `explore` gives."""
+    parts: Mapping[Part, str] = {}
+    """Those that are listed, by these names, if no run reaches them."""
+
+    def checking(self) -> AbstractContextManager[object]:
+        """The user's code runs only within this."""
+        return nullcontext()
+
+    def prover(self, graphs: Sequence[Any], deadline: float, fail_fast: bool) -> Prover | None:
+        return None
+
+    def extent(self, subject: Property, is_proved: bool, states: int) -> tuple[Basis, str]:
+        """What a property that holds rests on, and how to say so."""
+        if is_proved:
+            return "proof", "proved for runs of any length"
+        if any(rule.kind == "eventually" for rule in subject.rules):
+            return "progress", f"holds in all {states:,} reachable states, given fairness"
+        return "all_states", f"holds in all {states:,} reachable states"
+
+    def annotate(self, result: Result[Any], graphs: Sequence[Any]) -> Result[Any]:
+        """Adds what the verdicts assume, and any warnings."""
+        return result

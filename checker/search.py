@@ -1,0 +1,126 @@
+"""Breadth-first search of a model, into lists of edges."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from math import inf
+from typing import Any, Generic, NamedTuple
+
+import networkx as nx
+
+from .fairness import Edge
+from .model import A, Model, Part, Restart, Run, S
+from .rules import Rule
+
+Progress = Callable[[str], None]
+
+REPORT_EVERY = 2_000  # states
+
+
+class Spot(NamedTuple):
+    """Where a rule is broken: in a node, or on an action from it."""
+
+    node: int
+    action: Any = None
+
+
+class Graph(Generic[S, A]):
+    """A node is a state's place in `states`. The first that shows something is the nearest."""
+
+    def __init__(self, model: Model[S, A]) -> None:
+        self.model = model
+        self.states: list[S] = []
+        self.edges: list[list[Edge[A]]] = []
+        """From each node that was visited. The later ones have only been found."""
+        self.broken: dict[Rule, list[Spot]] = defaultdict(list)
+        self.starts = range(0)
+        self.stopped_by = ""
+        self._numbers: dict[S, int] = {}
+        self._parents: list[int] = []
+
+    @property
+    def is_complete(self) -> bool:
+        return 0 < len(self.edges) == len(self.states)
+
+    @property
+    def edge_count(self) -> int:
+        return sum(map(len, self.edges))
+
+    def grow(
+        self, most_states: float = inf, deadline: float = inf, progress: Progress = lambda _: None
+    ) -> "Graph[S, A]":
+        """Searches on until it is complete, or until `stopped_by` names a limit."""
+        while True:
+            try:
+                self.stopped_by = self._search(most_states, deadline, progress)
+                return self
+            except Restart as restart:
+                self.model.refine(restart)
+                self.__init__(self.model)
+
+    def _search(self, most_states: float, deadline: float, progress: Progress) -> str:
+        model, states, numbers, parents = self.model, self.states, self._numbers, self._parents
+        if not states:
+            states += dict.fromkeys(model.initial_states())
+            self.starts = range(len(states))
+            numbers.update(zip(states, self.starts, strict=True))
+            parents += self.starts
+        while (node := len(self.edges)) < len(states):
+            if len(states) > most_states:
+                return f"the limit of {most_states:,} states"
+            if time.monotonic() > deadline:
+                return "the time limit"
+            if node % REPORT_EVERY == 0:
+                progress(f"searching: {node:,} states")
+            for rule in model.broken_in(states[node]):
+                self.broken[rule].append(Spot(node))
+            edges: list[Edge[A]] = []
+            for action, state, fired, broken in model.successors(states[node]):
+                if (target := numbers.get(state)) is None:
+                    target = numbers[state] = len(states)
+                    states.append(state)
+                    parents.append(node)
+                edges.append((action, target, fired))
+                for rule in broken:
+                    self.broken[rule].append(Spot(node, action))
+            self.edges.append(edges)
+        return ""
+
+    def steps(self, node: int) -> Iterator[tuple[A, int]]:
+        edges = self.edges[node] if node < len(self.edges) else ()
+        return ((action, target) for action, target, _ in edges)
+
+    def run_to(self, node: int, *then: A) -> Run[S, A]:
+        """A shortest one."""
+        actions = [*reversed(then)]
+        while node not in self.starts:
+            parent = self._parents[node]
+            actions.append(next(action for action, to in self.steps(parent) if to == node))
+            node = parent
+        return Run(self.states[node], actions[::-1])
+
+    def leading_to(self, goals: Iterable[int]) -> set[int]:
+        """The nodes from which one of these can be reached, and these themselves."""
+        sources: list[list[int]] = [[] for _ in self.states]
+        for source, edges in enumerate(self.edges):
+            for _, target, _ in edges:
+                sources[target].append(source)
+        found = layer = set(goals)
+        while layer := {source for node in layer for source in sources[node]} - found:
+            found |= layer
+        return found
+
+    def reached(self) -> set[Part]:
+        fired = {fired for edges in self.edges for _, _, fired in edges}
+        return set(self.model.reached()).union(*fired)
+
+    def to_networkx(self, **attributes: Any) -> "nx.MultiDiGraph[int]":
+        """It takes ten times the memory, so no check builds it."""
+        graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(**attributes)
+        for node, state in enumerate(self.states):
+            graph.add_node(node, start=node in self.starts, **self.model.node_data(state))
+        for node, edges in enumerate(self.edges):
+            for action, target, fired in edges:
+                if data := self.model.edge_data(action, fired):
+                    graph.add_edge(node, target, **data)
+        return graph

@@ -1,0 +1,258 @@
+"""Proves a Spec's rules for runs of any length, or finds a run that breaks one.
+
+The cheap means come first: lemmas, a run of a few leaps, z3's Horn solver, a run of many.
+"""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any, Literal
+
+from ..machine.endings import (
+    Endings,
+    a_final_state_can_be_reached,
+    dead_end,
+    final_states_are_never_left,
+)
+from ..machine.firing import Firing
+from ..machine.outline import Configuration, active
+from ..machine.reach import Reach
+from ..machine.story import Story
+from ..machine.structure import every_state_is_reachable, no_trigger_crashes
+from ..model import PROVED, Part, Proof, Prover, Run
+from ..rules import Rule
+from ..search import Graph
+from ..smt import horn, leaps
+from ..smt.dead_ends import DeadEnds
+from ..smt.equations import equations
+from ..smt.guesses import Guesses
+from ..smt.leaps import Leaps, length_of
+from ..smt.lemmas import Lemmas, guess_lemmas
+from ..smt.solving import OutOfTime, Solver
+from ..smt.symbolic import Unfollowable
+from ..smt.system import Path, Place, System
+from ..smt.terms import TRUE, Term, conjoin, constant, disjoin, evaluator
+from .extraction import Extraction
+from .model import WithData
+from .printing import guessing_texts
+from .values import Values
+
+FEW_LEAPS, MANY_LEAPS = 6, 40
+PATIENCE_S = 10  # for each means and rule
+HUGE = 10**15
+MOST_STEPS = 2_000_000  # that are replayed
+
+Bad = Mapping[Place, Term]
+Teller = Callable[[Run[Values, Firing], float], Story | None]
+
+NEITHER = Proof("unknown", why="z3 found neither a proof nor a run that breaks it")
+
+
+class _Guesses(Guesses):
+    def __init__(self, system: System, samples: Mapping[Place, Iterable[Sequence[int]]]) -> None:
+        super().__init__(system, system.state)
+        self._samples = samples
+
+    def at(self, place: Place) -> Iterable[Term]:
+        return equations(self.state, self._samples.get(place, ()))
+
+
+class SpecProver(Prover):
+    def __init__(self, model: WithData, graph: Graph[Values, Firing], deadline: float) -> None:
+        self._model, self._graph, self._deadline = model, graph, deadline
+        self._harness, self._endings = model.harness, Endings(model.outline)
+        self._rules: list[Rule] = []
+        self._gave_up = ""
+
+    def decide(self, rules: Sequence[Rule], broken: Collection[Rule]) -> dict[Rule, Proof]:
+        against = {rule: next(self._harness.survey.against_proving(rule), "") for rule in rules}
+        self._rules = [rule for rule in rules if not against[rule]]
+        return {
+            r: Proof("unknown", why=why) if why else self._proof(r) for r, why in against.items()
+        }
+
+    def reaches(self, parts: Collection[Part]) -> dict[Part, bool]:
+        found: dict[Part, bool] = {}
+        if self._rules and not self._gave_up:
+            with suppress(Unfollowable, OutOfTime):
+                for row in (part for part in parts if not isinstance(part, Rule)):
+                    bad = self._when(lambda _, firing, row=row: row in firing.taken)
+                    if (run := self._run_to(bad)) is not None and not self._doubt:
+                        found[row] = run is not False
+        return found
+
+    def outgrows(self, most_states: int) -> bool:
+        with suppress(Unfollowable, OutOfTime):
+            with guessing_texts():
+                system = Extraction(self._harness, (), deadline := self._soon()).system
+            sides = (side for var in system.state for side in (var, ("-", constant(0), var)))
+            far = disjoin(("<", constant(HUGE), side) for side in sides)
+            run = Leaps(system).to(dict.fromkeys(system.breaks, far), FEW_LEAPS, deadline)
+            return length_of(run or []) > most_states
+        return False
+
+    def _proof(self, rule: Rule) -> Proof:
+        if rule.kind == "eventually":
+            return Proof("unknown", why="z3 proves no `eventually`")
+        means: dict[Any, Callable[[], Proof]] = {
+            every_state_is_reachable: self._reach_every_state,
+            no_trigger_crashes: lambda: PROVED,  # a crash is among the doubts
+            final_states_are_never_left: self._leave_no_final_state,
+            a_final_state_can_be_reached: self._find_no_dead_end,
+        }
+        try:
+            if self._gave_up or (rule.kind == "graph" and rule.holds not in means):
+                return Proof("unknown", why=self._gave_up or NEITHER.why)
+            proof = means.get(rule.holds, partial(self._keep_safe, rule))()
+            return Proof("unknown", why=self._doubt) if proof == PROVED and self._doubt else proof
+        except Unfollowable as error:
+            self._gave_up = str(error)
+        except OutOfTime:
+            self._gave_up = "z3 ran out of time"
+        return Proof("unknown", why=self._gave_up)
+
+    def _keep_safe(self, rule: Rule) -> Proof:
+        if why := self._extraction.unjudged.get(rule):
+            return Proof("unknown", why=why)
+        last = (lambda path: path.breaks.get(rule)) if rule.kind == "step" else None
+        return self._rule_out(
+            self._system.violations([rule]), partial(self._model.replay, rule), last
+        )
+
+    def _leave_no_final_state(self) -> Proof:
+        def tell(run: Run[Values, Firing], deadline: float) -> Story | None:
+            *earlier, last = run.stem
+            before = earlier[-1].after if earlier else self._at[self._system.start]
+            fault = self._endings.fault(self._endings.left(before, last)[0], last)
+            return self._model.tell(fault.words, run, deadline)
+
+        return self._rule_out_steps(lambda *step: bool(self._endings.left(*step)), tell)
+
+    def _reach_every_state(self) -> Proof:
+        """What it finds goes to the model, where the rule itself then sees it."""
+        model, left_open = self._model, []
+        for state in model.outline.states.keys() - Reach(self._graph).entered:
+            if any(state in active(each) for each in model.found):
+                continue
+            proof = self._rule_out_steps(
+                lambda _, firing, state=state: state in firing.entered, partial(model.tell, "")
+            )
+            if isinstance(proof.story, Story):
+                firings = (m.firing for move in proof.story.moves for m in (*move.ahead, move))
+                model.found |= {at: None for each in firings for at in (each.after, each.entered)}
+            elif proof == PROVED and not self._doubt:
+                model.ruled_out.add(state)
+            else:
+                left_open.append(self._doubt or proof.why)
+        if left_open:
+            return Proof("unknown", why=left_open[0])
+        return Proof("refuted") if model.ruled_out else PROVED
+
+    def _find_no_dead_end(self) -> Proof:
+        ended = [place for place, at in self._at.items() if self._endings.has_ended(at)]
+        passing = self._when(lambda _, firing: self._endings.passes_through(firing))
+        ends = {**passing, **dict.fromkeys(ended, TRUE)}
+        found = DeadEnds(self._system, self._lemmas, ends, self._soon()).find(self._samples)
+        if not found or self._doubt:
+            return NEITHER if found is None and not self._doubt else PROVED
+        place, numbers = found
+        tell = partial(self._model.tell, dead_end(self._model.outline, self._at[place]))
+        if (node := self._samples[place].get(numbers)) is not None:
+            story = tell(self._graph.run_to(node), self._deadline)
+            return Proof("refuted", story) if story else NEITHER
+        pins = zip(self._system.state, map(constant, numbers), strict=True)
+        proof = self._rule_out({place: conjoin(("==", *pin) for pin in pins)}, tell)
+        return NEITHER if proof == PROVED else proof
+
+    @cached_property
+    def _extraction(self) -> Extraction:
+        return Extraction(self._harness, self._rules, self._deadline)
+
+    @property
+    def _system(self) -> System:
+        return self._extraction.system
+
+    @cached_property
+    def _samples(self) -> dict[Place, dict[tuple[int, ...], int]]:
+        return self._extraction.samples(self._graph.states)
+
+    @cached_property
+    def _lemmas(self) -> Lemmas:
+        return guess_lemmas(_Guesses(self._system, self._samples), self._deadline)
+
+    @cached_property
+    def _leaps(self) -> Leaps:
+        return Leaps(self._system)
+
+    @cached_property
+    def _at(self) -> dict[Place, Configuration]:
+        start = {self._system.start: self._model.configuration(self._harness.start)}
+        return start | {path.target: each.after for path, each in self._extraction.firings.items()}
+
+    @cached_property
+    def _doubt(self) -> str:
+        """About a step that is missing from the system, and that some run may take."""
+        doubts = self._extraction.doubts
+        reached = (d for d in doubts if self._run_to(self._system.violations([d])) is not False)
+        return next(reached, "")
+
+    def _when(self, is_meant: Callable[[Configuration, Firing], bool]) -> Bad:
+        ways: dict[Place, list[Term]] = {}
+        for path, firing in self._extraction.firings.items():
+            if is_meant(self._at[path.source], firing):
+                ways.setdefault(path.source, []).append(path.condition)
+        return {place: disjoin(conditions) for place, conditions in ways.items()}
+
+    def _rule_out_steps(
+        self, is_bad: Callable[[Configuration, Firing], bool], tell: Teller
+    ) -> Proof:
+        def last(path: Path) -> Term:
+            return constant(is_bad(self._at[path.source], self._extraction.firings[path]))
+
+        return self._rule_out(self._when(is_bad), tell, last)
+
+    def _rule_out(
+        self, bad: Bad, tell: Teller, last: Callable[[Path], Term | None] | None = None
+    ) -> Proof:
+        """If a step is what is bad, `last` says when a path is that step."""
+        if (run := self._run_to(bad)) is False or run is None:
+            return PROVED if run is False else NEITHER
+        found = f"z3 found a run of {length_of(run) + bool(last):,} steps that breaks it"
+        if length_of(run) > MOST_STEPS:
+            return Proof("unknown", why=f"{found}, which is too long to replay")
+        paths = [path for lap, times in run for path in lap * times]
+        paths += self._last_step(paths, last) if last else []
+        firings = [self._extraction.firings[path] for path in paths]
+        if story := tell(Run(self._harness.start, firings), self._deadline):
+            return Proof("refuted", story)
+        return Proof("unknown", why=f"{found}, which did not reproduce on the real code")
+
+    def _run_to(self, bad: Bad) -> leaps.Run | Literal[False] | None:
+        """False if no run gets there, and None if z3 cannot tell."""
+        if not (bad := self._lemmas.leave_open(bad)):
+            return False
+        if (run := self._leap(bad, FEW_LEAPS)) is not None:
+            return run
+        if horn.reaches(self._system, bad, self._lemmas, self._soon()) is False:
+            return False
+        return self._leap(bad, MANY_LEAPS)
+
+    def _leap(self, bad: Bad, most: int) -> leaps.Run | None:
+        with suppress(OutOfTime):
+            return self._leaps.to(bad, most, self._soon())
+        return None
+
+    def _soon(self) -> float:
+        return min(self._deadline, time.monotonic() + PATIENCE_S)
+
+    def _last_step(self, paths: Sequence[Path], when: Callable[[Path], Term | None]) -> list[Path]:
+        system = self._system
+        values = {var[1]: value[1] for var, value in system.initial.items()}
+        updates = {path: evaluator(*path.updates.values()) for path in set(paths)}
+        for path in paths:
+            values.update(zip((var[1] for var in path.updates), updates[path](values), strict=True))
+        place = paths[-1].target if paths else system.start
+        solver = Solver(self._deadline, *(("==", v, constant(values[v[1]])) for v in system.state))
+        onward = ((path, when(path)) for path in system.paths_from(place))
+        return [path for path, bad in onward if bad and solver.allows(path.condition, bad)][:1]

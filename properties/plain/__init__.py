@@ -1,1 +1,0 @@
-"""Any `transitions` machine. Nothing in here knows of turns."""
