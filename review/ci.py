@@ -49,7 +49,7 @@ def _cases(
     findings = replace(nothing, unhandled=result.unhandled).findings
     yield "every event is handled", handled.outcome, handled.summary, findings
 
-    parts = replace(nothing, unreached=result.unreached, beyond_search=result.beyond_search)
+    parts = replace(result, properties=(), unhandled=(), handled=None, warnings=())
     outcome = "unknown" if any(search.stopped_by for search in result.searches) else "holds"
     outcome = "violated" if parts.outcome == "violated" else outcome
     summary = {"holds": "checked within the bounds", "unknown": "the search was stopped"}

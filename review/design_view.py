@@ -78,6 +78,7 @@ class DesignView(View):
             assumed=ASSUMED_OF_A_DESIGN,
             assumed_of_progress=check.result.assumptions,
             meanings=meanings(design),
+            fields="What is stored of the turn.",
             is_design=True,
         )
 

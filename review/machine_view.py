@@ -78,8 +78,10 @@ class MachineView(View):
                 walks.append(self._walk(len(walks) + 1, claim, told, subject, base))
         picture = diagram.machine(self.outline, blamed, check.graphs[0].reached(), edits)
         figures = [Figure("The machine", "machine")]
+        graph, diagrams = check.graphs[0], {"machine": picture.source}
+        fields = "The model's data." if graph.states and self.facts(graph, 0).record else ""
         return Content(
-            result, [subject], walks, {"machine": picture.source}, figures, result.assumptions
+            result, [subject], walks, diagrams, figures, result.assumptions, fields=fields
         )
 
     def _walk(

@@ -117,7 +117,9 @@ def _name(row: Row, prefix: str = "") -> str:
 
 def _trigger(row: Transition, width: int) -> list[str]:
     events = text(f"on {', '.join(row.on).replace(ANY, 'any event')}", width=width)
-    return [events, text(f"[{guards(row)}]", BLUE, width=width)] if guards(row) else [events]
+    return (
+        [events, text(f"[{guards(row)}]", BLUE, width=min(width, 30))] if guards(row) else [events]
+    )
 
 
 def _fill(row: Row) -> dict[str, str]:

@@ -133,6 +133,8 @@ class Content:
     assumed_of_progress: Sequence[str] = ()
     meanings: Mapping[str, str] = field(default_factory=dict)
     """Of fields and policy values."""
+    fields: str = ""
+    """What the fields are, if a moment has any."""
     is_design: bool = False
     diff: Any = None
     games: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-// The turn's fields, each with its meaning.
+// The fields of a turn or a model, each with its meaning if it has one.
 import { $, data, element, prose } from "./dom.js";
 
 const fieldsOf = ({ facts: [, record, budget] }) => [...record, ...budget];
@@ -7,7 +7,7 @@ function field(name, value, was) {
   const term = element("dt", {}, element("code", {}, name), " ");
   if (was !== undefined && was !== value) term.append(`${was} → `);
   term.append(element("b", {}, value));
-  const meaning = element("dd", {}, ...prose(data.meanings[name.split(" ")[0]]));
+  const meaning = element("dd", {}, ...prose(data.meanings[name.split(" ")[0]] ?? ""));
   return element("div", { className: was === value ? "" : "changed" }, term, meaning);
 }
 
