@@ -26,8 +26,8 @@ from turnproof.properties import check
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))  # ahead of this file
 
-from oracle import fault_of, replays
-from random_designs import generated, kinds, source
+from oracle import fault_in_running, fault_of, replays
+from random_designs import edits_what_is_stored, generated, kinds, source
 
 OUTCOMES = ("holds", "violated", "unknown", "refused", "crashed")
 
@@ -36,8 +36,12 @@ Trial = dict[str, Any]
 
 def trial(seed: int, timeout_ms: int) -> Trial:
     with TemporaryDirectory() as folder:  # the check reads the design's source
-        design = generated(seed, folder)
-        fault = fault_of(design, seed)
+        try:
+            design = generated(seed, folder)
+        except DesignError as error:  # what cannot be loaded can be neither checked nor run
+            found = {"outcome": "refused", "error": str(error), "seconds": 0}
+            return {"seed": seed, "kinds": kinds(seed), "fault": str(error), **found}
+        fault = fault_of(design, seed) or fault_in_running(design)
         started = time.perf_counter()
         found = checked(design, timeout_ms)
         seconds = round(time.perf_counter() - started, 2)
@@ -112,15 +116,20 @@ def main() -> None:
     parser.add_argument("--seeds", type=seed_range, default="0-999", metavar="FIRST-LAST")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--timeout-ms", type=int, default=TIMEOUT_MS, help="for each check")
+    parser.add_argument("--report", action="store_true", help="only sum up what --out has")
     options = parser.parse_args()
     if options.show is not None:
         print(source(options.show), end="")
         return
     known = recorded(options.out)
     missing = [seed for seed in options.seeds if seed not in known]
-    record(missing, options.out, options.jobs, options.timeout_ms)
-    trials = recorded(options.out)
-    sys.exit(0 if report([trials[seed] for seed in options.seeds]) else 1)
+    missing.sort(key=edits_what_is_stored, reverse=True)  # in case the run is cut short
+    if not options.report:
+        record(missing, options.out, options.jobs, options.timeout_ms)
+    trials = [each for seed, each in sorted(recorded(options.out).items()) if seed in options.seeds]
+    if not trials:
+        parser.error(f"{options.out} has none of those seeds")
+    sys.exit(0 if report(trials) else 1)
 
 
 if __name__ == "__main__":

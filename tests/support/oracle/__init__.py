@@ -1,4 +1,5 @@
-"""A second opinion on a design, from long random runs of `step` with real-sized values.
+"""A second opinion on a design, from long random runs of `step` with real-sized values, and from a
+few turns on the real runtime.
 
 It imports nothing from the engines, so it cannot share their blind spots. A fault that it reports
 is real. If it reports none, that proves nothing.
@@ -9,8 +10,9 @@ from random import Random
 from .promises import Fault
 from .replaying import replays
 from .run import Run
+from .running import fault_in_running
 
-__all__ = ["fault_of", "replays"]
+__all__ = ["fault_in_running", "fault_of", "replays"]
 
 STEPS = 4_500  # not a time limit, so that a seed gives the same answer on every machine
 

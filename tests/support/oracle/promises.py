@@ -2,6 +2,7 @@
 
 from turnproof.model import CallModel, Fired, Frame, RunBatch
 from turnproof.model.events import FATAL_ERRORS, VERDICTS
+from turnproof.model.policy import LARGEST_VALUE
 
 ASKED_FOR = {"cancel": "cancelled", "supersede": "superseded"}
 
@@ -31,6 +32,15 @@ def check_inheritance(before, after, event, effects):
     expect(shown == [Frame("step", text=event.text)], "an inherited step is not simply stored")
     spent = [(turn.batches, turn.attempt, turn.recoveries) for turn in (before, after)]
     expect(spent[0] == spent[1], "an inherited step is paid for")
+
+
+def check_record(turn, now_ms):
+    wait_ms = max(turn.due_at_ms, turn.accepted_at_ms) - now_ms
+    expect(wait_ms <= LARGEST_VALUE, "a timer is set more than ten years ahead")
+    try:
+        expect(turn.from_json(turn.to_json()) == turn, "the record is read back as another")
+    except (TypeError, ValueError) as error:
+        raise Fault(f"the record cannot be stored and read back: {error}") from error
 
 
 def check_work(books, effects, now_ms):

@@ -11,6 +11,7 @@ from .promises import (
     check_calls,
     check_ending,
     check_inheritance,
+    check_record,
     check_work,
     expect,
     reason_to_refuse,
@@ -70,6 +71,7 @@ class Run:
             check_inheritance(self.turn, turn, event, effects)
         self.turn = turn
         expect(books.parts == books.parts_due, "the parts on screen are not those of the attempt")
+        check_record(turn, now_ms)
         check_work(books, effects, now_ms)
         check_calls(books, effects)
         if turn.ended:

@@ -5,11 +5,11 @@ from random import Random
 
 from turnproof.properties import load_design
 
-from . import careful, risky, unreadable
+from . import careful, risky, stored, unreadable
 from .draft import Draft
 
 # What is left over gets careful edits only. Whether a design is right is for others to say.
-UNREADABLE_SHARE, RISKY_SHARE = 0.02, 0.68
+UNREADABLE_SHARE, RISKY_SHARE, STORED_SHARE = 0.02, 0.48, 0.35
 
 
 def source(seed):
@@ -19,6 +19,10 @@ def source(seed):
 
 def kinds(seed):
     return _draft(seed).kinds
+
+
+def edits_what_is_stored(seed):
+    return any(edit.__name__ in kinds(seed) for edit in stored.EDITS)
 
 
 def generated(seed, folder):
@@ -43,5 +47,7 @@ def _edits(random):
         edits[0] = random.choice(unreadable.EDITS)
     elif luck < UNREADABLE_SHARE + RISKY_SHARE:
         edits[0] = random.choice(risky.EDITS)
+    elif luck < UNREADABLE_SHARE + RISKY_SHARE + STORED_SHARE:
+        edits[0] = random.choice(stored.EDITS)
     random.shuffle(edits)
     return edits

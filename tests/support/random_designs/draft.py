@@ -4,7 +4,7 @@ import re
 
 IMPORTS = {
     "dataclasses": "dataclass",
-    "turnproof.model": "DEFAULT Policy Step Transition Turn",
+    "turnproof.model": "DEFAULT Frame Policy Step Transition Turn",
     "turnproof.model.batch": "clear_crashes credit_result interrupt_calls start_calls",
     "turnproof.model.budget": "charge charge_backoff credit_text",
     "turnproof.model.call": "run_tool show_call",
