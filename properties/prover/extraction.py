@@ -31,6 +31,7 @@ from .policies import valid_policy
 from .records import holding, merged_values, symbol, unknown, unknown_state, values_of, variables_of
 from .relation import ACCEPTED, EVENT, NOW, Refusal, Relation
 from .shapes import Shape, is_effect, merged_effect, ways_of, words_of
+from .storable import TextFlow
 
 OUTLOOKS = ("settled", "undecided", "busy")  # a batch has the last that any of its calls has
 OUTLOOK = variable("event.outlook", str)
@@ -58,7 +59,7 @@ class Extraction:
         self._histories: dict[Hashable, dict[Term, Term]] = like._histories if like else {}
         self.answers = cache(self._answers)
         self.breaks_in = like.breaks_in if like else cache(self._breaks_in)
-        self._valid = cache(self._valid_event)
+        self._valid, self._text_flow = cache(self._valid_event), TextFlow()
 
     @cached_property
     def outline(self) -> Relation:
@@ -127,6 +128,8 @@ class Extraction:
         if not isinstance(shape, Shape):
             return Refusal(place, event, condition, shape)
         turn = merger.record([values_of("turn", s.turn, shape.fired) for _, s in ways])
+        for _, s in ways:
+            self._text_flow.note(s)
         state, incident = shape.target
         effects = zip(*(s.effects for _, s in ways), strict=True)
         change = Change(

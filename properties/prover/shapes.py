@@ -57,6 +57,8 @@ def _shape(design: Design, s: Step, calls: object) -> Shape:
     drops_calls = s.turn.calls is not calls
     if drops_calls and not (type(s.turn.calls) is tuple and not s.turn.calls):
         raise _overreach(s, "sets `turn.calls`, which it may only empty")
+    if s.turn.accepted_at_ms is not s.before.accepted_at_ms:
+        raise _overreach(s, "sets `turn.accepted_at_ms`, before which no worker takes the turn")
     if type(s.call_steps) is not Hidden:
         raise _overreach(s, "changes `s.call_steps`")
     if any(type(signal) is not str or signal not in SIGNALS for signal in s.signals):

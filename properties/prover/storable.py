@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from ...checker.smt.symbolic import Symbol
-from ...model import Effect, Frame
+from ...model import DesignError, Effect, Frame, Step
 
 EFFECTS = get_args(Effect)
 COLUMNS = ("kind", "status", "reason", "duty")  # which are stored as text, and not as bytes
@@ -30,12 +30,43 @@ def unstorable(record: Any, effects: list[Any], event: str, text: Any) -> Iterat
                 yield f"adds a {effect.kind} frame whose text is not the JSON of a {effect.kind}"
         elif type(effect) is Frame and type(effect.kind) is Symbol:
             yield "adds a frame whose kind is no constant"
-    for owner, name in ((each, name) for each in (record, *effects) for name in COLUMNS):
-        value = getattr(owner, name, "")
+    for name, value in _columns_of(record, effects):
         if type(value) is Symbol and value.term[1] in FROM_OUTSIDE:
             yield f"puts the event's text into a {name}, which cannot hold every text"
         elif type(value) is str and NO_TEXT.search(value):
             yield f"puts {value!r} into a {name}, which a database cannot hold"
+
+
+class TextFlow:
+    """Follows the event's text from step to step, through the record's fields."""
+
+    def __init__(self) -> None:
+        self._copies: set[tuple[str, str]] = set()
+        self._columns: dict[str, str] = {}  # by the field that is put into it
+
+    def note(self, s: Step[Any, Any]) -> None:
+        """Raises once the steps so far can bring the text to a column, in whatever order."""
+        known = len(self._copies), len(self._columns)
+        for field in fields(s.turn):
+            if type(field.default) is str and type(value := getattr(s.turn, field.name)) is Symbol:
+                self._copies.add((value.term[1], f"turn.{field.name}"))
+        for name, value in _columns_of(s.turn, s.effects):
+            if type(value) is Symbol:
+                self._columns.setdefault(value.term[1], name)
+        holders = list(FROM_OUTSIDE) if known != (len(self._copies), len(self._columns)) else []
+        for holder in holders:
+            if column := self._columns.get(holder):
+                raise DesignError(
+                    f"`{holder}` can hold the event's text, and an update puts it into a {column},"
+                    " which cannot hold every text"
+                )
+            holders += sorted({to for of, to in self._copies if of == holder}.difference(holders))
+
+
+def _columns_of(record: Any, effects: list[Any]) -> Iterator[tuple[str, Any]]:
+    for owner in (record, *(effect for effect in effects if type(effect) in EFFECTS)):
+        names = (field.name for field in fields(owner) if field.name in COLUMNS)
+        yield from ((name, getattr(owner, name)) for name in names)
 
 
 def _is_a_part(text: object) -> bool:

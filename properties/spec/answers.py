@@ -117,6 +117,13 @@ def text_is_stored_once(c: Change) -> bool:
 
 
 @on_each_step
+def a_reset_comes_before_the_step(c: Change) -> bool:
+    """No `reset` reaches back past a `step` frame, so an abandoned attempt's text goes first."""
+    kinds = [frame.kind for frame in c.frames]
+    return "step" not in kinds or "reset" not in kinds[kinds.index("step") :]
+
+
+@on_each_step
 def parts_are_stored_once(c: Change) -> bool:
     """Each part is stored, once."""
     stored = [frame for frame in c.frames if frame.kind == "part"]
@@ -144,6 +151,7 @@ completed_means_stored = all_of(
     answers_are_not_thrown_away,
     held_text_comes_first,
     text_is_stored_once,
+    a_reset_comes_before_the_step,
     parts_are_stored_once,
     a_part_is_no_answer,
     abandoned_parts_are_dropped,

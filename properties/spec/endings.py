@@ -64,6 +64,20 @@ def outcome_is_owed(s: State) -> bool:
 
 
 @on_each_step
+def only_the_outcome_is_owed(c: Change) -> bool:
+    """An ended turn takes on no duty but `on_outcome`, since no worker could be rid of another."""
+    if not c.after.ended or (c.before.ended and c.keeps("duty")):
+        return True
+    return c.after.duty in ("announce", "none")
+
+
+@on_each_step
+def end_is_the_last_frame(c: Change) -> bool:
+    """No frame follows `end`, at which every client stops reading."""
+    return all(frame.kind != "end" for frame in c.frames[:-1])
+
+
+@on_each_step
 def client_is_told(c: Change) -> bool:
     """The client gets one frame for each change of status, and for an ending it is `end`."""
     told = [frame for frame in c.frames if frame.kind in ("status", "end")]
@@ -107,6 +121,8 @@ ending_is_announced = all_of(
     "ending_is_announced",
     "Every ending has its client frame and owes `on_outcome` until delivered.",
     outcome_is_owed,
+    only_the_outcome_is_owed,
+    end_is_the_last_frame,
     client_is_told,
     log_is_told,
     both_machines_end_together,

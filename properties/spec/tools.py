@@ -262,6 +262,12 @@ def steps_are_stored(c: Change) -> bool:
 
 
 @on_each_step
+def batches_are_counted(c: Change) -> bool:
+    """`batches` counts the steps that asked for tools, since each call is stored by that number."""
+    return c.after.batches == c.before.batches + (1 if c.event.name == "call_tools" else 0)
+
+
+@on_each_step
 def the_model_waits_for_the_batch(c: Change) -> bool:
     """The model is called only once the batch has settled, and at once if a worker is on it."""
     settled = c.event.outlook == "settled"
@@ -309,6 +315,7 @@ calls_are_paired = all_of(
     " batch.",
     each_change_is_shown,
     steps_are_stored,
+    batches_are_counted,
     the_model_waits_for_the_batch,
     no_call_is_left_open,
     endings_close_the_batch,

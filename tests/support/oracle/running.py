@@ -23,9 +23,9 @@ LOOK_EVERY_S = 0.5
 QUICK = {"stall_timeout_ms": 3_000, "lease_ms": 3_000}
 
 
-def fault_in_running(design):
+def fault_in_running(design, scenes=SCENES):
     """The first scene that goes wrong and how, in words, or None."""
-    for scene in SCENES:
+    for scene in scenes:
         with TemporaryDirectory() as folder:
             try:
                 Performance(design, scene, str(Path(folder, "turns.db"))).give()

@@ -34,6 +34,7 @@ SCENES = (
     Scene("a transient error", ("error",), faults=1),
     Scene("a long outage", ("error",) * 7, faults=7),
     Scene("tool calls", ("look", "pay"), effects=1),
+    Scene("a tool call in a retry", ("stall", "ask"), faults=1),
     Scene("a restart in a tool call", ("look", "fall", "error"), faults=2),
     Scene("a cancel in mid-stream", ("hang",), ending="cancelled"),
     Scene("a cancel in a tool call", ("linger",), ending="cancelled"),
@@ -57,6 +58,9 @@ class Cast:
         if call == "error":
             raise Transient("overloaded")
         self.text = self._kept + request.partial
+        if call == "ask":
+            yield ToolCall("look")
+            return
         for piece in ANSWER if call == "answer" else (DRAFT,):
             self.text += piece
             yield piece

@@ -63,7 +63,9 @@ def quoted_reason(d):
         "do",
         d.update("keep_words", f"{words} = {d.pick('s.event.text', 's.event.name')}"),
     )
-    quote = d.update("quote", f'if {words} != "":', f"    s.turn.reason = {words}")
+    quote = d.update(
+        "quote", f'if s.turn.incident == "none" and {words} != "":', f"    s.turn.reason = {words}"
+    )
     d.replace(d.pick("cancel", "fail"), do=f"({quote}, *row.do)")
 
 
