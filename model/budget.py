@@ -109,8 +109,8 @@ def affords_a_crash(suspect: Turn, policy: Policy, start_ms: int) -> bool:
     passes_one = False
     for progress in (suspect.progress, suspect.progress + 1):
         running = replace(suspect, started_at_ms=start_ms, progress=progress)
-        crash = Step(running, running, Event("crash"), policy, crash_ms)
-        crash.turn = charged(crash)
+        after = charged(Step(running, running, Event("crash"), policy, crash_ms))
+        crash = Step(running, after, Event("crash"), policy, crash_ms)
         for passed in LIMITS:
             passes_one = passes_one | passed(crash)  # with `or`, z3 would get a case for each
     return not passes_one

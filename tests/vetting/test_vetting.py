@@ -16,6 +16,7 @@ from turnproof.properties.loading import BUILT_IN
 from turnproof.properties.spec import PROPERTIES
 from turnproof.properties.subject import vet
 from turnproof.vetting import attributes_read, fault_in, faults_of
+from turnproof.vetting.faults import row_functions
 
 
 @dataclass(slots=True, kw_only=True)
@@ -69,6 +70,7 @@ SCOPE = {
     "LOTTERY": Lottery(),
     "SAME": partial(operator.is_, True),
     "STATES": ("open", "streeming"),
+    "ENDS": frozenset({"failed", "cancelled"}),
     "WATCHED": ("frames", "after.lease"),
 }
 
@@ -96,6 +98,7 @@ def fault(body, role):
         "def each():\n    yield s.turn.attempt\nreturn sum(each()) > 0",
         "n = 0\nfor step in (1, 2):\n    n += step\nreturn any(n > m for m in (1, 2))",
         "return s.policy.backoff_ms(1) > 5",
+        "return s.turn.reason.startswith('max_')",
         "return getattr(s.turn, 'reason') == '__none__'",
         "mine = list(s.effects)\nmine.append(1)\nmine[0] = s.effects[0]\nreturn bool(mine)",
         "match s.event.name, s.effects:\n    case 'wake', []:\n        return True\nreturn False",
@@ -140,6 +143,13 @@ def test_ordinary_python_passes(body, role):
         ("return s.before.state in STATES", "did you mean 'streaming'"),
         ("n, turn = 1, s.turn; return n == (turn.state == 'opn')", "did you mean 'open'"),
         ("return any(s.event.name == 'crsh' for _ in (1,))", "did you mean 'crash'"),
+        ("return 'model_eror' != s.turn.reason", "did you mean 'model_error'"),
+        ("return s.turn.reason.startswith('maks_')", "'maks_', which it never is"),
+        ("return s.turn.duty == 'reveiw'", "did you mean 'review'"),
+        ("return all(frame.kind != 'chunk' for frame in s.frames)", "'chunk', which it never is"),
+        ("return 'txt' in [frame.kind for frame in s.frames]", "did you mean 'text'"),
+        ("match s.turn.state:\n    case 'open' | 'faild':\n        return True", "mean 'failed'"),
+        ("return s.turn.state == next(iter(ENDS))", "uses a set in an order"),
     ],
 )
 def test_what_a_proof_would_miss_is_named(body, cause, role):
@@ -261,7 +271,9 @@ def test_each_function_is_named_once_and_properties_are_left_to_the_checker():
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_the_built_in_designs_pass(name):
-    assert list(faults_of(load_design(name))) == []
+    design = load_design(name)
+    functions = {(function, role) for _, role, function in row_functions(design)}
+    assert [fault for each in functions if (fault := fault_in(*each, design))] == []
 
 
 def test_the_specification_keeps_the_rules_that_it_sets():
