@@ -85,6 +85,13 @@ def completed_is_answered(s: State) -> bool:
 
 
 @on_each_step
+def earlier_text_is_on_record(c: Change) -> bool:
+    """A turn that completes on the text of an earlier step has `has_text` set."""
+    completes = (c.event.name == "finish") & (c.after.state == "completed")
+    return not (completes & c.seen_after.earlier_text) or c.after.has_text
+
+
+@on_each_step
 def answers_are_not_thrown_away(c: Change) -> bool:
     """A finished reply completes its turn, or takes it to a state that the design has declared."""
     if c.event.name != "finish" or c.interrupts:
@@ -148,6 +155,7 @@ completed_means_stored = all_of(
     "`completed` implies a real finish and one stored, non-empty answer; a part is stored once,"
     " and is no answer.",
     completed_is_answered,
+    earlier_text_is_on_record,
     answers_are_not_thrown_away,
     held_text_comes_first,
     text_is_stored_once,

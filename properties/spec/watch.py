@@ -23,6 +23,12 @@ def timeouts_run_from_the_request(c: Change) -> bool:
 
 
 @on_each_step
+def no_timer_outlives_its_timeout(c: Change) -> bool:
+    """The duty `expire` is owed only while a call with a timeout awaits a decision."""
+    return c.after.duty != "expire" or (c.after.state == "waiting" and c.event.timeout_ms > 0)
+
+
+@on_each_step
 def nothing_expires_early(c: Change) -> bool:
     """No call is denied for a timeout before the timer fires."""
     if c.event.name != "deny" or not c.event.expired:
@@ -71,6 +77,7 @@ waiting_is_watched = all_of(
     "A call that nobody decides is denied at its timeout, and no sooner, and cannot be approved"
     " after it; a waiting turn owes `on_waiting` until delivered.",
     timeouts_run_from_the_request,
+    no_timer_outlives_its_timeout,
     nothing_expires_early,
     no_approval_is_late,
     only_the_overdue_expire,
