@@ -1,6 +1,6 @@
 """The check against an oracle, on random designs. Exits 1 if it passed a faulty one.
 
-Run: python benchmarks/random_designs.py --out FILE [--seeds 0-999] [--jobs N]
+Run: python benchmarks/random_designs.py --out FILE [--seeds 0-999] [--jobs N] [--sample N]
 """
 
 import argparse
@@ -11,7 +11,7 @@ import sys
 import time
 import traceback
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -29,12 +29,12 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))  # ahead of
 from oracle import fault_in_running, fault_of, replays
 from random_designs import edits_what_is_stored, generated, kinds, source
 
-OUTCOMES = ("holds", "violated", "unknown", "refused", "crashed")
+OUTCOMES = ("holds", "violated", "unknown", "refused", "crashed", "skipped")
 
 Trial = dict[str, Any]
 
 
-def trial(seed: int, timeout_ms: int) -> Trial:
+def trial(seed: int, timeout_ms: int, sample: int) -> Trial:
     with TemporaryDirectory() as folder:  # the check reads the design's source
         try:
             design = generated(seed, folder)
@@ -43,7 +43,9 @@ def trial(seed: int, timeout_ms: int) -> Trial:
             return {"seed": seed, "kinds": kinds(seed), "fault": str(error), **found}
         fault = fault_of(design, seed) or fault_in_running(design)
         started = time.perf_counter()
-        found = checked(design, timeout_ms)
+        # A wrong pass takes a fault, and it is the designs without one that are slow to check.
+        is_wanted = fault or seed % sample == 0
+        found = checked(design, timeout_ms) if is_wanted else {"outcome": "skipped"}
         seconds = round(time.perf_counter() - started, 2)
     gc.collect()
     return {"seed": seed, "kinds": kinds(seed), "fault": fault, **found, "seconds": seconds}
@@ -72,10 +74,10 @@ def recorded(out: Path) -> dict[int, Trial]:
     return {each["seed"]: each for each in map(json.loads, lines)}
 
 
-def record(seeds: Iterable[int], out: Path, jobs: int, timeout_ms: int) -> None:
+def record(seeds: Iterable[int], out: Path, jobs: int, try_out: Callable[[int], Trial]) -> None:
     # Fresh processes now and then, since z3's terms are kept for as long as one lives.
     with get_context("spawn").Pool(jobs, maxtasksperchild=20) as pool, out.open("a") as file:
-        for done in pool.imap_unordered(partial(trial, timeout_ms=timeout_ms), seeds):
+        for done in pool.imap_unordered(try_out, seeds):
             print(json.dumps(done), file=file, flush=True)
 
 
@@ -87,11 +89,11 @@ def report(trials: list[Trial]) -> bool:
     wrong = [t["seed"] for t in trials if t["outcome"] == "holds" and t["fault"]]
     untrue = [t["seed"] for t in trials if not t.get("replays", True)]
     undecided = [t["seed"] for t in trials if t["outcome"] in ("unknown", "crashed")]
-    seconds = [t["seconds"] for t in trials]
+    seconds = [t["seconds"] for t in trials if t["outcome"] != "skipped"] or [0]
     print(f"\nDesigns: {len(trials):,}")
     print(f"Wrong passes: {listed(wrong)}")
     print(f"With a story that does not replay: {listed(untrue)}")
-    print(f"Without a verdict: {len(undecided) / len(trials):.1%}, or {listed(undecided)}")
+    print(f"Without a verdict: {len(undecided) / len(seconds):.1%}, or {listed(undecided)}")
     print(f"Violated, though the oracle saw nothing: {counts['violated', False]}")
     print(f"Seconds a check: median {statistics.median(seconds):.1f}, most {max(seconds):.1f}")
     return not wrong
@@ -116,8 +118,13 @@ def main() -> None:
     parser.add_argument("--seeds", type=seed_range, default="0-999", metavar="FIRST-LAST")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--timeout-ms", type=int, default=TIMEOUT_MS, help="for each check")
+    parser.add_argument(
+        "--sample", type=int, default=1, metavar="N", help="check one in N designs without a fault"
+    )
     parser.add_argument("--report", action="store_true", help="only sum up what --out has")
     options = parser.parse_args()
+    if options.sample < 1:
+        parser.error("--sample must be at least 1")
     if options.show is not None:
         print(source(options.show), end="")
         return
@@ -125,7 +132,8 @@ def main() -> None:
     missing = [seed for seed in options.seeds if seed not in known]
     missing.sort(key=edits_what_is_stored, reverse=True)  # in case the run is cut short
     if not options.report:
-        record(missing, options.out, options.jobs, options.timeout_ms)
+        try_out = partial(trial, timeout_ms=options.timeout_ms, sample=options.sample)
+        record(missing, options.out, options.jobs, try_out)
     trials = [each for seed, each in sorted(recorded(options.out).items()) if seed in options.seeds]
     if not trials:
         parser.error(f"{options.out} has none of those seeds")

@@ -87,8 +87,7 @@ def note_cause(s):
 
 
 def quote_note(s):
-    if s.turn.incident == "none" and s.turn.older_note != "":
-        s.turn.reason = s.turn.older_note
+    s.effects.append(Frame("progress", reason=s.turn.older_note))
 
 
 def close_step_first(s):

@@ -129,12 +129,12 @@ class Performance(Run):
             said = "".join(self.cast.text.split())  # the runtime puts blank lines between steps
             expect("".join(turn.text.split()) == said, f"its text is {turn.text!r}")
             expect(self.cast.effects == scene.effects, f"it pays {self.cast.effects} times")
-        expect("\0" not in (turn.reason or ""), "its reason holds what only SQLite can store")
         expect(all(call.settled for call in turn.calls), "a call is left without a result")
         expect(self.outcomes == [turn.status], f"on_outcome hears {self.outcomes}")
         (exchange,) = await runtime.exchanges("chat")
         for frames in (await live, await _frames(runtime, turn_id)):
-            last = frames[-1]
+            last, columns = frames[-1], (f"{f.kind}{f.status}{f.reason}" for f in frames)
+            expect("\0" not in "".join(columns), "a frame holds what only SQLite can store")
             expect((last.kind, last.seq) == ("end", exchange.seq), "`end` is not the last frame")
             expect(fold(frames) == turn.text, f"a follower reads {fold(frames)!r}")
         expect(

@@ -63,9 +63,8 @@ def quoted_reason(d):
         "do",
         d.update("keep_words", f"{words} = {d.pick('s.event.text', 's.event.name')}"),
     )
-    quote = d.update(
-        "quote", f'if s.turn.incident == "none" and {words} != "":', f"    s.turn.reason = {words}"
-    )
+    change = d.pick(f"s.turn.reason = {words}", f's.effects.append(Frame("said", reason={words}))')
+    quote = d.update("quote", f'if s.turn.incident == "none" and {words} != "":', f"    {change}")
     d.replace(d.pick("cancel", "fail"), do=f"({quote}, *row.do)")
 
 
