@@ -120,9 +120,9 @@ def outage_bounds(design: Design, *, deep: bool = False) -> Bounds:
 
 
 def timeout_bounds(design: Design) -> Bounds:
-    """Two approvals that time out one after the other, and owe a notice."""
-    policy = _with(small_policy(design), max_steps=2)
-    return _without_recovery(Bounds(1, policy, (((TIMED, TIMED_LONGER),),), (False,)))
+    """Two approvals that owe a notice. They time out one after the other, or only one does."""
+    policy, mixes = _with(small_policy(design), max_steps=2), (TIMED_LONGER, GATED)
+    return _without_recovery(Bounds(1, policy, (tuple((TIMED, each) for each in mixes),), (False,)))
 
 
 def _without_recovery(bounds: Bounds) -> Bounds:
