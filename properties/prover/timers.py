@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from ...checker.model import PROVED, Proof
+from ...checker.smt.system import Path
 from ...checker.smt.terms import Term, comparisons, variable
 from ...model import Policy
 from ...model.policy import LARGEST_VALUE, LONGEST_BACKOFF_MS
@@ -23,17 +24,15 @@ def prove_timers(relation: Relation) -> Proof:
     readings |= {var: 1 for var in (NOW, *relation.state) if var[1].endswith(("_at_ms", "now_ms"))}
     updates = {update for path in relation.paths for update in path.updates.items()}
     updates = [(var, new) for var, new in updates if var[2] == "int" and var[1].startswith("turn.")]
-    for _ in range(len(dict(updates))):  # a reading may pass through each field in turn
+    for _ in range(len(dict(updates)) + 1):  # a reading may pass through each field in turn
+        # Looking at each stage names the row that makes the sum, and not one that later reads it.
+        if path := next((path for path in relation.paths if _adds_up(path, readings)), None):
+            return Proof("unknown", why=f"{' or '.join(path.fired)} adds up two clock readings")
         before = dict(readings)
         for var, new in updates:
             readings[var] = max(readings[var], *_readings_in(new, defaultdict(float, before)))
         if readings == before:
             break
-    for path in relation.paths:
-        sides = [side for comparison in comparisons(path.condition) for side in comparison[1:]]
-        terms = [path.updates[TIMER]] if TIMER in path.updates else []
-        if any(max(_readings_in(term, readings)) > 1 for term in (*terms, *sides)):
-            return Proof("unknown", why=f"{' or '.join(path.fired)} adds up two clock readings")
     policy = relation.design.policy_type()
     for path in (path for path in relation.paths if TIMER in path.updates):
         waits_ms = _values(path.updates[TIMER], partial(_ordinary, policy, readings))
@@ -41,6 +40,12 @@ def prove_timers(relation: Relation) -> Proof:
             why = f"{' or '.join(path.fired)} may set a timer more than ten years ahead"
             return Proof("unknown", why=why)
     return PROVED
+
+
+def _adds_up(path: Path, readings: Mapping[Term, float]) -> bool:
+    sides = [side for comparison in comparisons(path.condition) for side in comparison[1:]]
+    terms = [path.updates[TIMER]] if TIMER in path.updates else []
+    return any(max(_readings_in(term, readings)) > 1 for term in (*terms, *sides))
 
 
 def _readings_in(term: Term, readings: Mapping[Term, float]) -> Iterator[float]:

@@ -150,7 +150,7 @@ def test_a_retry_that_is_due_in_57_years_fails():
     ("pause", "why"),
     [
         (pause_in_other_units_when_tired, "more than ten years ahead"),
-        pytest.param(add_the_clock_when_tired, "two clock readings", marks=pytest.mark.thorough),
+        pytest.param(add_the_clock_when_tired, "back_off adds up", marks=pytest.mark.thorough),
     ],
 )
 def test_a_far_timer_beyond_the_search_is_not_proved_near(pause, why):

@@ -8,14 +8,18 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from oracle import fault_of, replays
+from oracle import fault_in_running, fault_of, replays
 from random_designs import generated, source
 
 from turnproof.model import DEFAULT, DesignError, Event, Policy, Transition, Turn, step
 from turnproof.properties import check, load_design
 
 STALE_TURNS = Path(__file__).parents[2] / "examples/stale_turns.py"
-SLICE = [*range(4), *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(4, 8))]
+PASSING_SEED = 180
+SLICE = [  # of seeds that are quick to check
+    *(56, 64, 104, 121, 125),
+    *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (*range(6), 196)),
+]
 
 
 def long_delay(s):
@@ -116,8 +120,14 @@ def test_the_check_passes_no_faulty_design_and_tells_true_stories(seed, tmp_path
         result = check(design, fail_fast=True)
     except DesignError:
         return  # a refusal is no pass
-    if fault := fault_of(design, seed):
+    if fault := fault_of(design, seed) or fault_in_running(design):
         assert result.outcome != "holds", f"{fault}\n\n{source(seed)}"
     stories = [story for verdict in result.verdicts for story in verdict.counterexamples]
     for story in stories:
         assert replays(design, story), f"{story}\n\n{source(seed)}"
+
+
+def test_a_random_design_that_passes_runs(tmp_path):
+    design = generated(PASSING_SEED, tmp_path)
+    assert check(design, fail_fast=True).outcome == "holds"
+    assert fault_in_running(design) is None
