@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from ...checker.smt.symbolic import Symbol
-from ...model import DesignError, Effect, Frame, Step
+from ...model import DesignError, Effect, Fired, Frame, Step
 
 EFFECTS = get_args(Effect)
 COLUMNS = ("kind", "status", "reason", "duty")  # which are stored as text, and not as bytes
@@ -30,6 +30,8 @@ def unstorable(record: Any, effects: list[Any], event: str, text: Any) -> Iterat
                 yield f"adds a {effect.kind} frame whose text is not the JSON of a {effect.kind}"
         elif type(effect) is Frame and type(effect.kind) is Symbol:
             yield "adds a frame whose kind is no constant"
+        elif type(effect) is Fired and not _is_a_word(effect.transition):
+            yield "has a name that is not one word, as the journal needs it to be"
     for name, value in _columns_of(record, effects):
         if type(value) is Symbol and value.term[1] in FROM_OUTSIDE:
             yield f"puts the event's text into a {name}, which cannot hold every text"
@@ -67,6 +69,10 @@ def _columns_of(record: Any, effects: list[Any]) -> Iterator[tuple[str, Any]]:
     for owner in (record, *(effect for effect in effects if type(effect) in EFFECTS)):
         names = (field.name for field in fields(owner) if field.name in COLUMNS)
         yield from ((name, getattr(owner, name)) for name in names)
+
+
+def _is_a_word(name: object) -> bool:
+    return type(name) is str and name.split() == [name] and not NO_TEXT.search(name)
 
 
 def _is_a_part(text: object) -> bool:

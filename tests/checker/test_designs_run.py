@@ -140,6 +140,14 @@ def test_a_frame_that_cannot_be_stored_is_refused():
         check(design, fail_fast=True)
 
 
+def test_a_row_whose_name_the_journal_would_split_is_refused():
+    row = DEFAULT.transition("open_stream").but(name="my row")
+    design = DEFAULT.add(row, before="open_stream")
+    assert "the journal does not replay" in fault_with("a plain reply", design)
+    with pytest.raises(DesignError, match="my row has a name that is not one word"):
+        check(design, fail_fast=True)
+
+
 def test_a_retry_that_is_due_in_57_years_fails():
     design = extended("back_off", wait_a_little_longer)
     assert "waits for 20,833 days" in fault_with("a transient error", design)
