@@ -18,6 +18,8 @@ from .outline import SET_STATE, Call
 
 BRANCHES = ("POP_JUMP", "JUMP_IF", "FOR_ITER", "GET_ANEXT", "RAISE")
 
+UNPACKING = ("LIST_EXTEND", "LIST_TO_TUPLE", "CALL_INTRINSIC_1", "BUILD_MAP", "DICT_MERGE")
+
 
 def resolved(target: Any, model: object) -> Any:
     """What a callback stands for, found without running any of the model's code."""
@@ -32,6 +34,14 @@ def calls_of(target: Any, machine: Machine, models: Sequence[Any]) -> tuple[Call
     if len(found) == 1:
         return found.pop()
     return tuple(sorted({Call(call.trigger, False) for calls in found for call in calls}))
+
+
+def asks_first(target: Any, trigger: str, models: Sequence[Any]) -> bool:
+    """As in `if self.may_ship(): self.ship()`."""
+    functions = (resolved(target, model) for model in models)
+    bare = (each.__func__ if type(each) is MethodType else each for each in functions)
+    codes = (each.__code__ for each in bare if type(each) is FunctionType)
+    return any({f"may_{trigger}", "may_trigger"}.intersection(code.co_names) for code in codes)
 
 
 class _Reader:
@@ -110,4 +120,14 @@ def _is_called(rest: Sequence[Op]) -> bool:
     """As in `self.ship(x)`, and not in `Timer(5, self.ship)`."""
     ops = [op for op in rest if op.name != "KW_NAMES"]
     count = next((n for n, op in enumerate(ops) if op.name not in (*LOADS, "LOAD_CONST")), 0)
-    return bool(ops) and "CALL" in ops[count].name and ops[count].arg == count
+    if not ops:
+        return False
+    if ops[count] == Op("BUILD_LIST", count) and count:  # as in `self.trigger("ship", *args)`
+        return _ends_unpacking(ops[count + 1 :])
+    is_plain = "CALL" in ops[count].name and ops[count].arg == count
+    return is_plain or (count == 1 and _ends_unpacking(ops[count:]))
+
+
+def _ends_unpacking(ops: Sequence[Op]) -> bool:
+    others = (op.name for op in ops if op.name not in (*LOADS, *UNPACKING))
+    return next(others, "") == "CALL_FUNCTION_EX"

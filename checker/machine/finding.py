@@ -63,7 +63,7 @@ def other_machines(machine: Machine, models: Iterable[object]) -> list[str]:
     for name, value in (each for model in models for each in own_attributes(model).items()):
         items = value.values() if type(value) is dict else value if type(value) in HOLDERS else ()
         binding = binding_of(value)
-        found = [m for each in (value, *items) for m in machines_in(each).values()]
+        found = (m for each in (value, *items) for m in machines_in(each).values())
         for other in [binding.machine] if binding else found:
             names.setdefault(id(other), name)
     return [name for key, name in names.items() if key != id(machine)]

@@ -25,6 +25,8 @@ class Firing(NamedTuple):
     is_step: bool = True
     """A trigger that is refused, and changes nothing, is none."""
     fault: str = ""
+    guess: str = ""
+    """Without data: a call that it takes a callback to make, though that may never be so."""
     call: int = 0
     """With data: which of the Spec's calls it is."""
     choices: tuple[bool, ...] = ()

@@ -5,28 +5,31 @@ triggers that set off others behave just as they really do.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from transitions import Machine
-from transitions.extensions.asyncio import AsyncMachine, HierarchicalAsyncMachine
+from transitions.extensions.asyncio import AsyncMachine, AsyncState, HierarchicalAsyncMachine
 from transitions.extensions.nesting import HierarchicalMachine
 from transitions.extensions.states import Error, Retry, Volatile  # type: ignore[attr-defined]
 
 from .answers import Answers
 from .awaiting import awaited
 from .bindings import binding_of
-from .calls import resolved
+from .calls import asks_first, resolved
 from .finding import stored
 from .firing import Firing
-from .outline import SET_STATE, Callback, Configuration, Node, Outline, Path, Row, active
+from .outline import SET_STATE, Call, Callback, Configuration, Node, Outline, Path, Row, active
 
 FEATURES = (Error, Retry, Volatile)
 MOST_REPEATS = 20  # of one trigger in one state and step, with nothing left to chance in between
 TIMEOUT = "on_timeout"
+ENDLESS = "fires other triggers without end"
+AFTER_ANY_TRIGGER = ("on_exception", "finalize_event")  # also one that has no transition
 
 
 class Situation(NamedTuple):
@@ -54,6 +57,10 @@ class _Trace:
     entered: list[Path] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
     visits: dict[Any, list[int]] = field(default_factory=lambda: defaultdict(list))
+    guess: str = ""
+    returns: int = 0
+    """How many of its choices were only that a callback does not raise."""
+    has_circled: bool = False
     is_endless: bool = False
     is_redundant: bool = False
     """It goes round a circle that another way leaves sooner."""
@@ -89,31 +96,36 @@ class StandIn:
         self._triggers: dict[Path, dict[str, None]] = defaultdict(dict)
         for row in outline.rows:
             self._add(row, self._states[row.scope].events)
-        # These also run for a trigger that the state has no transition for.
         self._tries_all = any(
-            each.slot in ("on_exception", "finalize_event") and self._calls(each)
-            for each in outline.callbacks
+            each.slot in AFTER_ANY_TRIGGER and self._calls(each) for each in outline.callbacks
         )
 
     def firings(self, before: Situation) -> Iterator[tuple[Firing, Situation]]:
         """Every way to go on: by a trigger that has a transition from here, or by a timer."""
-        near = (t for path in active(before.configuration) for t in self._triggers[path])
-        triggers = self._callable if self._tries_all else dict.fromkeys(near)
+        triggers = self._callable if self._tries_all else self._near(before.configuration)
         starts = [(t, partial(self._trigger, t)) for t in triggers if t in self._callable]
         starts += ((TIMEOUT, partial(self._time_out, path)) for path in sorted(before.timers))
         for trigger, start in starts:
             scripts: list[list[bool]] = [[]]
+            can_end = False
             while scripts:
                 self._trace = _Trace(Answers(scripts.pop()), set(before.timers))
                 outcome = self._fire(trigger, start, before)
                 scripts += self._trace.answers.untried
                 if not self._trace.is_redundant:
+                    can_end = True
                     yield outcome
+                elif not (can_end or scripts):
+                    yield outcome[0]._replace(after=before.configuration, error=ENDLESS), before
+
+    def _near(self, configuration: Configuration) -> dict[str, None]:
+        """The triggers that have a transition from here."""
+        return {t: None for path in active(configuration) for t in self._triggers[path]}
 
     def _fire(
         self, trigger: str, start: Callable[[], Any], before: Situation
     ) -> tuple[Firing, Situation]:
-        trace, model, separator, error = self._trace, self._model, self._outline.separator, ""
+        trace, model, error = self._trace, self._model, ""
         names: Any = [self._outline.spell(path) for path in before.configuration]
         model.state = first = names if len(names) > 1 else names[0]
         for path, state in self._retrying.items():
@@ -121,16 +133,15 @@ class StandIn:
         try:
             awaited(start())
         except (Exception, _Cut) as raised:
-            if trace.taken or trace.refused or trigger == TIMEOUT:
+            if trigger == TIMEOUT or trigger in self._near(before.configuration):
                 error = f"makes `transitions` raise {type(raised).__name__}: {raised}"
             for state in self._states.values() if self._is_async else ():
                 state._scope = []  # which a nested state forgets to reset
         after = before.configuration
         if trace.is_endless:
-            error = "fires other triggers without end"
+            error = ENDLESS
         elif model.state is not first:
-            tree = self._machine.build_state_tree(model.state, separator) if separator else None
-            after = tuple(_leaves(tree)) if tree else ((model.state,),)
+            after = self._configuration()
         here = active(after)
         retries = tuple(each for each in self._retry_counts() if each[0] in here)
         facts = [*(f"not ({row.guard})" for row in trace.refused), *trace.notes]
@@ -138,7 +149,9 @@ class StandIn:
         parts = map(tuple, (trace.taken, trace.refused, trace.left, trace.entered))
         is_step = bool(trace.taken) and not (error and after == before.configuration)
         firing = Firing(trigger, after, *parts, error, note, is_step)  # type: ignore[call-arg]
-        return firing, Situation(after, frozenset(trace.timers & here.keys()), retries)
+        return firing._replace(guess=trace.guess), Situation(
+            after, frozenset(trace.timers), retries
+        )
 
     def _retry_counts(self) -> Iterator[tuple[Path, int]]:
         limited = ((path, state) for path, state in self._retrying.items() if state.retries)
@@ -157,14 +170,20 @@ class StandIn:
         if any(each.slot == "prepare_event" for each in self._outline.callbacks):
             trace.answers.forget()
         if self.is_lively:
-            visits = trace.visits[event.event.name, str(self._model.state), *self._retry_counts()]
-            visits.append(trace.answers.choices)
-            # Each parallel region begins the same trigger once.
-            regions = len(self._model.state) if type(self._model.state) is list else 1
-            trace.is_redundant |= len(set(visits)) > 1 + regions
-            trace.is_endless |= len(visits) > MOST_REPEATS
-            if trace.is_redundant or trace.is_endless:
-                raise _Cut
+            # One trigger begins anew for each of the nested states that has a transition for it.
+            self._visit((event.event.name, id(event.state)))
+
+    def _visit(self, place: Hashable) -> None:
+        trace, state = self._trace, self._model.state
+        visits = trace.visits[place, str(state), *self._retry_counts()]
+        visits.append(trace.answers.choices - trace.returns)
+        # Each parallel region begins the same trigger once.
+        regions = len(state) if type(state) is list else 1
+        trace.has_circled |= len(visits) > 1 + regions
+        trace.is_redundant |= len(set(visits)) > 1 + regions
+        trace.is_endless |= len(visits) > MOST_REPEATS
+        if trace.is_redundant or trace.is_endless:
+            raise _Cut
 
     def _empty_machine(self) -> Any:
         outline = self._outline
@@ -187,7 +206,9 @@ class StandIn:
         has_exits = stored(self._outline.machine, "auto_transitions") and not isinstance(
             self._outline.machine, AsyncMachine
         )
-        return [c for c in type(node.state).__mro__ if c in FEATURES[bool(has_exits) :]]
+        # An async state calls no feature that comes after it.
+        called = takewhile(lambda each: each is not AsyncState, type(node.state).__mro__)
+        return [each for each in called if each in FEATURES[bool(has_exits) :]]
 
     def _state(self, node: Node) -> Any:
         path, functions = node.path, partial(self._functions, node.callbacks)
@@ -262,10 +283,8 @@ class StandIn:
             state if is_nested else getattr(state, "name", state), self._model
         )
 
-    def _calls(self, callback: Callback) -> list[tuple[str, bool]]:
-        """One that it only may fire adds nothing, if the user can fire it as well."""
-        calls = (call for call in callback.calls if call.trigger != SET_STATE)
-        return [(t, certain) for t, certain in calls if certain or t not in self._callable]
+    def _calls(self, callback: Callback) -> list[Call]:
+        return [call for call in callback.calls if call.trigger != SET_STATE]
 
     def _functions(self, callbacks: Iterable[Callback], *slots: str) -> list[Callable[..., Any]]:
         """What stands in for those callbacks that can matter."""
@@ -283,19 +302,36 @@ class StandIn:
 
     def _fired_by(self, callback: Callback) -> Iterator[str]:
         trace, models = self._trace, self._outline.models
+        if trace.is_redundant or trace.is_endless:  # `on_exception` catches even the cut
+            return
         is_own_code = not (models and binding_of(resolved(callback.target, models[0])))
         can_raise = (
             self._may_raise and is_own_code and callback.slot not in ("on_exception", TIMEOUT)
         )
-        if can_raise and not trace.answers.either():
-            trace.notes[f"{callback.name} raises"] = None
-            raise _Raised
+        if can_raise and not trace.has_circled:
+            if not trace.answers.either():
+                trace.notes[f"{callback.name} raises"] = None
+                raise _Raised
+            trace.returns += 1
+        has_branched = False  # The calls may be those of an `if` and its `else`.
         for trigger, is_certain in self._calls(callback):
-            if not is_certain and trace.answers.either():
-                continue
             if not is_certain:
-                trace.notes[f"{callback.name} calls {trigger}()"] = None
+                if has_branched or self._is_held_back(callback, trigger) or trace.answers.either():
+                    continue
+                has_branched, trace.guess = True, f"{callback.name} calls {trigger}()"
+                trace.notes[trace.guess] = None
+            if callback.slot in AFTER_ANY_TRIGGER:
+                self._visit((callback.slot, trigger))
             yield trigger
+
+    def _is_held_back(self, callback: Callback, trigger: str) -> bool:
+        is_careful = asks_first(callback.target, trigger, self._outline.models)
+        return is_careful and trigger not in self._near(self._configuration())
+
+    def _configuration(self) -> Configuration:
+        state, separator = self._model.state, self._outline.separator
+        tree = self._machine.build_state_tree(state, separator) if separator else None
+        return tuple(_leaves(tree)) if tree else ((state,),)
 
 
 def _leaves(tree: Mapping[str, Any], above: Path = ()) -> Iterator[Path]:

@@ -92,7 +92,10 @@ def no_trigger_crashes(reach: Reach) -> Iterator[Fault | Doubt]:
         rows = (firing.taken or firing.refused)[-1:]
         # `states_exist` tells of a destination that is no state.
         is_known = any(outline.target(row) not in outline.states for row in firing.taken)
-        if firing.error and not is_known and (rows or firing.error) not in told:
+        if firing.error and firing.guess and not is_known:
+            at = outline.spell_all(reach.nodes[source])
+            yield Doubt(f"in `{at}`, `{firing.trigger}()` {firing.error}, if {firing.guess}")
+        elif firing.error and not is_known and (rows or firing.error) not in told:
             told.add(rows or firing.error)
             culprit = outline.describe(rows[0]) if rows else f"{firing.trigger}()"
             yield Fault(f"Here `{culprit}` {firing.error}", source, firing, about=rows)

@@ -87,7 +87,9 @@ def _hidden(outline: Outline, model: object, trigger: str) -> Hidden | None:
     words = (
         f"`{trigger}()` calls the model's own {place_of(owner, trigger)} in place of the trigger"
     )
-    reading = Reading(value, [type(model)])
+    reading = Reading(value)
+    # The special methods of a class are always in reach, and those of a `Machine` fire triggers.
+    reading = Reading(value, [type(model)]) if reading.names else reading
     if owner.__module__.startswith("transitions.") or type(value) is property:
         return Hidden(trigger, words, "no")
     if FIRES & reading.attributes:

@@ -1,5 +1,6 @@
 """A Spec's machine, set up so that both the search and z3 can take a step from any state."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,8 +10,9 @@ from transitions import MachineError
 from ...model import DesignError
 from ...model.table import truth_of
 from ..machine.firing import Firing
-from ..machine.outline import Configuration, Outline, Row, active, lineage
+from ..machine.outline import Configuration, Outline, Path, Row, active, lineage
 from ..machine.reader import configuration_of, read
+from ..machine.standin import ENDLESS
 from ..machine.triggers import callable_triggers
 from ..smt.symbolic import Symbol
 from ..smt.terms import Term, variable
@@ -74,6 +76,7 @@ class Harness:
         is_stored = self.now.state_attribute in self.start.names
         self._goes_by_state_alone = is_stored and not survey.of_steps.overrides
         self._rows = {id(row.transition): row for row in self.outline.rows}
+        self._exits = _exits(self.outline)
         self._culprits: dict[str, str] = {}
         self._invalid: set[tuple[str, Any]] = set()
         self._configuration = cache(lambda state: configuration_of(thawed(state), self.outline))
@@ -123,6 +126,7 @@ class Harness:
             (number, (*seen.choices,), (*seen.notes,), bool(seen.injected)),
             (before, *map(self._configuration, map(frozen, seen.trail)), at),
             tuple(filter(None, map(self._rows.get, map(id, dict.fromkeys(seen.taken))))),
+            frozenset(filter(None, map(self._exits.get, seen.lists))),
             error,
             seen.is_taken or bool(doubt or error) or _differ(state, after),
         )
@@ -133,6 +137,7 @@ class Harness:
         how: tuple[int, tuple[bool, ...], tuple[str, ...], bool],
         trail: tuple[Configuration, ...],
         taken: tuple[Row, ...],
+        exited: frozenset[Path],
         error: str,
         is_step: bool,
     ) -> Firing:
@@ -140,7 +145,8 @@ class Harness:
         visited = active(tuple(path for each in trail for path in each))
         # A state that is left and entered again looks the same before and after.
         anew = [row.origin for row in taken if row.dest and self.outline.target(row) == row.origin]
-        left = (p for p in visited if p not in active(after) or not {*anew}.isdisjoint(lineage(p)))
+        gone = exited.union(visited.keys() - active(after).keys())
+        left = (p for p in visited if p in gone or not {*anew}.isdisjoint(lineage(p)))
         return Firing(
             self.calls[number].trigger,
             after,
@@ -192,14 +198,14 @@ class Harness:
         return answer
 
     def crash(self, seen: Happenings) -> str:
-        if seen.is_endless or isinstance(seen.escaped, RecursionError):
-            return "fires other triggers without end"
+        if seen.never_ends:
+            return ENDLESS
         if (error := seen.escaped) and seen.is_own(error) and not _is_invalid(seen):
             return f"raises {_told(error)} in {self.survey.blame(error)}"
         return ""
 
     def _oddity(self, call: Call, seen: Happenings, state: Values) -> str:
-        if seen.is_endless or isinstance(seen.escaped, RecursionError):
+        if seen.never_ends:
             return f"{call.trigger} {self.crash(seen)}"
         if seen.unawaited:
             return f"{seen.unawaited} gives a coroutine, which only an `AsyncMachine` awaits"
@@ -223,10 +229,19 @@ class Harness:
         return f"{self._culprits[what]} changes {what}, {NO_STATE}"
 
 
+def _exits(outline: Outline) -> dict[int, Path]:
+    """The states by the id of their `on_exit`, but for those that share one."""
+    lists = {path: id(node.state.on_exit) for path, node in outline.states.items()}
+    owners = Counter(lists.values())
+    return {key: path for path, key in lists.items() if owners[key] == 1}
+
+
 def _is_invalid(seen: Happenings) -> bool:
     """The state has no transition for the trigger."""
     has_none = seen.event is not None and seen.event.transition is None
-    return isinstance(seen.escaped, MachineError) and has_none and not seen.raised
+    is_of_a_callback = any(each is seen.escaped for each in seen.raised)
+    # With parallel states inside parallel ones, `transitions` refuses by a `ValueError`.
+    return isinstance(seen.escaped, MachineError | ValueError) and has_none and not is_of_a_callback
 
 
 def _differ(one: Values, other: Values) -> bool:

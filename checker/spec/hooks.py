@@ -1,6 +1,7 @@
 """Fires one trigger of the real machine, without the callbacks that are skipped."""
 
 import inspect
+import sys
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,6 +19,7 @@ from ..machine.overrides import own_method
 from ..smt.symbolic import Symbol
 
 MOST_ROUNDS = 10_000  # of callbacks in one step; only triggers that fire each other come near it
+SPARE_FRAMES = 60
 
 Choose = Callable[[int], bool]
 """The nth choice of a step: that a skipped callback returns, or that a skipped condition agrees."""
@@ -57,11 +59,18 @@ class Happenings:
     is_endless: bool = False
     trail: list[Any] = field(default_factory=list)
     """The machine's states in turn, also those that it only passed through."""
+    lists: list[int] = field(default_factory=list)
+    """The id of each list of callbacks that was run, even an empty one."""
 
     @property
     def is_taken(self) -> bool:
         """A queued trigger returns True whatever comes of it, so this asks the event."""
         return any(map(self.is_own, self.raised)) or bool(self.event and self.event.result)
+
+    @property
+    def never_ends(self) -> bool:
+        errors = (self.escaped, *self.raised)
+        return self.is_endless or any(isinstance(each, RecursionError) for each in errors)
 
     def is_own(self, error: BaseException) -> bool:
         """Not what a skipped callback raised, nor raised `from` that."""
@@ -121,8 +130,9 @@ class Hooks:
         # Only a transition whose conditions have passed runs these.
         if type(callbacks) is chain or callbacks is machine.before_state_change:
             seen.taken.append(event.transition)
+        seen.lists.append(id(callbacks))
         self._rounds += 1
-        if self._rounds > MOST_ROUNDS:
+        if seen.is_endless or self._rounds > MOST_ROUNDS or _is_stack_full():
             seen.is_endless = True
             raise Endless
         return self._run_all(callbacks, event)
@@ -177,6 +187,14 @@ class Hooks:
         except Exception as error:
             self.seen.raised.append(error)
             raise
+
+
+def _is_stack_full() -> bool:
+    """`on_exception` and `finalize_event` would swallow the `RecursionError`, and go on."""
+    try:
+        return bool(sys._getframe(sys.getrecursionlimit() - SPARE_FRAMES))
+    except ValueError:
+        return False
 
 
 def _misfit(function: Any, args: tuple[Any, ...], named: dict[str, Any], error: Exception) -> str:

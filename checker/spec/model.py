@@ -11,6 +11,7 @@ from ...model import DesignError
 from ..machine.firing import Firing
 from ..machine.outline import Configuration
 from ..machine.reach import MachineModel
+from ..machine.standin import ENDLESS, MOST_REPEATS
 from ..machine.story import Move, Story
 from ..machine.structure import needs_no_run
 from ..model import Part, Run, Successor
@@ -20,6 +21,10 @@ from ..smt.symbolic import Unfollowable, ways_through
 from .harness import Harness, Outcome, Unjudged
 from .replay import Replay
 from .values import Values, spelt
+
+MOST_CHOICES = (
+    60  # in one step. Triggers that circle through skipped callbacks have no end of them.
+)
 
 
 class WithData(MachineModel[Values]):
@@ -37,6 +42,8 @@ class WithData(MachineModel[Values]):
         """About the first step that could not be followed."""
         self._is_whole = True
         """No step has changed more than the state."""
+        self._given_up: set[int] = set()
+        """Calls that did not end. Nothing can hold then, and each further try takes as long."""
         calls = groupby(enumerate(harness.calls), lambda each: each[1].trigger)
         self._triggers = [] if self._refusal else [[n for n, _ in same] for _, same in calls]
 
@@ -55,14 +62,26 @@ class WithData(MachineModel[Values]):
                 yield firing, after, firing.taken, broken
 
     def _outcomes(self, state: Values, number: int) -> list[Outcome]:
-        try:
-            ways = ways_through(partial(self.harness.fire, state, number))
-            return [outcome for _, outcome in ways if outcome]
-        except Unfollowable:
-            trigger = self.harness.calls[number].trigger
-            self._doubt = self._doubt or f"{trigger} runs skipped callbacks too often in one step"
-            self._is_whole = False
-            return []
+        outcomes: list[Outcome] = []
+        if number in self._given_up:
+            return outcomes
+        with suppress(Unfollowable):
+            for _, outcome in ways_through(partial(self.harness.fire, state, number)):
+                if outcome and len(outcome.firing.choices) > MOST_CHOICES:
+                    break
+                if outcome and outcome.firing.error == ENDLESS:
+                    if len(outcome.firing.choices) > MOST_REPEATS:
+                        break  # what is skipped may well end it
+                    self._given_up.add(number)
+                    return [*outcomes, outcome._replace(is_whole=False)]
+                outcomes += [outcome] if outcome else []
+            else:
+                return outcomes
+        self._given_up.add(number)
+        trigger = self.harness.calls[number].trigger
+        self._doubt = self._doubt or f"{trigger} runs skipped callbacks too often in one step"
+        self._is_whole = False
+        return []
 
     def broken_in(self, state: Values) -> tuple[Rule, ...]:
         return self._broken("state", state)

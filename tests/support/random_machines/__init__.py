@@ -1,0 +1,1 @@
+"""Random `transitions` machines and Specs. Only `trials` imports anything of Turnproof."""
