@@ -44,15 +44,17 @@ def without_automatic(
         rivals[row.scope, row.trigger, row.source].append(row)
 
     again = _added_again(rivals.values(), added)
+    whole = _added_whole(rivals.values(), added, states)
     marked: list[Row] = []
     for (_, _, source), tried in rivals.items():
         first = next((row for row in tried if row in added), None)
         if first is None:
             marked += tried
             continue
-        # One from a state to its own substate can be there twice, too.
         dest = first.dest or ()
-        twice = {source, dest[:1]} & again or (len(dest) > 1 and dest[:1] == source)
+        twice = {source, dest[:1]} & again or (
+            len(dest) > 1 and dest[:1] == source and (first.scope or source in whole)
+        )
         own = [row for row in tried if row is not first and not (twice and _repeats(row, first))]
         if own and all(_repeats(row, first) for row in own):
             marked += own  # it makes no difference which of them runs
@@ -71,6 +73,19 @@ def _added_again(rivals: Iterable[Sequence[Row]], added: set[Row]) -> set[Path]:
         if copies := [row for row in tried if row in added and len(row.dest or ()) == 1]:
             (twice if len(copies) > 1 else once).add(copies[0].source)
     return twice - once
+
+
+def _added_whole(
+    rivals: Iterable[Sequence[Row]], added: set[Row], states: Collection[Path]
+) -> set[Path]:
+    """A state that is added with its substates in it gets those to its substates twice."""
+    copies = ([row for row in tried if row in added] for tried in rivals)
+    doubled = {(rows[0].origin, rows[0].dest) for rows in copies if len(rows) > 1}
+    inside: dict[Path, list[Path]] = defaultdict(list)
+    for path in (path for path in states if len(path) > 1):
+        inside[path[:1]].append(path)
+    # Only the first ones tell, since more may have been added later.
+    return {top for top, paths in inside.items() if all((top, p) in doubled for p in paths[:2])}
 
 
 def _repeats(row: Row, first: Row) -> bool:

@@ -1,8 +1,10 @@
 """Methods of the user's that stand in for those of `transitions`. What they do is not known."""
 
 from collections.abc import Collection, Iterator
+from enum import Enum
 
 from transitions.extensions.asyncio import AsyncMachine, AsyncTimeout
+from transitions.extensions.diagrams import GraphMachine
 from transitions.extensions.states import Timeout
 
 from .finding import stored
@@ -25,7 +27,20 @@ def steering(outline: Outline) -> str:
     for node in outline.states.values():
         if isinstance(node.state, Timeout if is_async else AsyncTimeout):
             return "an `AsyncMachine` needs `AsyncTimeout`, and any other machine `Timeout`"
+    if not is_async and _may_lose_an_enum(outline):
+        return "a graph machine may raise on Enum states in a state's own `transitions`"
     return ""
+
+
+def _may_lose_an_enum(outline: Outline) -> bool:
+    """To colour its graph, it looks for all the active states inside the transition's scope."""
+    nodes = outline.states.values()
+    return (
+        issubclass(type(outline.machine), GraphMachine)
+        and any(isinstance(node.value, Enum) for node in nodes)
+        and any(row.scope and row.dest for row in outline.rows)
+        and (any(len(n.initial) > 1 for n in nodes) or any(c.calls for c in outline.all_callbacks))
+    )
 
 
 def _parts(scope: object) -> Iterator[tuple[type, set[str]]]:

@@ -1,10 +1,11 @@
 """Small machines, each fired as its user would, and the verdict that agrees with that."""
 
 import asyncio
+from enum import Enum
 
 import pytest
 from transitions import Machine, MachineError
-from transitions.extensions import HierarchicalMachine
+from transitions.extensions import HierarchicalGraphMachine, HierarchicalMachine
 from transitions.extensions.asyncio import AsyncMachine, AsyncTimeout
 from transitions.extensions.states import Error, Retry, Tags, Timeout, Volatile, add_state_features
 
@@ -302,3 +303,24 @@ def test_a_nested_final_state_may_go_with_a_parent_that_is_entered_again(either)
         )
 
     assert faults(either(factory)) == {}
+
+
+def test_a_declared_to_x_into_a_states_own_substate_is_the_users(either):
+    def factory():
+        states = [{"name": "a", "children": ["x", "y"], "initial": "x"}]
+        rows = [["to_a_y", "a", "a_y"]]
+        return Model(states, rows, HierarchicalMachine, auto_transitions=True)
+
+    assert factory().to_a_y()
+    assert faults(either(factory)) == {}
+
+
+def test_a_graph_machine_that_loses_an_enum_gets_no_verdict():
+    names = Enum("Names", "a x y p")
+    region = {"name": names.x, "children": [names.p], "initial": "p"}
+    region["transitions"] = [["go", "p", "p"]]
+    states = [{"name": names.a, "parallel": [region, {"name": names.y}]}]
+    model = Model(states, [], HierarchicalGraphMachine, graph_engine="mermaid")
+    assert faults(model)[CRASHES] == "unknown"
+    with pytest.raises(ValueError, match="Could not find path"):
+        model.go()
