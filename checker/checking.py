@@ -72,19 +72,37 @@ class Check:
         self._evidence, self._is_endless = Evidence(subject), False
         with subject.checking():
             self._prover = subject.prover(self.graphs, self._deadline, fail_fast)
+            if self._prover and not (keep_graphs or fail_fast):
+                self._prover.work_ahead()
             is_short = subject.is_exact and self._prover
-            self._search(0, min(SHORT_SEARCH, max_states) if is_short else max_states)
-            self._search_the_others(in_parallel=not (keep_graphs or self._evidence.has_failed))
+            with self._proving_apart(not (keep_graphs or subject.is_exact)):
+                self._search(0, min(SHORT_SEARCH, max_states) if is_short else max_states)
+                self._search_the_others(in_parallel=not (keep_graphs or self._evidence.has_failed))
             self._prove()
             if is_short and not self.graphs[0].is_complete:
                 self._search(0, max_states)
             self._account_for_parts()
             self.result: Result[Any] = subject.annotate(self._result(), self.graphs)
 
+    @contextmanager
+    def _proving_apart(self, is_wanted: bool) -> Iterator[None]:
+        """Meanwhile, a helper makes the proofs that need nothing from a search."""
+        prover, rules = self._prover, self._evidence.rules
+
+        def prove(_: int) -> list[int]:
+            return [*map(rules.index, prover.easy_proofs(rules))] if prover else []
+
+        with Helpers(prove, [0] * bool(is_wanted and prover)) as helper:
+            yield
+            if prover and helper.count and not (self._fail_fast and self._evidence.has_failed):
+                self._progress("checking with z3")
+                prover.accept([rules[at] for at in helper.results().get(0, ())])
+
     def _search(self, at: int, most: int) -> None:
         """In ever longer stretches, since nobody wants to wait for a check that cannot pass."""
         graph, evidence = self.graphs[at], self._evidence
-        stretch = AT_ONCE if self._fail_fast else max(self._max_states // 10, SHORT_SEARCH)
+        share = 50 if self.subject.is_exact and evidence.has_failed else 10
+        stretch = AT_ONCE if self._fail_fast else max(self._max_states // share, SHORT_SEARCH)
         size = 0 if graph.states or (self._fail_fast and evidence.has_failed) else stretch
         while True:
             graph.grow(min(size, most), self._deadline, self._progress)
@@ -135,9 +153,6 @@ class Check:
 
         others = range(1, len(self.graphs))
         with Helpers(search_apart, others if in_parallel else ()) as helpers:
-            if helpers.count and self._prover:
-                self._progress("checking with z3")
-                self._prover.prepare(rules)
             for at in helpers.tasks_left():
                 self._search(at, self._max_states)
             for at, (search, marks, reached) in helpers.results().items():

@@ -67,6 +67,8 @@ class Model(ABC, Generic[S, A]):
     """An `eventually` is promised to each of them."""
     finite_faults: frozenset[str] = frozenset()
     """No run has these again and again for ever."""
+    strongly_fair: frozenset[Hashable] = frozenset()
+    """Work that no fair run puts off for ever, even if it is due only now and then."""
 
     @abstractmethod
     def initial_states(self) -> Iterable[S]: ...
@@ -76,6 +78,10 @@ class Model(ABC, Generic[S, A]):
 
     def broken_in(self, state: S) -> Iterable[Rule]:
         return ()
+
+    def is_passing(self, state: S) -> bool:
+        """A fair run always comes to rest again, and only there does it count what is due."""
+        return False
 
     def ask(self, rule: Rule, condition: Condition, state: S, actor: int) -> bool | None:
         """What a rule's goal or `given` says of a state, or None if it has nothing to say."""
@@ -132,8 +138,15 @@ class Prover(ABC):
     def reaches(self, parts: Collection[Part]) -> Mapping[Part, bool]:
         """Whether some run does, for each part of which z3 can tell."""
 
-    def prepare(self, rules: Sequence[Rule]) -> None:  # noqa: B027
-        """Does some of the work of `decide` that no search could spare it."""
+    def work_ahead(self) -> None:  # noqa: B027
+        """Does on several cores what the searches and the proofs would each do on one."""
+
+    def easy_proofs(self, rules: Sequence[Rule]) -> Iterable[Rule]:
+        """Those that it proves with little effort. Another process may be asked for this."""
+        return ()
+
+    def accept(self, proved: Iterable[Rule]) -> None:  # noqa: B027
+        """Spares `decide` what `easy_proofs` gave."""
 
     def outgrows(self, most_states: int) -> bool:
         """Whether there are plainly more states than this. No verdict rests on it."""

@@ -1,10 +1,12 @@
 """Takes a turn's relation from the real machines, by firing them on unknown values."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
+from ...checker.parallel import Helpers
 from ...checker.rules import Rule
 from ...checker.smt.merging import Merger
 from ...checker.smt.symbolic import Decisions, lift
@@ -60,6 +62,25 @@ class Extraction:
         self.answers = cache(self._answers)
         self.breaks_in = like.breaks_in if like else cache(self._breaks_in)
         self._valid, self._text_flow = cache(self._valid_event), TextFlow()
+        self._ahead: dict[tuple[Place, str], tuple[list[Answer], TextFlow]] = {}
+
+    def work_ahead(self, places: Sequence[Place]) -> None:
+        """Shares among the cores what will likely be asked for. What fails is left until then."""
+        rules, events = self._step_rules, self.design.events
+
+        def answers_to(at: int) -> dict[tuple[Place, str], tuple[list[Answer], TextFlow]]:
+            done = {}
+            for place in places:
+                with suppress(Exception):
+                    answers = self._worked_out(place, events[at], flow := TextFlow())
+                    done[place, events[at]] = _with_claims(answers, rules.index), flow
+            return done
+
+        with Helpers(answers_to, range(len(events))) as helpers:
+            own = [answers_to(at) for at in helpers.tasks_left()] if helpers.count else []
+            for done in (*own, *helpers.results().values()):
+                for key, (answers, flow) in done.items():
+                    self._ahead[key] = _with_claims(answers, rules.__getitem__), flow
 
     @cached_property
     def outline(self) -> Relation:
@@ -112,11 +133,19 @@ class Extraction:
         """Every valid event meets the condition of exactly one."""
         if self._like and self._like._depends_on(place, event) == self._depends_on(place, event):
             return self._like.answers(place, event)
+        if ahead := self._ahead.pop((place, event), None):
+            self._text_flow.join(ahead[1])
+            return ahead[0]
+        return self._worked_out(place, event, self._text_flow)
+
+    def _worked_out(self, place: Place, event: str, flow: TextFlow) -> list[Answer]:
         if not self.design.turn.listens(Turn(state=place[0]), event):
             return [Refusal(place, event, self._valid(event), None)]
         groups: dict[Shape | str | None, list[tuple[Decisions, Step]]] = {}
         for decisions, (shape, s) in ways_of(self.design, place, event):
             groups.setdefault(shape, []).append((decisions, s))
+            if isinstance(shape, Shape):
+                flow.note(s)
         return [self._answer(place, shape, ways) for shape, ways in groups.items()]
 
     def _answer(
@@ -128,8 +157,6 @@ class Extraction:
         if not isinstance(shape, Shape):
             return Refusal(place, event, condition, shape)
         turn = merger.record([values_of("turn", s.turn, shape.fired) for _, s in ways])
-        for _, s in ways:
-            self._text_flow.note(s)
         state, incident = shape.target
         effects = zip(*(s.effects for _, s in ways), strict=True)
         change = Change(
@@ -202,6 +229,16 @@ class Extraction:
 
 
 _SEEN = unknown("seen", History)
+
+
+def _with_claims(answers: Sequence[Answer], claim: Callable[[Any], Any]) -> list[Answer]:
+    """A rule is a user's function, which no other process could unpickle. Its number must do."""
+    return [
+        replace(each, breaks={claim(rule): term for rule, term in each.breaks.items()})
+        if isinstance(each, Path)
+        else each
+        for each in answers
+    ]
 
 
 def extract(design: Design, rules: Sequence[Rule]) -> Relation:

@@ -36,6 +36,12 @@ def hints(relation: Relation) -> Callable[[Place], list[Term]]:
     return lambda place: [*stored.get(place, anywhere), *own]
 
 
+def stored_places() -> list[Place]:
+    """Those of the default design. Most are any other's too."""
+    facts = json.loads(FILE.read_text(encoding="utf-8"))["facts"]
+    return sorted({tuple(place.split("/")) for _, places in facts for place in places.split()})
+
+
 def _term(stored: Any) -> Any:
     return tuple(map(_term, stored)) if isinstance(stored, list) else stored
 

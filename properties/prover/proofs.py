@@ -5,7 +5,7 @@ search for a counterexample, fresh lemmas, a long search, and z3's Horn solver.
 """
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -19,7 +19,7 @@ from ..language import HANDLED, is_provable
 from ..spec.liveness import PREMISES
 from .coverage import not_ruled_out
 from .extraction import Extraction
-from .hints import hints
+from .hints import hints, stored_places
 from .leads import Lead, call_leads, liveness_lead, safety_leads, thresholds
 from .lemmas import find_lemmas, surviving
 from .relation import Relation
@@ -55,15 +55,21 @@ class TurnProver(Prover):
     def relation(self) -> Relation:
         return self._extraction.within(self.lemmas)
 
-    def prepare(self, rules: Sequence[Rule]) -> None:
-        """Proves what the stored lemmas suffice for, which in most designs is everything."""
+    def work_ahead(self) -> None:
+        self._extraction.work_ahead(stored_places())
+
+    def easy_proofs(self, rules: Sequence[Rule]) -> Iterator[Rule]:
+        """What the stored lemmas suffice for, which in most designs is everything."""
         safety, liveness = _taken(rules)
         with suppress(OutOfTime, Unfollowable):
             leads = self._call_leads(safety) | safety_leads(self.relation, self.lemmas, safety)
-            self._proofs |= {rule: PROVED for rule in safety if rule not in leads}
-            for rule in () if leads else liveness:
-                if not liveness_lead(self.relation, self.lemmas, rule):
-                    self._proofs[rule] = PROVED
+            yield from (rule for rule in safety if rule not in leads)
+            if not leads and prove_timers(self.relation) == PROVED:
+                yield from (rule for rule in rules if rule.kind == "timer")
+                yield from (r for r in liveness if not liveness_lead(self.relation, self.lemmas, r))
+
+    def accept(self, proved: Iterable[Rule]) -> None:
+        self._proofs |= dict.fromkeys(proved, PROVED)
 
     def decide(self, rules: Sequence[Rule], broken: Collection[Rule] = ()) -> dict[Rule, Proof]:
         self._proofs |= {rule: Proof("refuted") for rule in broken}

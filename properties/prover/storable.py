@@ -55,8 +55,16 @@ class TextFlow:
         for name, value in _columns_of(s.turn, s.effects):
             if type(value) is Symbol:
                 self._columns.setdefault(value.term[1], name)
-        holders = list(FROM_OUTSIDE) if known != (len(self._copies), len(self._columns)) else []
-        for holder in holders:
+        if known != (len(self._copies), len(self._columns)):
+            self._follow()
+
+    def join(self, other: "TextFlow") -> None:
+        self._copies |= other._copies
+        self._columns = other._columns | self._columns
+        self._follow()
+
+    def _follow(self) -> None:
+        for holder in (holders := list(FROM_OUTSIDE)):
             if column := self._columns.get(holder):
                 raise DesignError(
                     f"`{holder}` can hold the event's text, and an update puts it into a {column},"
