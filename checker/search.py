@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple
 
 import networkx as nx
 
-from .fairness import Edge
+from .edges import Edges
 from .model import A, Model, Part, Restart, Run, S
 from .rules import Rule
 
@@ -30,13 +30,14 @@ class Graph(Generic[S, A]):
     def __init__(self, model: Model[S, A]) -> None:
         self.model = model
         self.states: list[S] = []
-        self.edges: list[list[Edge[A]]] = []
+        self.edges = Edges[A]()
         """From each node that was visited. The later ones have only been found."""
         self.broken: dict[Rule, list[Spot]] = defaultdict(list)
         self.starts = range(0)
         self.stopped_by = ""
         self._numbers: dict[S, int] = {}
         self._parents: list[int] = []
+        self._ways_in: list[A] = []
 
     @property
     def is_complete(self) -> bool:
@@ -44,7 +45,7 @@ class Graph(Generic[S, A]):
 
     @property
     def edge_count(self) -> int:
-        return sum(map(len, self.edges))
+        return len(self.edges.targets)
 
     def grow(
         self, most_states: float = inf, deadline: float = inf, progress: Progress = lambda _: None
@@ -65,26 +66,34 @@ class Graph(Generic[S, A]):
             self.starts = range(len(states))
             numbers.update(zip(states, self.starts, strict=True))
             parents += self.starts
-        while (node := len(self.edges)) < len(states):
-            if len(states) > most_states:
-                return f"the limit of {most_states:,} states"
+        actions, targets, all_fired = self.edges.actions, self.edges.targets, self.edges.fired
+        ends, ways_in = self.edges.ends, self._ways_in
+        while (node := len(ends) - 1) < len(states):
             if time.monotonic() > deadline:
                 return "the time limit"
+            if len(states) > most_states:
+                return f"the limit of {most_states:,} states"
             if node % REPORT_EVERY == 0:
                 progress(f"searching: {node:,} states")
             for rule in model.broken_in(states[node]):
                 self.broken[rule].append(Spot(node))
-            edges: list[Edge[A]] = []
             for action, state, fired, broken in model.successors(states[node]):
                 if (target := numbers.get(state)) is None:
                     target = numbers[state] = len(states)
                     states.append(state)
                     parents.append(node)
-                edges.append((action, target, fired))
+                    ways_in.append(action)
+                actions.append(action)
+                targets.append(target)
+                all_fired.append(fired)
                 for rule in broken:
                     self.broken[rule].append(Spot(node, action))
-            self.edges.append(edges)
+            ends.append(len(targets))
         return ""
+
+    def first_ways_in(self) -> list[A]:
+        """For each node but the starts."""
+        return self._ways_in
 
     def steps(self, node: int) -> Iterator[tuple[A, int]]:
         edges = self.edges[node] if node < len(self.edges) else ()
@@ -94,25 +103,24 @@ class Graph(Generic[S, A]):
         """A shortest one."""
         actions = [*reversed(then)]
         while node not in self.starts:
-            parent = self._parents[node]
-            actions.append(next(action for action, to in self.steps(parent) if to == node))
-            node = parent
+            actions.append(self._ways_in[node - len(self.starts)])
+            node = self._parents[node]
         return Run(self.states[node], actions[::-1])
 
     def leading_to(self, goals: Iterable[int]) -> set[int]:
         """The nodes from which one of these can be reached, and these themselves."""
         sources: list[list[int]] = [[] for _ in self.states]
-        for source, edges in enumerate(self.edges):
-            for _, target, _ in edges:
-                sources[target].append(source)
+        nodes = self.edges.for_each([*range(len(self.edges))])
+        for source, target in zip(nodes, self.edges.targets, strict=True):
+            sources[target].append(source)
         found = layer = set(goals)
         while layer := {source for node in layer for source in sources[node]} - found:
             found |= layer
         return found
 
     def reached(self) -> set[Part]:
-        fired = {fired for edges in self.edges for _, _, fired in edges}
-        return set(self.model.reached()).union(*fired)
+        fired = dict(zip(map(id, self.edges.fired), self.edges.fired, strict=True))
+        return set(self.model.reached()).union(*fired.values())
 
     def to_networkx(self, **attributes: Any) -> "nx.MultiDiGraph[int]":
         """It takes ten times the memory, so no check builds it."""

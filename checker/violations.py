@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from math import inf
 from typing import Any
 
-from .fairness import fair_components, fair_loop, successors_within, traps
+from .fairness import Fairness
 from .model import UNCONFIRMED, UNFINISHED, A, Finding, Run, S
 from .paths import Faults, faults_of, shortest_by_faults
 from .rules import Rule
@@ -48,11 +49,18 @@ class _Liveness:
         self._graph, self._model = graph, graph.model
         self._lasting: set[int] | None = None
 
+    @cached_property
+    def _fairness(self) -> Fairness[Any]:
+        graph, model = self._graph, self._model
+        return Fairness(
+            [*graph.edges], model.strongly_fair, lambda node: model.is_passing(graph.states[node])
+        )
+
     def runs(self, rule: Rule) -> Iterator[Run[Any, Any]]:
         """The fair ones on which an actor is promised the rule's goal, and never gets there."""
         if self._lasting is None:  # where a fair run can stay at all, which is mostly at an end
             visited, barred = set(range(len(self._graph.edges))), self._model.finite_faults
-            self._lasting = set().union(*fair_components(self._graph.edges, visited, barred))
+            self._lasting = set().union(*self._fairness.components(visited, barred))
         for actor in range(self._model.actors):
             yield from self._runs_of(actor, rule, self._lasting)
 
@@ -67,10 +75,10 @@ class _Liveness:
         promised = waiting = waiting_among(range(len(graph.edges)))
         if given := rule.given:
             promised = {node for node in waiting if ask(rule, given, states[node], actor)}
-            waiting = _onward(promised, successors_within(graph.edges, waiting, rule.excused_by))
+            waiting = _onward(promised, self._fairness.successors_within(waiting, rule.excused_by))
         stuck: dict[int, list[tuple[Faults, tuple[set[int], Faults, int]]]] = defaultdict(list)
         barred = rule.excused_by | self._model.finite_faults
-        for trap, faults in traps(graph.edges, waiting & lasting, barred):
+        for trap, faults in self._fairness.traps(waiting & lasting, barred):
             for node in trap:
                 if not any(fewer <= faults for fewer, _ in stuck[node]):
                     stuck[node].append((faults, (trap, faults, node)))
@@ -86,7 +94,7 @@ class _Liveness:
         starts = [(start, False) for start in graph.starts if stuck]
         ways = shortest_by_faults(starts, successors, lambda p: stuck.get(p[0], ()) if p[1] else ())
         for (start, _), stem, trap in ways:
-            yield Run(states[start], stem, fair_loop(graph.edges, *trap), actor)
+            yield Run(states[start], stem, self._fairness.loop(*trap), actor)
 
 
 def _onward(nodes: set[int], successors: dict[int, list[int]]) -> set[int]:

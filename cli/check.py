@@ -9,10 +9,12 @@ from pathlib import Path
 import click
 
 from ..checker.checking import Check, collector_paused
+from ..checker.machine.subject import MachineSubject
 from ..properties.checking import subject_of
 from ..properties.policy.consequences import consequences_of, outcome_of
 from ..properties.subject import DesignSubject
 from ..review import ci
+from ..review.regression import tests_of
 from .designs import EXIT_STATUS, max_states_option, timeout_option, working
 from .exits import BadInput
 from .policies import read_policy
@@ -27,6 +29,9 @@ REPORT = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--junit", type=REPORT, help="Also write JUnit XML to this file.")
 @click.option("--markdown", type=REPORT, help="Also write a Markdown summary to this file.")
+@click.option(
+    "--write-test", type=REPORT, help="Write a Spec's counterexamples to this new file, for pytest."
+)
 @click.option(
     "--policy",
     "policy_file",
@@ -43,6 +48,7 @@ def check(
     as_json: bool,
     junit: Path | None,
     markdown: Path | None,
+    write_test: Path | None,
     policy_file: Path | None,
     max_states: int,
     timeout_ms: int,
@@ -59,6 +65,10 @@ def check(
         turns = subject.design if isinstance(subject, DesignSubject) else None
         if policy_file and not turns:
             raise BadInput(f"--policy is for a design, and {subject.name} is a plain machine")
+        if write_test and not (isinstance(subject, MachineSubject) and subject.runs_callbacks):
+            raise BadInput(f"--write-test is for a Spec, and {subject.name} is none")
+        if write_test and write_test.exists():
+            raise BadInput(f"{write_test} exists already; name a new file")
         policy = read_policy(policy_file, turns.policy_type) if policy_file and turns else None
         result = Check(
             subject,
@@ -81,6 +91,8 @@ def check(
     for file, render in ((junit, ci.junit), (markdown, ci.markdown)):
         if file:
             _write(file, render(result, consequences))
+    if write_test and result.outcome == "violated":
+        _write(write_test, tests_of(result, name, write_test.parent))
     sys.exit(EXIT_STATUS[outcome_of(result, consequences)])
 
 

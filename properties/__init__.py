@@ -9,7 +9,7 @@ from .language import Change, State, always, eventually, on_each_step
 from .loading import load_design
 
 if TYPE_CHECKING:
-    from .checking import assert_holds, check, explore
+    from .checking import assert_holds, check, explore, rehearse
 
 __all__ = [
     "Change",
@@ -25,6 +25,7 @@ __all__ = [
     "explore",
     "load_design",
     "on_each_step",
+    "rehearse",
 ]
 
 

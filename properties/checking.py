@@ -1,6 +1,7 @@
 """`check`, `explore` and `assert_holds`, for a design, any machine or a `Spec`."""
 
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
@@ -11,11 +12,13 @@ from ..checker.model import Subject
 from ..checker.result import Result
 from ..checker.search import Progress
 from ..checker.spec import Spec
-from ..checker.spec.subject import SpecSubject
-from ..model import Design
+from ..model import Design, DesignError
 from .explorer.bounds import searches
 from .loading import load
 from .subject import DesignSubject
+
+if TYPE_CHECKING:
+    from ..checker.spec.rehearsal import Rehearsal
 
 Checkable = Design | Spec | str | object
 """Also a design's name, a `transitions` machine, a model with one, or a function that gives one."""
@@ -26,7 +29,11 @@ def subject_of(checkable: Checkable, *, deep: bool = False) -> Subject:
     value, name, imports = load(checkable)
     if issubclass(type(value), Design):  # `isinstance` would wake a lazy proxy
         return DesignSubject(value, searches(value, deep=deep))
-    return (SpecSubject if issubclass(type(value), Spec) else MachineSubject)(value, name, imports)
+    if not issubclass(type(value), Spec):
+        return MachineSubject(value, name, imports)
+    from ..checker.spec.subject import SpecSubject  # which takes a tenth of a second to load
+
+    return SpecSubject(value, name, imports)
 
 
 def explore(design: Checkable = "default") -> "nx.MultiDiGraph[int]":
@@ -60,6 +67,15 @@ def check(
         progress=progress,
         fail_fast=fail_fast,
     ).result
+
+
+def rehearse(spec: Spec | str, name: str) -> "AbstractContextManager[Rehearsal]":
+    """For the tests that `turnproof check --write-test` writes. `name` is a property's."""
+    from ..checker.spec.subject import SpecSubject
+
+    if not isinstance(subject := subject_of(spec), SpecSubject):
+        raise DesignError(f"{subject.name} is no Spec")
+    return subject.rehearsing(name)
 
 
 def assert_holds(design: Checkable = "default", *, deep: bool = False) -> None:

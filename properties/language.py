@@ -180,7 +180,8 @@ class Change(Generic[TurnT, PolicyT]):
         return all([getattr(self.before, name)] == [getattr(self.after, name)] for name in fields)
 
 
-Condition = Callable[[State[Any, Any]], bool]
+Condition = Callable[[Any], bool]
+"""Of a `State`, or of a Spec's model."""
 
 
 def is_provable(rule: Rule) -> bool:
@@ -193,8 +194,8 @@ def always(holds: Condition) -> Property:
     return Property.of(Rule("state", holds))
 
 
-def on_each_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
-    """True of every step that a turn accepts."""
+def on_each_step(holds: Callable[[Any], bool]) -> Property:
+    """True of every `Change` that a turn accepts, or of every `Step` of a Spec."""
     return Property.of(Rule("step", holds))
 
 

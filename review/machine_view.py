@@ -119,7 +119,8 @@ class MachineView(View):
         """
         here, spell = told.start_at, self.outline.spell_all
         for at, move in enumerate(told.moves):
-            if move.ahead or not self.outline.states.keys() >= set(here):
+            is_plain = move.firing.discharges == move.trigger != "(time)" and not move.ahead
+            if not is_plain or not self.outline.states.keys() >= set(here):
                 break
             firings = (firing for firing, _ in self.model.standin.firings(Situation(here)))
             ways = [each for each in firings if each.trigger == move.trigger]
@@ -141,11 +142,8 @@ class MachineView(View):
         return str(node + 1), f"from {self.model.node_data(graph.states[node])['state']}"
 
     def facts(self, graph: Graph[Any, Any], node: int) -> Facts:
-        values = self.model.node_data(state := graph.states[node]).get("values", {})
-        data = (
-            (n, repr(v)) for n, v in values.items() if n != self.outline.machine.model_attribute
-        )
-        return self._facts(self.model.configuration(state))._replace(record=tuple(data))
+        facts = self._facts(self.model.configuration(state := graph.states[node]))
+        return facts._replace(record=self.model.fields(state))
 
     def _facts(self, configuration: Configuration) -> Facts:
         names = map(self.outline.spell, configuration)

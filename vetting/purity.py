@@ -9,7 +9,7 @@ import datetime
 import logging
 from abc import ABC
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -42,13 +42,17 @@ UNCHANGING = (Enum, Decimal, Fraction, Pattern, UUID, datetime.date, datetime.ti
 FROZEN = (tuple, frozenset, MappingProxyType, type(NotImplemented))
 # All that an instance of these holds is in its items and attributes.
 TRANSPARENT = {*FROZEN, object, int, str, ABC, Generic, SimpleNamespace, partial}
-TRANSPARENT |= {list, dict, set, deque, Counter, OrderedDict, defaultdict}
+TRANSPARENT |= {list, dict, set, deque, bytearray, Counter, OrderedDict, defaultdict}
 MADE_IN_PYTHON, IMMUTABLE = 1 << 9, 1 << 8  # flags of a type
 CLOCKS = {"now", "today", "utcnow"}
 
 
-def impurities(reading: Reading, *, is_watched: bool = False) -> Iterator[Finding]:
-    """Where changes to objects are watched as they happen, code may use those that can change."""
+def impurities(
+    reading: Reading, *, is_followed: Callable[[Any], bool] | None = None
+) -> Iterator[Finding]:
+    """`is_followed` is given where changes to objects are seen as they happen. Code may then use
+    those that can change, and whatever else that accepts."""
+    is_watched = is_followed is not None
     for function, block in reading.operations():
         for name, arg in block:
             nonlocal_ = name == "STORE_DEREF" and arg in function.__code__.co_freevars
@@ -58,6 +62,8 @@ def impurities(reading: Reading, *, is_watched: bool = False) -> Iterator[Findin
                 yield Finding(f"imports {arg}", function, name)
     for name, value, user in reading.uses:
         what, word = name_of(value) if name == "itself" else name, name.partition(".")[0]
+        if is_followed and is_followed(value):
+            continue
         if isinstance(value, datetime.date) and CLOCKS & reading.names:
             yield Finding(f"uses {what}, which can tell the time", user, word)
         elif _is_constant(value) or (is_watched and _can_be_watched(value)):
@@ -87,10 +93,10 @@ def _can_be_watched(value: Any) -> bool:
     if isinstance(value, BuiltinMethodType):
         return not isinstance(value.__self__, ModuleType)
     if isinstance(value, type):
-        return all(_is_transparent(c) or package_of(c) in PURE_MODULES for c in value.__mro__)
-    return isinstance(value, logging.Logger) or all(map(_is_transparent, type(value).__mro__))
+        return all(is_transparent(c) or package_of(c) in PURE_MODULES for c in value.__mro__)
+    return isinstance(value, logging.Logger) or all(map(is_transparent, type(value).__mro__))
 
 
-def _is_transparent(cls: type) -> bool:
+def is_transparent(cls: type) -> bool:
     is_plain = cls.__flags__ & (MADE_IN_PYTHON | IMMUTABLE) == MADE_IN_PYTHON
     return cls in TRANSPARENT or (is_plain and not is_standard(cls))

@@ -17,8 +17,13 @@ ORDER_FREE = {*MAKING, *COMBINING, "len", "sorted", "bool", "min", "max", "sum",
 ORDER_FREE |= {"issubset", "issuperset", "isdisjoint", "update", "isinstance", "print"}
 
 
-def set_orders(reading: Reading, *, only_named: bool = False) -> Iterator[Finding]:
-    """With `only_named`, the sets that the code makes as it runs are left out."""
+def set_orders(
+    reading: Reading, *, only_named: bool = False, also: Collection[tuple[str, bool]] = ()
+) -> Iterator[Finding]:
+    """With `only_named`, the sets that the code makes as it runs are left out.
+
+    `also` has further names, each with whether it is that of a set, or else of what holds one.
+    """
     known = [*reading.members, *(each for f in reading.functions for each in references(f))]
     names = {name.rpartition(".")[2] for name, value in known if _has_no_order(value)}
     held = (value for _, value, _ in reading.uses)
@@ -27,10 +32,12 @@ def set_orders(reading: Reading, *, only_named: bool = False) -> Iterator[Findin
         for _, block in reading.operations()
         for op in block
     )
-    if not (is_made or any(map(_has_no_order, held))):
+    if not (is_made or also or any(map(_has_no_order, held))):
         return
     # A set may also lie in a dict or a list, and is then known by that one's name.
     holders = {n.rpartition(".")[2] for n, value, _ in reading.uses if _has_no_order(value)} - names
+    names |= {name for name, is_a_set in also if is_a_set}
+    holders |= {name for name, is_a_set in also if not is_a_set}
     sets = _Sets(names, holders, is_made)
     trees = {function: tree_of(function.__code__) for function in reading.functions}
     for _ in trees:  # a set may be passed through each function in turn
@@ -84,6 +91,8 @@ def _walked(node: ast.AST, is_order_free: bool = False) -> Iterator[ast.AST]:
     """The expressions whose order may matter. A function that is given one may go through it."""
     passes_on = False
     match node:
+        case ast.For(body=body) if all(map(_only_refuses, body)):
+            pass
         case ast.For(iter=source) | ast.Starred(source) | ast.Call(ast.Attribute(source, "pop")):
             yield source
         case ast.Assign([ast.Tuple() | ast.List()], source) | ast.FormattedValue(source):
@@ -95,6 +104,12 @@ def _walked(node: ast.AST, is_order_free: bool = False) -> Iterator[ast.AST]:
             yield from () if passes_on else (*arguments, *(each.value for each in keywords))
     for child in ast.iter_child_nodes(node):
         yield from _walked(child, passes_on)
+
+
+def _only_refuses(node: ast.AST) -> bool:
+    if isinstance(node, ast.If):
+        return all(map(_only_refuses, (*node.body, *node.orelse)))
+    return isinstance(node, ast.Raise | ast.Assert)
 
 
 def _not_only_tested(function: Any, names: Collection[str], reading: Reading) -> Iterator[str]:

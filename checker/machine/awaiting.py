@@ -9,6 +9,25 @@ from contextvars import copy_context
 from typing import Any
 
 
+class _Loop(asyncio.BaseEventLoop):
+    """It never waits, and has no sockets, whose system calls would take most of a step's time."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._selector, self._now, self._clock_resolution = self, 0.0, 1e-6
+
+    def time(self) -> float:
+        return self._now
+
+    def select(self, timeout: float | None) -> None:
+        if timeout is None:
+            raise RuntimeError("it waits for something that no callback will do")
+        self._now += timeout
+
+    def _process_events(self, _: None) -> None:
+        pass
+
+
 def awaited(result: Any) -> None:
     if not inspect.iscoroutine(result):
         return
@@ -20,7 +39,7 @@ def awaited(result: Any) -> None:
 
 
 def _run(step: Awaitable[Any]) -> None:
-    with closing(asyncio.new_event_loop()) as loop:
+    with closing(_Loop()) as loop:
         try:
             loop.run_until_complete(step)
         finally:  # a callback that raises leaves its neighbours running

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..model import UNFINISHED, Doubt
-from .firing import Firing
+from .firing import CRASH, Firing
 from .outline import Configuration, Outline, Path, active, lineage
 from .reach import Fault, Reach
 
@@ -29,6 +29,8 @@ class Endings:
 
     def left(self, before: Configuration, firing: Firing) -> list[Path]:
         """The final states that this step leaves, and should not."""
+        if firing.fault == CRASH:  # it may have died before it saved
+            return []
         gone = {*active(before), *firing.entered} - active(firing.after).keys()
         return [
             path for path in sorted(gone & self.finals) if not self._may_go(path, before, firing)

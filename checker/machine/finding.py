@@ -14,13 +14,14 @@ from ...model import DesignError
 from .bindings import binding_of
 
 HOLDERS = (list, tuple)
+EXTRA = "__pydantic_extra__"
 
 
 def find_machine(subject: object, name: str) -> tuple[Machine, list[Any]]:
     """The machine and the models to check it with, given a machine, a model or a factory."""
     machines = machines_in(subject)
     if not machines and callable(subject):
-        subject, name = _call(subject, name), f"what {name}() returns"
+        subject, name = call_factory(subject, name), f"what {name}() returns"
         machines = machines_in(subject)
     if not machines:
         kind = type(subject).__name__
@@ -41,13 +42,15 @@ def models_of(machine: Machine) -> Iterator[Any]:
 
 
 def machines_in(subject: object) -> dict[str, Machine]:
-    if _is_machine(subject):
+    if is_machine(subject):
         return {"": subject}
     if issubclass(type(subject), type):
         return {}
-    held = {id(value): (key, value) for key, value in _attributes(subject) if _is_machine(value)}
+    held = {id(value): (key, value) for key, value in _attributes(subject) if is_machine(value)}
     # `Machine(model=it)` leaves no attribute but the methods that it adds.
-    for binding in filter(None, map(binding_of, own_attributes(subject).values())):
+    for binding in filter(
+        None, map(binding_of, (own_attributes(subject) | _extra(subject)).values())
+    ):
         machine = binding.machine
         if id(machine) not in held and any(model is subject for model in models_of(machine)):
             unnamed = (
@@ -74,6 +77,8 @@ def stored(owner: object, name: str, default: Any = None) -> Any:
     if name in (own := own_attributes(owner)):
         return own[name]
     value = inspect.getattr_static(owner, name, default)
+    if value is default and name != EXTRA:
+        return _extra(owner).get(name, default)
     if type(value) is not MemberDescriptorType or issubclass(type(owner), type):
         return value
     try:
@@ -89,18 +94,24 @@ def own_attributes(owner: object) -> dict[str, Any]:
         return {}
 
 
+def _extra(owner: object) -> dict[str, Any]:
+    """What is set on a pydantic model without being one of its fields."""
+    extra = stored(owner, EXTRA)
+    return extra if type(extra) is dict else {}
+
+
 def _attributes(owner: object) -> Iterator[tuple[str, Any]]:
     names = [*own_attributes(owner), *(name for cls in type(owner).__mro__ for name in vars(cls))]
     return ((name, stored(owner, name)) for name in names)
 
 
-def _is_machine(value: object) -> TypeGuard[Machine]:
+def is_machine(value: object) -> TypeGuard[Machine]:
     """Some models inherit from `Machine` without ever becoming one, and hold the real one."""
     is_kind = issubclass(type(value), Machine)  # `isinstance` would wake a lazy proxy
     return is_kind and "models" in own_attributes(value)
 
 
-def _call(factory: Callable[..., object], name: str) -> object:
+def call_factory(factory: Callable[..., object], name: str) -> object:
     if inspect.iscoroutinefunction(factory):
         raise DesignError(f"{name} is async: give a plain function that returns the machine")
     try:

@@ -7,6 +7,8 @@ from .outline import Configuration, Path, Row
 Arguments = tuple[Any, ...] | dict[str, Any]
 """Of one call: by position, or by keyword."""
 
+CRASH = "a crash"
+
 
 class Firing(NamedTuple):
     """One way that a trigger can go, with all that it sets off."""
@@ -27,11 +29,13 @@ class Firing(NamedTuple):
     fault: str = ""
     guess: str = ""
     """Without data: a call that it takes a callback to make, though that may never be so."""
-    call: int = 0
-    """With data: which of the Spec's calls it is."""
-    choices: tuple[bool, ...] = ()
-    """With data: how the skipped callbacks went, for a replay."""
+    call: Any = None
+    """With data: what was called."""
+    choices: tuple[str, ...] = ()
+    """With data: the way that it took wherever it had several, for a replay."""
+    owed: str | None = None
+    """What fairness knows it by, if not by its trigger. It is empty if nothing makes it come."""
 
     @property
     def discharges(self) -> str:
-        return self.trigger
+        return self.trigger if self.owed is None else self.owed

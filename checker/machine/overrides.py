@@ -7,6 +7,7 @@ from transitions.extensions.asyncio import AsyncMachine, AsyncTimeout
 from transitions.extensions.diagrams import GraphMachine
 from transitions.extensions.states import Timeout
 
+from ...vetting.values import OURS, package_of
 from .finding import stored
 from .outline import Outline
 
@@ -58,6 +59,8 @@ def own_method(kind: type, names: Collection[str]) -> str:
     for owner in kind.__mro__:
         if owner.__module__.partition(".")[0] not in ("transitions", "builtins"):
             for name in sorted(vars(owner).keys() & names):
+                if package_of(vars(owner)[name]) == OURS:  # it only notes what the real one does
+                    continue
                 return place_of(owner, name)
     return ""
 

@@ -40,11 +40,27 @@ class MachineModel(Model[S, Firing]):
     title: str
 
     def __init__(self, outline: Outline, triggers: Iterable[str]) -> None:
-        self.outline, self.standin = outline, StandIn(outline, triggers)
+        self.outline, self._triggers = outline, list(triggers)
         self.found: dict[Configuration, None] = {}
         """Where runs have been that z3 found beyond the search."""
         self.ruled_out: set[Path] = set()
         """The states that z3 shows no run to enter."""
+
+    @cached_property
+    def standin(self) -> StandIn:
+        return StandIn(self.outline, self._triggers)
+
+    @property
+    def is_one_machine(self) -> bool:
+        return True
+
+    def alike(self, path: Path) -> Iterable[Path]:
+        """The same state of each model of one class. It is enough that any of them enters it."""
+        return [path]
+
+    def fields(self, state: S) -> tuple[tuple[str, str], ...]:
+        """The data, in words."""
+        return ()
 
     @abstractmethod
     def configuration(self, state: S) -> Configuration: ...
@@ -90,12 +106,10 @@ class Reach:
         self.graph, self.model, self.outline = graph, graph.model, graph.model.outline
         self.nodes = [self.model.configuration(graph.states[start]) for start in graph.starts]
         """The machine's configuration in each."""
+        self.nodes += (firing.after for firing in graph.first_ways_in())
         distinct: dict[tuple[Configuration, Firing], int] = {}
-        for source, edges in enumerate(graph.edges):
-            for firing, target, _ in edges:
-                distinct.setdefault((self.nodes[source], firing), source)
-                if target == len(self.nodes):
-                    self.nodes.append(firing.after)
+        for source, firing in graph.edges.first_of_each(self.nodes):
+            distinct.setdefault((self.nodes[source], firing), source)
         self.edges = [Edge(source, firing) for (_, firing), source in distinct.items()]
         """The nearest of each kind, also of a trigger that does nothing, or raises."""
         self.nearest: dict[Configuration, int | None] = {}
@@ -113,7 +127,7 @@ class Reach:
     def entered(self) -> set[Path]:
         """Also the states that a step only passes through."""
         passed = (path for _, firing in self.edges for path in (*firing.entered, *firing.left))
-        return {*self.first_in, *passed}
+        return {twin for path in {*self.first_in, *passed} for twin in self.model.alike(path)}
 
     @cached_property
     def possible(self) -> list[tuple[int | None, Firing]]:

@@ -12,12 +12,13 @@ from .outline import Configuration, Path, Row
 class Move:
     firing: Firing
     state: str
-    """Afterwards, with any data."""
-    arguments: Arguments = ()
+    """Afterwards, with any data that has changed."""
     times: int = 1
     """How often in a row, so that a count to 5,000 is one line."""
     ahead: tuple["Move", ...] = ()
     """Those that come before it each time, and repeat with it."""
+    words: str = ""
+    """In the place of the trigger's bare name."""
 
     @property
     def trigger(self) -> str:
@@ -30,7 +31,7 @@ class Move:
     @property
     def call(self) -> str:
         lap = (*self.ahead, self)
-        calls = " then ".join(f"{each.trigger}({spelt_arguments(each.arguments)})" for each in lap)
+        calls = " then ".join(each.words or f"{each.trigger}()" for each in lap)
         return f"{calls}, {self.times:,} times" if self.times > 1 else calls
 
     def __str__(self) -> str:
@@ -45,6 +46,8 @@ class Story(Counterexample):
     moves: tuple[Move, ...] = ()
     about: tuple[Path | Row, ...] = ()
     """What a diagram marks."""
+    script: tuple[str, ...] = ()
+    """With data: the lines of a test that takes the same steps."""
 
     @property
     def title(self) -> str:

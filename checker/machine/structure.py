@@ -1,7 +1,7 @@
 """The checks that need only the machine. A function's name and docstring are its property's."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ..model import UNFINISHED, Doubt
@@ -16,10 +16,12 @@ from .triggers import hidden_triggers, triggers_are_bound
 Check = Callable[[Reach], Iterator[Fault | Doubt]]
 
 
-def structure_of(outline: Outline, *, can_crash: bool) -> list[Property]:
-    """The properties that apply to it."""
+def structure_of(
+    outline: Outline, *, can_crash: bool, machines: Sequence[Outline] = ()
+) -> list[Property]:
+    """The properties that apply to it, which may be several `machines` side by side."""
     checks: list[Check] = [states_exist, callbacks_exist]
-    checks += [triggers_are_bound] if hidden_triggers(outline) else []
+    checks += [triggers_are_bound] if any(map(hidden_triggers, machines or [outline])) else []
     checks += [every_state_is_reachable, no_transition_is_shadowed]
     checks += [no_trigger_crashes] if can_crash else []
     if any(node.final for node in outline.states.values()):
@@ -98,6 +100,7 @@ def no_trigger_crashes(reach: Reach) -> Iterator[Fault | Doubt]:
         elif firing.error and not is_known and (rows or firing.error) not in told:
             told.add(rows or firing.error)
             culprit = outline.describe(rows[0]) if rows else f"{firing.trigger}()"
-            yield Fault(f"Here `{culprit}` {firing.error}", source, firing, about=rows)
+            culprit = "it" if firing.trigger.startswith("(") else f"`{culprit}`"
+            yield Fault(f"Here {culprit} {firing.error}", source, firing, about=rows)
     if not reach.is_whole:
         yield UNFINISHED

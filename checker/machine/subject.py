@@ -79,6 +79,7 @@ class WithoutData(MachineModel[Situation]):
 
 
 class MachineSubject(Subject[MachineModel[Any]]):
+    runs_callbacks = False
     assumptions: Sequence[str] = (
         "any trigger may be called at any time, and each condition may go either way",
         "a condition that is asked twice, with no callback in between, gives the same answer",
@@ -105,6 +106,11 @@ class MachineSubject(Subject[MachineModel[Any]]):
         """What else decides how much is checked."""
         return {}
 
+    @property
+    def code(self) -> list[Any]:
+        """The functions that run in the check."""
+        return []
+
     @contextmanager
     def checking(self) -> Iterator[None]:
         """The user's log must not tell of transitions that their machine never made."""
@@ -122,19 +128,21 @@ class MachineSubject(Subject[MachineModel[Any]]):
     def annotate(self, result: Result[Any], graphs: Sequence[Any]) -> Result[Any]:
         outline, stories = self.outline, (s for v in result.verdicts for s in v.counterexamples)
         blamed = {self.parts.get(part) for story in stories for part in getattr(story, "about", ())}
-        called_otherwise = (h for h in hidden_triggers(outline) if h.fires.startswith("by"))
+        is_one = self.models[0].is_one_machine
+        hidden = hidden_triggers(outline) if is_one else []
+        called_otherwise = (each for each in hidden if each.fires.startswith("by"))
         return replace(
             result,
             unreached=tuple(name for name in result.unreached if name not in blamed),
             assumptions=(*self.assumptions,),
             warnings=(
-                *warnings(Reach(graphs[0])),
+                *(warnings(Reach(graphs[0])) if is_one else ()),
                 *(
                     f"{h.words}. The check takes it to be fired {h.fires}."
                     for h in called_otherwise
                 ),
             ),
-            notes=tuple(_notes(outline)),
+            notes=tuple(_notes(outline, self.runs_callbacks)),
         )
 
 
@@ -145,10 +153,10 @@ def name_of(subject: object) -> str:
     return named.__name__
 
 
-def _notes(outline: Outline) -> Iterator[str]:
+def _notes(outline: Outline, runs_callbacks: bool) -> Iterator[str]:
     if outline.left_out:
         yield "The `to_<state>()` transitions that `auto_transitions` adds are left out."
     if not any(node.final for node in outline.states.values()):
         yield "No state is marked `final=True`, so the checks of final states do not apply."
-    if others := other_machines(outline.machine, outline.models):
+    if not runs_callbacks and (others := other_machines(outline.machine, outline.models)):
         yield f"Another machine, behind {some(others)}, is no part of this check."

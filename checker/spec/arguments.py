@@ -9,20 +9,20 @@ from ...vetting.reader import Reading
 from ...vetting.values import is_readable, name_of
 from ..machine.bindings import binding_of
 from ..machine.firing import Arguments
-from .values import is_scalar
+from .values import is_atom
 
 ANY_POSITIONAL, ANY_KEYWORD = "its positional arguments", "its keyword arguments"
 PASSING_ON = ("CALL_FUNCTION_EX", "DICT_MERGE", "LIST_EXTEND", "BUILD_MAP")
 
 
 class ArgumentWatch:
-    def __init__(self, listed: Mapping[str, Sequence[Arguments]], sends_event: bool) -> None:
-        self._listed, self._sends_event = listed, sends_event
+    def __init__(self, listed: Mapping[str, Sequence[Arguments]]) -> None:
+        self._listed = listed
         self._seen: set[tuple[str, Any]] = set()
         self._is_given: dict[tuple[Any, str], bool] = {}
         self._readers: dict[Any, tuple[str, str]] = {}
 
-    def note(self, trigger: str, functions: Iterable[Any]) -> None:
+    def note(self, trigger: str, functions: Iterable[Any], sends_event: bool) -> None:
         for function in functions:
             code = getattr(getattr(function, "func", function), "__code__", None)
             if code and (trigger, code) not in self._seen and not binding_of(function):
@@ -30,9 +30,14 @@ class ArgumentWatch:
                 self._readers.setdefault(code, (name_of(function), trigger))
                 # Listing only a call with no arguments says that there is no other.
                 calls = self._listed.get(trigger)
-                for read, is_given in self._reads(function, calls or [()]):
+                for read, is_given in self._reads(function, calls or [()], sends_event):
                     known = self._is_given.get((code, read), False)
-                    self._is_given[code, read] = known or is_given or list(calls or ()) == [()]
+                    self._is_given[code, read] = (
+                        known
+                        or is_given
+                        or list(calls or ()) == [()]
+                        or (bool(calls) and read in (ANY_POSITIONAL, ANY_KEYWORD))
+                    )
 
     @property
     def doubt(self) -> str:
@@ -44,10 +49,12 @@ class ArgumentWatch:
             )
         return ""
 
-    def _reads(self, function: Any, calls: Sequence[Arguments]) -> Iterator[tuple[str, bool]]:
+    def _reads(
+        self, function: Any, calls: Sequence[Arguments], sends_event: bool
+    ) -> Iterator[tuple[str, bool]]:
         keywords = {name for call in calls if isinstance(call, dict) for name in call}
         count = max((len(call) for call in calls if isinstance(call, tuple)), default=0)
-        if self._sends_event:
+        if sends_event:
             for _, block in Reading(function).operations():
                 yield from _starred(block, ("args",), ("kwargs",), count > 0, keywords)
             return
@@ -70,7 +77,7 @@ class ArgumentWatch:
 
 def _is_a_value(default: object) -> bool:
     """Any other default is a way to bind an object, and is not meant to be given."""
-    return is_scalar(default) or type(default) in (float, tuple)
+    return is_atom(default) or type(default) is tuple
 
 
 def _starred(

@@ -28,13 +28,23 @@ class Spec:
     """A `transitions` machine with its data, and what must hold of it."""
 
     factory: Callable[[], Any]
-    """Gives a fresh model. Its int, bool, str and Enum attributes are the state."""
+    """Gives a fresh model, or several. All that they hold is the state."""
     properties: Sequence[Property] = ()
     _: KW_ONLY
     arguments: Mapping[str, Sequence[Arguments]] = field(default_factory=dict)
     """For a trigger, each tuple of arguments, or dict of keywords, that it may be fired with."""
     skip: Collection[str] = ()
     """Callbacks that must not run. Each may raise, and a condition goes either way."""
+    outcomes: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """For a function that must not run, each result that it may give or exception it may raise."""
+    callers: int | None = None
+    """How many triggers may overlap. It is 2 for an `AsyncMachine` with no queue, and else 1."""
+    crashes: int = 0
+    """How often the process may die."""
+    restart: Callable[[Any], object] | None = None
+    """It is given the model as the process left it, and puts back what was saved."""
+    strongly_fair: Collection[str] = ()
+    """Triggers that are fired sooner or later even if they are possible only now and then."""
 
     def __post_init__(self) -> None:
         if not callable(self.factory) or machines_in(self.factory):
@@ -42,8 +52,20 @@ class Spec:
             raise DesignError(f"a Spec needs a function that gives a fresh model, not a {kind}")
         _check_properties(self.properties)
         _check_arguments(self.arguments)
-        if not _is_list(self.skip) or not all(isinstance(name, str) for name in self.skip):
-            raise DesignError(f"`skip` must be a list of callbacks' names, not {self.skip!r}")
+        _check_outcomes(self.outcomes)
+        for where, kind in ("skip", "callbacks"), ("strongly_fair", "triggers"):
+            names = getattr(self, where)
+            if not _is_list(names) or not all(isinstance(name, str) for name in names):
+                raise DesignError(f"`{where}` must be a list of {kind}' names, not {names!r}")
+        callers = 1 if self.callers is None else self.callers
+        for where, number, least in ("callers", callers, 1), ("crashes", self.crashes, 0):
+            if type(number) is not int or number < least:
+                raise DesignError(f"`{where}` must be a whole number from {least}, not {number!r}")
+        if bool(self.crashes) != callable(self.restart) and (self.crashes or self.restart):
+            raise DesignError(
+                "`crashes` and `restart` go together: crashes=1, and a function that is given the"
+                " model and puts back what was saved"
+            )
 
     @property
     def rules(self) -> list[Rule]:
@@ -77,6 +99,17 @@ def _check_arguments(arguments: Mapping[str, Sequence[Arguments]]) -> None:
             raise DesignError(
                 f"the arguments of {trigger!r} must be a list of one or more tuples or dicts,"
                 f" such as [(5,), {{'amount': 10}}], not {each!r}"
+            )
+
+
+def _check_outcomes(outcomes: Mapping[str, Sequence[Any]]) -> None:
+    if not isinstance(outcomes, Mapping):
+        raise DesignError("`outcomes` must be a dict, such as {'call_bank': [None, Declined]}")
+    for name, each in outcomes.items():
+        if not (isinstance(name, str) and isinstance(each, list | tuple) and each):
+            raise DesignError(
+                f"the outcomes of {name!r} must be a list of one or more results or exceptions,"
+                f" such as [None, TimeoutError], not {each!r}"
             )
 
 

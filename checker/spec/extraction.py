@@ -18,11 +18,17 @@ from ..smt.solving import OutOfTime, Solver
 from ..smt.symbolic import Decisions, Symbol, Unfollowable, condition, lift, ways_through
 from ..smt.system import Path, Place, System
 from ..smt.terms import FALSE, Term, conjoin, constant, disjoin, variable
-from .harness import Harness, Outcome, Unjudged, is_choice
+from .choices import is_choice, unknown_way
+from .harness import Unjudged
+from .heap import Field, State
+from .model import WithData
 from .printing import printing_no_symbols
-from .values import Values
+from .steps import Outcome
 
 MOST_PLACES = 1_000
+TOO_MANY = (
+    f"z3 cannot follow more than {MOST_PLACES:,} mixes of states, flags, texts and collections"
+)
 CHOICE = variable("choice", int)
 """Of a path: its trigger, its arguments and what the skipped conditions say."""
 
@@ -34,57 +40,62 @@ class _Counts(Exception):
 class Extraction:
     """Raises `Unfollowable` or `OutOfTime`."""
 
-    def __init__(self, harness: Harness, rules: Sequence[Rule], deadline: float) -> None:
-        self._harness, self._rules, self._deadline = harness, rules, deadline
+    def __init__(
+        self, model: WithData, rules: Sequence[Rule], seen: Sequence[State], deadline: float
+    ) -> None:
+        """The states that a search has `seen` may show at once that there are too many places."""
+        self._model, self._rules, self._deadline = model, rules, deadline
+        self._harness, self._layout = model.harness, model.harness.layout
         self._solver = Solver(deadline)
-        self._counters: dict[str, Term] = {}
+        self._counters: dict[Field, Term] = {}
+        racing = (r for r in rules if r.kind in ("state", "step") and model.harness.now.callers > 1)
+        self._at_rest = {rule for rule in racing if not model.judge.counts_in_passing(rule)}
+        numbers = [each for each in self._layout.moving if each.owner]  # the first is the world
+        if len({self._known_part(state, numbers) for state in seen}) > MOST_PLACES:
+            raise Unfollowable(TOO_MANY)
         while True:
             try:
                 with printing_no_symbols():
                     self._extract()
                 return
             except _Counts as found:
-                self._counters |= {name: variable(f"model.{name}", int) for name in found.args}
+                for each in found.args:
+                    self._counters[each] = variable(f"model.{each.owner}.{each.name}", int)
 
     def _extract(self) -> None:
         self.firings: dict[Path, Firing] = {}
         self.doubts: dict[str, None] = {}
         """Each is a claim of the system: that no run gets to the step that it is about."""
         self.unjudged: dict[Rule, str] = {}
-        self._places: dict[Values, Place] = {}
-        self._states: list[tuple[Place, Values]] = []
-        start = self._harness.start
-        self.system = System(self._place_of(start), self._numbers_in(start), [], [CHOICE])
+        self._places: dict[State, Place] = {}
+        self._states: list[tuple[Place, State]] = []
+        self.system = System(self._place_of(0), self._numbers_in(0), [], [CHOICE])
+        harness = self._harness
         for place, state in self._states:
             if time.monotonic() > self._deadline:
                 raise OutOfTime
-            self.system.breaks[place] = self._breaks("state", {}, state)
-            for number in range(len(self._harness.calls)):
-                for decisions, outcome in ways_through(partial(self._fire, state, number)):
+            self.system.breaks[place] = self._breaks("state", {}, harness.is_passing(state), state)
+            for call in (*harness.calls, *harness.others):
+                for decisions, outcome in ways_through(
+                    partial(harness.fire, state, call, unknown_way)
+                ):
                     if outcome and outcome.firing.is_step:
                         self._add(place, state, decisions, outcome)
 
-    def _fire(self, state: Values, number: int) -> Outcome | None:
-        if not (outcome := self._harness.fire(state, number)):
-            return None
-        after = {name: _decided(value) for name, value in outcome.after.attributes.items()}
-        return outcome._replace(after=Values.of(after))
-
-    def _add(self, place: Place, state: Values, decisions: Decisions, outcome: Outcome) -> None:
+    def _add(self, place: Place, state: State, decisions: Decisions, outcome: Outcome) -> None:
         decisions = {term: holds for term, holds in decisions.items() if not is_choice(term)}
         when = condition(decisions)
         if not self._solver.allows(when):
             return
-        firing, after = outcome.firing, outcome.after
+        firing, after, event, doubt, _ = outcome
         # An unknown number may be what makes it crash, so where it goes on from is not known.
-        if doubt := outcome.doubt or (firing.error and f"{firing.trigger} {firing.error}"):
+        if doubt := doubt or (firing.error and f"{firing.trigger} {firing.error}"):
             breaks = self.system.breaks[place]
             breaks[doubt] = disjoin([breaks.get(doubt, FALSE), when])
             self.doubts[doubt] = None
             return
-        if counting := [
-            n for n in after.names if n not in self._counters and _counts(n, state, after)
-        ]:
+        known = (each for each in self._layout.moving if each.owner and each not in self._counters)
+        if counting := [each for each in known if _counts(each, state, after)]:
             raise _Counts(*counting)
         path = Path(
             source=place,
@@ -93,15 +104,23 @@ class Extraction:
             target=self._place_of(after),
             fired=(),
             updates={var: new for var, new in self._numbers_in(after).items() if new != var},
-            breaks=self._breaks("step", decisions, after, state, firing.trigger),
+            breaks=self._breaks("step", decisions, not firing.owed, after, state, event)
+            if event
+            else {},
         )
         self.system.paths.append(path)
         self.firings[path] = firing
 
-    def _breaks(self, kind: str, given: Decisions, *subject: Any) -> dict[Any, Term]:
+    def _breaks(
+        self, kind: str, given: Decisions, is_passing: bool, *subject: Any
+    ) -> dict[Any, Term]:
         breaks = {}
         for rule in self._rules:
-            if rule.kind == kind and rule not in self.unjudged:
+            if (
+                rule.kind == kind
+                and rule not in self.unjudged
+                and not (is_passing and rule in self._at_rest)
+            ):
                 try:
                     breaks[rule] = when_true(partial(self._is_broken, rule, *subject), given)
                 except (Unfollowable, Unjudged) as why:
@@ -116,45 +135,33 @@ class Extraction:
         except DesignError:  # no run may get here; if one does, its replay raises this again
             return True
 
-    def samples(self, states: Iterable[Values]) -> dict[Place, dict[tuple[int, ...], int]]:
+    def samples(self, states: Iterable[State]) -> dict[Place, dict[tuple[int, ...], int]]:
         """By place: the numbers that these states have, each with the state's position."""
         found: dict[Place, dict[tuple[int, ...], int]] = defaultdict(dict)
         for at, state in enumerate(states):
-            if place := self._places.get(self._known_part(state)):
+            if place := self._places.get(self._known_part(state, self._counters)):
                 found[place][tuple(term[1] for term in self._numbers_in(state).values())] = at
         return found
 
-    def _known_part(self, state: Values) -> Values:
-        numbers = (name for name in self._counters if _is_number(state.get(name)))
-        return Values.of(state.attributes | dict.fromkeys(numbers, ...))
+    def _known_part(self, state: State, numbers: Iterable[Field]) -> State:
+        for each in (each for each in numbers if each.number_in(state) is not None):
+            state = self._layout.put(state, each, ("symbol", self._counters.get(each)))
+        return state
 
-    def _place_of(self, state: Values) -> Place:
-        if (key := self._known_part(state)) not in self._places:
+    def _place_of(self, state: State) -> Place:
+        if (key := self._known_part(state, self._counters)) not in self._places:
             if len(self._places) == MOST_PLACES:
-                raise Unfollowable(
-                    f"z3 cannot follow more than {MOST_PLACES:,} mixes of states, flags and texts"
-                )
+                raise Unfollowable(TOO_MANY)
             self._places[key] = place = (f"place{len(self._places)}",)
-            numbers = (name for name in self._counters if key.get(name) is ...)
-            unknown = {name: Symbol(self._counters[name], "int") for name in numbers}
-            self._states.append((place, Values.of(state.attributes | unknown)))
+            self._states.append((place, key))
         return self._places[key]
 
-    def _numbers_in(self, state: Values) -> dict[Term, Term]:
+    def _numbers_in(self, state: State) -> dict[Term, Term]:
         """One that is None or missing there counts as 0."""
-        values: Iterable[Any] = map(state.get, self._counters)
-        terms = (lift(value if _is_number(value) else 0).term for value in values)
-        return dict(zip(self._counters.values(), terms, strict=True))
+        numbers = {var: each.number_in(state) for each, var in self._counters.items()}
+        return {var: lift(0 if value is None else value).term for var, value in numbers.items()}
 
 
-def _decided(value: Any) -> Any:
-    return bool(value) if type(value) is Symbol and value.sort == "bool" else value
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, Symbol)
-
-
-def _counts(name: str, before: Values, after: Values) -> bool:
-    old, new = before.get(name), after.get(name)
+def _counts(field: Field, before: State, after: State) -> bool:
+    old, new = field.number_in(before), field.number_in(after)
     return type(new) is Symbol or (type(old) is type(new) is int and old != new)

@@ -1,80 +1,28 @@
-"""Fires one trigger of the real machine, without the callbacks that are skipped."""
+"""Stands between the real machines and their callbacks, for the length of one step."""
 
 import inspect
-import sys
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from transitions import EventData, Machine
 from transitions.extensions.asyncio import AsyncMachine
 
 from ..machine.awaiting import awaited
-from ..machine.finding import own_attributes
-from ..machine.firing import Arguments
+from ..machine.finding import models_of, own_attributes
 from ..machine.outline import Callback
 from ..machine.overrides import own_method
 from ..smt.symbolic import Symbol
-
-MOST_ROUNDS = 10_000  # of callbacks in one step; only triggers that fire each other come near it
-SPARE_FRAMES = 60
-
-Choose = Callable[[int], bool]
-"""The nth choice of a step: that a skipped callback returns, or that a skipped condition agrees."""
-
-
-class Call(NamedTuple):
-    trigger: str
-    arguments: Arguments
-
-
-class Endless(BaseException):
-    pass
-
-
-@dataclass
-class Happenings:
-    """What one trigger did, besides changing the model."""
-
-    choices: list[bool] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    asked: list[str] = field(default_factory=list)
-    """The skipped conditions whose answers were used."""
-    event: EventData | None = None
-    taken: list[Any] = field(default_factory=list)
-    ran: list[Any] = field(default_factory=list)
-    """The callbacks that were given the trigger's own arguments."""
-    ran_callbacks: bool = False
-    raised: list[BaseException] = field(default_factory=list)
-    """By callbacks, though `on_exception` or `finalize_event` may have swallowed it."""
-    injected: list[BaseException] = field(default_factory=list)
-    """What the skipped ones were made to raise."""
-    escaped: BaseException | None = None
-    misfit: str = ""
-    """A callback that cannot take the arguments."""
-    unawaited: str = ""
-    """A callback that gave a coroutine to a machine that awaits none."""
-    is_endless: bool = False
-    trail: list[Any] = field(default_factory=list)
-    """The machine's states in turn, also those that it only passed through."""
-    lists: list[int] = field(default_factory=list)
-    """The id of each list of callbacks that was run, even an empty one."""
-
-    @property
-    def is_taken(self) -> bool:
-        """A queued trigger returns True whatever comes of it, so this asks the event."""
-        return any(map(self.is_own, self.raised)) or bool(self.event and self.event.result)
-
-    @property
-    def never_ends(self) -> bool:
-        errors = (self.escaped, *self.raised)
-        return self.is_endless or any(isinstance(each, RecursionError) for each in errors)
-
-    def is_own(self, error: BaseException) -> bool:
-        """Not what a skipped callback raised, nor raised `from` that."""
-        return not any(each is error or each is error.__cause__ for each in self.injected)
+from .callers import Turn
+from .calls import World
+from .choices import Choose
+from .clock import Clock
+from .declaration import Spec
+from .happenings import Happenings, Stop
+from .members import Member
+from .patches import running
+from .points import BETWEEN, Points
 
 
 class _Returned:
@@ -87,114 +35,203 @@ class _Returned:
         return self._equals(target)
 
 
-class Hooks:
-    """Within `with`, every callback of the machine passes through here."""
-
-    def __init__(self, machine: Machine, model: object, skip: Collection[str]) -> None:
-        self._machine, self._model, self._skip = machine, model, skip
-        self._resolve, self._run_all = machine.resolve_callable, machine.callbacks
-        runs_its_own_way = own_method(type(machine), ("callback", "callbacks"))
-        self._may_await = isinstance(machine, AsyncMachine) or bool(runs_its_own_way)
+class Hooks(Points):
+    def __init__(self, spec: Spec, clock: Clock) -> None:
+        super().__init__()
+        self.clock, self._skip = clock, frozenset(spec.skip)
+        self.world, self.models = World(), list[Any]()
         self.errors: Sequence[type[Exception]] = [Exception]
         """What a skipped callback may raise."""
-        self.seen, self._choose = Happenings(), lambda _: True
+        self._hooked: list[tuple[dict[str, Any], dict[str, Any]]] = []
+
+    def attach(self, machines: Sequence[Machine], members: Sequence[Member], callers: int) -> None:
+        self.models += (model for machine in machines for model in models_of(machine))
+        self._machines, self._members, self._callers = machines, members, callers
+        self._hooked = [(own_attributes(each), self._hooks_for(each)) for each in machines]
+
+    def _hooks_for(self, machine: Any) -> dict[str, Any]:
+        is_async = isinstance(machine, AsyncMachine)
+        may_await = is_async or bool(own_method(type(machine), ("callback", "callbacks")))
+        hooks: dict[str, Any] = {
+            "resolve_callable": partial(self._resolved, machine.resolve_callable, may_await),
+            "callbacks": partial(self._round, machine, machine.callbacks),
+        }
+        if is_async:
+            hooks["await_all"] = partial(self._gather, machine.await_all)
+        if self._callers > 1 and is_async:
+            hooks["_process_async"] = partial(self._process_async, machine, machine._process_async)
+        elif self._callers > 1:
+            hooks["_process"] = partial(self._process, machine, machine._process)
+        return hooks
 
     def __enter__(self) -> Happenings:
-        vars(self._machine).update(resolve_callable=self._resolved, callbacks=self._callbacks)
-        self.seen, self._rounds = Happenings(), 0
+        self._reset()
+        for own, hooks in self._hooked:
+            own.update(hooks)
+        self._token = running.set(self)
+        if self.clock.is_used:
+            self.clock.show()
         return self.seen
 
     def __exit__(self, *_: object) -> None:
-        for name in ("resolve_callable", "callbacks"):
-            vars(self._machine).pop(name, None)
+        if self.clock.is_used:
+            self.clock.hide()
+        running.reset(self._token)
+        for own, hooks in self._hooked:
+            for name in hooks:
+                del own[name]
 
-    def fire(self, call: Call, choose: Choose) -> Happenings:
-        self._choose, given = choose, call.arguments
-        args, named = ((), given) if isinstance(given, dict) else (given, {})
+    @property
+    def is_in_a_step(self) -> bool:
+        return bool(self._hooked)
+
+    def run(
+        self,
+        start: Callable[[], Any],
+        choose: Choose,
+        turn: Turn | None = None,
+        may_crash: bool = False,
+    ) -> Happenings:
         with self as seen:
+            self._choose, self._turn, self._may_crash = choose, turn, may_crash
             try:
-                # This is `model.trigger`, which a model may have a method of its own for.
-                awaited(self._machine._get_trigger(self._model, call.trigger, *args, **named))
-            except (Exception, SystemExit, Endless) as error:
-                seen.escaped = error
-            finally:
-                self._choose = lambda _: True
+                result = start()
+                self._is_async = inspect.iscoroutine(result)
+                awaited(result)
+            except (Exception, SystemExit, Stop) as error:
+                seen.escaped = None if seen.stop else error
         return seen
 
-    def _callbacks(self, callbacks: Any, event: EventData) -> Any:
-        seen, machine = self.seen, self._machine
+    def _process(self, machine: Any, process: Any, trigger: Any) -> Any:
+        with self._working(machine, None):
+            return process(trigger)
+
+    async def _process_async(self, machine: Any, process: Any, trigger: Any, model: Any) -> Any:
+        with self._working(machine, model):
+            return await process(trigger, model)
+
+    async def _gather(self, await_all: Any, callables: Sequence[Any]) -> Any:
+        """Other tasks run only while it waits for these, and not between them."""
+        if not callables:
+            return []
+        first = callables[0]
+        condition = getattr(getattr(getattr(first, "func", None), "__self__", None), "func", None)
+        name = Callback("", condition or next(iter(getattr(first, "args", ())), first)).name
+        await self.suspension(f"before {name}")
+        self._siblings += len(callables) - 1
+        try:
+            results = await await_all(callables)
+        finally:
+            self._siblings -= len(callables) - 1
+        await self.suspension(f"after {name}")
+        return results
+
+    def _round(self, machine: Any, run_all: Any, callbacks: Any, event: EventData) -> Any:
+        self._count_round()
+        seen, model = self.seen, event.model
         seen.event = seen.event or event
-        state = own_attributes(self._model).get(machine.model_attribute)
-        if not seen.trail or seen.trail[-1] is not state:
-            seen.trail.append(state)
+        seen.events.append(event)
+        seen.lists.append(id(callbacks))
+        state = getattr(model, machine.model_attribute)
+        if self._last != (place := (id(machine), id(model), state)):
+            seen.trail.append(place)
+            self._last, self._news = place, BETWEEN
         # Only a transition whose conditions have passed runs these.
         if type(callbacks) is chain or callbacks is machine.before_state_change:
-            seen.taken.append(event.transition)
-        seen.lists.append(id(callbacks))
-        self._rounds += 1
-        if seen.is_endless or self._rounds > MOST_ROUNDS or _is_stack_full():
-            seen.is_endless = True
-            raise Endless
-        return self._run_all(callbacks, event)
+            seen.taken.append((model, event.transition))
+            self._news = BETWEEN if self._is_async else self._news  # it may have cancelled a task
+        elif self._turn and not self._is_async and callbacks is machine.prepare_event:
+            self._news = BETWEEN
+            self._switch("once the state is checked")
+        return run_all(callbacks, event)
 
-    def _resolved(self, callback: Any, event: EventData) -> Callable[..., Any]:
-        self.seen.ran_callbacks = True
-        name = Callback("", callback).name
+    def _resolved(self, resolve: Any, may_await: bool, callback: Any, event: EventData) -> Any:
+        name = callback if type(callback) is str else Callback("", callback).name
+        return partial(self._call, name, partial(resolve, callback, event), may_await, event)
+
+    def _call(
+        self,
+        name: str,
+        resolve: Any,
+        may_await: bool,
+        event: EventData,
+        /,
+        *args: Any,
+        **named: Any,
+    ) -> Any:
+        seen, has_points = self.seen, self._turn or self._may_crash
+        self._raise_if_stopped()
+        if has_points:
+            self.point(f"before {name}")
+        seen.entanglements += 1
+        self._count = number = self._count + 1
+        if self._turn and number in self._turn.results:
+            return self._returned(name, self._turn.results[number])
         if name in self._skip:
-            return lambda *_, **__: self._skipped(name)
-        return partial(self._call, name, callback, event)
-
-    def _skipped(self, name: str) -> _Returned:
-        for kind in self.errors:
-            if not self._choice():
-                self.seen.notes.append(f"{name} raises {kind.__name__}")
-                self.seen.injected.append(error := kind.__new__(kind))
-                raise error
-        return _Returned(partial(self._ask, name))
-
-    def _ask(self, name: str, target: bool) -> bool:
-        self.seen.asked.append(name)
-        self.seen.notes.append(f"{name} says {(answer := self._choice())}")
-        return answer == target
-
-    def _choice(self) -> bool:
-        choices = self.seen.choices
-        choices.append(self._choose(len(choices)))
-        return choices[-1]
-
-    def _call(self, name: str, callback: Any, event: EventData, /, *args: Any, **named: Any) -> Any:
-        function, is_outermost = None, event is self.seen.event
+            return self._returned(name, self._skipped(name))
+        function, is_outermost, mark = None, event is seen.event, self._mark(event)
         try:
-            function = self._resolve(callback, event)
-            self.seen.ran += [function] * is_outermost
+            function = resolve()
+            seen.ran += [function] * is_outermost
             result = function(*args, **named)
         except Exception as error:
-            self.seen.raised.append(error)
+            seen.raised.append(error)
             if is_outermost and (why := _misfit(function, args, named, error)):
-                self.seen.misfit = f"{name} {why}"
+                seen.misfit = f"{name} {why}"
             raise
         if type(result) is Symbol:  # an `AsyncMachine` would ask for its class
-            return _Returned(lambda target: bool(result + 0 == int(target)))
-        if inspect.iscoroutine(result) and not self._may_await:
-            self.seen.unawaited = name
+            result = _Returned(partial(_equals, result))
+        elif inspect.iscoroutine(result):
+            if may_await:
+                return self._awaited(name, number, event, result)
+            seen.unawaited = name
             result.close()  # or Python warns of it
-            return result
-        return self._awaited(result) if inspect.iscoroutine(result) else result
+        return self._returned(name, result, number, event, mark) if has_points else result
 
-    async def _awaited(self, result: Awaitable[Any]) -> Any:
+    async def _awaited(self, name: str, number: int, event: Any, pending: Awaitable[Any]) -> Any:
+        mark = self._mark(event)
         try:
-            return await result
+            result = await pending
         except Exception as error:
             self.seen.raised.append(error)
             raise
+        result = _Returned(partial(_equals, result)) if type(result) is Symbol else result
+        return self._returned(name, result, number, event, mark)
+
+    def _mark(self, event: Any) -> Any:
+        """What must be as it was after a callback, if that is never to be run again."""
+        self._news = BETWEEN
+        if not self._turn:
+            return None
+        self._turn.enter_callback()
+        return self._entanglements(event)
+
+    def _entanglements(self, event: Any) -> Any:
+        return self.seen.entanglements, [*map(id, (*vars(event).values(), *event.kwargs.values()))]
+
+    def _returned(
+        self, name: str, result: Any, number: int = 0, event: Any = None, mark: Any = None
+    ) -> Any:
+        self._raise_if_stopped()
+        if mark and self._turn and mark == self._entanglements(event):
+            result = next((each for each in (True, False) if result == each), None)
+            self._turn.leave_callback(number, result)
+        self._news = BETWEEN
+        if self._turn or self._may_crash:
+            self.point(f"after {name}")
+        return result
+
+    def _skipped(self, name: str) -> _Returned:
+        errors = {f"{name} raises {kind.__name__}": kind for kind in self.errors}
+        if kind := errors.get(words := self.choose([f"{name} returns", *errors])):
+            self.seen.notes.append(words)
+            raise self.injected(kind.__new__(kind))
+        answers = [f"{name} says True", f"{name} says False"]
+        return _Returned(lambda target: (self.outcome(name, answers) == answers[0]) == target)
 
 
-def _is_stack_full() -> bool:
-    """`on_exception` and `finalize_event` would swallow the `RecursionError`, and go on."""
-    try:
-        return bool(sys._getframe(sys.getrecursionlimit() - SPARE_FRAMES))
-    except ValueError:
-        return False
+def _equals(result: Any, target: bool) -> bool:
+    return bool(result + 0 == int(target))
 
 
 def _misfit(function: Any, args: tuple[Any, ...], named: dict[str, Any], error: Exception) -> str:

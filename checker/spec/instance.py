@@ -1,76 +1,101 @@
-"""One model from the factory, which can be put into any state."""
+"""One call of a Spec's factory, set up so that it can be put into any state."""
 
 import random
+from types import FunctionType
 from typing import Any
 
-from transitions import Machine
-from transitions.extensions.markup import MarkupMachine
-from transitions.extensions.nesting import HierarchicalMachine, NestedState
+from transitions.extensions.asyncio import AsyncMachine
 
 from ...model import DesignError
-from ..machine.finding import find_machine, own_attributes
+from ...vetting.values import members_of
+from ..machine.finding import call_factory, own_attributes
+from .census import Census, shared_by
+from .clock import Clock, stand_in_for_time
 from .declaration import Spec
+from .heap import Heap, Layout
 from .hooks import Hooks
-from .values import Values, is_scalar
-
-# What `transitions` keeps on a machine, which may be its own model.
-SETTINGS = {"_queued", "_initial", "send_event", "auto_transitions", "ignore_invalid_triggers"}
-SETTINGS |= {"name", "model_attribute", "model_override", "title", "auto_transitions_markup"}
-SETTINGS |= {"show_conditions", "show_state_attributes"}
-# These change as each kind works, and no later step depends on how.
-SCRATCH = {
-    Machine: ("resolve_callable", "callbacks"),
-    HierarchicalMachine: ("_next_scope", "_stack"),
-    NestedState: ("_scope",),
-    MarkupMachine: ("_needs_update", "_markup", "model_graphs"),
-}
+from .members import members_in
+from .outside import Outsides
+from .patches import Patches, own_classes
+from .reading import DeepReading
+from .timers import stand_in_for_timers, take_over
+from .values import frozen
 
 
-def scratch_of(part: object) -> set[str]:
-    return {name for kind, names in SCRATCH.items() if isinstance(part, kind) for name in names}
+class Factory:
+    """It is used within `with patches`."""
+
+    def __init__(self, spec: Spec, patches: Patches) -> None:
+        self.spec, self.clock = spec, Clock()
+        self.name = getattr(spec.factory, "__name__", "the factory")
+        self.is_random = False
+        rules = (each for rule in spec.rules for each in (rule.holds, rule.given))
+        reading = DeepReading([spec.factory, spec.restart, *rules, "__init__", "__post_init__"])
+        classes = list(own_classes(value for _, value, _ in reading.uses))
+        methods = (m for cls in classes for _, m in members_of(cls) if type(m) is FunctionType)
+        functions = list(dict.fromkeys([*reading.functions, *methods]))
+        makers = (
+            vars(cls).get("__init__") for cls in classes
+        )  # a dataclass keeps its defaults there
+        functions += (each for each in makers if type(each) is FunctionType)
+        self.outsides = Outsides(spec.outcomes, patches)
+        self.outsides.replace_in_code(functions, classes)
+        stand_in_for_time(patches, functions)
+        stand_in_for_timers(patches, functions)
+        self.layout, self.shared = Layout(), dict[int, Any]()
+        if any("." in name for name in spec.outcomes):
+            subject, members = members_in(self._call()[0], self.name)
+            self.outsides.replace_methods([subject, *(each.model for each in members)], classes)
+
+    def first_two(self) -> tuple["Instance", "Instance"]:
+        """What they share is no part of either."""
+        self.layout, one, other = Layout(), self._call(), self._call()
+        self.shared = shared_by(one[0], other[0])
+        pair = Instance(self, *one), Instance(self, *other)
+        if any(id(member.model) in self.shared for member in pair[0].members):
+            raise DesignError("a Spec's factory must give a fresh model each time it is called")
+        self.outsides.check_names()
+        return pair
+
+    def fresh(self) -> "Instance":
+        self.clock.ms = 0
+        (instance := Instance(self, *self._call())).heap.begin(self.shared)
+        return instance
+
+    def _call(self) -> tuple[Any, Hooks]:
+        dice, hooks = random.getstate(), Hooks(self.spec, self.clock)
+        with hooks:
+            given = call_factory(self.spec.factory, self.name)
+        self.is_random |= random.getstate() != dice
+        return given, hooks
 
 
 class Instance:
-    def __init__(self, spec: Spec) -> None:
-        name = getattr(spec.factory, "__name__", "the factory")
-        dice = random.getstate()
-        self.machine, models = find_machine(spec.factory, name)
-        self.is_random = random.getstate() != dice
-        if len(models) != 1:
-            raise DesignError(f"{name}() must give one model, but its machine has {len(models)}")
-        self.model: Any = models[0]
-        self.hooks = Hooks(self.machine, self.model, frozenset(spec.skip))
-        self.state_attribute: str = self.machine.model_attribute
-        self.own = own_attributes(self.model)
-        is_machine = self.model is self.machine
-        self._scratch = scratch_of(self.model)
-        self.fixed = {name for name, value in self.own.items() if not self._is_state(name, value)}
-        """The attributes that are no part of the state, and so must never change."""
-        self.fixed |= (SETTINGS | self._scratch) if is_machine else set()
+    def __init__(self, factory: Factory, given: Any, hooks: Hooks) -> None:
+        spec, self.hooks, self.world = factory.spec, hooks, hooks.world
+        self.subject, self.members = members_in(given, factory.name)
+        """The first is what a property is given."""
+        factory.outsides.replace_in([self.subject, *self.models], factory.shared)
+        machines = (each.machine for each in self.members)
+        is_racy = any(isinstance(m, AsyncMachine) and not vars(m)["_queued"] for m in machines)
+        self.callers = spec.callers or 1 + is_racy
+        has_one_model = len({*map(id, self.models)}) == 1
+        roots = [("" if has_one_model else m.name, m.model, True) for m in self.members]
+        roots += [("", each, True) for each in (self.subject, *(m.machine for m in self.members))]
+        self.census = Census([("", self.world, True), *roots], factory.shared, self.callers > 1)
+        self.heap = Heap(self.census, factory.layout, factory.clock)
+        self.hooks.models.append(self.subject)
+        self.hooks.attach(self.census.machines, self.members, self.callers)
+        with self.hooks:
+            self.has_timers = take_over(self.census.parts, self.world)
 
     @property
-    def machine_state(self) -> Any:
-        return getattr(self.model, self.state_attribute)
+    def models(self) -> list[Any]:
+        return [each.model for each in self.members]
 
-    def load(self, state: Values) -> None:
-        for name in self.own.keys() - self.fixed:
-            del self.own[name]
-        self.own.update(state.attributes)
-
-    def save(self) -> Values:
-        own = self.own
-        loose = ((name, own[name]) for name in own.keys() - self.fixed)
-        return Values.of({name: value for name, value in loose if self._is_state(name, value)})
-
-    def rest(self) -> dict[str, Any]:
-        """All its other attributes."""
-        return {
-            name: value
-            for name, value in self.own.items()
-            if (
-                name not in self._scratch if name in self.fixed else not self._is_state(name, value)
-            )
-        }
-
-    def _is_state(self, name: str, value: object) -> bool:
-        return is_scalar(value) or (name == self.state_attribute and type(value) is list)
+    @property
+    def machine_states(self) -> tuple[Any, ...]:
+        return tuple(
+            frozen(getattr(model, own_attributes(machine)["model_attribute"]))
+            for _, model, machine in self.members
+        )

@@ -1,152 +1,264 @@
-"""A Spec as a model: a state is the attributes' values, and the real machine takes its steps."""
+"""A Spec as a model: a state is the model's data, and the real machine takes its steps."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import groupby
+from functools import cache, partial
 from math import inf
 from typing import Any
 
 from ...model import DesignError
 from ..machine.firing import Firing
-from ..machine.outline import Configuration
+from ..machine.outline import Configuration, Path
 from ..machine.reach import MachineModel
+from ..machine.shadows import no_transition_is_shadowed
 from ..machine.standin import ENDLESS, MOST_REPEATS
 from ..machine.story import Move, Story
 from ..machine.structure import needs_no_run
-from ..model import Part, Run, Successor
+from ..machine.subject import WithoutData
+from ..model import Finding, Part, Restart, Run, Successor
 from ..rules import Condition, Rule
+from ..search import Graph
 from ..smt.solving import OutOfTime
-from ..smt.symbolic import Unfollowable, ways_through
-from .harness import Harness, Outcome, Unjudged
+from ..smt.symbolic import Unfollowable
+from .calls import Call
+from .choices import every_way
+from .deadlines import Deadlines
+from .harness import Harness
+from .heap import State, mask_of
+from .judging import Judge
 from .replay import Replay
-from .values import Values, spelt
+from .reuse import Memo
+from .showing import data_in, described, shown
+from .steps import Outcome
 
-MOST_CHOICES = (
-    60  # in one step. Triggers that circle through skipped callbacks have no end of them.
-)
+Way = tuple[Firing, int, tuple[Part, ...], str]
+"""A step, the bits of the state that it flips, its transitions, and `Outcome.event`."""
+Ways = tuple[Sequence[Way], int]
+"""Also the mask of all that they depend on."""
 
 
-class WithData(MachineModel[Values]):
-    title, bounds = "With data", "with data"
+class WithData(MachineModel[State]):
+    title = "With data"
 
     def __init__(self, harness: Harness) -> None:
-        super().__init__(harness.outline, harness.triggers)
-        self.harness, survey, rules = harness, harness.survey, harness.spec.rules
-        self._refusal = next(survey.against_steps(), "")
-        self._unjudged = {
-            r: why for r in rules if (why := self._refusal or next(survey.against(r), ""))
-        }
-        self._rules = {kind: [r for r in rules if r.kind == kind] for kind in ("state", "step")}
+        super().__init__(harness.outline, (call.trigger for call in harness.calls))
+        self.harness, self.deadlines, self._refusal = harness, Deadlines(harness), harness.refusal
+        self.judge = Judge(harness, self.deadlines, self._ways_from)
         self._doubt = ""
         """About the first step that could not be followed."""
-        self._is_whole = True
-        """No step has changed more than the state."""
-        self._given_up: set[int] = set()
+        self._given_up: set[Call] = set()
         """Calls that did not end. Nothing can hold then, and each further try takes as long."""
-        calls = groupby(enumerate(harness.calls), lambda each: each[1].trigger)
-        self._triggers = [] if self._refusal else [[n for n, _ in same] for _, same in calls]
+        groups = [*harness.triggers, *([call] for call in harness.others)]
+        self._groups = [] if self._refusal else [(g, Memo[Ways](harness.layout)) for g in groups]
+        self._memos: dict[Hashable, Memo[Any]] = defaultdict(partial(Memo, harness.layout))
+        self._waiting = cache(lambda call, at: Firing(call.trigger, at, call=call, owed="(time)"))
+        strong = (call for call in harness.calls if call.trigger in harness.spec.strongly_fair)
+        self.strongly_fair = frozenset(f"{c.who}.{c.trigger}".lstrip(".") for c in strong)
 
-    def initial_states(self) -> list[Values]:
-        return [self.harness.start]
+    @property
+    def bounds(self) -> str:  # type: ignore[override]
+        return ", ".join(["with data", *self.extent])
 
-    def successors(self, state: Values) -> Iterator[Successor[Firing, Values]]:
-        for calls in self._triggers:
-            outcomes = [each for number in calls for each in self._outcomes(state, number)]
-            # Fairness has a trigger fired, but its arguments and skipped callbacks may refuse it.
-            is_possible = any(each.firing.is_step for each in outcomes)
-            for firing, after, doubt, is_whole in outcomes if is_possible else ():
-                self._doubt, self._is_whole = self._doubt or doubt, self._is_whole and is_whole
-                is_judged = firing.is_step and self._is_whole
-                broken = self._broken("step", after, state, firing.trigger) if is_judged else ()
-                yield firing, after, firing.taken, broken
+    @property
+    def extent(self) -> list[str]:
+        callers, crashes = self.harness.now.callers, self.harness.spec.crashes
+        parts = [f"{callers} callers"] * (callers > 1)
+        parts += [f"{crashes} crash{'es' * (crashes > 1)}"] * (crashes > 0)
+        return parts + ["each side of each deadline"] * self.deadlines.matter
 
-    def _outcomes(self, state: Values, number: int) -> list[Outcome]:
-        outcomes: list[Outcome] = []
-        if number in self._given_up:
-            return outcomes
-        with suppress(Unfollowable):
-            for _, outcome in ways_through(partial(self.harness.fire, state, number)):
-                if outcome and len(outcome.firing.choices) > MOST_CHOICES:
-                    break
-                if outcome and outcome.firing.error == ENDLESS:
-                    if len(outcome.firing.choices) > MOST_REPEATS:
-                        break  # what is skipped may well end it
-                    self._given_up.add(number)
-                    return [*outcomes, outcome._replace(is_whole=False)]
-                outcomes += [outcome] if outcome else []
-            else:
-                return outcomes
-        self._given_up.add(number)
-        trigger = self.harness.calls[number].trigger
-        self._doubt = self._doubt or f"{trigger} runs skipped callbacks too often in one step"
-        self._is_whole = False
-        return []
+    def initial_states(self) -> list[State]:
+        return [0]
 
-    def broken_in(self, state: Values) -> tuple[Rule, ...]:
-        return self._broken("state", state)
+    def successors(self, state: State) -> list[Successor[Firing, State]]:
+        found: list[Any] = []
+        has_step_rules = self.judge.rules["step"]
+        for calls, memo in self._groups:
+            ways, _ = memo.get(state) or memo.put(state, *self._ways_of_all(calls, state))
+            if not has_step_rules:
+                found += [(firing, state ^ flips, taken, ()) for firing, flips, taken, _ in ways]
+                continue
+            for firing, flips, taken, event in ways:
+                is_judged = event and firing.is_step and not self.judge.gap
+                judge = self.judge.broken if firing.owed else self.judge.broken_in_passing
+                broken = judge("step", state ^ flips, state, event) if is_judged else ()
+                found.append((firing, state ^ flips, taken, broken))
+        if wait := self._wait_from(state):
+            found.append((*wait, (), ()))
+        return found
 
-    def _broken(self, kind: str, *subject: Any) -> tuple[Rule, ...]:
-        return tuple(r for r in self._rules[kind] if self._holds(r, r.holds, *subject) is False)
+    def _ways_from(self, state: State) -> Iterator[tuple[Firing, State, str]]:
+        for calls, memo in self._groups:
+            ways, _ = memo.get(state) or memo.put(state, *self._ways_of_all(calls, state))
+            yield from ((firing, state ^ flips, event) for firing, flips, _, event in ways)
+        if wait := self._wait_from(state):
+            yield *wait, ""
 
-    def ask(self, rule: Rule, condition: Condition, state: Values, actor: int) -> bool | None:
-        return self._holds(rule, condition, state) if self._is_whole else None
+    def _wait_from(self, state: State) -> tuple[Firing, State] | None:
+        may_wait = self.deadlines.matter and not self._refusal and not self.is_passing(state)
+        wait = self.deadlines.wait_from(state) if may_wait else None
+        return wait and (self._waiting(wait[0], self.configuration(state)), wait[1])
 
-    def _holds(self, rule: Rule, test: Condition, *subject: Any) -> bool | None:
-        """None if that cannot be told, for a reason that is then the rule's `doubt`."""
+    def _ways_of_all(self, calls: Sequence[Call], state: State) -> tuple[int, Ways]:
+        steps, refusals, mask = [], [], 0
+        for call in calls:
+            memo = self._memos[call]
+            ways, its_mask = memo.get(state) or memo.put(state, *self._ways_of(call, state))
+            mask |= its_mask
+            for way in ways:
+                (steps if way[0].is_step else refusals).append(way)
+        # Fairness has a trigger fired, but its arguments and outside calls may refuse it.
+        if self.judge.rules["eventually"] and any(firing.owed for firing, *_ in steps):
+            steps += [way for way in refusals if way[0].owed][:1]
+        return mask, (steps, mask)
+
+    def _ways_of(self, call: Call, state: State) -> tuple[int, Ways]:
+        ways: list[Way] = []
+        used: set[Any] = set()
+        if (
+            self.harness.survey.reads_the_clock
+            and call.kind != "resume"
+            and not self.is_passing(state)
+        ):
+            self.deadlines.probe(str(call), partial(self._trial, call), state)
         try:
-            return None if rule in self._unjudged else self.harness.holds(test, *subject)
-        except Unjudged as why:
-            self._unjudged[rule] = str(why)
+            for outcome in () if call in self._given_up else self._outcomes(state, call, used):
+                firing, after, event, doubt, is_whole = outcome
+                if firing.error == ENDLESS and len(firing.choices) > MOST_REPEATS:
+                    raise Unfollowable  # what is skipped may well end it
+                self._note(doubt, is_whole)
+                ways.append((firing, state ^ after, firing.taken, event))
+                if firing.error == ENDLESS:
+                    self._given_up.add(call)
+                    break
+        except Unfollowable:
+            self._given_up.add(call)
+            self._note(f"{call.trigger} can go too many ways in one step", is_whole=False)
+        self._note(self.harness.survey.against_order(self.harness.heap.unordered), is_whole=True)
+        self._note(self.harness.stepper.doubt, is_whole=not self.harness.stepper.doubt)
+        return (mask := mask_of(used)), (ways, mask)
+
+    def _note(self, doubt: str, is_whole: bool) -> None:
+        self._doubt = self._doubt or doubt
+        self.judge.gap = self.judge.gap or ("" if is_whole else doubt)
+
+    def _outcomes(
+        self, state: State, call: Call, used: set[Any], alone: bool = False
+    ) -> Iterable[Outcome]:
+        for way in every_way():
+            outcome = self.harness.fire(state, call, way, alone=alone)
+            used |= self.harness.heap.used
+            if outcome:
+                yield outcome
+
+    def _trial(self, call: Call, state: State) -> list[tuple[Hashable, State]]:
+        used: set[Any] = set()
+        try:
+            outcomes = self._outcomes(state, call, used, alone=call.kind != "crash")
+            return [
+                (f._replace(error=f.error[:7], is_step=True), after) for f, after, *_ in outcomes
+            ]
         except DesignError:
-            if self._is_whole:
-                raise
-            # With a part of it put back, this may be a state that no run has.
-            self._unjudged[rule] = self._doubt
-        return None
+            return []
+        finally:
+            self.harness.heap.used = used
+
+    def is_passing(self, state: State) -> bool:
+        return self.harness.is_passing(state)
+
+    def broken_in(self, state: State) -> tuple[Rule, ...]:
+        return self.judge.broken_in(state)
+
+    def ask(self, rule: Rule, condition: Condition, state: State, actor: int) -> bool | None:
+        return self.judge.ask(rule, condition, state)
+
+    def refine(self, restart: Restart) -> None:
+        """What raised it has already learnt what was missing."""
 
     def doubt(self, rule: Rule | None) -> str:
         if needs_no_run(rule):
             return ""
-        own = self._unjudged.get(rule, "") if rule else ""
-        return self._refusal or own or self._doubt or self.harness.arguments.doubt
+        own = self.judge.unjudged.get(rule, "") if rule else ""
+        doubts = (
+            self._doubt,
+            self.deadlines.doubt or self.deadlines.missed_sleep,
+            self.harness.arguments.doubt,
+        )
+        return self._refusal or own or next(filter(None, doubts), "")
 
-    def replay(self, rule: Rule, run: Run[Values, Firing], deadline: float) -> Story | None:
-        ask = partial(self.harness.ask, rule.holds)
-        with suppress(OutOfTime), self.harness.watch:
-            replay = Replay(self.harness, deadline).play(run.stem)
+    def inspect(self, rules: Sequence[Rule], graph: Any) -> Mapping[Rule, Sequence[Finding]]:
+        """Of several machines, each is read on its own where the data plays no part."""
+        if self.is_one_machine:
+            return super().inspect(rules, graph)
+        apart = [r for r in rules if needs_no_run(r) or r.holds is no_transition_is_shadowed]
+        found = dict(super().inspect([rule for rule in rules if rule not in apart], graph))
+        for each in self.members_apart():
+            for rule, findings in each.model.inspect(apart, each).items():
+                unplaced = (Story(f.breaks) if isinstance(f, Story) else f for f in findings)
+                found[rule] = [*dict.fromkeys((*found.get(rule, ()), *unplaced))]
+        return found
+
+    @property
+    def is_one_machine(self) -> bool:
+        return len(self.harness.outlines) == 1
+
+    def members_apart(self) -> list[Graph[Any, Firing]]:
+        return [Graph(WithoutData(outline)).grow() for outline in self.harness.outlines]
+
+    def alike(self, path: Path) -> Iterable[Path]:
+        members = self.harness.now.members
+        kind = next((type(each.model) for each in members if each.name == path[0]), None)
+        twins = (each.name for each in members if type(each.model) is kind)
+        return [path, *((name, *path[1:]) for name in twins)] if len(members) > 1 else [path]
+
+    def replay(self, rule: Rule, run: Run[State, Firing], deadline: float) -> Story | None:
+        with suppress(OutOfTime), Replay(self.harness, self.deadlines, deadline) as replay:
+            replay.play(run.stem)
             if run.loop is not None:
-                entry, stem = replay.state, len(replay.moves)
-                if replay.play(run.loop).state == entry and not ask(replay.instance):
+                entry, stem = self._simplest(replay.state), len(replay.moves)
+                is_back = self._simplest(replay.play(run.loop).state) == entry
+                is_stuck = self.is_passing(entry)
+                if is_back and (
+                    is_stuck or not self.harness.ask(rule.holds, replay.stepper.instance)
+                ):
                     words = f"This never comes true: {rule.statement}"
                     return replay.story(words, len(replay.moves) - stem)
-            elif rule.kind == "state" or replay.was_step:
-                came_by = (replay.before, run.stem[-1].trigger) if rule.kind == "step" else ()
-                if not ask(replay.instance, *came_by):
-                    return replay.story(f"This breaks: {rule.statement}")
+            elif self.judge.is_broken_in(rule, replay):
+                return replay.story(f"This breaks: {rule.statement}")
         return None
 
-    def tell(self, words: str, run: Run[Values, Firing], deadline: float = inf) -> Story | None:
-        with suppress(OutOfTime), self.harness.watch:
-            replay = Replay(self.harness, deadline).play(run.stem)
-            return None if replay.strayed else replay.story(words)
+    def _simplest(self, state: State) -> State:
+        return self.deadlines.simplest(state) if self.deadlines.matter else state
+
+    def tell(self, words: str, run: Run[State, Firing], deadline: float = inf) -> Story | None:
+        with suppress(OutOfTime), Replay(self.harness, self.deadlines, deadline) as replay:
+            return None if replay.play(run.stem).strayed else replay.story(words)
         return None
 
-    def configuration(self, state: Values) -> Configuration:
-        self.harness.now.load(state)
-        return self.harness.configuration(self.harness.now)
+    def configuration(self, state: State) -> Configuration:
+        self.harness.heap.load(state)
+        return self.harness.stepper.configuration()
 
-    def move(self, firing: Firing, after: Values) -> Move:
-        return Move(firing, self.described(after), self.harness.calls[firing.call].arguments)
+    def move(self, firing: Firing, after: State) -> Move:
+        call = firing.call
+        words = {"resume": f"caller {call.at + 1} goes on", "wait": "time passes"}.get(call.kind)
+        return Move(firing, self.described(after), words=words or str(call))
 
-    def described(self, state: Values) -> str:
-        (now := self.harness.now).load(state)
-        return state.describe(now.state_attribute, now.machine_state)
+    def described(self, state: State) -> str:
+        return described(self.harness, state, self.outline.spell_all(self.configuration(state)))
 
-    def node_data(self, state: Values) -> dict[str, Any]:
-        self.harness.now.load(state)
-        return {"state": spelt(self.harness.now.machine_state), "values": state.attributes}
+    def fields(self, state: State) -> tuple[tuple[str, str], ...]:
+        fields = data_in(self.harness, state).items()
+        return tuple((name, shown(self.harness, field, state)) for name, field in fields)
+
+    def node_data(self, state: State) -> dict[str, Any]:
+        harness, name = self.harness, self.outline.spell_all(self.configuration(state))
+        values = {n: harness.heap.value(f, state) for n, f in data_in(harness, state).items()}
+        for who, model, machine in harness.now.members:
+            attribute = machine.model_attribute
+            values[f"{who}.{attribute}".lstrip(".")] = getattr(model, attribute)
+        return {"state": name, "values": values}
 
     def edge_data(self, action: Firing, fired: tuple[Part, ...]) -> dict[str, Any] | None:
-        arguments = self.harness.calls[action.call].arguments
-        return {"trigger": action.trigger, "arguments": arguments} if action.is_step else None
+        data = {"trigger": action.trigger, "arguments": action.call.arguments}
+        return data if action.is_step else None

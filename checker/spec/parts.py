@@ -1,14 +1,23 @@
 """The objects that a machine is made of, and the callbacks that they hold."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
+from itertools import pairwise
+from types import FunctionType
 from typing import Any
 
 from transitions.core import listify
 
+from ...vetting.bytecode import blocks
+from ...vetting.values import members_of, package_of
+from ..machine.finding import is_machine
 from ..machine.outline import Callback
 from ..machine.reader import MACHINE_SLOTS, STATE_SLOTS, TRANSITION_SLOTS
 
 SLOTS = dict.fromkeys((*MACHINE_SLOTS, *STATE_SLOTS, *TRANSITION_SLOTS, "func"))
+LIBRARIES = {"transitions", "pydantic", "pydantic_core", "attr", "attrs", "django"}
+HOOKED = ("resolve_callable", "callbacks", "await_all", "_process", "_process_async")
+"""The methods of a machine that the checker replaces during a step."""
 
 
 def parts_of(scope: Any, triggers: Collection[str] | None = None) -> Iterator[Any]:
@@ -33,3 +42,21 @@ def callbacks_of(machine: Any) -> list[Callback]:
             held = own.get(f"_{slot}") or own.get(slot)
             found += (Callback(slot, f) for f in listify(held) if isinstance(f, str) or callable(f))
     return found
+
+
+def is_library(value: Any) -> bool:
+    """Taken on trust, and not read."""
+    return package_of(value) in LIBRARIES
+
+
+def library_attributes(owner: object) -> frozenset[str]:
+    """What `transitions` keeps on a machine, which may also be a model with data of its own."""
+    return _set_by_library(type(owner)) if is_machine(owner) else frozenset()
+
+
+@cache
+def _set_by_library(kind: type) -> frozenset[str]:
+    members = (m for cls in kind.__mro__ if is_library(cls) for _, m in members_of(cls))
+    ops = (op for m in members if type(m) is FunctionType for b in blocks(m.__code__) for op in b)
+    own = (b.arg for a, b in pairwise(ops) if b.name == "STORE_ATTR" and a.arg == ("self",))
+    return frozenset({*own, *HOOKED})

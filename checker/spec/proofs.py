@@ -34,9 +34,9 @@ from ..smt.symbolic import Unfollowable
 from ..smt.system import Path, Place, System
 from ..smt.terms import TRUE, Term, conjoin, constant, disjoin, evaluator
 from .extraction import Extraction
+from .heap import State
 from .model import WithData
 from .printing import guessing_texts
-from .values import Values
 
 FEW_LEAPS, MANY_LEAPS = 6, 40
 PATIENCE_S = 10  # for each means and rule
@@ -44,7 +44,7 @@ HUGE = 10**15
 MOST_STEPS = 2_000_000  # that are replayed
 
 Bad = Mapping[Place, Term]
-Teller = Callable[[Run[Values, Firing], float], Story | None]
+Teller = Callable[[Run[State, Firing], float], Story | None]
 
 NEITHER = Proof("unknown", why="z3 found neither a proof nor a run that breaks it")
 
@@ -59,7 +59,7 @@ class _Guesses(Guesses):
 
 
 class SpecProver(Prover):
-    def __init__(self, model: WithData, graph: Graph[Values, Firing], deadline: float) -> None:
+    def __init__(self, model: WithData, graph: Graph[State, Firing], deadline: float) -> None:
         self._model, self._graph, self._deadline = model, graph, deadline
         self._harness, self._endings = model.harness, Endings(model.outline)
         self._rules: list[Rule] = []
@@ -85,7 +85,9 @@ class SpecProver(Prover):
     def outgrows(self, most_states: int) -> bool:
         with suppress(Unfollowable, OutOfTime):
             with guessing_texts():
-                system = Extraction(self._harness, (), deadline := self._soon()).system
+                system = Extraction(
+                    self._model, (), self._graph.states, deadline := self._soon()
+                ).system
             sides = (side for var in system.state for side in (var, ("-", constant(0), var)))
             far = disjoin(("<", constant(HUGE), side) for side in sides)
             run = Leaps(system).to(dict.fromkeys(system.breaks, far), FEW_LEAPS, deadline)
@@ -121,7 +123,7 @@ class SpecProver(Prover):
         )
 
     def _leave_no_final_state(self) -> Proof:
-        def tell(run: Run[Values, Firing], deadline: float) -> Story | None:
+        def tell(run: Run[State, Firing], deadline: float) -> Story | None:
             *earlier, last = run.stem
             before = earlier[-1].after if earlier else self._at[self._system.start]
             fault = self._endings.fault(self._endings.left(before, last)[0], last)
@@ -167,7 +169,7 @@ class SpecProver(Prover):
 
     @cached_property
     def _extraction(self) -> Extraction:
-        return Extraction(self._harness, self._rules, self._deadline)
+        return Extraction(self._model, self._rules, self._graph.states, self._deadline)
 
     @property
     def _system(self) -> System:
@@ -187,7 +189,7 @@ class SpecProver(Prover):
 
     @cached_property
     def _at(self) -> dict[Place, Configuration]:
-        start = {self._system.start: self._model.configuration(self._harness.start)}
+        start = {self._system.start: self._model.configuration(0)}
         return start | {path.target: each.after for path, each in self._extraction.firings.items()}
 
     @cached_property
@@ -224,7 +226,7 @@ class SpecProver(Prover):
         paths = [path for lap, times in run for path in lap * times]
         paths += self._last_step(paths, last) if last else []
         firings = [self._extraction.firings[path] for path in paths]
-        if story := tell(Run(self._harness.start, firings), self._deadline):
+        if story := tell(Run(0, firings), self._deadline):
             return Proof("refuted", story)
         return Proof("unknown", why=f"{found}, which did not reproduce on the real code")
 

@@ -13,34 +13,47 @@ from typing import Any
 
 from ...vetting.bytecode import LOADS, Op, blocks, nested
 from ...vetting.reader import Reading, Use, is_dunder
-from ...vetting.values import Named, is_readable, is_standard, members_of, package_of
-from ..machine.finding import own_attributes
-from .watch import slots_of
+from ...vetting.values import Named, is_generated, is_readable, is_standard, members_of, package_of
+from ..machine.finding import stored
+from .parts import is_library
+from .patches import StandIn
+from .values import attributes_of
 
 BUILDERS = ("__init__", "__post_init__", "__new__", "__init_subclass__", "__annotate_func__")
+BOOKKEEPING = ("_abc_impl", "model_config", "__dict__", "__weakref__")
+COPIERS = (
+    "__getstate__",
+    "__setstate__",
+    "__reduce__",
+    "__reduce_ex__",
+    "__copy__",
+    "__deepcopy__",
+)
+MANAGERS = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 WRITERS = ("__repr__", "__str__", "__format__")
-BY_ANY_NAME = (vars, operator.attrgetter, operator.methodcaller, dataclasses.astuple)
+BY_ANY_NAME = (operator.attrgetter, operator.methodcaller)
+ALL_DATA = (vars, dataclasses.asdict, dataclasses.astuple)
 BY_NAME = {Op("LOAD_GLOBAL", (name,)) for name in ("getattr", "hasattr", "setattr", "delattr")}
 
 
-def is_library(value: Any) -> bool:
-    return package_of(value) == "transitions"
-
-
 class DeepReading(Reading):
-    """A reading that also looks into objects, and takes `transitions` itself on trust.
+    """A reading that also looks into objects, and takes `transitions` and the like on trust.
 
     A text among the `roots` names an attribute.
     """
 
     def __init__(self, roots: Iterable[Any]) -> None:
-        self._names_anything = self._writes_text = False
+        self.names_anything = self._calls_anything = False
+        """It can get at any attribute, and at any method too."""
+        self._methods: set[int] = set()
+        self._unnamed = {*BUILDERS, *WRITERS, *COPIERS, *MANAGERS}
+        """The special methods that nothing so far would call without naming them."""
         self.overrides: set[str] = set()
         """The members of `transitions` that a subclass replaces."""
         super().__init__(tuple(roots), with_ours=True)
 
     def mentions(self, name: str) -> bool:
-        return self._names_anything or name in self.attributes or name in self.texts
+        return self.names_anything or name in self.attributes or name in self.texts
 
     def where(self, word: str, function: FunctionType | None = None) -> str:
         """The function and the line at which a name, or an instruction, is first found."""
@@ -56,16 +69,23 @@ class DeepReading(Reading):
 
     def _behind(self, use: Use) -> Iterator[Use]:
         value = use.value
-        if isinstance(value, ModuleType | Logger):
+        if isinstance(value, ModuleType | Logger | StandIn):
             return
         if isinstance(value, FunctionType | type) and is_library(value):
+            return
+        if package_of(type(value)) == "django" and not isinstance(value, type):
             return
         yield from super()._behind(use)
         self._notice(value)
         if isinstance(value, type):
             self._reach(type(value))
+            yield from (use._replace(value=each) for each in _run_by_pydantic(value))
             return
-        self._within_reach += (*own_attributes(value).items(), *slots_of(value).items())
+        own = attributes_of(value)
+        self._within_reach += (*own.items(), *(own.get("__pydantic_extra__") or {}).items())
+        self._within_reach += (own.get("__pydantic_private__") or {}).items()
+        if stored(type(value), "model_config", {}).get("validate_assignment"):
+            yield use._replace(value=type(value))
         if isinstance(value, deque):
             yield from (use._replace(value=item) for item in value)
         elif isinstance(value, BuiltinMethodType) and not isinstance(value.__self__, ModuleType):
@@ -75,44 +95,80 @@ class DeepReading(Reading):
 
     def _notice(self, value: Any) -> None:
         """Code can get at a member without naming it."""
-        self._names_anything |= any(value is each for each in BY_ANY_NAME)
-        self._names_anything |= value is dataclasses.asdict or "__dict__" in self.attributes
-        self._writes_text |= any(value is each for each in (str, repr, format, print, ascii))
+        self._calls_anything |= any(value is each for each in BY_ANY_NAME)
+        self.names_anything |= any(value is each for each in ALL_DATA) or self._calls_anything
+        self._call(WRITERS, any(value is each for each in (str, repr, format, print, ascii)))
+        self._call(COPIERS, package_of(value) == "copy")
+        self._call(MANAGERS, package_of(value) == "contextlib")
         if is_readable(value):
             for block in blocks(value.__code__):
                 calls = (block[at + 1 :] for at, op in enumerate(block) if op in BY_NAME)
-                self._names_anything |= not all(map(_is_written_out, calls))
-                self._writes_text |= any(op.name.startswith("FORMAT") for op in block)
+                self._calls_anything |= not all(map(_is_written_out, calls))
+                self._calls_anything |= any(map(_opens_a_class, block, block[1:]))
+                self.names_anything |= self._calls_anything or "__dict__" in self.attributes
+                for name in BUILDERS:
+                    self._call(
+                        [name], any(op.name == "LOAD_LOCAL" and name in op.arg for op in block)
+                    )
+                self._call(WRITERS, any(op.name.startswith("FORMAT") for op in block))
+                self._call(MANAGERS, any("WITH" in op.name for op in block))
+
+    def _call(self, special: Iterable[str], is_called: bool) -> None:
+        self._unnamed.difference_update(special if is_called else ())
 
     def _members_of(self, cls: type) -> Iterator[Named]:
         called = {name for owner in cls.__mro__ if is_library(owner) for name in vars(owner)}
+        replaced: set[str] = set()
         for owner in cls.__mro__:
-            if not is_standard(owner) and not is_library(owner):
-                members = list(members_of(owner))
+            if package_of(owner) == "django":
+                members = (each for each in members_of(owner) if each[0] not in replaced)
+                yield from (each for each in members if not is_dunder(each[0]))
+            elif not is_standard(owner) and not is_library(owner):
+                members = [each for each in members_of(owner) if each[0] not in replaced]
+                replaced.update(name for name, value in members if isinstance(value, StandIn))
                 self.overrides.update(
                     name for name, _ in members if name in called and not is_dunder(name)
                 )
+                self._methods.update(id(each) for _, each in members if is_readable(each))
                 yield from members
 
     def _take_named_members(self) -> list[Named]:
-        self._writes_text |= "format" in self.attributes or any("%" in t for t in self.texts)
+        self._call(WRITERS, "format" in self.attributes or any("%" in t for t in self.texts))
         members, self._within_reach, named = self._within_reach, [], []
         for member in members:
             (named if self._is_used(*member) else self._within_reach).append(member)
         return sorted(named, key=lambda member: member[0])
 
     def _is_used(self, name: str, value: Any) -> bool:
+        if name in BOOKKEEPING or is_generated(stored(value, "__wrapped__")):
+            return False
         if not is_dunder(name):
-            return self.mentions(name) or name in self.overrides
+            is_any = self._calls_anything if id(value) in self._methods else self.names_anything
+            return is_any or name in self.attributes or name in self.texts or name in self.overrides
         if not (is_readable(value) or isinstance(value, partial | MethodType)):
             return name in self.attributes and name not in dir(object)  # else Python's own
-        if name in BUILDERS or (name in WRITERS and not self._writes_text):
-            return name in self.attributes
-        return True
+        return name not in self._unnamed or (name in self.attributes and name not in BUILDERS)
+
+
+def _run_by_pydantic(cls: type) -> Iterator[Any]:
+    for field in stored(cls, "__pydantic_fields__", {}).values():
+        yield field.default_factory
+        yield from (vars(each).get("func") for each in field.metadata if hasattr(each, "__dict__"))
+    if decorators := stored(cls, "__pydantic_decorators__"):
+        validators = (*decorators.field_validators.values(), *decorators.model_validators.values())
+        yield from (each.func for each in validators)
 
 
 def located(function: str, filename: str, line: int | None) -> str:
     return f"{function} ({Path(filename).name}:{line})"
+
+
+def _opens_a_class(op: Op, then: Op) -> bool:
+    """As `vars` or `__dict__` may, of anything but a local that is no class."""
+    if op == Op("LOAD_GLOBAL", ("vars",)):
+        return then.name != "LOAD_LOCAL" or not {"cls", "__class__"}.isdisjoint(then.arg)
+    is_local = op.name == "LOAD_LOCAL" and {"cls", "__class__"}.isdisjoint(op.arg)
+    return op.name in LOADS and "__dict__" in op.arg and not is_local
 
 
 def _is_written_out(call: Sequence[Op]) -> bool:

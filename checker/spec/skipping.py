@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from ...vetting.reader import attributes_in
 from ...vetting.writes import SETS_ATTRIBUTE, SETS_ITEM
@@ -27,8 +28,11 @@ def hidden_by_skipping(
         changes_items |= bool(attributes & CHANGING) or any(op.name in SETS_ITEM for op in block)
         for dunder in attributes & {"__dict__", "__setattr__"}:
             yield f"{own.where(dunder, function)} may set any attribute"
-        for op in block:
-            if op.name in SETS_ATTRIBUTE and any(reading.mentions(op.arg) for reading in others):
+        for owner, op in pairwise(block):
+            # A class or a module is no part of the model, so only code that names it could tell.
+            is_outside = owner.name == "LOAD_GLOBAL" or owner.arg == ("cls",)
+            readers = (op.arg in r.names if is_outside else r.mentions(op.arg) for r in others)
+            if op.name in SETS_ATTRIBUTE and any(readers):
                 yield f"{own.where(op.arg, function)} sets {op.arg}"
     shared = {id(value) for reading in others for _, value, _ in reading.uses}
     for used, value, function in own.uses if changes_items else ():

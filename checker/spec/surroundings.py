@@ -1,4 +1,4 @@
-"""What there is to watch around a model's state: its machine, and all that its code can get at."""
+"""What there is to watch around a model's state: its machines, and all that its code can get at."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
@@ -6,49 +6,75 @@ from logging import Logger
 from types import ModuleType
 from typing import Any
 
-from .instance import Instance, scratch_of
-from .parts import parts_of
-from .reading import DeepReading, is_library
+from transitions import Machine
+from transitions.extensions.markup import MarkupMachine
+from transitions.extensions.nesting import HierarchicalMachine, NestedState
+from transitions.extensions.states import Retry  # type: ignore[attr-defined]
+
+from ..machine.finding import is_machine
+from .instance import Instance
+from .parts import HOOKED, is_library, library_attributes, parts_of
+from .patches import StandIn, own_classes
+from .survey import Survey
+from .values import has_data
 from .watch import Watch, cells_of
 
+# These change as each kind works, and either no later step depends on how, or they are state.
+SCRATCH = {
+    Machine: HOOKED,
+    HierarchicalMachine: ("_next_scope", "_stack"),
+    NestedState: ("_scope",),
+    MarkupMachine: ("_needs_update", "_markup", "model_graphs"),
+    Retry: ("retry_counts",),
+}
 
-def watch_over(
-    instance: Instance, triggers: Collection[str], readings: Iterable[DeepReading]
-) -> Watch:
-    model = instance.model
-    named = [
-        (type(model).__name__, model),
-        *_within(parts_of(instance.machine, triggers)),
-        *((name, value) for reading in readings for name, value, _ in reading.uses),
-    ]
-    named += [("", cls) for _, value in named for cls in _classes_of(value)]
+
+def watch_over(instance: Instance, triggers: Collection[str], survey: Survey) -> Watch:
+    census, names = instance.census, {*triggers, *survey.of_steps.names}
+    parts = [part for machine in census.machines for part in parts_of(machine, names)]
+    uses = [(name, value) for reading in survey.readings for name, value, _ in reading.uses]
+    uses = [(f"a {type(v).__name__}" if name == "itself" else name, v) for name, v in uses]
+    is_state = {key for key, each in census.private.items() if has_data(each)}
+    is_state |= {id(part) for part in census.parts}
+    named = [*_within(parts)] if _can_reach(parts, survey) else []
+    named += ((name, value) for name, value in uses if id(value) not in is_state)
+    named += (("", cls) for cls in own_classes(value for _, value in (*named, *uses)))
     once = {id(value): (name, value) for name, value in reversed(named)}
     cells = []
     for name, value in reversed(once.values()):
-        if value is model:
-            cells += cells_of(name, value, instance.rest)
-        elif scratch_of(value):
-            cells += cells_of(name, value, partial(_without_scratch, value))
-        elif not isinstance(value, ModuleType | Logger):
-            cells += cells_of(name, value)
+        if not isinstance(value, ModuleType | Logger | StandIn):
+            cells += cells_of(name, value, partial(_watched, value) if _scratch_of(value) else None)
     return Watch(cells)
+
+
+def _can_reach(parts: Iterable[Any], survey: Survey) -> bool:
+    """To watch a machine takes longer than to fire it, and most code never names any of it."""
+    names: set[str] = set()
+    for part in parts:
+        own = library_attributes(part) if is_machine(part) else vars(part)
+        names.update(own, *(vars(cls) for cls in type(part).__mro__ if is_library(cls)))
+        if not (is_machine(part) or is_library(type(part))) or vars(part).get("send_event"):
+            return True
+    return any(each.mentions(name) for each in survey.readings for name in names)
 
 
 def _within(parts: Iterable[Any]) -> Iterator[tuple[str, Any]]:
     for part in parts:
         name = type(part).__name__
         yield name, part
-        for key, value in _without_scratch(part).items():
+        for key, value in _watched(part).items():
             rows = value.values() if key == "transitions" and isinstance(value, dict) else ()
             held = (each for each in (value, *rows) if isinstance(each, list | dict | set))
             yield from ((f"{name}.{key}", each) for each in held)
 
 
-def _classes_of(value: Any) -> list[type]:
-    classes = (value if isinstance(value, type) else type(value)).__mro__
-    return [cls for cls in classes if not is_library(cls)]
+def _scratch_of(part: object) -> set[str]:
+    return {name for kind, names in SCRATCH.items() if isinstance(part, kind) for name in names}
 
 
-def _without_scratch(part: object) -> dict[str, Any]:
-    scratch = scratch_of(part)
-    return {name: value for name, value in vars(part).items() if name not in scratch}
+def _watched(part: object) -> dict[str, Any]:
+    """A machine's other attributes are the user's own, and so are state."""
+    names = library_attributes(part) if is_machine(part) else vars(part).keys()
+    return {
+        name: vars(part)[name] for name in sorted(names - _scratch_of(part)) if name in vars(part)
+    }

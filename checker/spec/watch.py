@@ -1,20 +1,20 @@
 """Notices a change to anything that is not part of the state, and undoes it.
 
-If no step from any reachable state changes a list, a global or the machine itself, then those are
+If no step from any reachable state changes a global, a class or the machine itself, then those are
 constants, and leaving them out of the state loses nothing.
 """
 
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from operator import is_
-from types import CodeType, FrameType, MemberDescriptorType
+from types import CodeType, FrameType
 from typing import Any
 
 from ...vetting.values import CONSTANTS, is_standard
 from ..machine.finding import own_attributes
+from .values import attributes_of, slots_of
 
 MISSING = object()
 
@@ -131,16 +131,8 @@ def cells_of(name: str, value: Any, read: Callable[[], Any] | None = None) -> It
         yield from () if is_standard(value) else [Attributes(value.__name__, value)]
     elif type(value).__dictoffset__:
         yield Attributes(name, value, read)
-    if _slot_names(value):
-        yield Attributes(name, value, lambda: slots_of(value))
-
-
-def slots_of(value: object) -> dict[str, Any]:
-    slots = {}
-    for name in _slot_names(value):
-        with suppress(AttributeError):
-            slots[name] = object.__getattribute__(value, name)
-    return slots
+    if slots_of(type(value)):
+        yield Attributes(name, value, lambda: attributes_of(value))
 
 
 def changing_frame(
@@ -166,11 +158,6 @@ def changing_frame(
     finally:
         sys.settrace(tracer)
     return found
-
-
-def _slot_names(value: object) -> list[str]:
-    owners = (vars(cls) for cls in type(value).__mro__ if not is_standard(cls))
-    return [name for own in owners for name, v in own.items() if type(v) is MemberDescriptorType]
 
 
 def _is_same(one: Any, other: Any) -> bool:

@@ -1,11 +1,14 @@
-"""How two plain machines differ as written. Their callbacks are compared by name."""
+"""How two machines differ as written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from ...checker.machine.bindings import binding_of
+from ...checker.machine.calls import resolved
 from ...checker.machine.outline import Callback, Outline, Path, Row
 from ...checker.machine.subject import MachineSubject
+from .code import Definitions, definitions, patches
 from .edits import Edit, edits_between
 
 K = TypeVar("K", bound=Hashable)
@@ -28,11 +31,25 @@ class MachineEdits:
         self.by_heading = {
             "States": list(self.of_states.values()),
             "Transitions": list(self.of_rows.values()),
+            "Code": list(_code_edits(*map(_code_of, (old, new)))),
             "Properties": [
                 *_edits(*settings).values(),
                 *edits_between(old.properties, new.properties),
             ],
         }
+
+
+def _code_of(subject: MachineSubject) -> Definitions:
+    """Each callback, and all that it calls. None is run for this."""
+    outline = subject.outline
+    targets = (resolved(c.target, model) for c in outline.all_callbacks for model in outline.models)
+    return definitions(
+        [*(getattr(t, "__func__", t) for t in targets if not binding_of(t)), *subject.code]
+    )
+
+
+def _code_edits(old: Definitions, new: Definitions) -> Iterator[Edit]:
+    return (Edit("changed", name, code={name: patch}) for name, patch in patches(old, new).items())
 
 
 def _edits(old: Described[K], new: Described[K]) -> dict[K, Edit]:

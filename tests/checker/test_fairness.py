@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from turnproof.checker.components import components
-from turnproof.checker.fairness import fair_components, fair_loop, traps
+from turnproof.checker.fairness import Fairness
 from turnproof.properties.explorer.world import Action, Move
 
 DONE = 99  # the goal: every other node still waits for it
@@ -25,7 +25,7 @@ def graph_of(*edges):
 
 
 def fair(graph, faults=FAULTS):
-    return sorted(map(sorted, fair_components(graph, set(graph) - {DONE}, FAULTS - faults)))
+    return sorted(map(sorted, Fairness(graph).components(set(graph) - {DONE}, FAULTS - faults)))
 
 
 def names(loop):
@@ -41,7 +41,7 @@ RETRY_LOOP = graph_of(
 
 def test_an_endless_retry_is_fair_though_every_attempt_could_succeed():
     assert fair(RETRY_LOOP) == [[0, 1]]
-    assert names(fair_loop(RETRY_LOOP, {0, 1}, FAULTS, 0)) == ["wake", "crash"]
+    assert names(Fairness(RETRY_LOOP).loop({0, 1}, FAULTS, 0)) == ["wake", "crash"]
 
 
 def test_the_retry_loop_is_gone_once_its_fault_stops():
@@ -55,13 +55,13 @@ def test_a_self_loop_that_puts_off_due_work_is_unfair():
 def test_a_self_loop_that_does_the_due_work_in_vain_is_fair():
     graph = graph_of((0, 0, "wake", "start"), (0, DONE, "cancel", ""))
     assert fair(graph) == [[0]]
-    assert names(fair_loop(graph, {0}, FAULTS, 0)) == ["wake"]
+    assert names(Fairness(graph).loop({0}, FAULTS, 0)) == ["wake"]
 
 
 def test_a_state_that_owes_nothing_may_stay_for_ever_though_it_has_a_way_out():
     graph = graph_of((0, 1, "wake", "start"), (1, DONE, "cancel", ""))
     assert fair(graph) == [[1]]
-    assert fair_loop(graph, {1}, FAULTS, 1) == []
+    assert Fairness(graph).loop({1}, FAULTS, 1) == []
 
 
 def test_a_cycle_that_pays_one_debt_and_always_owes_another_is_unfair():
@@ -78,21 +78,23 @@ def test_in_a_component_that_is_fair_only_in_part_the_loop_takes_the_fair_way():
         (1, 2, "stall", "call"),
         (2, 0, "wake", "start"),
     )
-    assert list(traps(graph, {0, 1, 2}, frozenset())) == [({0, 1, 2}, {"stall"})]
-    assert names(fair_loop(graph, {0, 1, 2}, FAULTS, 0)) == ["chunk", "stall", "wake"]
+    assert list(Fairness(graph).traps({0, 1, 2}, frozenset())) == [({0, 1, 2}, {"stall"})]
+    assert names(Fairness(graph).loop({0, 1, 2}, FAULTS, 0)) == ["chunk", "stall", "wake"]
 
 
 def test_each_fault_that_keeps_a_loop_going_is_found_on_its_own():
     graph = graph_of((0, 1, "wake", "start"), (1, 0, "crash", "call"), (1, 0, "stall", "call"))
-    found = {faults for _, faults in traps(graph, {0, 1}, frozenset())}
+    found = {faults for _, faults in Fairness(graph).traps({0, 1}, frozenset())}
     assert found == {frozenset({"crash"}), frozenset({"stall"}), FAULTS}
 
 
-def is_fair_by_definition(edges, home, walk):
-    """Whether no debt is owed at every node of a closed walk and paid on none of its edges."""
+def is_fair_by_definition(edges, home, walk, strong, passing):
+    """Whether a closed walk rests, and pays what it always owes there, or ever if strong."""
     nodes = {home, *(source for source, *_ in walk)}
-    owed = set.intersection(*({debt for u, *_, debt in edges if u == node} for node in nodes))
-    return owed - {""} <= {debt for *_, debt in walk}
+    debts = [[debt for u, *_, debt in edges if u == node] for node in nodes]
+    owed = [{*each} for node, each in zip(nodes, debts, strict=True) if node != passing or not each]
+    due = set.intersection(*owed) | set.union(*owed) & {strong} if owed else {"to rest"}
+    return due - {""} <= {debt for *_, debt in walk}
 
 
 def closed_walks(edges):
@@ -104,7 +106,7 @@ def closed_walks(edges):
             yield walk[0][0], walk
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(
         st.tuples(
@@ -112,22 +114,25 @@ def closed_walks(edges):
         ),
         min_size=1,
         max_size=7,
-    )
+    ),
+    st.sampled_from([None, "a"]),
+    st.sampled_from([None, 0]),
 )
-def test_the_search_agrees_with_trying_every_closed_walk(arrows):
+def test_the_search_agrees_with_trying_every_closed_walk(arrows, strong, passing):
     edges = [(u, v, str(number), debt) for number, (u, v, debt) in enumerate(arrows)]
     graph = graph_of(*edges)
     expected = set()
     for home, walk in closed_walks(edges):
-        if is_fair_by_definition(edges, home, walk):
+        if is_fair_by_definition(edges, home, walk, strong, passing):
             expected |= {home, *(source for source, *_ in walk)}
-    found = fair(graph)
+    fairness = Fairness(graph, {strong} - {None}, lambda node: node == passing)
+    found = list(fairness.components(set(graph) - {DONE}, frozenset()))
     assert {node for component in found for node in component} == expected
     for component in found:
         for entry in component:
-            loop = [edges[int(n)] for n in names(fair_loop(graph, set(component), FAULTS, entry))]
+            loop = [edges[int(n)] for n in names(fairness.loop(component, FAULTS, entry))]
             assert [entry, *(v for _, v, *_ in loop)] == [*(u for u, *_ in loop), entry]
-            assert is_fair_by_definition(edges, entry, loop)
+            assert is_fair_by_definition(edges, entry, loop, strong, passing)
 
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)

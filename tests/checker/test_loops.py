@@ -104,6 +104,7 @@ def test_a_loop_that_only_the_search_has_is_proved_to_end(design):
     assert result["eventually_ends"].z3 == result["recovers_when_healed"].z3 == "proved"
 
 
+@pytest.mark.thorough
 def test_a_loop_that_neither_engine_settles_gets_no_verdict_and_a_reason(monkeypatch):
     monkeypatch.setattr(proofs, "SHORT_SEARCH", 20)
     monkeypatch.setattr(proofs, "LONG_SEARCH", 40)

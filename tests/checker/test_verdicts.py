@@ -55,7 +55,12 @@ def twentieth_recovery(s):
         (SMALL.replace("resume_retry", when=has_spare_attempts), "wake", range(4, 14)),
         (SMALL.replace("schedule", when=delay_is_short), "allow", [3]),
         (SMALL.replace("hand_over", unless=twentieth_recovery), "handover", range(62, 100)),
-        (SMALL.replace("store_error", unless=late_in_the_batch), "tool_error", [4]),
+        pytest.param(
+            SMALL.replace("store_error", unless=late_in_the_batch),
+            "tool_error",
+            [4],
+            marks=pytest.mark.thorough,
+        ),
     ],
     ids=["a second limit", "a long delay", "a high count", "a large batch"],
 )
@@ -89,6 +94,7 @@ def many_batches(s):
     return s.turn.batches > 5
 
 
+@pytest.mark.thorough
 def test_a_worker_that_gives_up_on_its_own_calls_is_found():
     restart = (credit_result, interrupt_calls, start_calls)
     again = row("keep_acting").but(

@@ -34,10 +34,10 @@ class Kiln:
         return fuel == "wood"
 
     def stoke_and_time(self):
-        self.heat, self.stoked_at = 1, int(time.time())
+        self.heat, self.stoked_at = 1, int(time.process_time())
 
     def look_at_the_clock(self):
-        print(time.time())
+        print(time.process_time())
 
     def log(self):
         self.is_logged = True
@@ -211,5 +211,4 @@ def test_a_second_machine_is_not_passed_over():
 
     with pytest.raises(DesignError, match="machines"):
         check(Vented)
-    with pytest.raises(DesignError, match="machines"):
-        check(Spec(Vented))
+    assert "states_exist" in failed(check(Spec(Vented)))

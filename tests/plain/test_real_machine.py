@@ -143,8 +143,8 @@ def test_retry_leads_where_its_on_failure_does():
     assert faults(retrying) == {}
 
 
-def test_a_spec_cannot_count_retries():
-    assert "retry_counts" in check(Spec(retrying))[CRASHES].summary
+def test_a_spec_counts_retries():
+    assert check(Spec(retrying)).outcome == "holds"
 
 
 @pytest.mark.parametrize(("timed", "expected"), [("b", {}), ("a", {REACHABLE: "violated"})])
@@ -167,12 +167,12 @@ def test_a_timer_outlives_a_state_that_is_not_left_properly():
     timer.cancel()
 
 
-def test_volatile_changes_no_move_but_is_beyond_a_spec():
+def test_volatile_changes_no_move():
     def factory():
         return Model(["a", "b"], [GO, BACK], featured(Volatile))
 
     assert faults(factory) == {}
-    assert "Model.scope" in check(Spec(factory))[CRASHES].summary
+    assert check(Spec(factory))[CRASHES].outcome == "holds"
 
 
 def test_tags_change_nothing(either):

@@ -91,7 +91,7 @@ def test_an_unbounded_counter_is_proved_and_a_deep_fault_is_shown(kind, queued):
     rows = [["tick", "a", "a", "is_sane", None, None, "bump"]]
     more = {"graph_engine": "mermaid"} if kind is GraphMachine else {}
     result = checked(lambda: Guarded(rows, kind, queued=queued, **more), not_negative, below_60)
-    assert result["not_negative"].summary == PROVED
+    assert result["not_negative"].summary.startswith(PROVED)
     assert result["below_60"].summary == "VIOLATED (found by z3 alone)"
     assert result["below_60"].counterexamples[0].steps == ["tick(), 60 times -> a (n=60)"]
 
@@ -107,7 +107,7 @@ def test_a_fault_at_5000_behind_a_loop_of_two_triggers_is_told_briefly():
     lap = "go() then back(), 5,000 times -> a (n=5000)"
     assert result["below_5000"].counterexamples[0].steps == [lap]
     (story,) = result["ends_early"].counterexamples
-    assert story.steps == [lap, "end() -> done (n=5000)"]
+    assert story.steps == [lap, "end() -> done"]
     assert story.to_dict()["triggers"] == ["go", "back"] * 5000 + ["end"]
 
 
@@ -196,7 +196,7 @@ def test_enums_none_and_late_attributes_are_state(kind):
     result = checked(Light, dated, never_green)
     assert result["dated"].summary == PROVED
     assert result["never_green"].counterexamples[0].steps == [
-        "go() -> GREEN (last=Colour.GREEN, n=1, since=2, step=2)"
+        "go() -> GREEN (last=Colour.GREEN, n=1, since=2)"
     ]
 
 
@@ -288,7 +288,10 @@ async def test_async_callbacks_are_awaited_also_from_an_async_test():
             self.n += 1
 
     result = checked(counter(Waiting, kind=AsyncMachine), not_negative, below_3)
-    assert [verdict.summary for verdict in result.properties] == [PROVED, "VIOLATED"]
+    assert [verdict.summary for verdict in result.properties] == [
+        f"{PROVED}, with 2 callers",
+        "VIOLATED",
+    ]
     await asyncio.sleep(0)
 
 

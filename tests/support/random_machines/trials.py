@@ -54,7 +54,7 @@ def checked(plan, module):
         return check(module.factory)
     properties = [always(module.of_states), on_each_step(module.of_steps)]
     properties.append(eventually(given=module.given)(module.of_runs))
-    spec = Spec(module.factory, properties, arguments=module.ARGUMENTS, skip=module.SKIP)
+    spec = Spec(module.factory, properties, arguments=module.ARGUMENTS, skip=module.SKIP, callers=1)
     return check(spec, max_states=1) if plan.is_left_to_z3 else check(spec)
 
 

@@ -1,0 +1,147 @@
+"""Says whether a Spec's properties hold of a state or a step."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from ...model import DesignError
+from ..machine.firing import Firing
+from ..rules import Condition, Rule
+from .deadlines import Deadlines
+from .harness import Harness, Unjudged
+from .heap import WIDTH, State, mask_of
+from .replay import Playing
+from .reuse import Memo
+from .steps import RACE
+
+WaysFrom = Callable[[State], Iterable[tuple[Firing, State, str]]]
+"""Each step, with the state after it and its event."""
+
+MOST_ALONE = 5_000  # states in which one caller is looked for to break a rule in passing
+
+
+class Judge:
+    def __init__(self, harness: Harness, deadlines: Deadlines, ways_from: WaysFrom) -> None:
+        self._harness, self._deadlines, self._ways_from = harness, deadlines, ways_from
+        self.rules: dict[str, list[Rule]] = defaultdict(list)
+        """By kind."""
+        self.unjudged: dict[Rule, str] = {}
+        for rule in harness.spec.rules:
+            self.rules[rule.kind].append(rule)
+            if why := harness.refusal or next(harness.survey.against(rule), ""):
+                self.unjudged[rule] = why
+        self.gap = ""
+        """About the first step that has changed more than the state."""
+        self.is_at_rest_only: dict[Rule, bool] = {}
+        """Whether even one caller breaks it between its callbacks, for those that needed asking."""
+        self._memos: dict[Hashable, Memo[bool]] = defaultdict(partial(Memo, harness.layout))
+
+    def broken_in(self, state: State) -> tuple[Rule, ...]:
+        if self._harness.is_passing(state):
+            return self.broken_in_passing("state", state)
+        for rule in self.rules["eventually"] if self._harness.survey.reads_the_clock else ():
+            for condition in filter(None, (rule.holds, rule.given)):
+                self._holds(rule, condition, state)  # which may know of a deadline
+        return self.broken("state", state)
+
+    def broken_in_passing(self, kind: str, *subject: Any) -> tuple[Rule, ...]:
+        rules = (each for each in self.rules[kind] if not self.is_at_rest_only.get(each))
+        return tuple(r for r in rules if self._fails(r, *subject) and self.counts_in_passing(r))
+
+    def counts_in_passing(self, rule: Rule) -> bool:
+        """One that a caller on its own breaks half-way was not meant for such moments."""
+        if rule not in self.is_at_rest_only:
+            self.is_at_rest_only[rule] = self._fails_alone(rule)
+        return not self.is_at_rest_only[rule]
+
+    def _fails_alone(self, rule: Rule) -> bool:
+        states, seen = [0], {0}
+        for state in islice(states, MOST_ALONE):
+            if (
+                rule.kind == "state"
+                and self._harness.is_passing(state)
+                and self._fails(rule, state)
+            ):
+                return True
+            for firing, after, event in self._ways_from(state):
+                if firing.fault == RACE:
+                    continue
+                is_a_part = rule.kind == "step" and event and not firing.owed
+                if is_a_part and self._fails(rule, after, state, event):
+                    return True
+                states += [after] * (after not in seen)
+                seen.add(after)
+        return False
+
+    def _fails(self, rule: Rule, *subject: Any) -> bool:
+        try:
+            return self._holds(rule, rule.holds, *subject) is False
+        except DesignError:  # the model may be only half made
+            self.is_at_rest_only[rule] = True
+            return True
+
+    def broken(self, kind: str, *subject: Any) -> tuple[Rule, ...]:
+        return tuple([r for r in self.rules[kind] if self._holds(r, r.holds, *subject) is False])
+
+    def ask(self, rule: Rule, condition: Condition, state: State) -> bool | None:
+        if self._harness.is_passing(state):  # a goal counts, and a promise is made, only at rest
+            return False
+        return self._holds(rule, condition, state) if not self.gap else None
+
+    def _holds(self, rule: Rule, test: Condition, state: State, *came_by: Any) -> bool | None:
+        """None if that cannot be told, for a reason that is then the rule's `doubt`."""
+        if rule in self.unjudged:
+            return None
+        harness = self._harness
+        memo = self._memos[(test, came_by[1]) if came_by else test]
+        if (known := memo.get(self._both(state, came_by[0]) if came_by else state)) is not None:
+            return known
+        try:
+            if self._harness.survey.reads_the_clock or self._deadlines.matter:
+                trial = partial(self._asking, test, state, came_by)
+                self._deadlines.probe(f"{test.__name__}{came_by[1:] or ''}", trial, state)
+            answer = harness.holds(test, state, *came_by)
+            mask = mask_of(harness.heap.used)
+            if came_by:
+                state = self._both(state, came_by[0])
+                mask = self._both(mask, mask_of(harness.used_before))
+            return memo.put(state, mask, answer)
+        except Unjudged as why:
+            self.unjudged[rule] = str(why)
+        except DesignError:
+            if not self.gap:
+                raise
+            # With a part of it put back, this may be a state that no run has.
+            self.unjudged[rule] = self.gap
+        return None
+
+    def _asking(
+        self, test: Condition, state: State, came_by: Sequence[Any], moved: State
+    ) -> list[tuple[Hashable, State]]:
+        """A time that the step has left alone moves in the state before it too."""
+        if came_by:
+            kept = mask_of(
+                f for f in self._harness.layout.moving if not (state ^ came_by[0]) & f.mask
+            )
+            came_by = came_by[0] & ~kept | moved & kept, came_by[1]
+        with suppress(DesignError, Unjudged):
+            return [(self._harness.holds(test, moved, *came_by), moved)]
+        return []
+
+    def _both(self, after: int, before: int) -> int:
+        return before << WIDTH * len(self._harness.layout.moving) | after
+
+    def is_broken_in(self, rule: Rule, playing: Playing) -> bool:
+        """By its last step, on the model that was played."""
+        last, came_by = playing.last, ()
+        is_passing = bool(playing.callers)
+        if rule.kind == "step":
+            if not (last and last.event and last.firing.is_step):
+                return False
+            came_by, is_passing = (playing.before, last.event), not last.firing.owed
+        if rule.kind not in ("state", "step") or (is_passing and not self.counts_in_passing(rule)):
+            return False
+        return not self._harness.ask(rule.holds, playing.stepper.instance, *came_by)
