@@ -1,0 +1,1 @@
+"""Random Specs for each feature, and an oracle that knows nothing of the checker."""
