@@ -78,8 +78,16 @@ def every_state_is_reachable(reach: Reach) -> Iterator[Fault | Doubt]:
     for row in outline.rows:
         for path in set(lineage(outline.target(row))) - set(lineage(row.origin)):
             into[path].append(row)
+    begun = {row for _, firing in reach.edges if not firing.error for row in firing.taken}
     for path in missed:
         why = "no transition leads to it"
+        if cut_short := next((row for row in into[path] if row in begun), None):
+            # A callback that always raises mostly stands for something outside that is missing.
+            yield Doubt(
+                f"`{outline.describe(cut_short)}` is taken, but something always cuts it short"
+                f" before `{outline.spell(path)}`; if an outside call raises, give its `outcomes`"
+            )
+            continue
         if rows := into[path]:
             why = f"the way in is {some(map(outline.describe, rows))}, which no run takes"
         elif len(path) > 1 and path[:-1] not in reached:

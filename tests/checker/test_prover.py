@@ -38,7 +38,7 @@ def extraction():
 def test_the_relation_gives_the_very_graph_that_the_real_machines_do(extraction, bounds):
     real = searched(DEFAULT, RULES, bounds)
     short = searched(DEFAULT, RULES, bounds, compiled=Compiled(extraction))
-    assert (short.states, short.edges) == (real.states, real.edges)
+    assert (short.states, [*short.edges]) == (real.states, [*real.edges])
     assert short.model.turns.steps.reached == real.model.turns.steps.reached
     shown = range(0, len(real.states), 7)
     assert [repr(states_in(short, n)) for n in shown] == [repr(states_in(real, n)) for n in shown]

@@ -212,3 +212,12 @@ def test_a_second_machine_is_not_passed_over():
     with pytest.raises(DesignError, match="machines"):
         check(Vented)
     assert "states_exist" in failed(check(Spec(Vented)))
+
+
+def test_a_state_behind_a_callback_that_always_raises_gets_no_verdict():
+    def fail():
+        raise OSError
+
+    result = checked(firing(before=fail), on_exception="shrug")
+    assert (result.outcome, failed(result)) == ("unknown", set())
+    assert "always cuts it short before `hot`" in result["every_state_is_reachable"].summary

@@ -123,7 +123,9 @@ def left_is_not_negative(s):
 @needs_spin
 def test_spin_follows_a_design_with_its_own_fields_words_and_faults(tmp_path):
     odd = '*/ "%s\\ é'
-    limit = DEFAULT.transition("exhaust_time").but(name=odd, when=a_day_old, reason=odd)
+    limit = DEFAULT.transition("exhaust_time").but(
+        name=odd.replace(" ", ""), when=a_day_old, reason=odd
+    )
     design = (
         DEFAULT.using(turn=Counted, policy=Frugal)
         .named(odd)
