@@ -35,12 +35,17 @@ class Census:
     """
 
     def __init__(self, roots: Iterable[Held], shared: Collection[int], has_races: bool) -> None:
+        """A machine among the `roots` may be shared, and then its other models are left out."""
         self.private: dict[int, Any] = {}
         self.names: dict[int, str] = {}
         """Of the residents, in an order that every call of the factory gives alike."""
         self._has_races, self._locks = has_races, dict[int, tuple[Any, Lock]]()
         ways: dict[int, str] = {}
-        for way, value, stays in (queue := list(roots)):
+        queue = list(roots)
+        common = {id(each) for _, each, _ in queue if is_machine(each) and id(each) in shared}
+        for way, value, stays in queue:
+            if id(value) in common:
+                self.private[id(value)], self.names[id(value)] = value, ""
             if is_atom(value) or id(value) in shared:
                 continue
             if issubclass(type(value), tuple | frozenset):

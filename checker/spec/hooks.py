@@ -79,7 +79,7 @@ class Hooks(Points):
         running.reset(self._token)
         for own, hooks in self._hooked:
             for name in hooks:
-                del own[name]
+                own.pop(name, None)  # two models may share a machine
 
     @property
     def is_in_a_step(self) -> bool:

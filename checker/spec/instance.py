@@ -50,7 +50,10 @@ class Factory:
     def first_two(self) -> tuple["Instance", "Instance"]:
         """What they share is no part of either."""
         self.layout, one, other = Layout(), self._call(), self._call()
-        self.shared = shared_by(one[0], other[0])
+        machines = (
+            [m.machine for m in members_in(given, self.name)[1]] for given, _ in (one, other)
+        )
+        self.shared = shared_by(one[0], other[0]) | shared_by(*map(tuple, machines))
         pair = Instance(self, *one), Instance(self, *other)
         if any(id(member.model) in self.shared for member in pair[0].members):
             raise DesignError("a Spec's factory must give a fresh model each time it is called")

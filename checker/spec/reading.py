@@ -3,7 +3,7 @@
 import dataclasses
 import dis
 import operator
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from logging import Logger
@@ -75,7 +75,8 @@ class DeepReading(Reading):
             return
         if package_of(type(value)) == "django" and not isinstance(value, type):
             return
-        yield from super()._behind(use)
+        tested = _only_tested(value)
+        yield from (each for each in super()._behind(use) if each.name not in tested)
         self._notice(value)
         if isinstance(value, type):
             self._reach(type(value))
@@ -161,6 +162,25 @@ def _run_by_pydantic(cls: type) -> Iterator[Any]:
 
 def located(function: str, filename: str, line: int | None) -> str:
     return f"{function} ({Path(filename).name}:{line})"
+
+
+def _only_tested(function: Any) -> set[str]:
+    """The classes that it gives to `isinstance` and to nothing else, and so makes none of."""
+    ops = (
+        [op for block in blocks(function.__code__) for op in block] if is_readable(function) else []
+    )
+    test, names = Op("LOAD_GLOBAL", ("isinstance",)), defaultdict[str, list[bool]](list)
+    for at, op in enumerate(ops):
+        if op.name == "LOAD_GLOBAL":
+            is_second = at > 1 and ops[at - 2] == test and ops[at - 1].name == "LOAD_LOCAL"
+            is_tested = is_second and ops[at + 1].name in ("PRECALL", "CALL")
+            names[op.arg[0]].append(is_tested and ops[at + 1].arg == 2)
+    kinds = {name: function.__globals__.get(name) for name, uses in names.items() if all(uses)}
+    return {
+        n
+        for n, kind in kinds.items()
+        if isinstance(kind, type) and BaseException not in kind.__mro__
+    }
 
 
 def _opens_a_class(op: Op, then: Op) -> bool:

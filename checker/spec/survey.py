@@ -46,7 +46,8 @@ class Survey:
     ) -> None:
         self._factory, self._outline, self._outlines, self._one = factory, outline, outlines, one
         spec, census = factory.spec, one.census
-        self._spec, self._models = spec, [m for each in census.machines for m in models_of(each)]
+        models = (model for each in census.machines for model in models_of(each))
+        self._spec, self._models = spec, [each for each in models if id(each) in census.private]
         self._callbacks = [each for machine in census.machines for each in callbacks_of(machine)]
         check_names("skip", spec.skip, "callback", dict.fromkeys(c.name for c in self._callbacks))
         _check_skip(spec.skip, self._callbacks, one.models[0])

@@ -73,6 +73,7 @@ class Attributes(Cell):
     def _changed(self) -> Iterator[str]:
         now, before = self._read(), self._before
         keys = {**before, **now}
+        keys.pop("__slotnames__", None)  # which `copy` leaves on a class
         return (k for k in keys if not _is_same(now.get(k, MISSING), before.get(k, MISSING)))
 
 

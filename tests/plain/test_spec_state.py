@@ -378,6 +378,9 @@ def test_what_no_step_calls_stands_in_no_verdicts_way():
 
         __enter__ = __getstate__
 
+        def __eq__(self, other):
+            return isinstance(other, Session) and self.label == other.label
+
     assert summary(Session, always(lambda m: m.label in ("", "in b"))).startswith("holds in all 2")
 
 
@@ -392,3 +395,19 @@ def test_a_property_gets_the_owner_of_a_machine_that_is_its_own_model():
             self.visits += 1
 
     assert outcome(Owner, lambda m: m.visits == (m.flow.state == "b")) == "holds"
+
+
+def test_one_machine_may_serve_every_model_of_a_class():
+    class Job(Counting):
+        machine = Machine(None, ["idle", "busy"], "idle", ROWS)
+
+        def __init__(self):
+            self.tries = 0
+            self.machine.add_model(self)
+
+    @on_each_step
+    def tries_never_fall(step):
+        return step.after.tries >= step.before.tries
+
+    assert summary(Job, tries_never_fall) == "holds in all 5 reachable states"
+    assert outcome(Job, lambda job: job.tries < 2) == "violated"
