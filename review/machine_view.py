@@ -119,7 +119,7 @@ class MachineView(View):
         """
         here, spell = told.start_at, self.outline.spell_all
         for at, move in enumerate(told.moves):
-            is_plain = move.firing.discharges == move.trigger != "(time)" and not move.ahead
+            is_plain = move.firing.discharges == move.trigger and not move.ahead
             if not is_plain or not self.outline.states.keys() >= set(here):
                 break
             firings = (firing for firing, _ in self.model.standin.firings(Situation(here)))

@@ -16,12 +16,11 @@ from transitions.extensions.asyncio import AsyncMachine
 
 from ..model import Doubt
 from .answers import identity
-from .finding import models_of, own_attributes, stored
+from .finding import MISSING, models_of, own_attributes, stored
 from .outline import Callback, Outline, Path, Row
 from .overrides import own_method, place_of
 from .reach import Edge, Fault, Reach, did_you_mean
 
-MISSING = object()
 WHEN_ASKED = ("conditions", "unless", "prepare")
 RESOLVERS = ("resolve_callable", "callback", "callbacks")
 

@@ -14,6 +14,8 @@ from ...model import DesignError
 from .bindings import binding_of
 
 HOLDERS = (list, tuple)
+MISSING = object()
+"""A default for `stored` that no attribute holds."""
 EXTRA = "__pydantic_extra__"
 
 

@@ -11,13 +11,12 @@ from typing import Any, Literal, NamedTuple
 from ...vetting.reader import Reading
 from ..model import Doubt
 from .bindings import binding_of
-from .finding import models_of, own_attributes, stored
+from .finding import MISSING, models_of, own_attributes, stored
 from .outline import Outline
 from .overrides import place_of
 from .reach import Fault, Reach
 
 FIRES = {"trigger", "dispatch", "events", "trigger_event"}
-MISSING = object()
 
 
 class Hidden(NamedTuple):

@@ -21,10 +21,15 @@ class Call:
     ms: int = 0
     """Of a wait: how long after that stored time it ends."""
 
+    @property
+    def name(self) -> str:
+        """With its model's, if there are several."""
+        return f"{self.who}.{self.trigger}" if self.who else self.trigger
+
     def __str__(self) -> str:
         if self.kind != "trigger":
             return self.trigger
-        return f"{self.who}{'.' * bool(self.who)}{self.trigger}({spelt_arguments(self.arguments)})"
+        return f"{self.name}({spelt_arguments(self.arguments)})"
 
 
 TIMEOUT, CRASH = Call("timeout", "(timeout)"), Call("crash", "(crash)")

@@ -34,10 +34,6 @@ class Factory:
         classes = list(own_classes(value for _, value, _ in reading.uses))
         methods = (m for cls in classes for _, m in members_of(cls) if type(m) is FunctionType)
         functions = list(dict.fromkeys([*reading.functions, *methods]))
-        makers = (
-            vars(cls).get("__init__") for cls in classes
-        )  # a dataclass keeps its defaults there
-        functions += (each for each in makers if type(each) is FunctionType)
         self.outsides = Outsides(spec.outcomes, patches)
         self.outsides.replace_in_code(functions, classes)
         stand_in_for_time(patches, functions)

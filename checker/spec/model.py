@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from math import inf
 from typing import Any
 
@@ -52,9 +52,11 @@ class WithData(MachineModel[State]):
         groups = [*harness.triggers, *([call] for call in harness.others)]
         self._groups = [] if self._refusal else [(g, Memo[Ways](harness.layout)) for g in groups]
         self._memos: dict[Hashable, Memo[Any]] = defaultdict(partial(Memo, harness.layout))
-        self._waiting = cache(lambda call, at: Firing(call.trigger, at, call=call, owed="(time)"))
+        self._waiting = cache(
+            lambda call, at: Firing(call.trigger, at, call=call, owed="(time passes)")
+        )
         strong = (call for call in harness.calls if call.trigger in harness.spec.strongly_fair)
-        self.strongly_fair = frozenset(f"{c.who}.{c.trigger}".lstrip(".") for c in strong)
+        self.strongly_fair = frozenset(call.name for call in strong)
 
     @property
     def bounds(self) -> str:  # type: ignore[override]
@@ -192,7 +194,7 @@ class WithData(MachineModel[State]):
             return super().inspect(rules, graph)
         apart = [r for r in rules if needs_no_run(r) or r.holds is no_transition_is_shadowed]
         found = dict(super().inspect([rule for rule in rules if rule not in apart], graph))
-        for each in self.members_apart():
+        for each in self._members_apart:
             for rule, findings in each.model.inspect(apart, each).items():
                 unplaced = (Story(f.breaks) if isinstance(f, Story) else f for f in findings)
                 found[rule] = [*dict.fromkeys((*found.get(rule, ()), *unplaced))]
@@ -202,7 +204,8 @@ class WithData(MachineModel[State]):
     def is_one_machine(self) -> bool:
         return len(self.harness.outlines) == 1
 
-    def members_apart(self) -> list[Graph[Any, Firing]]:
+    @cached_property
+    def _members_apart(self) -> list[Graph[Any, Firing]]:
         return [Graph(WithoutData(outline)).grow() for outline in self.harness.outlines]
 
     def alike(self, path: Path) -> Iterable[Path]:

@@ -14,9 +14,9 @@ from typing import Any, cast
 
 from ...model import DesignError
 from ...vetting.reader import references
-from ..machine.finding import stored
+from ..machine.finding import MISSING, stored
 from .parts import is_library
-from .patches import MISSING, Patches, StandIn, own_classes, running
+from .patches import Patches, StandIn, own_classes, running
 from .values import is_ordinary, put_attribute
 
 

@@ -8,9 +8,9 @@ from types import CellType, FunctionType
 from typing import Any, Self
 
 from ...vetting.values import is_standard
+from ..machine.finding import MISSING
 from .parts import is_library
 
-MISSING = object()
 running: ContextVar[Any] = ContextVar("running", default=None)
 """The `Hooks` of the step that is being taken. Other threads have none."""
 

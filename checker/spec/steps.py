@@ -289,7 +289,7 @@ class Stepper:
             fault=fault,
             call=call,
             choices=choices,
-            owed=f"{begun.who}.{begun.trigger}".lstrip(".") * is_alone,
+            owed=begun.name * is_alone,
         )
 
     def _differ(self, one: State, other: State) -> bool:

@@ -13,10 +13,8 @@ from types import CodeType, FrameType
 from typing import Any
 
 from ...vetting.values import CONSTANTS, is_standard
-from ..machine.finding import own_attributes
+from ..machine.finding import MISSING, own_attributes
 from .values import attributes_of, slots_of
-
-MISSING = object()
 
 
 class Cell:

@@ -6,6 +6,7 @@ wrong. To write it anew: python -m turnproof.properties.prover.hints
 
 import json
 from collections.abc import Callable
+from functools import cache
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,7 @@ VERSION = 1
 
 
 def hints(relation: Relation) -> Callable[[Place], list[Term]]:
-    stored: Facts = {}
-    for fact, places in json.loads(FILE.read_text(encoding="utf-8"))["facts"]:
-        for place in places.split():
-            stored.setdefault(tuple(place.split("/")), []).append(_term(fact))
+    stored = _stored()
     anywhere = list(dict.fromkeys(fact for facts in stored.values() for fact in facts))
     told = frozenset().union(*map(variables, anywhere), relation.limits)
     own = TurnGuesses(relation, [var for var in relation.state if var not in told]).single
@@ -38,8 +36,16 @@ def hints(relation: Relation) -> Callable[[Place], list[Term]]:
 
 def stored_places() -> list[Place]:
     """Those of the default design. Most are any other's too."""
-    facts = json.loads(FILE.read_text(encoding="utf-8"))["facts"]
-    return sorted({tuple(place.split("/")) for _, places in facts for place in places.split()})
+    return sorted(_stored())
+
+
+@cache
+def _stored() -> Facts:
+    stored: Facts = {}
+    for fact, places in json.loads(FILE.read_text(encoding="utf-8"))["facts"]:
+        for place in places.split():
+            stored.setdefault(tuple(place.split("/")), []).append(_term(fact))
+    return stored
 
 
 def _term(stored: Any) -> Any:
