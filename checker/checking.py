@@ -11,10 +11,10 @@ import networkx as nx
 
 from ..model import DesignError
 from .counterexample import Counterexample
-from .evidence import Evidence, Searched
+from .evidence import Evidence, SearchFindings
 from .model import UNCONFIRMED, Model, Subject
-from .parallel import Helpers
-from .result import Result, Search
+from .parallel import ForkPool
+from .result import Result, SearchSummary
 from .search import Graph, Progress
 from .violations import findings, is_ever_promised
 
@@ -26,7 +26,10 @@ AT_ONCE = 64  # states
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A search makes millions of objects and frees none, so scanning them is time lost."""
+    """Turns garbage collection off.
+
+    A search makes millions of objects and frees none, so scanning them is time lost.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -38,7 +41,7 @@ def collector_paused() -> Iterator[None]:
 
 @collector_paused()
 def whole_graph(subject: Subject[Any], model: Model[Any, Any], max_states: int) -> Graph[Any, Any]:
-    """For those who have no way to say "no verdict"."""
+    """Searches a model completely, and raises if a limit stops the search first."""
     with subject.checking():
         graph = Graph(model).grow(max_states)
     if why := model.doubt(None) or graph.stopped_by:
@@ -53,7 +56,7 @@ def explore(subject: Subject[Any], max_states: int = MAX_STATES) -> "nx.MultiDiG
 
 
 class Check:
-    """One check. Only if it is to `keep_graphs` are they all searched in this process."""
+    """Runs one check. Searches may run in forked processes, unless `keep_graphs` is set."""
 
     @collector_paused()
     def __init__(
@@ -75,7 +78,7 @@ class Check:
             if self._prover and not (keep_graphs or fail_fast):
                 self._prover.work_ahead()
             is_short = subject.is_exact and self._prover
-            with self._proving_apart(not (keep_graphs or subject.is_exact)):
+            with self._proving_in_fork(not (keep_graphs or subject.is_exact)):
                 self._search(0, min(SHORT_SEARCH, max_states) if is_short else max_states)
                 self._search_the_others(in_parallel=not (keep_graphs or self._evidence.has_failed))
             self._prove()
@@ -85,21 +88,21 @@ class Check:
             self.result: Result[Any] = subject.annotate(self._result(), self.graphs)
 
     @contextmanager
-    def _proving_apart(self, is_wanted: bool) -> Iterator[None]:
-        """Meanwhile, a helper makes the proofs that need nothing from a search."""
+    def _proving_in_fork(self, is_wanted: bool) -> Iterator[None]:
+        """Meanwhile, has a forked process make the proofs that need nothing from a search."""
         prover, rules = self._prover, self._evidence.rules
 
         def prove(_: int) -> list[int]:
             return [*map(rules.index, prover.easy_proofs(rules))] if prover else []
 
-        with Helpers(prove, [0] * bool(is_wanted and prover)) as helper:
+        with ForkPool(prove, [0] * bool(is_wanted and prover)) as helper:
             yield
             if prover and helper.count and not (self._fail_fast and self._evidence.has_failed):
                 self._progress("checking with z3")
                 prover.accept([rules[at] for at in helper.results().get(0, ())])
 
     def _search(self, at: int, most: int) -> None:
-        """In ever longer stretches, since nobody wants to wait for a check that cannot pass."""
+        """Searches one model in growing stages, so that a violation is reported early."""
         graph, evidence = self.graphs[at], self._evidence
         share = 50 if self.subject.is_exact and evidence.has_failed else 10
         stretch = AT_ONCE if self._fail_fast else max(self._max_states // share, SHORT_SEARCH)
@@ -128,15 +131,15 @@ class Check:
 
     def _note(self, at: int) -> None:
         graph, rules = self.graphs[at], self._evidence.rules
-        search = Search(
+        search = SearchSummary(
             str(graph.model.bounds), len(graph.states), graph.edge_count, graph.stopped_by
         )
         found = findings(graph, rules, self._deadline)
         promised = (rule for rule in rules if rule.given and is_ever_promised(graph, rule))
-        self._evidence.searched[at] = Searched(search, found, graph.reached().union(promised))
+        self._evidence.searched[at] = SearchFindings(search, found, graph.reached().union(promised))
 
     def _search_the_others(self, in_parallel: bool) -> None:
-        """A helper reports only a search that finds nothing. Any other is made again, here."""
+        """Searches the remaining models. A forked search that finds anything is repeated here."""
         rules, searched = self._evidence.rules, self._evidence.searched
 
         def search_apart(at: int) -> object:
@@ -152,14 +155,14 @@ class Check:
             return search, marks, reached.difference(rules)
 
         others = range(1, len(self.graphs))
-        with Helpers(search_apart, others if in_parallel else ()) as helpers:
+        with ForkPool(search_apart, others if in_parallel else ()) as helpers:
             for at in helpers.tasks_left():
                 self._search(at, self._max_states)
             for at, (search, marks, reached) in helpers.results().items():
                 marked = list(zip(rules, marks, strict=True))
                 found = {rule: [UNCONFIRMED] * suspected for rule, (suspected, _) in marked}
                 promised = {rule for rule, (_, is_promised) in marked if is_promised}
-                searched[at] = Searched(search, found, reached | promised)
+                searched[at] = SearchFindings(search, found, reached | promised)
         for at in others:
             if at not in searched:
                 self._search(at, self._max_states)
@@ -172,7 +175,7 @@ class Check:
         self._progress("checking with z3")
         evidence.proofs = self._prover.decide(rules, list(filter(evidence.stories, rules)))
         if is_exact and any(map(evidence.is_open, rules)):
-            self._is_endless = self._prover.outgrows(self._max_states)
+            self._is_endless = self._prover.exceeds(self._max_states)
 
     def _account_for_parts(self) -> None:
         evidence = self._evidence

@@ -10,7 +10,7 @@ DONE = float("inf")
 
 
 def components(successors: Mapping[int, Sequence[int]]) -> Iterator[set[int]]:
-    """Tarjan's, without recursion."""
+    """Yields the strongly connected components, by Tarjan's algorithm without recursion."""
     lowest: dict[int, float] = {}  # the earliest place on the stack that a node leads back to
     stack: list[int] = []
     for root in successors:

@@ -1,4 +1,4 @@
-"""A run that breaks a rule, and how it is told."""
+"""A run that breaks a rule, and its text for the user."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ C = TypeVar("C", bound="Counterexample")
 
 @dataclass(frozen=True)
 class Counterexample:
-    """By itself, a fault that no run leads to, such as a state that cannot be reached."""
+    """A violation. This base class has no steps, which suits an unreachable state, say."""
 
     breaks: str
     repeats: int | None = None
@@ -33,7 +33,7 @@ class Counterexample:
 
     @property
     def rank(self) -> tuple[Any, ...]:
-        """The lowest is told first, and is preferred to others with the same faults."""
+        """Returns a sort key. Of counterexamples with the same faults, the lowest is shown."""
         return (len(self.steps),)
 
     @property
@@ -63,7 +63,7 @@ class Counterexample:
 
 
 def minimal(counterexamples: Iterable[C]) -> list[C]:
-    """The shortest for each set of faults, leaving out the sets that contain another."""
+    """Keeps the shortest for each set of faults, leaving out the sets that contain another."""
     best: dict[frozenset[str], C] = {}
     for each in sorted(counterexamples, key=lambda each: (len(each.faults), each.rank)):
         best.setdefault(frozenset(each.faults), each)

@@ -14,7 +14,7 @@ Edge = tuple[E, int, tuple[Part, ...]]  # with its target, and the transitions t
 
 
 class Edges(Generic[E]):
-    """By the node that they leave."""
+    """A graph's edges, grouped by source node."""
 
     def __init__(self) -> None:
         self.actions: list[E] = []
@@ -34,12 +34,12 @@ class Edges(Generic[E]):
         return map(self.__getitem__, range(len(self)))
 
     def for_each(self, of_nodes: Sequence[Any]) -> Iterator[Any]:
-        """For each edge, what its source has in `of_nodes`."""
+        """Yields, for each edge, the entry of `of_nodes` for its source."""
         counts = map(sub, islice(self.ends, 1, None), self.ends)
         return chain.from_iterable(map(repeat, of_nodes, counts))
 
     def first_of_each(self, kinds: Sequence[Hashable]) -> list[tuple[int, E]]:
-        """Each action with its first source of each kind. Both go by identity, which is quick."""
+        """Returns each action with its first source of each kind, compared by identity."""
         first: dict[tuple[int, int], int] = {}
         keys = zip(self.for_each([*map(id, kinds)]), map(id, self.actions), strict=True)
         for _ in map(first.setdefault, keys, range(len(self.actions))):

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .counterexample import Counterexample, minimal
-from .model import PROVED, UNCONFIRMED, UNFINISHED, Doubt, Finding, Part, Proof, Subject
-from .result import Search, Verdict
+from .model import PROVED, UNCONFIRMED, UNFINISHED, Finding, Inconclusive, Part, Proof, Subject
+from .result import SearchSummary, Verdict
 from .rules import Property, Rule
 
 
-class Searched(NamedTuple):
+class SearchFindings(NamedTuple):
     """What one search found."""
 
-    search: Search
+    search: SearchSummary
     findings: Mapping[Rule, list[Finding]]
     reached: set[Part]
 
@@ -21,14 +21,14 @@ class Evidence:
     def __init__(self, subject: Subject[Any]) -> None:
         self._subject = subject
         self.rules = [rule for each in subject.properties for rule in each.rules]
-        self.searched: dict[int, Searched] = {}
+        self.searched: dict[int, SearchFindings] = {}
         """By the model's place in the subject."""
         self.proofs: Mapping[Rule, Proof] = {}
         self.reaches: dict[Part, bool | None] = {}
         """For each part that no search has reached: whether some run does, if that is known."""
 
     @property
-    def searches(self) -> tuple[Search, ...]:
+    def searches(self) -> tuple[SearchSummary, ...]:
         return tuple(self.searched[at].search for at in sorted(self.searched))
 
     @property
@@ -46,7 +46,7 @@ class Evidence:
         return any(map(self.stories, self.rules)) or any(p.story for p in self.proofs.values())
 
     def is_open(self, rule: Rule) -> bool:
-        """Whether a longer search could still say something of it."""
+        """Returns whether a longer search could still change the rule's verdict."""
         is_decided = rule in self.proofs and self.proofs[rule].status != "unknown"
         is_settled = bool(self.stories(rule)) or (is_decided and self._subject.is_exact)
         models = self._subject.models
@@ -88,8 +88,8 @@ class Evidence:
         )
 
     def _doubt(self, rule: Rule) -> str:
-        """Why the search, having found no violation, does not vouch for a rule."""
-        doubts = [each for each in self.findings(rule) if isinstance(each, Doubt)]
+        """Returns why a search that found no violation still does not show that the rule holds."""
+        doubts = [each for each in self.findings(rule) if isinstance(each, Inconclusive)]
         firm = [model.doubt(rule) for model in self._subject.models]
         firm += (doubt.why for doubt in doubts if doubt not in (UNFINISHED, UNCONFIRMED))
         if why := next(filter(None, firm), ""):

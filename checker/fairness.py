@@ -21,10 +21,10 @@ class Fairness(Generic[A]):
         self,
         graph: Sequence[Sequence[Edge[A]]],
         strong: Collection[Hashable] = (),
-        is_passing: Callable[[int], bool] = lambda _: False,
+        is_transient: Callable[[int], bool] = lambda _: False,
     ) -> None:
-        """No fair run stays among passing nodes while it can go on, and they owe nothing."""
-        self._graph, self._strong, self._is_passing = graph, strong, is_passing
+        """`is_transient` marks transient nodes, where no work is due and a fair run cannot stay."""
+        self._graph, self._strong, self._is_transient = graph, strong, is_transient
 
     def owed(self, node: int) -> set[Hashable]:
         return {debt for action, _, _ in self._graph[node] if (debt := action.discharges)}
@@ -39,7 +39,8 @@ class Fairness(Generic[A]):
         }
 
     def components(self, nodes: set[int], barred: Faults) -> Iterator[set[int]]:
-        """The components of `nodes` in which a fair run can stay, without the `barred` faults.
+        """Yields the components of `nodes` in which a fair run can stay, without the `barred`
+        faults.
 
         A single node that owes nothing is one: there the run simply stops.
         """
@@ -57,7 +58,7 @@ class Fairness(Generic[A]):
                     yield component
 
     def traps(self, nodes: set[int], barred: Faults) -> Iterator[tuple[set[int], Faults]]:
-        """Each fair component, for each set of its faults that keeps a part of it fair."""
+        """Yields each fair component, for each set of its faults that keeps a part of it fair."""
         for component in self.components(nodes, barred):
             inside = faults_of(*(action for *_, action in self._edges_within(component, barred)))
             for size in range(len(inside) + 1):
@@ -66,7 +67,10 @@ class Fairness(Generic[A]):
                         yield part, faults
 
     def loop(self, component: set[int], faults: Faults, entry: int) -> list[A]:
-        """A fair cycle through `entry` with no faults but these. It is empty if nothing is owed."""
+        """Returns a fair cycle through `entry` with no faults but these.
+
+        It is empty if nothing is owed.
+        """
         within = self._edges_within(component, Faults())
         edges = [edge for edge in within if faults_of(edge[2]) <= faults]
         inside = nx.DiGraph()
@@ -96,7 +100,7 @@ class Fairness(Generic[A]):
         return loop
 
     def _resting(self, component: set[int]) -> list[int]:
-        return [n for n in component if not self._is_passing(n) or not self._graph[n]]
+        return [n for n in component if not self._is_transient(n) or not self._graph[n]]
 
     def _edges_within(self, nodes: set[int], barred: Faults) -> list[tuple[int, int, A]]:
         return [

@@ -1,4 +1,4 @@
-"""All that the checker asks of what it checks.
+"""The interface between the checker and whatever it checks.
 
 A `Model` is a state machine to search. A `Subject` is what a user names: some models, the
 properties to judge on them, and a `Prover` if z3 can follow it.
@@ -14,22 +14,25 @@ from .result import Basis, Result
 from .rules import Condition, Property, Rule
 
 
-class Action(Protocol):
+class StepLabel(Protocol):
     """The label of a step."""
 
     @property
     def fault(self) -> str:
-        """Empty if it is none. Each minimal set of faults gets its own counterexample."""
+        """Names the step's fault, or is "".
+
+        Each minimal set of faults gets its own counterexample.
+        """
         ...
 
     @property
     def discharges(self) -> Hashable:
-        """The due work that it does, if any. A fair run puts off none for ever."""
+        """Names the due work that the step does, if any. A fair run puts off none for ever."""
         ...
 
 
 S = TypeVar("S", bound=Hashable)
-A = TypeVar("A", bound=Action)
+A = TypeVar("A", bound=StepLabel)
 
 Part = Hashable
 """A piece of a model that runs may or may not reach, such as a transition or a rule's `given`."""
@@ -37,7 +40,7 @@ Successor = tuple[A, S, tuple[Part, ...], tuple[Rule, ...]]
 """A step's action, the state after it, the transitions that fire, and the rules that it breaks."""
 
 
-class Run(NamedTuple, Generic[S, A]):
+class ModelRun(NamedTuple, Generic[S, A]):
     start: S
     stem: Sequence[A]
     loop: Sequence[A] | None = None
@@ -45,19 +48,24 @@ class Run(NamedTuple, Generic[S, A]):
     actor: int = 0
 
 
-class Doubt(NamedTuple):
-    """Why there is no verdict."""
+class Inconclusive(NamedTuple):
+    """Says why there is no verdict."""
 
     why: str
 
 
-UNFINISHED = Doubt("the search was stopped")
-UNCONFIRMED = Doubt("the search found a counterexample that did not reproduce on the real code")
-Finding = Counterexample | Doubt
+UNFINISHED = Inconclusive("the search was stopped")
+UNCONFIRMED = Inconclusive(
+    "the search found a counterexample that did not reproduce on the real code"
+)
+Finding = Counterexample | Inconclusive
 
 
-class Restart(BaseException):
-    """A model has left out something that matters. The search has it `refine`, and starts anew."""
+class RestartSearch(BaseException):
+    """Raised when a model's abstraction proves too coarse.
+
+    The search calls `refine` and restarts.
+    """
 
 
 class Model(ABC, Generic[S, A]):
@@ -79,39 +87,44 @@ class Model(ABC, Generic[S, A]):
     def broken_in(self, state: S) -> Iterable[Rule]:
         return ()
 
-    def is_passing(self, state: S) -> bool:
-        """A fair run always comes to rest again, and only there does it count what is due."""
+    def is_transient(self, state: S) -> bool:
+        """Returns whether a state is transient. A fair run leaves it, and no work is due in it."""
         return False
 
     def ask(self, rule: Rule, condition: Condition, state: S, actor: int) -> bool | None:
-        """What a rule's goal or `given` says of a state, or None if it has nothing to say."""
+        """Evaluates a rule's goal or `given` in a state.
+
+        Returns None if it does not apply there.
+        """
         return condition(state)
 
     @abstractmethod
-    def replay(self, rule: Rule, run: Run[S, A], deadline: float) -> Counterexample | None:
-        """The run on the real code, if it breaks the rule there too."""
+    def replay(self, rule: Rule, run: ModelRun[S, A], deadline: float) -> Counterexample | None:
+        """Replays a run on the real code, and returns a counterexample if the rule breaks there
+        too.
+        """
 
     def inspect(self, rules: Sequence[Rule], graph: Any) -> Mapping[Rule, Sequence[Finding]]:
         """Judges `graph` rules. One that needs states beyond those visited is `UNFINISHED`."""
         return {}
 
     def doubt(self, rule: Rule | None) -> str:
-        """Why nothing can show the rule to hold. Without one: why the graph may not be true."""
+        """Says why the rule cannot be shown to hold or, given None, why the graph may be wrong."""
         return ""
 
     def reached(self) -> Collection[Part]:
-        """What its steps have reached, besides the transitions that they name."""
+        """Returns the parts that the steps have reached, besides the transitions that they name."""
         return ()
 
-    def refine(self, restart: Restart) -> None:
+    def refine(self, restart: RestartSearch) -> None:
         raise restart
 
     def node_data(self, state: S) -> dict[str, Any]:
-        """For `explore`."""
+        """Returns a node's attributes in the graph that `explore` returns."""
         return {"state": state}
 
     def edge_data(self, action: A, fired: tuple[Part, ...]) -> dict[str, Any] | None:
-        """For `explore`, which leaves out a step that has none."""
+        """Returns an edge's attributes in the graph that `explore` returns, or None to omit it."""
         return {"action": action, "transitions": fired}
 
 
@@ -132,24 +145,24 @@ class Prover(ABC):
 
     @abstractmethod
     def decide(self, rules: Sequence[Rule], broken: Collection[Rule]) -> Mapping[Rule, Proof]:
-        """For those of `rules` that z3 takes. Those in `broken` have a counterexample already."""
+        """Tries to prove the `rules` that z3 supports. Those in `broken` have a counterexample."""
 
     @abstractmethod
     def reaches(self, parts: Collection[Part]) -> Mapping[Part, bool]:
-        """Whether some run does, for each part of which z3 can tell."""
+        """Returns whether some run reaches each part, leaving out those that z3 cannot decide."""
 
     def work_ahead(self) -> None:  # noqa: B027
         """Does on several cores what the searches and the proofs would each do on one."""
 
     def easy_proofs(self, rules: Sequence[Rule]) -> Iterable[Rule]:
-        """Those that it proves with little effort. Another process may be asked for this."""
+        """Returns the rules that are cheap to prove. This may run in another process."""
         return ()
 
     def accept(self, proved: Iterable[Rule]) -> None:  # noqa: B027
-        """Spares `decide` what `easy_proofs` gave."""
+        """Records the result of `easy_proofs`, so that `decide` does not prove those again."""
 
-    def outgrows(self, most_states: int) -> bool:
-        """Whether there are plainly more states than this. No verdict rests on it."""
+    def exceeds(self, most_states: int) -> bool:
+        """Estimates whether there are plainly more states than this. No verdict rests on it."""
         return False
 
 
@@ -170,14 +183,14 @@ class Subject(ABC, Generic[M]):
     """Those that are listed, by these names, if no run reaches them."""
 
     def checking(self) -> AbstractContextManager[object]:
-        """The user's code runs only within this."""
+        """Returns the context within which the user's code may run."""
         return nullcontext()
 
     def prover(self, graphs: Sequence[Any], deadline: float, fail_fast: bool) -> Prover | None:
         return None
 
     def extent(self, subject: Property, is_proved: bool, states: int) -> tuple[Basis, str]:
-        """What a property that holds rests on, and how to say so."""
+        """Returns the basis of a verdict that holds, and its wording."""
         if is_proved:
             return "proof", "proved for runs of any length"
         if any(rule.kind == "eventually" for rule in subject.rules):

@@ -17,7 +17,7 @@ from typing import Any, Self
 MOST_HELPERS = 3  # each repeats some work of the others, so more would gain little
 
 
-class Helpers:
+class ForkPool:
     def __init__(self, work: Callable[[int], object], tasks: Sequence[int]) -> None:
         self._work, self._tasks, self._children = work, tasks, dict[int, Connection]()
 
@@ -48,7 +48,7 @@ class Helpers:
             yield self._tasks[taken[0]]
 
     def results(self) -> dict[int, Any]:
-        """Waits for the helpers. A task that gave None, or raised, is left out."""
+        """Waits for the forks and returns their results, but for tasks that gave None or raised."""
         results = {}
         for reports in self._children.values():
             with suppress(EOFError):
@@ -73,7 +73,10 @@ class Helpers:
 
 
 def _spare_cores() -> int:
-    """A fork has no other thread, and so never gets a lock that one of them held."""
+    """Counts the cores for forks.
+
+    With threads there are none, as a fork could inherit a held lock.
+    """
     if sys.platform != "linux" or threading.active_count() > 1:
         return 0
     return len(os.sched_getaffinity(0)) - 1

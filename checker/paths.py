@@ -1,4 +1,4 @@
-"""The shortest way to a goal for each minimal set of faults.
+"""Finds the shortest way to a goal for each minimal set of faults.
 
 A plain shortest path would show one fault's way there and hide another's.
 """
@@ -7,14 +7,14 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
-from .model import A, Action
+from .model import A, StepLabel
 
 N = TypeVar("N", bound=Hashable)
 G = TypeVar("G")
 Faults = frozenset[str]
 
 
-def faults_of(*actions: Action | None) -> Faults:
+def faults_of(*actions: StepLabel | None) -> Faults:
     return frozenset(action.fault for action in actions if action and action.fault)
 
 

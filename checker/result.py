@@ -39,7 +39,7 @@ class Verdict(Generic[C]):
 
     @property
     def summary(self) -> str:
-        """How far the verdict reaches."""
+        """Says in one line how far the verdict reaches."""
         if self.outcome == "violated":
             ways = "; ".join(c.way for c in self.counterexamples if c.way)
             beyond = "" if self.exhaustive == "violated" else " (found by z3 alone)"
@@ -60,7 +60,7 @@ class Verdict(Generic[C]):
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchSummary:
     bounds: str
     states: int
     edges: int
@@ -77,7 +77,7 @@ class Result(Generic[C]):
     states: int
     """Of the graph that `explore` returns."""
     edges: int
-    searches: tuple[Search, ...]
+    searches: tuple[SearchSummary, ...]
     properties: tuple[Verdict[C], ...]
     unhandled: tuple[C, ...] = ()
     """Runs that end in an event which the design had to take and did not."""
@@ -129,7 +129,7 @@ class Result(Generic[C]):
 
     @property
     def findings(self) -> str:
-        """Each story once, under the first property that it breaks."""
+        """Formats each counterexample once, under the first property that it breaks."""
         sections: list[str] = []
         told: dict[tuple[str, ...], str] = {}
         for verdict in (v for v in self.properties if v.outcome == "violated"):

@@ -1,4 +1,4 @@
-"""What is asked of a model. A rule is a plain function, and its docstring is its statement."""
+"""Rules and properties. A rule is a plain function, and its docstring is its statement."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -52,12 +52,12 @@ def all_of(name: str, statement: str, *parts: Property) -> Property:
 
 
 def distinct(properties: Iterable[Any]) -> tuple[Property, ...]:
-    """Refuses what is no property, and two with one name."""
+    """Removes repeats, and raises for what is no property or for two properties with one name."""
     known: dict[str, Property] = {}
     for each in properties:
         if not isinstance(each, Property):
             raise DesignError(
-                f"{getattr(each, '__name__', each)} is no property:"
+                f"{getattr(each, '__name__', each)} is not a property:"
                 " decorate it with @always, @on_each_step or @eventually"
             )
         if known.setdefault(each.name, each) is not each:

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple
 import networkx as nx
 
 from .edges import Edges
-from .model import A, Model, Part, Restart, Run, S
+from .model import A, Model, ModelRun, Part, RestartSearch, S
 from .rules import Rule
 
 Progress = Callable[[str], None]
@@ -17,7 +17,7 @@ Progress = Callable[[str], None]
 REPORT_EVERY = 2_000  # states
 
 
-class Spot(NamedTuple):
+class ViolationSite(NamedTuple):
     """Where a rule is broken: in a node, or on an action from it."""
 
     node: int
@@ -25,19 +25,19 @@ class Spot(NamedTuple):
 
 
 class Graph(Generic[S, A]):
-    """A node is a state's place in `states`. The first that shows something is the nearest."""
+    """A state graph, whose nodes index `states` in breadth-first order."""
 
     def __init__(self, model: Model[S, A]) -> None:
         self.model = model
         self.states: list[S] = []
         self.edges = Edges[A]()
         """From each node that was visited. The later ones have only been found."""
-        self.broken: dict[Rule, list[Spot]] = defaultdict(list)
+        self.broken: dict[Rule, list[ViolationSite]] = defaultdict(list)
         self.starts = range(0)
         self.stopped_by = ""
         self._numbers: dict[S, int] = {}
         self._parents: list[int] = []
-        self._ways_in: list[A] = []
+        self._parent_actions: list[A] = []
 
     @property
     def is_complete(self) -> bool:
@@ -50,12 +50,12 @@ class Graph(Generic[S, A]):
     def grow(
         self, most_states: float = inf, deadline: float = inf, progress: Progress = lambda _: None
     ) -> "Graph[S, A]":
-        """Searches on until it is complete, or until `stopped_by` names a limit."""
+        """Searches on until the graph is complete, or until `stopped_by` names a limit."""
         while True:
             try:
                 self.stopped_by = self._search(most_states, deadline, progress)
                 return self
-            except Restart as restart:
+            except RestartSearch as restart:
                 self.model.refine(restart)
                 self.__init__(self.model)
 
@@ -67,7 +67,7 @@ class Graph(Generic[S, A]):
             numbers.update(zip(states, self.starts, strict=True))
             parents += self.starts
         actions, targets, all_fired = self.edges.actions, self.edges.targets, self.edges.fired
-        ends, ways_in = self.edges.ends, self._ways_in
+        ends, ways_in = self.edges.ends, self._parent_actions
         while (node := len(ends) - 1) < len(states):
             if time.monotonic() > deadline:
                 return "the time limit"
@@ -76,7 +76,7 @@ class Graph(Generic[S, A]):
             if node % REPORT_EVERY == 0:
                 progress(f"searching: {node:,} states")
             for rule in model.broken_in(states[node]):
-                self.broken[rule].append(Spot(node))
+                self.broken[rule].append(ViolationSite(node))
             for action, state, fired, broken in model.successors(states[node]):
                 if (target := numbers.get(state)) is None:
                     target = numbers[state] = len(states)
@@ -87,28 +87,28 @@ class Graph(Generic[S, A]):
                 targets.append(target)
                 all_fired.append(fired)
                 for rule in broken:
-                    self.broken[rule].append(Spot(node, action))
+                    self.broken[rule].append(ViolationSite(node, action))
             ends.append(len(targets))
         return ""
 
-    def first_ways_in(self) -> list[A]:
-        """For each node but the starts."""
-        return self._ways_in
+    def parent_actions(self) -> list[A]:
+        """Returns the action by which each node was first reached, except for the start nodes."""
+        return self._parent_actions
 
     def steps(self, node: int) -> Iterator[tuple[A, int]]:
         edges = self.edges[node] if node < len(self.edges) else ()
         return ((action, target) for action, target, _ in edges)
 
-    def run_to(self, node: int, *then: A) -> Run[S, A]:
-        """A shortest one."""
+    def run_to(self, node: int, *then: A) -> ModelRun[S, A]:
+        """Returns a shortest run to the node."""
         actions = [*reversed(then)]
         while node not in self.starts:
-            actions.append(self._ways_in[node - len(self.starts)])
+            actions.append(self._parent_actions[node - len(self.starts)])
             node = self._parents[node]
-        return Run(self.states[node], actions[::-1])
+        return ModelRun(self.states[node], actions[::-1])
 
     def leading_to(self, goals: Iterable[int]) -> set[int]:
-        """The nodes from which one of these can be reached, and these themselves."""
+        """Returns the goals, and the nodes from which one of them can be reached."""
         sources: list[list[int]] = [[] for _ in self.states]
         nodes = self.edges.for_each([*range(len(self.edges))])
         for source, target in zip(nodes, self.edges.targets, strict=True):
@@ -123,7 +123,7 @@ class Graph(Generic[S, A]):
         return set(self.model.reached()).union(*fired.values())
 
     def to_networkx(self, **attributes: Any) -> "nx.MultiDiGraph[int]":
-        """It takes ten times the memory, so no check builds it."""
+        """Converts the graph for networkx. That takes ten times the memory, so no check does it."""
         graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(**attributes)
         for node, state in enumerate(self.states):
             graph.add_node(node, start=node in self.starts, **self.model.node_data(state))

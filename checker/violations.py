@@ -1,4 +1,4 @@
-"""From a searched graph to counterexamples, each of them replayed on the real code."""
+"""Turns a searched graph into counterexamples, each of them replayed on the real code."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from .fairness import Fairness
-from .model import UNCONFIRMED, UNFINISHED, A, Finding, Run, S
+from .model import UNCONFIRMED, UNFINISHED, A, Finding, ModelRun, S
 from .paths import Faults, faults_of, shortest_by_faults
 from .rules import Rule
 from .search import Graph
@@ -16,7 +16,7 @@ from .search import Graph
 def findings(
     graph: Graph[Any, Any], rules: Sequence[Rule], deadline: float = inf
 ) -> dict[Rule, list[Finding]]:
-    """All that the graph has against each rule. In a part of one, a loop is still a loop."""
+    """Returns the graph's violations of each rule. A loop counts even in an incomplete graph."""
     model, liveness = graph.model, _Liveness(graph)
     inspected = model.inspect([rule for rule in rules if rule.kind == "graph"], graph)
 
@@ -35,13 +35,13 @@ def is_ever_promised(graph: Graph[Any, Any], rule: Rule) -> bool:
     return given is None or any(model.ask(rule, given, *case) for case in cases)
 
 
-def _unsafe_runs(graph: Graph[S, A], rule: Rule) -> Iterator[Run[S, A]]:
+def _unsafe_runs(graph: Graph[S, A], rule: Rule) -> Iterator[ModelRun[S, A]]:
     goals: dict[int, list[tuple[Faults, list[A]]]] = defaultdict(list)
     for node, action in graph.broken.get(rule, ()):
         goals[node].append((faults_of(action), [action] if action else []))
     if goals:
         ways = shortest_by_faults(graph.starts, graph.steps, lambda node: goals.get(node, ()))
-        yield from (Run(graph.states[start], path + last) for start, path, last in ways)
+        yield from (ModelRun(graph.states[start], path + last) for start, path, last in ways)
 
 
 class _Liveness:
@@ -53,18 +53,18 @@ class _Liveness:
     def _fairness(self) -> Fairness[Any]:
         graph, model = self._graph, self._model
         return Fairness(
-            [*graph.edges], model.strongly_fair, lambda node: model.is_passing(graph.states[node])
+            [*graph.edges], model.strongly_fair, lambda node: model.is_transient(graph.states[node])
         )
 
-    def runs(self, rule: Rule) -> Iterator[Run[Any, Any]]:
-        """The fair ones on which an actor is promised the rule's goal, and never gets there."""
+    def runs(self, rule: Rule) -> Iterator[ModelRun[Any, Any]]:
+        """Yields the fair runs on which an actor never gets to the goal that it is promised."""
         if self._lasting is None:  # where a fair run can stay at all, which is mostly at an end
             visited, barred = set(range(len(self._graph.edges))), self._model.finite_faults
             self._lasting = set().union(*self._fairness.components(visited, barred))
         for actor in range(self._model.actors):
             yield from self._runs_of(actor, rule, self._lasting)
 
-    def _runs_of(self, actor: int, rule: Rule, lasting: set[int]) -> Iterator[Run[Any, Any]]:
+    def _runs_of(self, actor: int, rule: Rule, lasting: set[int]) -> Iterator[ModelRun[Any, Any]]:
         graph, ask, states = self._graph, self._model.ask, self._graph.states
 
         def waiting_among(nodes: Any) -> set[int]:
@@ -94,7 +94,7 @@ class _Liveness:
         starts = [(start, False) for start in graph.starts if stuck]
         ways = shortest_by_faults(starts, successors, lambda p: stuck.get(p[0], ()) if p[1] else ())
         for (start, _), stem, trap in ways:
-            yield Run(states[start], stem, self._fairness.loop(*trap), actor)
+            yield ModelRun(states[start], stem, self._fairness.loop(*trap), actor)
 
 
 def _onward(nodes: set[int], successors: dict[int, list[int]]) -> set[int]:

@@ -66,7 +66,7 @@ def check(
         if policy_file and not turns:
             raise BadInput(f"--policy is for a design, and {subject.name} is a plain machine")
         if write_test and not (isinstance(subject, MachineSubject) and subject.runs_callbacks):
-            raise BadInput(f"--write-test is for a Spec, and {subject.name} is none")
+            raise BadInput(f"--write-test is for a Spec, and {subject.name} is not one")
         if write_test and write_test.exists():
             raise BadInput(f"{write_test} exists already; name a new file")
         policy = read_policy(policy_file, turns.policy_type) if policy_file and turns else None

@@ -39,7 +39,7 @@ def mutate(name: str, as_json: bool, only: tuple[str, ...], jobs: int | None) ->
         result = checking.check(design, progress=progress)
         if result.outcome != "holds":
             raise (BadInput if result.outcome == "violated" else NoVerdict)(
-                f"{result.headline} Mutants tell nothing until the design itself passes;"
+                f"{result.headline} The design must pass before it is mutated;"
                 f" see `turnproof check {name}`."
             )
         found, survived = {}, 0

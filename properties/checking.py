@@ -25,7 +25,7 @@ Checkable = Design | Spec | str | object
 
 
 def subject_of(checkable: Checkable, *, deep: bool = False) -> Subject:
-    """This alone asks which kind it is."""
+    """Wraps a design, a machine or a `Spec` for the checker. No other code asks which it is."""
     value, name, imports = load(checkable)
     if issubclass(type(value), Design):  # `isinstance` would wake a lazy proxy
         return DesignSubject(value, searches(value, deep=deep))
@@ -37,7 +37,7 @@ def subject_of(checkable: Checkable, *, deep: bool = False) -> Subject:
 
 
 def explore(design: Checkable = "default") -> "nx.MultiDiGraph[int]":
-    """Every reachable state. Nodes are numbers, and those with `start` come first.
+    """Returns the graph of reachable states. Nodes are numbers, and those with `start` come first.
 
     Of a design, it is a two-message conversation, which starts with `continue_partial` off or on.
     A node has `turns` and `continue_partial`, and an edge its `action` and the `transitions` that
@@ -70,7 +70,7 @@ def check(
 
 
 def rehearse(spec: Spec | str, name: str) -> "AbstractContextManager[Rehearsal]":
-    """For the tests that `turnproof check --write-test` writes. `name` is a property's."""
+    """Replays steps against the property `name`, in a test from `turnproof check --write-test`."""
     from ..checker.spec.subject import SpecSubject
 
     if not isinstance(subject := subject_of(spec), SpecSubject):

@@ -1,4 +1,4 @@
-"""A conversation that breaks a rule, and how it is told."""
+"""A conversation that breaks a rule, and its text for the user."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
@@ -7,7 +7,7 @@ from typing import Any
 
 from ..checker.counterexample import Counterexample
 from ..model import Call, Event, Fired, Policy, Report
-from .explorer.world import Action
+from .explorer.world import WorldAction
 from .language import FAULTS, Change, State
 
 SENTENCES = {
@@ -20,8 +20,8 @@ SENTENCES = {
     "crash": "The worker dies.",
     "stall": "The model stays silent until the watchdog fires.",
     "out_of_memory": "The worker runs out of memory.",
-    "transient_error": "The model call fails with a passing error.",
-    "permanent_error": "The model call fails for good.",
+    "transient_error": "The model call fails with a transient error.",
+    "permanent_error": "The model call fails with a permanent error.",
     "reply_too_long": "The reply grows past its size limit.",
     "handover": "A deploy hands the turn over.",
     "outage": "The model call fails, and the worker takes the provider to be down.",
@@ -105,7 +105,7 @@ class Moment:
 
     @property
     def values(self) -> str:
-        """Those of its event that the search would not have tried."""
+        """Describes those values of the event that the search would not have tried."""
         event = self.event or Event("wake")
         told = [f"The backoff is {event.delay_ms:,} ms."] if event.delay_ms else []
         told += ["An earlier turn has not ended."] if event.blocked else []
@@ -119,7 +119,7 @@ class Moment:
 
     @property
     def state(self) -> str:
-        """What matters of the turn afterwards."""
+        """Describes the turn after this moment."""
         if self.change is None:
             return "refused, so nothing changes" if self.event else ""
         turn = self.change.after
@@ -142,7 +142,7 @@ class Moment:
 class TurnStory(Counterexample):
     policy: Policy
     moments: tuple[Moment, ...]
-    actions: tuple[Action, ...] = ()
+    actions: tuple[WorldAction, ...] = ()
     from_z3: bool = False
     """Then the policy and the clock are z3's choice, and part of the story."""
     accepted_at_ms: tuple[int, ...] = ()
@@ -183,7 +183,10 @@ class TurnStory(Counterexample):
 
     @property
     def rank(self) -> tuple[Any, ...]:
-        """Of two equally short stories, the one that shows both messages is the better."""
+        """Returns a sort key.
+
+        Of two equally short stories, it prefers one that shows both messages.
+        """
         return [*map(FAULTS.index, self.faults)], len(self.moments), -len(self.accepted_at_ms)
 
     @property
@@ -213,7 +216,7 @@ class TurnStory(Counterexample):
 
 
 def own_choices(policy: Policy) -> dict[str, bool | str]:
-    """The flags and texts that a design adds to the policy."""
+    """Returns the flags and texts that a design adds to the policy."""
     own = (field.name for field in fields(policy)[len(fields(Policy)) :])
     return {name: v for name in own if isinstance(v := getattr(policy, name), bool | str)}
 

@@ -1,4 +1,4 @@
-"""What an onlooker knows of a turn, from its events and effects alone.
+"""A turn's history, computed from its events and effects alone, apart from the design's record.
 
 Properties lean on these facts so that they need not trust the record that they are checking.
 """
@@ -42,7 +42,7 @@ class CallHistory:
 
 
 @dataclass(slots=True, unsafe_hash=True)  # only a fresh copy is ever changed
-class History(Ledger):
+class TurnHistory(Ledger):
     call: str = "none"
     """How far the model call in flight has got: none, made, open or writing. Or: tools."""
     continuing: bool = False
@@ -89,11 +89,13 @@ class History(Ledger):
 
     @property
     def may_have_said_it_all(self) -> bool:
-        """A second try has brought no text, and the turn has shown some before its tools."""
+        """Returns whether a second try has brought no text, after the turn showed some before its
+        tools.
+        """
         return self.earlier_text and self.call == "open" and self.retrying and not self.text_shown
 
     def waits_for_a_person(self, duty: str) -> bool:
-        """Only a decision or its timeout can move the turn: no work runs, and none is owed."""
+        """Returns whether only a decision or its timeout can move the turn."""
         return self.undecided & (self.call == "none") & ((duty == "none") | (duty == "expire"))
 
     def is_interrupted_by(self, event: str, earlier_text: bool = False) -> bool:
@@ -101,8 +103,8 @@ class History(Ledger):
             return event in INTERRUPTIONS
         return not (self.finish_would_answer or (earlier_text and self.may_have_said_it_all))
 
-    def after(self, event: Event, effects: Sequence[Effect]) -> "History":
-        seen = object.__new__(History)
+    def after(self, event: Event, effects: Sequence[Effect]) -> "TurnHistory":
+        seen = object.__new__(TurnHistory)
         for name, value in zip(_NAMES, _values_of(self), strict=True):
             setattr(seen, name, value)
         seen._note_event(event.name, event.earlier_text)
@@ -169,5 +171,5 @@ class History(Ledger):
                 self.end_frame = effect.status
 
 
-_NAMES = tuple(field.name for field in fields(History))
+_NAMES = tuple(field.name for field in fields(TurnHistory))
 _values_of = attrgetter(*_NAMES)

@@ -1,4 +1,4 @@
-"""What properties are written in. A rule is a plain function, and its docstring is its statement.
+"""The language of properties. A rule is a plain function, and its docstring is its statement.
 
 Both engines call the same function: the explorer with real values, the prover with z3's.
 """
@@ -22,7 +22,7 @@ from ..model import (
 )
 from ..model.events import RESULTS
 from ..model.table import CallStep, PolicyT, TurnT
-from .history import CallHistory, History
+from .history import CallHistory, TurnHistory
 
 FAULTS = (
     "crash",
@@ -47,12 +47,12 @@ class State(Generic[TurnT, PolicyT]):
     """A turn between two steps."""
 
     turn: TurnT
-    seen: History
+    seen: TurnHistory
     policy: PolicyT
 
     @property
     def unanswered(self) -> bool:
-        """No answer, no visible failure, no cancel by the user and no turn that took over."""
+        """Returns whether there is no answer, visible failure, cancel by the user or newer turn."""
         return not (
             (self.seen.answered and not self.seen.text_held)
             or self.seen.end_frame in ("failed", *self.turn.vocabulary.own("ending"))
@@ -62,7 +62,9 @@ class State(Generic[TurnT, PolicyT]):
 
     @property
     def has_asked_the_outside(self) -> bool:
-        """It is in a state of its design's own, and owes that state's duty if there is one."""
+        """Returns whether the turn is in a state of its design's own, and owes any duty of that
+        state.
+        """
         state = self.turn.vocabulary.state(self.turn.state)
         return state is not None and (not state.duty or bool(self.turn.duty == state.duty))
 
@@ -109,7 +111,7 @@ class Change(Generic[TurnT, PolicyT]):
     event: Event
     after: TurnT
     effects: Sequence[Effect]
-    seen: History
+    seen: TurnHistory
     policy: PolicyT
     now_ms: int
     call_changes: Sequence[CallChange] = ()
@@ -121,7 +123,7 @@ class Change(Generic[TurnT, PolicyT]):
     """It takes an open batch out of the record."""
 
     @classmethod
-    def of(cls, s: Step[Any, Any], seen: History) -> "Change[Any, Any]":
+    def of(cls, s: Step[Any, Any], seen: TurnHistory) -> "Change[Any, Any]":
         calls, changes = list([CallHistory()] * len(s.event.calls) or seen.calls), []
         for each in s.call_steps:
             changes.append(change := CallChange.of(each, calls[each.position]))
@@ -131,7 +133,7 @@ class Change(Generic[TurnT, PolicyT]):
         return cls(*step, changes, (*calls,), s.signals, drops_calls)
 
     @cached_property
-    def seen_after(self) -> History:
+    def seen_after(self) -> TurnHistory:
         event, seen = self.event, self.seen.after(self.event, self.effects)
         if self.call_changes and seen.batch_open:
             seen.calls = self.calls_seen_after
@@ -154,7 +156,7 @@ class Change(Generic[TurnT, PolicyT]):
 
     @cached_property
     def work(self) -> list[CallModel | RunBatch]:
-        """What it sets going under a lease: a model call, or a batch of tools."""
+        """Lists the effects that start work under a lease: a model call, or a batch of tools."""
         return [effect for effect in self.effects if isinstance(effect, CallModel | RunBatch)]
 
     @cached_property
@@ -185,32 +187,32 @@ Condition = Callable[[Any], bool]
 
 
 def is_provable(rule: Rule) -> bool:
-    """z3's relation takes the safety rules that concern one turn or one call."""
+    """Returns whether z3 can take a rule: a safety rule about one turn or one call."""
     return rule.kind in ("state", "step", "call")
 
 
 def always(holds: Condition) -> Property:
-    """True of every turn in every reachable state."""
+    """Declares a rule that is true in every reachable state."""
     return Property.of(Rule("state", holds))
 
 
 def on_each_step(holds: Callable[[Any], bool]) -> Property:
-    """True of every `Change` that a turn accepts, or of every `Step` of a Spec."""
+    """Declares a rule for every `Change` that a turn accepts, or for every `Step` of a Spec."""
     return Property.of(Rule("step", holds))
 
 
 def on_each_timer(holds: Callable[[Change[Any, Any]], bool]) -> Property:
-    """True of every step that the search takes. For z3's part, see `prover/timers.py`."""
+    """Declares a rule for every step that the search takes. z3's part is in `prover/timers.py`."""
     return Property.of(Rule("timer", holds))
 
 
 def on_each_call_step(holds: Callable[[CallChange], bool]) -> Property:
-    """True of every step that a tool call takes."""
+    """Declares a rule for every step that a tool call takes."""
     return Property.of(Rule("call", holds))
 
 
 def on_each_batch_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
-    """True of every step of a turn with an open batch.
+    """Declares a rule for every step of a turn with an open batch.
 
     It may look at the calls together, and otherwise only at the event, the kinds of effect, the
     machines' states and `seen_after.call`: the search asks it once for each mix of those.
@@ -219,7 +221,7 @@ def on_each_batch_step(holds: Callable[[Change[Any, Any]], bool]) -> Property:
 
 
 def across_turns(holds: Callable[[Sequence[State]], bool]) -> Property:
-    """True of a conversation's turns together. The turn at index 0 has the id "1", and so on."""
+    """Declares a rule for a conversation's turns together. The turn at index 0 has the id "1"."""
     return Property.of(Rule("conversation", holds))
 
 
@@ -236,7 +238,7 @@ def eventually(
     given: Condition | None = None,
     despite: Iterable[str] = FAULTS,
 ) -> Any:
-    """Becomes true on every fair run from a `given` state on which only `despite` can happen."""
+    """Declares a goal that every fair run from a `given` state reaches, `despite` those faults."""
     if goal:
         return eventually(given=given, despite=despite)(goal)
     despite = frozenset([despite] if isinstance(despite, str) else despite)

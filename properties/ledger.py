@@ -1,4 +1,4 @@
-"""What a turn has spent, as an onlooker counts it from events, effects and the clock.
+"""What a turn has spent, counted independently of the design from events, effects and the clock.
 
 A design's own counters could forget a charge. The limits are therefore held against these as well,
 which bear the same names.

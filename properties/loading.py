@@ -1,4 +1,4 @@
-"""From a name on the command line to a design, or to a plain machine."""
+"""Loads a design or a plain machine, given its name on the command line."""
 
 import re
 import runpy
@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from ..checker.machine.finding import machines_in, stored
+from ..checker.machine.discovery import machines_in, stored
 from ..checker.spec import Spec
 from ..model import DEFAULT, Design, DesignError
 from ..model.design import UNNAMED
@@ -41,7 +41,7 @@ class Loaded(NamedTuple):
 
 
 def load(subject: Any) -> Loaded:
-    """Like `load_design`, but it may be or name anything that can be checked."""
+    """Works like `load_design`, but takes anything that can be checked, or its name."""
     if not issubclass(type(subject), str):
         return Loaded(subject)
     if subject in BUILT_IN:
@@ -58,7 +58,7 @@ def load(subject: Any) -> Loaded:
 
 
 def _is_plain(value: object) -> bool:
-    """As far as can be told without calling it."""
+    """Returns whether a value is a `Spec` or has a machine, as far as is known without a call."""
     return issubclass(type(value), Spec) or bool(machines_in(value))
 
 
@@ -105,7 +105,7 @@ def _run(file: str) -> dict[str, Any]:
 
 @contextmanager
 def _beside(file: str) -> Iterator[str]:
-    """It may import from beside it, as under `python`, and from the current folder.
+    """Lets a file import from its own folder, as under `python`, and from the current one.
 
     One with relative imports runs as a part of its package. This gives its `__name__`.
     """
@@ -122,7 +122,7 @@ def _beside(file: str) -> Iterator[str]:
 
 @contextmanager
 def _as_imported(file: str, variables: dict[str, Any]) -> Iterator[Any]:
-    """A callback may be named by its module, even as `f"{__name__}.notify"`."""
+    """Registers a file as a module, since a callback may be named as `f"{__name__}.notify"`."""
     with _beside(file) as name:
         module = sys.modules[name] = ModuleType(name)
         vars(module).update(variables)
@@ -133,7 +133,7 @@ def _as_imported(file: str, variables: dict[str, Any]) -> Iterator[Any]:
 
 
 def forget_imports(but: set[str]) -> None:
-    """So that a second checkout of a project gets its own modules, and not those of the first."""
+    """Unloads the user's modules, so that a second checkout does not get those of the first."""
     for name in sys.modules.keys() - but:
         file = Path(stored(sys.modules[name], "__file__") or "")
         package = name.partition(".")[0]

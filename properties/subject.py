@@ -1,4 +1,4 @@
-"""A design, as the checker takes it."""
+"""Adapts a design to the checker."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,14 +8,14 @@ from ..checker.model import Subject
 from ..checker.result import Basis, Result
 from ..checker.rules import Property, Rule, distinct
 from ..model import Design, DesignError
-from ..vetting import fault_in, faults_of
+from ..vetting import design_errors, function_error
 from .explorer.bounds import Bounds, searches
 from .explorer.compiled import Compiled
 from .explorer.conversation import Conversation
 from .explorer.world import assumptions
 from .language import HANDLED
 from .prover.coverage import parts_of
-from .prover.extraction import Extraction
+from .prover.extraction import TurnExtraction
 from .prover.proofs import TurnProver
 from .spec import PROPERTIES
 
@@ -30,11 +30,11 @@ def rules_of(design: Design) -> list[Rule]:
 
 def vet(design: Design) -> None:
     """Refuses a design whose code would get a verdict that means nothing."""
-    for fault in faults_of(design):
+    for fault in design_errors(design):
         raise DesignError(fault)
     for rule in (rule for own in distinct(design.properties) for rule in own.rules):
         for function in filter(None, (rule.holds, rule.given)):
-            if fault := fault_in(function, "property", design):
+            if fault := function_error(function, "property", design):
                 raise DesignError(f"{design.name}: {fault}")
 
 
@@ -46,7 +46,7 @@ class DesignSubject(Subject[Conversation]):
         self,
         design: Design,
         bounds: Sequence[Bounds] = (),
-        like: Extraction | None = None,
+        like: TurnExtraction | None = None,
     ) -> None:
         """`like` is of the design that this is a mutant of, which has been vetted in its place."""
         if not like:
@@ -54,7 +54,7 @@ class DesignSubject(Subject[Conversation]):
         self.design, self.name, self.parts = design, design.name, parts_of(design)
         self.properties = (*properties_of(design), Property.of(HANDLED))
         rules = [*rules_of(design), HANDLED]
-        self.extraction = Extraction(design, rules, like)
+        self.extraction = TurnExtraction(design, rules, like)
         compiled, (smallest, *larger) = Compiled(self.extraction), bounds or searches(design)
         first = Conversation(design, rules, smallest, compiled)
         self.models = [first, *(Conversation(design, rules, b, compiled, first) for b in larger)]
@@ -63,7 +63,7 @@ class DesignSubject(Subject[Conversation]):
         return TurnProver(self.extraction, deadline, fail_fast)
 
     def extent(self, subject: Property, is_proved: bool, states: int) -> tuple[Basis, str]:
-        """z3 has all of a step's effects only if it has no tool calls."""
+        """Words a verdict's basis. z3 sees all of a step's effects only if it has no tool calls."""
         kinds = {rule.kind for rule in subject.rules}
         if not is_proved:
             return "bounds", "holds within the bounds"

@@ -1,4 +1,4 @@
-"""What another design does with the events of a counterexample, and where the two part."""
+"""Replays a counterexample's events on another design, and finds where the two diverge."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 from ..checker.rules import Rule
 from ..model import Design, Policy
 from ..properties.counterexample import Moment, TurnStory
-from ..properties.explorer.replay import Replay
-from ..properties.explorer.world import Action
+from ..properties.explorer.replay import ConversationReplay
+from ..properties.explorer.world import WorldAction
 from ..properties.language import HANDLED, State
 from ..properties.subject import properties_of
 
@@ -29,11 +29,11 @@ class Alternative:
 def alternative(
     story: TurnStory, design: Design, watched: Collection[str] = ()
 ) -> Alternative | None:
-    """None if a rule is broken before any action, or if the design refuses the run's policy."""
+    """Replays a story on a design. Returns None if it has no action, or its policy is refused."""
     if not story.actions or not (policy := _policy_for(design, story.policy)):
         return None
     alone = len(story.accepted_at_ms) == 1
-    replay = Replay(design, policy, alone=alone, now_ms=story.accepted_at_ms[0])
+    replay = ConversationReplay(design, policy, alone=alone, now_ms=story.accepted_at_ms[0])
     rules, broken, parts_at = named_rules(design, watched), dict[str, None](), None
 
     def note_breaks() -> None:
@@ -63,12 +63,12 @@ def _policy_for(design: Design, policy: Policy) -> Policy | None:
 
 
 def named_rules(design: Design, watched: Collection[str]) -> dict[Rule, str]:
-    """The rules of these properties, each with its property's name."""
+    """Maps the rules of these properties to their property's name."""
     rules = {rule: each.name for each in properties_of(design) for rule in each.rules}
     return {r: name for r, name in (rules | {HANDLED: HANDLED.name}).items() if name in watched}
 
 
-def _can_come(action: Action, replay: Replay) -> bool:
+def _can_come(action: WorldAction, replay: ConversationReplay) -> bool:
     return action.turn is None or action.move in replay.moves(replay.states, action.turn, action)
 
 

@@ -36,7 +36,7 @@ REPORTS = {
 NEAR_THE_START = 1_000  # states; the search is breadth-first, and both runs are short
 
 
-class Claim(NamedTuple):
+class BrokenProperty(NamedTuple):
     """A property that a run breaks."""
 
     name: str
@@ -51,7 +51,7 @@ class Case:
     title: str
     variant: Variant
     story: TurnStory
-    claims: list[Claim]
+    claims: list[BrokenProperty]
     report: str = ""
     """What was publicly reported, if it was."""
     is_foreign: bool = False
@@ -68,7 +68,7 @@ class Case:
 
 
 def cases_in(result: Result[Any], variant: Variant) -> list[Case]:
-    """Each run once, however many properties it breaks."""
+    """Lists each counterexample once, however many properties it breaks."""
     cases: dict[object, Case] = {}
     for verdict, story in ((v, story) for v in result.verdicts for story in v.counterexamples):
         if not isinstance(story, TurnStory):
@@ -77,13 +77,13 @@ def cases_in(result: Result[Any], variant: Variant) -> list[Case]:
         is_reported = variant.design == THINK_0_15 and verdict.subject is no_skip_while_unanswered
         report = REPORTS[story.way][2] if is_reported and story.way in REPORTS else ""
         new = Case(f"counterexample-{len(cases) + 1}", title, variant, story, [], report)
-        claim = Claim(verdict.name, verdict.subject.statement, story.breaks)
+        claim = BrokenProperty(verdict.name, verdict.subject.statement, story.breaks)
         cases.setdefault((story.title, *story.steps, story.sequel), new).claims.append(claim)
     return list(cases.values())
 
 
 def reported_cases() -> Iterable[Case]:
-    """The two public reports, as the explorer finds them in `think-0.15`."""
+    """Yields the two public reports, as the explorer finds them in `think-0.15`."""
     subject, think = no_skip_while_unanswered, Variant(THINK_0_15, DEFAULT)
     model = Conversation(THINK_0_15, subject.rules, Bounds(1, small_policy(THINK_0_15)))
     found = findings(Graph(model).grow(NEAR_THE_START), subject.rules).values()
@@ -91,6 +91,6 @@ def reported_cases() -> Iterable[Case]:
     by_faults = {story.way: story for story in stories}
     for fault, (number, what, report) in REPORTS.items():
         story = by_faults[fault]
-        claims = [Claim(subject.name, subject.statement, story.breaks)]
+        claims = [BrokenProperty(subject.name, subject.statement, story.breaks)]
         title = f"Report {number}: {what}"
         yield Case(f"report-{number}", title, think, story, claims, report, is_foreign=True)

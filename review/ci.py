@@ -1,4 +1,4 @@
-"""A check's result for a CI system: JUnit XML, and Markdown for a pull request."""
+"""Formats a check's result for a CI system: JUnit XML, and Markdown for a pull request."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ MARK = {"holds": "✅", "violated": "❌", "unknown": "❔"}
 
 
 def junit(result: Result, consequences: Consequences | None = None) -> str:
-    """One test case for each thing that can fail the check. No verdict is an error, not a pass."""
+    """Returns JUnit XML, with a case for all that can fail the check. No verdict is an error."""
     suite = ET.Element("testsuite", name=f"turnproof check {result.design}")
     for name, outcome, summary, details in _cases(result, consequences):
         case = ET.SubElement(suite, "testcase", classname=f"turnproof.{result.design}", name=name)
@@ -36,7 +36,7 @@ def junit(result: Result, consequences: Consequences | None = None) -> str:
 def _cases(
     result: Result, consequences: Consequences | None
 ) -> Iterator[tuple[str, str, str, str]]:
-    """Name, outcome, summary and details. A CI system shows each alone, so each has its stories."""
+    """Yields each case's name, outcome, summary and details. Each must be readable on its own."""
     nothing = Result(result.design, result.states, result.edges, result.searches, properties=())
     for verdict in result.properties:
         findings = replace(nothing, properties=(verdict,)).findings
@@ -62,7 +62,7 @@ def _cases(
 
 
 def markdown(result: Result, consequences: Consequences | None = None) -> str:
-    """Whatever a design's author wrote goes in code, where not even an @mention takes effect."""
+    """Returns Markdown. A design's own words go in code spans, where no @mention takes effect."""
     rows = [f"| {MARK[v.outcome]} | {_cell(v.name)} | {_summary(v)} |" for v in result.properties]
     if handled := result.handled:
         rows.append(f"| {MARK[handled.outcome]} | Every event is handled | {_summary(handled)} |")
@@ -79,7 +79,7 @@ def markdown(result: Result, consequences: Consequences | None = None) -> str:
 
 
 def _summary(verdict: Verdict) -> str:
-    """Why there is no verdict can name a design's rows."""
+    """Escapes the summary of a missing verdict, which can name a design's rows."""
     return _cell(verdict.summary) if verdict.outcome == "unknown" else verdict.summary
 
 
@@ -103,7 +103,7 @@ def block(text: str) -> str:
 
 
 def _ticks(text: str, least: int) -> str:
-    """More backticks than the text has in a row, so that it cannot close them."""
+    """Returns more backticks than the text has in a row, so that it cannot close them."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 

@@ -21,12 +21,12 @@ from .diff.edits import Edit, all_edits
 from .export.promela import promela
 from .export.smt2 import smt2
 from .grades import ASSUMED_OF_A_DESIGN
-from .page import walks
-from .page.content import Content, Facts, Figure, Subject
+from .page import walkthroughs
+from .page.content import Content, Facts, Figure, PageSubject
 from .page.facts import facts
 from .page.glossary import meanings
-from .page.packing import Move
-from .unfolding import Edge, edges_from, states_in
+from .page.packing import PackedMove
+from .unfolding import UnfoldedEdge, edges_from, states_in
 from .variant import Variant
 from .view import View
 
@@ -72,7 +72,7 @@ class DesignView(View):
         return Content(
             check.result,
             subjects=subjects,
-            walks=[walks.walk(case, subjects[case.is_foreign]) for case in cases],
+            walks=[walkthroughs.walk(case, subjects[case.is_foreign]) for case in cases],
             diagrams=diagrams,
             figures=figures,
             assumed=ASSUMED_OF_A_DESIGN,
@@ -94,11 +94,11 @@ class DesignView(View):
 
     def moves(
         self, graph: Graph[Any, Any], node: int
-    ) -> Iterator[tuple[Any, int, Move, Facts | None]]:
+    ) -> Iterator[tuple[Any, int, PackedMove, Facts | None]]:
         [before] = states_in(graph, node)
         for edge in edges_from(graph, node):
             action, after = edge.action, facts(self.design, edge.after) if edge.folded else None
-            move = Move(action.name, bool(action.fault), _told(before, edge), edge.fired)
+            move = PackedMove(action.name, bool(action.fault), _told(before, edge), edge.fired)
             yield action, edge.target, move, after
 
     def graphml_node(self, data: Mapping[str, Any]) -> dict[str, Any]:
@@ -122,17 +122,17 @@ class DesignView(View):
         return promela(self.design)
 
 
-def _drawn(variant: Variant, prefix: str, diagrams: dict[str, str]) -> Subject:
-    """A machine that looks like one drawn already shares its picture."""
+def _drawn(variant: Variant, prefix: str, diagrams: dict[str, str]) -> PageSubject:
+    """Draws a design's machines, sharing the picture of any that looks like one already drawn."""
     names = {}
     for table in variant.design.tables:
         dot = machine(table, variant.row_edits, variant.base_name).source
         names[table.name] = prefix * (diagrams.get(table.name) != dot) + table.name
         diagrams[names[table.name]] = dot
-    return walks.subject(variant, names)
+    return walkthroughs.subject(variant, names)
 
 
-def _told(before: State, edge: Edge) -> str:
+def _told(before: State, edge: UnfoldedEdge) -> str:
     action, event, change = edge.action, None, None
     if action.move:
         event = action.move.to_event(before.turn, blocked=False, newer_message=False, by="2")

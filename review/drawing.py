@@ -35,7 +35,7 @@ class Drawing:
             self.diagrams["changes"] = diff.picture().source
 
     def documents(self, pictures: Mapping[str, str]) -> dict[str, str]:
-        """Their text by file name, given the SVG of each diagram."""
+        """Returns the documents' text by file name, given the SVG of each diagram."""
         readme = render("README.md.jinja", page=self._content, block=block)
         return {"README.md": readme, "review.html": self.page(pictures.__getitem__)}
 

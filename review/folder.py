@@ -16,7 +16,7 @@ from .diagrams.layout import CannotDraw
 SUFFIXES = (".dot", ".svg", ".md", ".html")
 
 
-class Drawing(Protocol):
+class GeneratedFiles(Protocol):
     diagrams: dict[str, str]
 
     def documents(self, pictures: Mapping[str, str]) -> dict[str, str]: ...
@@ -26,8 +26,8 @@ class Folder:
     def __init__(self, path: Path, command: str = "draw") -> None:
         self.path, self._command = path, command
 
-    def stale(self, drawing: Drawing) -> dict[str, str]:
-        """What is wrong with each file that is not up to date. This needs no Graphviz."""
+    def stale(self, drawing: GeneratedFiles) -> dict[str, str]:
+        """Returns what is wrong with each file that is not up to date. This needs no Graphviz."""
         files = self._files(drawing, layout=lambda _: "")
         problems = {
             name: "out of date" if (self.path / name).exists() else "missing"
@@ -35,7 +35,7 @@ class Folder:
         }
         return problems | dict.fromkeys(self._left_over(files), "left over")
 
-    def write(self, drawing: Drawing, layout: Callable[[str], str]) -> dict[str, str]:
+    def write(self, drawing: GeneratedFiles, layout: Callable[[str], str]) -> dict[str, str]:
         """Bring the folder up to date, and return what was done to each file."""
         files = self._files(drawing, layout)
         self.refuse_foreign(files)
@@ -60,7 +60,7 @@ class Folder:
                 " what is not its own. Choose another place with --out."
             )
 
-    def _files(self, drawing: Drawing, layout: Callable[[str], str]) -> dict[str, str]:
+    def _files(self, drawing: GeneratedFiles, layout: Callable[[str], str]) -> dict[str, str]:
         files, pictures = {}, {}
         for name, dot in drawing.diagrams.items():
             # A picture that still fits stays, so that another Graphviz causes no changes.

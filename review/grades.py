@@ -76,7 +76,7 @@ def graded(result: Result) -> dict[Grade, list[Verdict]]:
     return {grade: verdicts for grade, verdicts in groups.items() if verdicts}
 
 
-def regraded(verdict: Verdict, before: Result) -> str:
-    """What has become of it since an earlier check, if anything."""
+def grade_change(verdict: Verdict, before: Result) -> str:
+    """Says how a verdict's grade has changed since an earlier check, or returns ""."""
     was = next((grade_of(old) for old in before.verdicts if old.name == verdict.name), None)
     return "new" if was is None else "" if was is grade_of(verdict) else f"was: {was.title}"

@@ -6,13 +6,13 @@ from typing import Any, Self
 from graphviz import Digraph
 
 from ..checker.checking import Check
-from ..checker.machine import story
-from ..checker.machine.outline import Configuration, Outline, Row
-from ..checker.machine.standin import Situation
+from ..checker.machine import trace
+from ..checker.machine.outline import Configuration, Outline, TransitionRow
+from ..checker.machine.stub_machine import StubState
 from ..checker.machine.subject import MachineSubject
 from ..checker.model import Subject as Checked
 from ..checker.search import Graph
-from .cases import Claim
+from .cases import BrokenProperty
 from .diagrams import outline as diagram
 from .diagrams.style import token
 from .diff.edits import Edit
@@ -20,18 +20,18 @@ from .diff.machines import MachineEdits
 from .export import graph as exports
 from .page.content import (
     Content,
+    Divergence,
     Facts,
     Figure,
-    Line,
     Machine,
-    Parting,
+    PageStep,
+    PageSubject,
     Position,
-    Step,
-    Subject,
-    Walk,
+    TableLine,
+    Walkthrough,
 )
-from .page.packing import Move
-from .variant import told_apart
+from .page.packing import PackedMove
+from .variant import distinct_name
 from .view import View
 
 MOST_STEPS = 2_000  # of all the runs that can be stepped through, so that the page stays small
@@ -62,19 +62,19 @@ class MachineView(View):
                 self.lines[row] = self.lines[row]._replace(edit=edit)
             elif base:
                 gone.append(base.lines[row]._replace(key="", edit=edit))
-        subject = Subject(
+        subject = PageSubject(
             result.design,
             [Machine("machine", "", "machine", [*self.lines.values(), *gone])],
-            told_apart(base.subject.name, result.design) if base else "",
+            distinct_name(base.subject.name, result.design) if base else "",
             edits.by_heading if edits else {},
         )
         walks, room, blamed = [], MOST_STEPS, {}
         for verdict, told in ((v, s) for v in result.verdicts for s in v.counterexamples):
-            if not isinstance(told, story.Story):
+            if not isinstance(told, trace.MachineTrace):
                 continue
             blamed = dict.fromkeys(told.about, verdict.name) | blamed
             if told.start is not None and (room := room - len(told.moves)) >= 0:
-                claim = Claim(verdict.name, verdict.subject.statement, told.breaks)
+                claim = BrokenProperty(verdict.name, verdict.subject.statement, told.breaks)
                 walks.append(self._walk(len(walks) + 1, claim, told, subject, base))
         picture = diagram.machine(self.outline, blamed, check.graphs[0].reached(), edits)
         figures = [Figure("The machine", "machine")]
@@ -85,14 +85,19 @@ class MachineView(View):
         )
 
     def _walk(
-        self, number: int, claim: Claim, told: story.Story, subject: Subject, base: Self | None
-    ) -> Walk:
+        self,
+        number: int,
+        claim: BrokenProperty,
+        told: trace.MachineTrace,
+        subject: PageSubject,
+        base: Self | None,
+    ) -> Walkthrough:
         steps = list(map(self._step, told.moves))
         positions = [Position(self._facts(told.start_at))]
         for since, (move, step) in enumerate(zip(told.moves, steps, strict=True)):
             keys = [line.key for line in step.fired]
             positions.append(Position(self._facts(move.firing.after), keys, since))
-        return Walk(
+        return Walkthrough(
             name=f"counterexample-{number}",
             title=told.title,
             subject=subject,
@@ -101,19 +106,19 @@ class MachineView(View):
             positions=positions,
             repeats=told.repeats,
             sequel=told.sequel,
-            parting=base._parting(told, steps) if base else None,
+            parting=base._divergence(told, steps) if base else None,
             start=f"It starts in {told.start}.",
         )
 
-    def _step(self, move: story.Move) -> Step:
+    def _step(self, move: trace.TraceStep) -> PageStep:
         rows = dict.fromkeys(row for each in (*move.ahead, move) for row in each.firing.taken)
         sentence = f"`{move.call}` {move.note}".strip()
-        return Step(
+        return PageStep(
             sentence, move.state, [self.lines[row] for row in rows], bool(move.firing.fault)
         )
 
-    def _parting(self, told: story.Story, steps: Sequence[Step]) -> Parting | None:
-        """Where this older machine cannot follow, or takes a row that has been edited since.
+    def _divergence(self, told: trace.MachineTrace, steps: Sequence[PageStep]) -> Divergence | None:
+        """Finds where this older machine cannot follow a run, or takes a row that has been edited.
 
         Its callbacks are not run, so to find none is not to know that it does the same.
         """
@@ -122,7 +127,7 @@ class MachineView(View):
             is_plain = move.firing.discharges == move.trigger and not move.ahead
             if not is_plain or not self.outline.states.keys() >= set(here):
                 break
-            firings = (firing for firing, _ in self.model.standin.firings(Situation(here)))
+            firings = (firing for firing, _ in self.model.standin.firings(StubState(here)))
             ways = [each for each in firings if each.trigger == move.trigger]
             same = [each for each in ways if each.after == move.firing.after]
             if not same or any(line.edit for line in steps[at].fired):
@@ -130,8 +135,10 @@ class MachineView(View):
                 state = " or ".join(dict.fromkeys(spell(each.after) for each in taken))
                 rows = dict.fromkeys(row for each in taken for row in each.taken)
                 refusal = f"refused, as no transition takes {move.trigger} in {spell(here)}"
-                step = Step(steps[at].sentence, state or refusal, [self.lines[row] for row in rows])
-                return Parting(at, [step])
+                step = PageStep(
+                    steps[at].sentence, state or refusal, [self.lines[row] for row in rows]
+                )
+                return Divergence(at, [step])
             here = move.firing.after
         return None
 
@@ -151,11 +158,16 @@ class MachineView(View):
 
     def moves(
         self, graph: Graph[Any, Any], node: int
-    ) -> Iterator[tuple[Any, int, Move, Facts | None]]:
+    ) -> Iterator[tuple[Any, int, PackedMove, Facts | None]]:
         for firing, target in (step for step in graph.steps(node) if step[0].is_step):
             step = self._step(self.model.move(firing, graph.states[target]))
             keys = tuple(line.key for line in step.fired)
-            yield firing, target, Move(firing.trigger, step.is_fault, step.sentence, keys), None
+            yield (
+                firing,
+                target,
+                PackedMove(firing.trigger, step.is_fault, step.sentence, keys),
+                None,
+            )
 
     def graphml_node(self, data: Mapping[str, Any]) -> dict[str, Any]:
         values = {f"model.{name}": _simple(value) for name, value in data.get("values", {}).items()}
@@ -163,7 +175,7 @@ class MachineView(View):
 
     def graphml_edge(self, data: Mapping[str, Any]) -> dict[str, Any]:
         if "arguments" in data:
-            return {"label": data["trigger"], "arguments": story.spelt_arguments(data["arguments"])}
+            return {"label": data["trigger"], "arguments": trace.spelt_arguments(data["arguments"])}
         return {"label": data["trigger"], "transitions": "; ".join(data["transitions"])}
 
     def smt2(self) -> str:
@@ -173,11 +185,11 @@ class MachineView(View):
         return exports.promela(self.machine)
 
 
-def _line(outline: Outline, row: Row, key: str) -> Line:
+def _line(outline: Outline, row: TransitionRow, key: str) -> TableLine:
     source, does = outline.spell(row.origin), ", ".join(each.name for each in row.callbacks)
     dest = "" if row.dest is None else outline.spell(outline.target(row))
     trigger = row.trigger
-    return Line(key, trigger, trigger, source, row.guard, dest, "", does, leaves=token(source))
+    return TableLine(key, trigger, trigger, source, row.guard, dest, "", does, leaves=token(source))
 
 
 def _simple(value: object) -> object:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
 
-from ..checker.machine.story import Story
+from ..checker.machine.trace import MachineTrace
 from ..checker.result import Result, Verdict
 
 HEADER = '''"""Runs that broke a property. Each test fails for as long as its run still does."""
@@ -20,7 +20,7 @@ SPEC = str(Path(__file__).parent / {file!r}) + {variable!r}
 
 
 def tests_of(result: Result, spec: str, folder: Path) -> str:
-    """`spec` is FILE.py:NAME, and the tests are for a file in `folder`."""
+    """Returns a pytest module for a file in `folder`. `spec` is FILE.py:NAME."""
     violated = (each for each in result.properties if each.outcome == "violated")
     tests = [test for verdict in violated for test in _tests(verdict)]
     names = [name for name in ("check", "rehearse") if any(f" {name}(SPEC" in t for t in tests)]
@@ -33,7 +33,7 @@ def tests_of(result: Result, spec: str, folder: Path) -> str:
 def _tests(verdict: Verdict) -> Iterator[str]:
     name, rules = re.sub(r"\W", "_", verdict.name), verdict.subject.rules
     is_of_one_run = verdict.name == "no_trigger_crashes" or rules[0].kind in ("state", "step")
-    stories = [each for each in verdict.counterexamples if isinstance(each, Story)]
+    stories = [each for each in verdict.counterexamples if isinstance(each, MachineTrace)]
     if not (is_of_one_run and stories):
         # No single run shows that something never happens, so this asks the checker again.
         body = f"verdict = check(SPEC)[{verdict.name!r}]\n"

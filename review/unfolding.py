@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from ..checker.search import Graph
 from ..properties.explorer.conversation import Conversation, Node
-from ..properties.explorer.world import SUPERSEDE, Action
+from ..properties.explorer.world import SUPERSEDE, WorldAction
 from ..properties.language import State
 
 
-class Edge(NamedTuple):
-    action: Action
+class UnfoldedEdge(NamedTuple):
+    action: WorldAction
     fired: tuple[str, ...]
     target: int
     after: State
@@ -18,16 +18,16 @@ class Edge(NamedTuple):
     """The target is a stand-in for many ended turns, and only `after` has this one's reason."""
 
 
-def model_of(graph: Graph[Node, Action]) -> Conversation:
+def model_of(graph: Graph[Node, WorldAction]) -> Conversation:
     assert isinstance(graph.model, Conversation)
     return graph.model
 
 
-def states_in(graph: Graph[Node, Action], node: int) -> list[State]:
+def states_in(graph: Graph[Node, WorldAction], node: int) -> list[State]:
     return model_of(graph).states(graph.states[node])
 
 
-def edges_from(graph: Graph[Node, Action], node: int) -> Iterator[Edge]:
+def edges_from(graph: Graph[Node, WorldAction], node: int) -> Iterator[UnfoldedEdge]:
     model, [before], (flag, (turn,), followed) = (
         model_of(graph),
         states_in(graph, node),
@@ -40,4 +40,4 @@ def edges_from(graph: Graph[Node, Action], node: int) -> Iterator[Edge]:
             move = action.move or SUPERSEDE
             how = (True, move, "2") if move.event == "supersede" else (followed, move, "0")
             after = model.turns.state(model.turns.outcome(turn, flag, False, *how).target, flag)
-        yield Edge(action, tuple(map(str, fired)), target, after, folded)
+        yield UnfoldedEdge(action, tuple(map(str, fired)), target, after, folded)

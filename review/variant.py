@@ -14,7 +14,7 @@ class Variant:
 
     @property
     def base_name(self) -> str:
-        return told_apart(self.base.name, self.design.name) if self.base else ""
+        return distinct_name(self.base.name, self.design.name) if self.base else ""
 
     @cached_property
     def edits(self) -> dict[str, list[Edit]]:
@@ -25,6 +25,6 @@ class Variant:
         return {edit.name: edit for edit in self.edits.get("Transitions", ())}
 
 
-def told_apart(old: str, new: str) -> str:
-    """Two revisions of a design have one name."""
+def distinct_name(old: str, new: str) -> str:
+    """Returns a distinct name for the old design, since two revisions may share one."""
     return f"the old {old}" if old == new else old

@@ -1,4 +1,4 @@
-"""All that a review asks of what it shows: `design_view.py` and `machine_view.py` answer."""
+"""The interface of what a review shows, which `design_view.py` and `machine_view.py` implement."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from ..checker.model import Subject
 from ..checker.search import Graph
 from .diff.edits import Edit
 from .page.content import Content, Facts
-from .page.packing import Move
+from .page.packing import PackedMove
 
 
 class View(ABC):
@@ -20,23 +20,25 @@ class View(ABC):
 
     @abstractmethod
     def edits(self, old: Any) -> dict[str, list[Edit]]:
-        """How it differs as written, under each heading."""
+        """Lists the edits since `old`, under each heading."""
 
     @abstractmethod
     def changes(self, old: Any, heading: Sequence[str]) -> Digraph:
-        """Both in one picture."""
+        """Draws both versions in one picture."""
 
     @abstractmethod
     def content(self, check: Check, base: Any, is_diff: bool) -> Content:
-        """Its diagrams, tables and counterexamples, with its edits since `base` marked."""
+        """Returns the diagrams, tables and counterexamples, with the edits since `base` marked."""
 
     @abstractmethod
     def games(self, check: Check) -> Mapping[str, tuple[str, Graph[Any, Any]]]:
-        """The graphs that can be played, each with a title, by the word for its address."""
+        """Returns the graphs that can be stepped through, each with a title, by their word in the
+        URL.
+        """
 
     @abstractmethod
     def start(self, graph: Graph[Any, Any], node: int) -> tuple[str, str]:
-        """Of a game: a word for the address, and a title."""
+        """Returns a start node's word for the URL, and its title."""
 
     @abstractmethod
     def facts(self, graph: Graph[Any, Any], node: int) -> Facts: ...
@@ -44,8 +46,10 @@ class View(ABC):
     @abstractmethod
     def moves(
         self, graph: Graph[Any, Any], node: int
-    ) -> Iterator[tuple[Any, int, Move, Facts | None]]:
-        """Each with its action and target, and the facts afterwards if the target lacks them."""
+    ) -> Iterator[tuple[Any, int, PackedMove, Facts | None]]:
+        """Yields each move with its action and target, and the facts afterwards if the target lacks
+        them.
+        """
 
     @abstractmethod
     def graphml_node(self, data: Mapping[str, Any]) -> dict[str, Any]: ...

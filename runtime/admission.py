@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..model import Design, DesignError, Policy
-from ..vetting import faults_of
+from ..vetting import design_errors
 from . import limits
 from .commit.journal import Setup
 
@@ -40,7 +40,7 @@ def admit(design: Design, *, strictly: bool) -> None:
     """Warns of each fault, or `strictly` raises `DesignError` with them all."""
     faults: list[str] = []
     try:
-        for fault in faults_of(design):
+        for fault in design_errors(design):
             faults.append(fault)
     except Exception as error:  # a guard can refer to any object, and may run all the same
         faults.append(f"its functions could not be vetted: {error!r}")

@@ -5,6 +5,6 @@ Nothing here loads an engine, so a service can vet what it runs.
 """
 
 from .digest import code_digest
-from .faults import Role, attributes_read, fault_in, faults_of
+from .errors import Role, attributes_read, design_errors, function_error
 
-__all__ = ["Role", "attributes_read", "code_digest", "fault_in", "faults_of"]
+__all__ = ["Role", "attributes_read", "code_digest", "design_errors", "function_error"]

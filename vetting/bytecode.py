@@ -28,7 +28,7 @@ HAS_ANNOTATIONS, HAS_CLOSURE = 4, 8  # flags of MAKE_FUNCTION
 
 
 class Op(NamedTuple):
-    """One of `LOADS` takes in the dots that follow it: its `arg` is a path, `("s", "turn")`.
+    """One instruction. A load includes the attributes after it, as a path such as `("s", "turn")`.
 
     So `LOAD_ATTR` is left only for the dots after a call, a subscript or the like.
     """
@@ -38,7 +38,7 @@ class Op(NamedTuple):
 
 
 def nested(code: CodeType) -> Iterator[CodeType]:
-    """The code, then each function and comprehension inside it."""
+    """Yields the code, then each function and comprehension inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType) and constant.co_name != "__annotate__":
@@ -47,12 +47,12 @@ def nested(code: CodeType) -> Iterator[CodeType]:
 
 @lru_cache(CODES_KEPT)
 def blocks(code: CodeType) -> tuple[tuple[Op, ...], ...]:
-    """The operations of each of `nested(code)`."""
+    """Returns the operations of each of `nested(code)`."""
     return tuple(_with_paths(_operations(each)) for each in nested(code))
 
 
 def split(step: dis.Instruction) -> list[Op]:
-    """Python fuses two instructions where they share a line."""
+    """Splits an instruction that Python has fused from two on the same line."""
     names = SYNONYMS.get(step.opname, (step.opname,))
     return list(map(Op, names, step.argval if len(names) > 1 else [step.argval]))
 
@@ -70,14 +70,14 @@ def _operations(code: CodeType) -> Iterator[Op]:
 
 
 def _is_the_compilers(steps: Sequence[dis.Instruction], at: int) -> bool:
-    """3.14 asks whether `any` `is` the built-in one, and 3.13 loads keywords as a constant."""
+    """Detects what only the compiler adds: 3.14's test for built-in `any`, and 3.13's keywords."""
     if steps[at].opname == "IS_OP":
         return steps[at - 1].opname == "LOAD_COMMON_CONSTANT"
     return steps[at].opname == "LOAD_CONST" and steps[at + 1].opname == "CALL_KW"
 
 
 def _annotations(steps: Sequence[dis.Instruction]) -> Iterator[range]:
-    """Up to 3.13, an inner function's annotations are worked out just ahead of its closure."""
+    """Finds the instructions that build an inner function's annotations, up to Python 3.13."""
     for at, step in enumerate(steps):
         if step.opname == "MAKE_FUNCTION" and (flags := _flags(steps[at:])) & HAS_ANNOTATIONS:
             end = _start_of_value(steps, at - 1) if flags & HAS_CLOSURE else at - 1

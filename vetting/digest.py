@@ -8,20 +8,23 @@ from functools import cache
 from typing import Any
 
 from ..model import DEFAULT, Design, Policy, Turn
-from .faults import row_functions
+from .errors import row_functions
 from .reader import Reading, references
 from .source import canonical
 from .values import Named, fields_of, name_of, shown
 
 
 def code_digest(design: Design) -> str:
-    """Changes with a body, a helper, a method or a constant, and with the design's own fields."""
+    """Hashes a design's function bodies, helpers, methods and constants, and its own fields."""
     return _default_digest() if design is DEFAULT else _design_digest(design)
 
 
 @cache
 def _default_digest() -> str:
-    """Only a design of the user's can refer to something that changes."""
+    """Caches the default design's digest.
+
+    Only a user's design can refer to something that changes.
+    """
     return _design_digest(DEFAULT)
 
 
@@ -33,12 +36,12 @@ def _design_digest(design: Design) -> str:
 
 
 def function_digest(function: Any, argument_types: Iterable[type] = ()) -> str:
-    """Of one function, or of a tuple of them."""
+    """Hashes one function, or a tuple of them."""
     reading = Reading(function, argument_types, with_ours=True)
     places = {id(each): f"#{at}" for at, each in enumerate(reading.functions)}
 
     def label(value: Any) -> str:
-        """Closures share their names, so a function goes by its place in the reading."""
+        """Labels a function by its position in the reading, since closures share their names."""
         return places.get(id(value)) or name_of(value)
 
     def told(values: Iterable[Named]) -> list[str]:
@@ -49,7 +52,10 @@ def function_digest(function: Any, argument_types: Iterable[type] = ()) -> str:
 
 
 def _own_fields(design: Design) -> list[str]:
-    """A journal holds the policy's values, but not those with which its turn began."""
+    """Lists a design's own fields.
+
+    A journal holds the policy's values, but not a turn's defaults.
+    """
     built_in = dict(fields_of(Turn))
     starts = (each for each in fields_of(design.turn_type) if each not in built_in.items())
     values = fields(design.policy_type)[len(fields(Policy)) :]

@@ -1,4 +1,4 @@
-"""Finds what a team's own `Turn` redefines, of all that the checker takes on trust."""
+"""Finds where a user's `Turn` subclass overrides what the checker relies on."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields
@@ -24,7 +24,7 @@ TRUSTED = (
 
 
 def overrides(turn_type: type[Turn], fault: Callable[[Any], object]) -> Iterator[str]:
-    """`fault` is true of a function that would not do as a guard."""
+    """Yields an error for each such override. `fault` is true of a function that is not pure."""
     for name in TRUSTED:
         member = _member(turn_type, name)
         if member is not _member(Turn, name) and not is_generated(member):

@@ -27,7 +27,7 @@ from types import (
 from typing import Any, Generic
 from uuid import UUID
 
-from .finding import Finding
+from .problem import CodeProblem
 from .reader import Reading
 from .sets import set_orders
 from .symbols import tells_symbols_apart
@@ -49,33 +49,36 @@ CLOCKS = {"now", "today", "utcnow"}
 
 def impurities(
     reading: Reading, *, is_followed: Callable[[Any], bool] | None = None
-) -> Iterator[Finding]:
-    """`is_followed` is given where changes to objects are seen as they happen. Code may then use
-    those that can change, and whatever else that accepts."""
+) -> Iterator[CodeProblem]:
+    """Yields what makes the code impure.
+
+    `is_followed` is given where mutations are tracked as they happen, and then the code may use
+    mutable objects and whatever else it accepts.
+    """
     is_watched = is_followed is not None
     for function, block in reading.operations():
         for name, arg in block:
             nonlocal_ = name == "STORE_DEREF" and arg in function.__code__.co_freevars
             if nonlocal_ or name in ("STORE_GLOBAL", "DELETE_GLOBAL"):
-                yield Finding(f"changes the variable {arg}", function, name)
+                yield CodeProblem(f"changes the variable {arg}", function, name)
             elif name == "IMPORT_NAME":
-                yield Finding(f"imports {arg}", function, name)
+                yield CodeProblem(f"imports {arg}", function, name)
     for name, value, user in reading.uses:
         what, word = name_of(value) if name == "itself" else name, name.partition(".")[0]
         if is_followed and is_followed(value):
             continue
         if isinstance(value, datetime.date) and CLOCKS & reading.names:
-            yield Finding(f"uses {what}, which can tell the time", user, word)
+            yield CodeProblem(f"uses {what}, which can tell the time", user, word)
         elif _is_constant(value) or (is_watched and _can_be_watched(value)):
             continue
         elif is_watched or not (wrapped_by(value) or tells_symbols_apart(value)):
             kind = "" if callable(value) else f", a {type(value).__name__} that can change"
-            yield Finding(f"uses {what}{kind}", user, word)
+            yield CodeProblem(f"uses {what}{kind}", user, word)
     yield from set_orders(reading)
 
 
 def _is_constant(value: Any) -> bool:
-    """It is a function of its arguments, or is judged by its parts."""
+    """Returns whether a value depends only on its arguments, or is checked through its parts."""
     if isinstance(value, type):
         is_pure = package_of(value) in PURE_MODULES
         return is_pure or issubclass(value, Enum) or makes_frozen(value)

@@ -32,7 +32,7 @@ CALLED_UNNAMED = {f"__{name}__" for name in PROTOCOLS.split()} | {
 CONSTRUCTORS = ("__init__", "__post_init__")
 
 
-class Use(NamedTuple):
+class NameUse(NamedTuple):
     name: str
     value: Any
     user: FunctionType | None = None
@@ -40,7 +40,7 @@ class Use(NamedTuple):
 
 
 class Reading:
-    """What is found, in an order that depends on neither the process nor Python's version.
+    """All that a function leads to, in an order that is the same in every process and Python.
 
     The members of `argument_types` count as within reach. Those of Turnproof's own classes are
     left out, as code that the checker trusts, unless `with_ours`.
@@ -51,7 +51,7 @@ class Reading:
     ) -> None:
         self.start = function
         self.functions: list[FunctionType] = []
-        self.uses: list[Use] = []
+        self.uses: list[NameUse] = []
         self.members: list[Named] = []
         self.attributes: set[str] = set()
         self.texts: set[str] = set()
@@ -62,10 +62,10 @@ class Reading:
         self._within_reach: list[Named] = []
         for cls in argument_types:
             self._reach(cls)
-        self._follow([Use(getattr(function, "__name__", "itself"), function)])
+        self._follow([NameUse(getattr(function, "__name__", "itself"), function)])
         while named := self._take_named_members():
             self.members += named
-            self._follow(Use(name, value) for name, value in named)
+            self._follow(NameUse(name, value) for name, value in named)
 
     @property
     def names(self) -> set[str]:
@@ -75,7 +75,7 @@ class Reading:
         for function in self.functions:
             yield from ((function, block) for block in blocks(function.__code__))
 
-    def _follow(self, uses: Iterable[Use]) -> None:
+    def _follow(self, uses: Iterable[NameUse]) -> None:
         queue = deque(uses)
         while queue:
             use = queue.popleft()
@@ -86,14 +86,14 @@ class Reading:
                 self.uses.append(use)
                 queue += self._behind(use)
 
-    def _behind(self, use: Use) -> Iterator[Use]:
+    def _behind(self, use: NameUse) -> Iterator[NameUse]:
         value = use.value
         if is_readable(value):
             self.functions.append(value)
             attributes, texts, _ = _mentions(value.__code__)
             self.attributes |= attributes
             self.texts |= texts
-            yield from (Use(name, inner, value) for name, inner in references(value))
+            yield from (NameUse(name, inner, value) for name, inner in references(value))
             return
         self._reach(value if isinstance(value, type) else type(value))
         self._within_reach += fields_of(value)
@@ -101,7 +101,7 @@ class Reading:
             yield use._replace(value=part)
 
     def _constructors(self, value: Any) -> Iterator[FunctionType]:
-        """A record's and a policy's only validate, and the engines do not go by them."""
+        """Yields a class's constructors, except a record's and a policy's, which only validate."""
         if isinstance(value, type) and not issubclass(value, Turn | Policy):
             members = self._members_of(value)
             yield from (f for name, f in members if name in CONSTRUCTORS and is_readable(f))
@@ -117,7 +117,9 @@ class Reading:
                 yield from members_of(owner)
 
     def _take_named_members(self) -> list[Named]:
-        """Which object a dot follows is not known, so every member of that name counts."""
+        """Adds every member whose name the code mentions, since the object before a dot is not
+        known.
+        """
         names, members, self._within_reach, named = self.names, self._within_reach, [], []
         for name, value in members:
             if is_dunder(name):  # the rest of these are Python's own bookkeeping
@@ -129,7 +131,7 @@ class Reading:
 
 
 def references(function: FunctionType) -> list[Named]:
-    """The defaults, the closure and the globals that one function uses, by name."""
+    """Returns the defaults, the closure and the globals that one function uses, by name."""
     found = dict(_defaults(function))
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # a variable that was never set
@@ -140,7 +142,7 @@ def references(function: FunctionType) -> list[Named]:
 
 
 def looked_up(path: tuple[str, ...], function: FunctionType) -> Named:
-    """A global, and as many of its dots as in `os.environ` or `Settings.strict`."""
+    """Resolves a global and its dotted attributes, as in `os.environ` or `Settings.strict`."""
     name, *dots = path
     value = function.__globals__.get(name, vars(builtins).get(name))
     for dot in dots:
@@ -170,7 +172,7 @@ class _Mentions(NamedTuple):
 
 @lru_cache(CODES_KEPT)
 def _mentions(code: CodeType) -> _Mentions:
-    """Only this is kept: what a name stands for can change while its code stays."""
+    """Returns the names that code mentions. Only they are cached, as their values can change."""
     ops = [op for block in blocks(code) for op in block]
     return _Mentions(
         frozenset(attributes_in(ops)),

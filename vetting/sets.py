@@ -1,4 +1,4 @@
-"""Finds code that goes through a set, whose order is another in every process."""
+"""Finds code that iterates over a set, whose order differs between processes."""
 
 import ast
 from collections.abc import Collection, Iterator
@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from .bytecode import LOADS
-from .finding import Finding
+from .problem import CodeProblem
 from .reader import Reading, references
 from .source import tree_of
 
@@ -19,8 +19,9 @@ ORDER_FREE |= {"issubset", "issuperset", "isdisjoint", "update", "isinstance", "
 
 def set_orders(
     reading: Reading, *, only_named: bool = False, also: Collection[tuple[str, bool]] = ()
-) -> Iterator[Finding]:
-    """With `only_named`, the sets that the code makes as it runs are left out.
+) -> Iterator[CodeProblem]:
+    """Yields each iteration over a set. `only_named` leaves out the sets that the code itself
+    makes.
 
     `also` has further names, each with whether it is that of a set, or else of what holds one.
     """
@@ -46,11 +47,11 @@ def set_orders(
     for function, tree in trees.items():
         if tree is None:  # without its source, any set that it names may be gone through
             yield from (
-                Finding(WHAT, function, n) for n in _not_only_tested(function, names, reading)
+                CodeProblem(WHAT, function, n) for n in _not_only_tested(function, names, reading)
             )
         else:
             walked = (node for node in _walked(tree) if sets.is_set(node))
-            yield from (Finding(WHAT, function, _name(node)) for node in walked)
+            yield from (CodeProblem(WHAT, function, _name(node)) for node in walked)
 
 
 class _Sets:
@@ -88,7 +89,9 @@ class _Sets:
 
 
 def _walked(node: ast.AST, is_order_free: bool = False) -> Iterator[ast.AST]:
-    """The expressions whose order may matter. A function that is given one may go through it."""
+    """Yields the expressions that may be iterated over, including any that are passed to a
+    function.
+    """
     passes_on = False
     match node:
         case ast.For(body=body) if all(map(_only_refuses, body)):

@@ -24,13 +24,13 @@ def tree_of(code: CodeType) -> Definition | None:
 
 
 def readable(code: CodeType) -> str:
-    """For people."""
+    """Returns a function's source for people to read."""
     tree = tree_of(code)
     return ast.unparse(tree) if tree else listing(code)
 
 
 def canonical(code: CodeType) -> str:
-    """For a digest. With the source at hand, it is the same on every Python."""
+    """Returns a function's text for a digest. Given the source, it is the same on every Python."""
     return _canonical(code, id(code))
 
 
@@ -46,7 +46,7 @@ def _canonical(code: CodeType, identity: int) -> str:
 
 @lru_cache(CODES_KEPT)
 def _definition(code: CodeType, _identity: int) -> Definition | None:
-    """None unless its file, as it is now, compiles to this code.
+    """Returns a function's syntax tree, or None unless its file still compiles to this code.
 
     The cache goes by identity, because code from two files can be equal.
     """
@@ -97,7 +97,7 @@ def _span(node: ast.expr) -> tuple[int | None, ...]:
 
 
 def _bare(node: Definition) -> Definition:
-    """Its own decorators go too: what they made of it is read where it is used."""
+    """Strips a definition, even of its decorators, whose result is read where it is used."""
     node = copy.copy(_Stripper().visit(node))
     if isinstance(node, ast.FunctionDef):
         node.decorator_list = []
@@ -120,13 +120,13 @@ class _Stripper(ast.NodeTransformer):
         return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
-        """Some releases of 3.12 leave an empty text in a format."""
+        """Drops the empty texts that some releases of 3.12 leave in an f-string."""
         node.values = [part for part in node.values if getattr(part, "value", None) != ""]
         return self.generic_visit(node)
 
 
 def _dump(node: Any) -> str:
-    """`ast.dump` and `ast.unparse` both change their output between versions of Python."""
+    """Dumps a tree, since `ast.dump` and `ast.unparse` both differ between versions of Python."""
     if isinstance(node, list):
         return f"[{','.join(_dump(item) for item in node if not isinstance(item, ast.Pass))}]"
     if not isinstance(node, ast.AST):

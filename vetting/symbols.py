@@ -12,7 +12,7 @@ from types import FunctionType
 from typing import Any
 
 from .bytecode import Op
-from .finding import Finding
+from .problem import CodeProblem
 from .reader import Reading, attributes_in, is_dunder, looked_up
 
 TELLTALES = (type, callable, vars, dir, locals, hash, operator.is_, operator.is_not, suppress)
@@ -30,21 +30,23 @@ def tells_symbols_apart(value: Any) -> bool:
     return any(value is telltale for telltale in TELLTALES)
 
 
-def escapes(reading: Reading) -> Iterator[Finding]:
+def escapes(reading: Reading) -> Iterator[CodeProblem]:
     for function, block in reading.operations():
         present = {op.name for op in block}
-        yield from (Finding(what, function, op) for op, what in STATEMENTS.items() if op in present)
+        yield from (
+            CodeProblem(what, function, op) for op, what in STATEMENTS.items() if op in present
+        )
         for at, op in enumerate(block):
             if op.name == "IS_OP" and not _is_no_number(block[at - 1], function):
-                yield Finding("uses `is` in place of ==", function, op.name)
+                yield CodeProblem("uses `is` in place of ==", function, op.name)
         for name in attributes_in(block):
             if is_dunder(name) and name not in HARMLESS_DUNDERS:
-                yield Finding(f"uses `{name}`", function, name)
+                yield CodeProblem(f"uses `{name}`", function, name)
     for _, value, user in reading.uses:
         if tells_symbols_apart(value):
-            yield Finding(f"uses `{value.__name__}`", user, value.__name__)
+            yield CodeProblem(f"uses `{value.__name__}`", user, value.__name__)
     for text in sorted(reading.texts & DUNDERS_OF_VALUES):
-        yield Finding(f"uses `{text}`", None, text)
+        yield CodeProblem(f"uses `{text}`", None, text)
 
 
 def _is_no_number(op: Op, function: FunctionType) -> bool:

@@ -25,12 +25,12 @@ def is_standard(value: Any) -> bool:
 
 
 def is_generated(value: Any) -> bool:
-    """A method that `dataclass` made."""
+    """Returns whether a value is a method that `dataclass` made."""
     return isinstance(value, FunctionType) and "__create_fn__." in value.__code__.co_qualname
 
 
 def is_readable(value: Any) -> TypeGuard[FunctionType]:
-    """A function that somebody other than Python wrote."""
+    """Returns whether a value is a Python function that is neither standard nor generated."""
     return isinstance(value, FunctionType) and not is_standard(value) and not is_generated(value)
 
 
@@ -39,7 +39,7 @@ def makes_frozen(cls: Any) -> bool:
 
 
 def wrapped_by(value: Any) -> tuple[Any, ...]:
-    """What a partial, a bound method or a cache calls, and with what."""
+    """Returns what a partial, a bound method or a cache calls, and with what."""
     if isinstance(value, partial):
         return (value.func, *value.args, *value.keywords.values())
     if isinstance(value, MethodType):
@@ -59,7 +59,7 @@ def items_of(value: Any) -> tuple[Any, ...]:
 
 
 def fields_of(value: Any) -> Iterator[Named]:
-    """The values of a dataclass's instance, or the defaults of the class."""
+    """Yields the values of a dataclass's instance, or the defaults of the class."""
     for field in fields(value) if is_dataclass(value) else ():
         if not isinstance(value, type):
             yield field.name, getattr(value, field.name, None)
@@ -69,7 +69,7 @@ def fields_of(value: Any) -> Iterator[Named]:
 
 
 def members_of(owner: type) -> Iterator[Named]:
-    """The methods and class variables that this very class defines, without its fields."""
+    """Yields the methods and class variables that this very class defines, without its fields."""
     own = vars(owner)
     data = {name for name, _ in fields_of(owner)}
     data.update(own.get("_fields", ()), own.get("_member_names_", ()))  # a named tuple, an enum
@@ -90,7 +90,7 @@ def name_of(value: Any) -> str:
 
 
 def shown(value: Any, label: Callable[[Any], str] = name_of, within: tuple[int, ...] = ()) -> str:
-    """Like `repr`, but the same in every process: no addresses, and sets in order."""
+    """Works like `repr`, but is the same in every process: no addresses, and sets in order."""
     if id(value) in within:
         return "..."
     if isinstance(value, FunctionType):

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from types import FunctionType
 
 from .bytecode import Op
-from .finding import Finding
+from .problem import CodeProblem
 from .reader import Reading
 
 Path = tuple[str, ...]
@@ -23,28 +23,30 @@ SETTERS = (Op("LOAD_GLOBAL", ("setattr",)), Op("LOAD_GLOBAL", ("delattr",)))
 ONLY_UPDATES = "which only an update may do"
 
 
-def any_writes(reading: Reading) -> Iterator[Finding]:
-    """For guards and properties."""
+def any_writes(reading: Reading) -> Iterator[CodeProblem]:
+    """Yields every write in a guard or a property, which may only read."""
     for function, block in reading.operations():
         for op in block:
             if op.name in SETS_ATTRIBUTE:
-                yield Finding(f"sets {op.arg}, {ONLY_UPDATES}", function)
+                yield CodeProblem(f"sets {op.arg}, {ONLY_UPDATES}", function)
         for at, path in paths_in(block):
             if name := _changed_list(path, block[at + 1 :]):
-                yield Finding(f"changes `{name}`, {ONLY_UPDATES}", function)
+                yield CodeProblem(f"changes `{name}`, {ONLY_UPDATES}", function)
     for _, value, user in reading.uses:
         if value is setattr or value is delattr:
-            yield Finding(f"uses `{value.__name__}`, {ONLY_UPDATES}", user)
+            yield CodeProblem(f"uses `{value.__name__}`, {ONLY_UPDATES}", user)
 
 
-def writes_to_the_given(reading: Reading, turn_fields: Collection[str]) -> Iterator[Finding]:
-    """For updates."""
+def writes_to_the_given(reading: Reading, turn_fields: Collection[str]) -> Iterator[CodeProblem]:
+    """Yields an update's writes to what it may only read."""
     for function, block in reading.operations():
         step = _first_parameter(function) if function is reading.start else None
         for root, name, *deeper in _targets(block):
             # In a helper, `x.position = 1` may as well set a field of the team's own turn.
             if name in GIVEN and (root == step or deeper or name not in turn_fields):
-                yield Finding(f"changes `{root}.{name}`, which an update may only read", function)
+                yield CodeProblem(
+                    f"changes `{root}.{name}`, which an update may only read", function
+                )
 
 
 def _first_parameter(function: FunctionType) -> str | None:
@@ -52,7 +54,10 @@ def _first_parameter(function: FunctionType) -> str | None:
 
 
 def paths_in(block: Sequence[Op]) -> Iterator[tuple[int, Path]]:
-    """Each path that starts at a variable. After `old = s.before`, `old.x` is `s.before.x`."""
+    """Yields each path that starts at a variable.
+
+    After `old = s.before`, `old.x` is `s.before.x`.
+    """
     aliases: dict[str, Path | None] = {}
     loaded = None
     for at, op in enumerate(block):
@@ -65,7 +70,7 @@ def paths_in(block: Sequence[Op]) -> Iterator[tuple[int, Path]]:
 
 
 def _targets(block: Sequence[Op]) -> Iterator[Path]:
-    """The paths that are assigned to or deleted."""
+    """Yields the paths that are assigned to or deleted."""
     for at, path in paths_in(block):
         rest = block[at + 1 :]
         while [op.name for op in rest[:2]] == ["LOAD_CONST", "BINARY_SUBSCR"]:

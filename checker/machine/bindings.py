@@ -17,7 +17,7 @@ class Binding(NamedTuple):
 
     @property
     def trigger(self) -> str | None:
-        """The one that it fires. It is empty for `model.trigger`, which has yet to be told."""
+        """Returns the trigger that this method fires, or "" for the generic `model.trigger`."""
         if self.method not in FIRING:
             return None
         return next((each for each in self.arguments if type(each) is str), "")

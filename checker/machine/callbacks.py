@@ -1,4 +1,4 @@
-"""Whether each callback can be found, the way `Machine.resolve_callable` looks for it."""
+"""Checks that each callback can be found, the way `Machine.resolve_callable` looks for it."""
 
 import dis
 import inspect
@@ -14,29 +14,29 @@ from typing import Any, NamedTuple
 from transitions import Machine
 from transitions.extensions.asyncio import AsyncMachine
 
-from ..model import Doubt
-from .answers import identity
-from .finding import MISSING, models_of, own_attributes, stored
-from .outline import Callback, Outline, Path, Row
+from ..model import Inconclusive
+from .conditions import identity
+from .discovery import MISSING, models_of, own_attributes, stored
+from .outline import Callback, Outline, Path, TransitionRow
 from .overrides import own_method, place_of
-from .reach import Edge, Fault, Reach, did_you_mean
+from .reachability import Reachability, ReachEdge, StructureFault, did_you_mean
 
 WHEN_ASKED = ("conditions", "unless", "prepare")
 RESOLVERS = ("resolve_callable", "callback", "callbacks")
 
 
-class Use(NamedTuple):
+class CallbackUse(NamedTuple):
     callback: Callback
     owner: str
-    part: Path | Row
-    edge: Edge | None
+    part: Path | TransitionRow
+    edge: ReachEdge | None
     """The first on which it is called."""
 
 
-def callbacks_exist(reach: Reach) -> Iterator[Fault | Doubt]:
+def callbacks_exist(reach: Reachability) -> Iterator[StructureFault | Inconclusive]:
     """Every callback and condition is a function, or names something that the model has."""
     outline = reach.outline
-    uses: dict[Hashable, list[Use]] = defaultdict(list)
+    uses: dict[Hashable, list[CallbackUse]] = defaultdict(list)
     for use in _uses(reach):
         uses[identity(use.callback)].append(use)
     resolver = own_method(type(outline.machine), RESOLVERS)
@@ -45,8 +45,8 @@ def callbacks_exist(reach: Reach) -> Iterator[Fault | Doubt]:
         if not (found := _look_for(target, outline) or _never_awaited(target, outline)):
             continue
         if resolver:
-            yield Doubt(f"only running {resolver} would tell what `{target.name}` is")
-        elif isinstance(found, Doubt):
+            yield Inconclusive(f"only running {resolver} would tell what `{target.name}` is")
+        elif isinstance(found, Inconclusive):
             yield found
         else:
             use = f"It is in `{target.slot}` of {owner}"
@@ -56,9 +56,9 @@ def callbacks_exist(reach: Reach) -> Iterator[Fault | Doubt]:
             yield found._replace(words=f"{found.words} {use}.", at=at, about=about)
 
 
-def _uses(reach: Reach) -> Iterator[Use]:
+def _uses(reach: Reachability) -> Iterator[CallbackUse]:
     outline = reach.outline
-    first: dict[Hashable, Edge] = {}
+    first: dict[Hashable, ReachEdge] = {}
     for edge in reversed(reach.edges):
         firing = edge.firing
         first |= {("asked", row): edge for row in (*firing.refused, *firing.taken)}
@@ -69,34 +69,36 @@ def _uses(reach: Reach) -> Iterator[Use]:
         if firing.taken:
             first |= dict.fromkeys(("before_state_change", "after_state_change"), edge)
     for each in outline.callbacks:
-        yield Use(each, "the machine", (), first.get(each.slot))
+        yield CallbackUse(each, "the machine", (), first.get(each.slot))
     for path, node in outline.states.items():
         for each in node.callbacks:
             owner = f"the state `{outline.spell(path)}`"
-            yield Use(each, owner, path, first.get((each.slot, path)))
+            yield CallbackUse(each, owner, path, first.get((each.slot, path)))
     for row in outline.rows:
         for each in (*row.conditions, *row.callbacks):
             edge = first.get(("asked" if each.slot in WHEN_ASKED else "taken", row))
-            yield Use(each, f"`{outline.describe(row)}`", row, edge)
+            yield CallbackUse(each, f"`{outline.describe(row)}`", row, edge)
 
 
-def _look_for(callback: Callback, outline: Outline) -> Fault | Doubt | None:
+def _look_for(callback: Callback, outline: Outline) -> StructureFault | Inconclusive | None:
     name = callback.target
     if not callback.is_named:
         kind = type(name).__name__
-        return None if callable(name) else Fault(f"A value of type {kind} is not callable.")
+        return (
+            None if callable(name) else StructureFault(f"A value of type {kind} is not callable.")
+        )
     lacking = [model for model in outline.models if stored(model, name, MISSING) is MISSING]
     if outline.models and not lacking:
         return None
     if "." in name:
         return _import(name)
     if not outline.models:
-        return Doubt(f"the machine has no model in which to look for `{name}`; name a model")
+        return Inconclusive(f"the machine has no model in which to look for `{name}`; name a model")
     found = [_missing(name, model, outline) for model in lacking]
-    return next((each for each in found if isinstance(each, Fault)), found[0])
+    return next((each for each in found if isinstance(each, StructureFault)), found[0])
 
 
-def _never_awaited(callback: Callback, outline: Outline) -> Fault | None:
+def _never_awaited(callback: Callback, outline: Outline) -> StructureFault | None:
     if issubclass(type(outline.machine), AsyncMachine):
         return None
     functions = [callback.target]
@@ -105,12 +107,14 @@ def _never_awaited(callback: Callback, outline: Outline) -> Fault | None:
         module, _, name = callback.name.rpartition(".")
         functions.append(stored(sys.modules.get(module), name))
     if any(map(_is_async, functions)):
-        return Fault(f"`{callback.name}` is `async def`, which only an `AsyncMachine` awaits.")
+        return StructureFault(
+            f"`{callback.name}` is `async def`, which only an `AsyncMachine` awaits."
+        )
     return None
 
 
 def _is_async(function: Any) -> bool:
-    """Unlike `inspect`, this asks an object of the user's nothing."""
+    """Detects an `async def`. Unlike `inspect`, it runs none of the object's own code."""
     kind = type(function)
     if issubclass(kind, partial):
         return _is_async(function.func)
@@ -124,21 +128,23 @@ def _is_async(function: Any) -> bool:
     return bool(flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR))
 
 
-def _missing(name: str, model: object, outline: Outline) -> Fault | Doubt:
+def _missing(name: str, model: object, outline: Outline) -> StructureFault | Inconclusive:
     kind = type(model)
     if method := own_method(kind, ("__getattr__", "__getattribute__")):
-        return Doubt(f"only running {method} would tell whether there is a `{name}`")
+        return Inconclusive(f"only running {method} would tell whether there is a `{name}`")
     if method := _setter(kind, name):
-        return Doubt(f"`{name}` is missing until {method} sets it")
+        return Inconclusive(f"`{name}` is missing until {method} sets it")
     if not any(model is each for each in models_of(outline.machine)):
-        return Doubt(f"{kind.__name__} has no `{name}`, but is not a model of the machine either")
+        return Inconclusive(
+            f"{kind.__name__} has no `{name}`, but is not a model of the machine either"
+        )
     own = (key for key, value in own_attributes(model).items() if type(value) is not partial)
     hint = partial(did_you_mean, name, {*own, *dir(kind)} - {*dir(Machine)})
-    return Fault(f"{kind.__name__} has no `{name}`.", hint=hint)
+    return StructureFault(f"{kind.__name__} has no `{name}`.", hint=hint)
 
 
 def _setter(kind: type, name: str) -> str:
-    """A condition may name a plain attribute, which an earlier callback may set."""
+    """Finds the method that sets an attribute, since a condition may name a plain attribute."""
     for owner in kind.__mro__:
         for key, method in vars(owner).items():
             if type(method) is FunctionType and name in method.__code__.co_names:
@@ -148,17 +154,17 @@ def _setter(kind: type, name: str) -> str:
     return ""
 
 
-def _import(name: str) -> Fault | Doubt | None:
+def _import(name: str) -> StructureFault | Inconclusive | None:
     module_name, _, function = name.rpartition(".")
     if module_name == "__main__":
-        return Doubt(f"what `{name}` is depends on which script is run")
+        return Inconclusive(f"what `{name}` is depends on which script is run")
     try:
         module = import_module(module_name)
     except (Exception, SystemExit) as error:
-        return Fault(f"`{name}` cannot be imported ({type(error).__name__}: {error}).")
+        return StructureFault(f"`{name}` cannot be imported ({type(error).__name__}: {error}).")
     if function in vars(module):
         return None
     if "__getattr__" in vars(module):
-        return Doubt(f"only running `{module_name}.__getattr__` would tell what `{name}` is")
+        return Inconclusive(f"only running `{module_name}.__getattr__` would tell what `{name}` is")
     hint = partial(did_you_mean, function, vars(module))
-    return Fault(f"The module {module_name} has no `{function}`.", hint=hint)
+    return StructureFault(f"The module {module_name} has no `{function}`.", hint=hint)

@@ -1,4 +1,4 @@
-"""The triggers that a callback fires, as far as reading it can tell."""
+"""Finds the triggers that a callback fires, by reading its bytecode."""
 
 import inspect
 import sys
@@ -13,8 +13,8 @@ from ...vetting.bytecode import LOADS, Op, blocks
 from ...vetting.reader import references
 from ...vetting.values import is_readable
 from .bindings import Binding, binding_of
-from .finding import stored
-from .outline import SET_STATE, Call
+from .discovery import stored
+from .outline import SET_STATE, NestedTrigger
 
 BRANCHES = ("POP_JUMP", "JUMP_IF", "FOR_ITER", "GET_ANEXT", "RAISE")
 
@@ -22,22 +22,22 @@ UNPACKING = ("LIST_EXTEND", "LIST_TO_TUPLE", "CALL_INTRINSIC_1", "BUILD_MAP", "D
 
 
 def resolved(target: Any, model: object) -> Any:
-    """What a callback stands for, found without running any of the model's code."""
+    """Resolves a callback to its function, without running any of the model's code."""
     if not issubclass(type(target), str):
         return target
     module, _, name = target.rpartition(".")
     return _member(model, target) or stored(sys.modules.get(module), name)
 
 
-def calls_of(target: Any, machine: Machine, models: Sequence[Any]) -> tuple[Call, ...]:
+def calls_of(target: Any, machine: Machine, models: Sequence[Any]) -> tuple[NestedTrigger, ...]:
     found = {tuple(_Reader(machine, model).calls(resolved(target, model))) for model in models}
     if len(found) == 1:
         return found.pop()
-    return tuple(sorted({Call(call.trigger, False) for calls in found for call in calls}))
+    return tuple(sorted({NestedTrigger(call.trigger, False) for calls in found for call in calls}))
 
 
-def asks_first(target: Any, trigger: str, models: Sequence[Any]) -> bool:
-    """As in `if self.may_ship(): self.ship()`."""
+def checks_may_first(target: Any, trigger: str, models: Sequence[Any]) -> bool:
+    """Detects a guarded trigger, as in `if self.may_ship(): self.ship()`."""
     functions = (resolved(target, model) for model in models)
     bare = (each.__func__ if type(each) is MethodType else each for each in functions)
     codes = (each.__code__ for each in bare if type(each) is FunctionType)
@@ -49,7 +49,7 @@ class _Reader:
         self._machine, self._model = machine, model
         self._reading: list[FunctionType] = []
 
-    def calls(self, value: Any, first_argument: Any = None) -> Iterator[Call]:
+    def calls(self, value: Any, first_argument: Any = None) -> Iterator[NestedTrigger]:
         if binding := binding_of(value):
             yield from self._of_binding(binding, first_argument)
             return
@@ -66,22 +66,24 @@ class _Reader:
             self._reading.append(function)
             inner = inspect.unwrap(function)
             calls = self._in_body(inner if type(inner) is FunctionType else function, owner)
-            yield from (Call(t, certain and inner is function) for t, certain in calls)
+            yield from (NestedTrigger(t, certain and inner is function) for t, certain in calls)
             self._reading.pop()
 
-    def _of_binding(self, binding: Binding, first_argument: Any) -> Iterator[Call]:
+    def _of_binding(self, binding: Binding, first_argument: Any) -> Iterator[NestedTrigger]:
         if binding.machine is not self._machine:
             return
         if binding.method in ("set_state", "to_state"):
-            yield Call(SET_STATE, False)
+            yield NestedTrigger(SET_STATE, False)
         elif binding.trigger is not None:
             named = first_argument if type(first_argument) is str else None
             models = (each for each in stored(self._machine, "models") if each is not self._model)
             is_anothers = any(each is other for other in models for each in binding.arguments[:1])
             if not is_anothers:
-                yield Call(binding.trigger or named or SET_STATE, bool(binding.trigger or named))
+                yield NestedTrigger(
+                    binding.trigger or named or SET_STATE, bool(binding.trigger or named)
+                )
 
-    def _in_body(self, function: FunctionType, owner: object) -> Iterator[Call]:
+    def _in_body(self, function: FunctionType, owner: object) -> Iterator[NestedTrigger]:
         code, known = function.__code__, dict(references(function))
         if owner is not None and code.co_argcount:
             known[code.co_varnames[0]] = owner
@@ -91,12 +93,12 @@ class _Reader:
                 is_certain &= not op.name.startswith(BRANCHES)
                 if op == Op("STORE_ATTR", stored(self._machine, "model_attribute")):
                     if self._value_of(block[at - 1], known, function) is self._model:
-                        yield Call(SET_STATE, False)
+                        yield NestedTrigger(SET_STATE, False)
                 elif (value := self._value_of(op, known, function)) is not None:
                     rest = block[at + 1 :]
                     given = rest[0].arg if rest and rest[0].name == "LOAD_CONST" else None
                     for trigger, certain in self.calls(value, given):
-                        yield Call(trigger, certain and is_certain and _is_called(rest))
+                        yield NestedTrigger(trigger, certain and is_certain and _is_called(rest))
 
     def _value_of(self, op: Op, known: dict[str, Any], function: FunctionType) -> Any:
         if op.name not in ("LOAD_LOCAL", "LOAD_GLOBAL"):
@@ -117,7 +119,7 @@ def _member(owner: object, name: str) -> Any:
 
 
 def _is_called(rest: Sequence[Op]) -> bool:
-    """As in `self.ship(x)`, and not in `Timer(5, self.ship)`."""
+    """Tells a call, such as `self.ship(x)`, from a reference, such as `Timer(5, self.ship)`."""
     ops = [op for op in rest if op.name != "KW_NAMES"]
     count = next((n for n, op in enumerate(ops) if op.name not in (*LOADS, "LOAD_CONST")), 0)
     if not ops:

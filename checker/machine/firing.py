@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from .outline import Configuration, Path, Row
+from .outline import Configuration, Path, TransitionRow
 
 Arguments = tuple[Any, ...] | dict[str, Any]
 """Of one call: by position, or by keyword."""
@@ -15,9 +15,9 @@ class Firing(NamedTuple):
 
     trigger: str
     after: Configuration
-    taken: tuple[Row, ...] = ()
+    taken: tuple[TransitionRow, ...] = ()
     """None if every transition's conditions failed."""
-    refused: tuple[Row, ...] = ()
+    refused: tuple[TransitionRow, ...] = ()
     left: tuple[Path, ...] = ()
     entered: tuple[Path, ...] = ()
     error: str = ""

@@ -18,7 +18,7 @@ SET_STATE = ""
 """In the place of a trigger: code moves the machine, and only running it would tell where to."""
 
 
-class Call(NamedTuple):
+class NestedTrigger(NamedTuple):
     trigger: str
     is_certain: bool
 
@@ -29,12 +29,12 @@ class Callback:
     """Such as `before`, `on_enter`, `conditions` or `unless`."""
     target: Any
     """A callable, or the name of one."""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[NestedTrigger, ...] = ()
     """The triggers that it is, or that its code fires."""
 
     @property
     def name(self) -> str:
-        """It asks a callable object nothing, since that may be a proxy for something remote."""
+        """Names the callback without touching a callable object, which may be a remote proxy."""
         target = self.target
         while issubclass(type(target), partial):
             target = target.func
@@ -49,8 +49,8 @@ class Callback:
 
 
 @dataclass(frozen=True)
-class Node:
-    """A state."""
+class StateNode:
+    """One state of a machine."""
 
     path: Path
     value: Any
@@ -63,8 +63,8 @@ class Node:
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
-    """A transition from one source. Two that read the same are still two."""
+class TransitionRow:
+    """A transition from one source. Rows compare by identity, so duplicates stay distinct."""
 
     scope: Path
     """The state whose own `transitions` list it; `source` and `dest` are relative to that."""
@@ -91,8 +91,8 @@ class Outline:
     name: str
     separator: str | None
     """Between the names of nested states. None if the machine is not hierarchical."""
-    states: Mapping[Path, Node]
-    rows: tuple[Row, ...]
+    states: Mapping[Path, StateNode]
+    rows: tuple[TransitionRow, ...]
     """Those of one trigger and source are in the order in which they are tried."""
     starts: tuple[Configuration, ...]
     callbacks: tuple[Callback, ...]
@@ -104,7 +104,7 @@ class Outline:
 
     @cached_property
     def triggers(self) -> tuple[str, ...]:
-        """Those that the user has declared."""
+        """Lists the triggers that the user has declared."""
         return tuple(dict.fromkeys(row.trigger for row in self.rows if not row.automatic))
 
     @cached_property
@@ -119,27 +119,27 @@ class Outline:
     def spell_all(self, configuration: Configuration) -> str:
         return " + ".join(map(self.spell, configuration))
 
-    def target(self, row: Row) -> Path:
-        """A nested transition may name its destination in full."""
+    def target(self, row: TransitionRow) -> Path:
+        """Resolves a row's destination, which a nested transition may name in full."""
         if row.dest is None:
             return row.origin
         near = row.scope + row.dest
         in_full = near not in self.states and len(row.dest) > 1 and row.dest in self.states
         return row.dest if in_full else near
 
-    def arrow(self, row: Row) -> str:
+    def arrow(self, row: TransitionRow) -> str:
         dest = "(internal)" if row.dest is None else f"-> {self.spell(self.target(row))}"
         return f"{row.trigger}: {self.spell(row.origin)} {dest}"
 
-    def describe(self, row: Row) -> str:
+    def describe(self, row: TransitionRow) -> str:
         return self.arrow(row) + (f" if {row.guard}" if row.conditions else "")
 
 
 def lineage(path: Path) -> Iterator[Path]:
-    """The state and those around it, outermost first."""
+    """Yields a state's ancestors, outermost first, and then the state."""
     return (path[:depth] for depth in range(1, len(path) + 1))
 
 
 def active(configuration: Configuration) -> dict[Path, None]:
-    """An ordered set."""
+    """Returns the active states with their ancestors, as an ordered set."""
     return dict.fromkeys(path for leaf in configuration for path in lineage(leaf))

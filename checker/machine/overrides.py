@@ -1,4 +1,4 @@
-"""Methods of the user's that stand in for those of `transitions`. What they do is not known."""
+"""Finds the user's overrides of `transitions` methods, whose behaviour the check cannot know."""
 
 from collections.abc import Collection, Iterator
 from enum import Enum
@@ -8,7 +8,7 @@ from transitions.extensions.diagrams import GraphMachine
 from transitions.extensions.states import Timeout
 
 from ...vetting.values import OURS, package_of
-from .finding import stored
+from .discovery import stored
 from .outline import Outline
 
 MACHINE = {"set_state", "get_state", "get_model_state", "trigger_event", "_trigger_event_nested"}
@@ -16,8 +16,8 @@ EVENT = {"trigger", "_trigger", "_process", "trigger_nested"}
 TRANSITION = {"execute", "_eval_conditions", "_change_state", "_resolve_transition"}
 
 
-def steering(outline: Outline) -> str:
-    """Why only running the machine would tell where a trigger leads."""
+def why_unpredictable(outline: Outline) -> str:
+    """Returns why a trigger's destination cannot be known without running it, or ""."""
     kinds = {type(outline.machine): MACHINE, **dict(_parts(outline.machine))}
     if method := next(filter(None, (own_method(kind, names) for kind, names in kinds.items())), ""):
         return f"{method} may change where a trigger leads"
@@ -34,7 +34,7 @@ def steering(outline: Outline) -> str:
 
 
 def _may_lose_an_enum(outline: Outline) -> bool:
-    """To colour its graph, it looks for all the active states inside the transition's scope."""
+    """Detects nested Enum states on which a graph machine may raise while it colours its graph."""
     nodes = outline.states.values()
     return (
         issubclass(type(outline.machine), GraphMachine)
@@ -55,7 +55,7 @@ def _parts(scope: object) -> Iterator[tuple[type, set[str]]]:
 
 
 def own_method(kind: type, names: Collection[str]) -> str:
-    """The first that the user's classes define, with its place."""
+    """Returns the first of these methods that the user's classes define, with its location."""
     for owner in kind.__mro__:
         if owner.__module__.partition(".")[0] not in ("transitions", "builtins"):
             for name in sorted(vars(owner).keys() & names):

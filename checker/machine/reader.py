@@ -9,11 +9,11 @@ from transitions.core import listify
 from transitions.extensions.nesting import HierarchicalMachine
 
 from ...model import DesignError
-from .answers import identity
-from .automatic import without_automatic
+from .auto_transitions import without_automatic
 from .calls import calls_of
-from .finding import stored
-from .outline import Call, Callback, Configuration, Node, Outline, Path, Row
+from .conditions import identity
+from .discovery import stored
+from .outline import Callback, Configuration, NestedTrigger, Outline, Path, StateNode, TransitionRow
 
 MACHINE_SLOTS = (
     "prepare_event",
@@ -33,7 +33,7 @@ def read(machine: Machine, models: Sequence[Any], name: str) -> Outline:
     nested = issubclass(type(machine), HierarchicalMachine)
     separator = stored(machine, "state_cls").separator if nested else None
     scopes = dict(_scopes(machine, (), nested))
-    known: dict[Hashable, tuple[Call, ...]] = {}
+    known: dict[Hashable, tuple[NestedTrigger, ...]] = {}
 
     def callback(slot: str, target: Any) -> Callback:
         if (key := identity(Callback(slot, target))) not in known:
@@ -60,7 +60,7 @@ def read(machine: Machine, models: Sequence[Any], name: str) -> Outline:
 
 
 def configuration_of(state: object, outline: Outline) -> Configuration:
-    """Of a model's state. Nothing if the machine has no such state."""
+    """Converts a model's state to a configuration, which is empty if there is no such state."""
     paths = _paths(state, outline.states, outline.separator)
     return paths if set(paths) <= outline.states.keys() else ()
 
@@ -72,9 +72,9 @@ def _scopes(scope: Any, path: Path, nested: bool) -> Iterator[tuple[Path, Any]]:
             yield from _scopes(state, (*path, str(name)), nested)
 
 
-def _node(path: Path, state: State, callback: Maker) -> Node:
+def _node(path: Path, state: State, callback: Maker) -> StateNode:
     value = stored(state, "_name")
-    return Node(
+    return StateNode(
         path,
         value if isinstance(value, Enum) else path[-1],
         final=bool(stored(state, "final")),
@@ -84,13 +84,15 @@ def _node(path: Path, state: State, callback: Maker) -> Node:
     )
 
 
-def _rows(path: Path, scope: Any, separator: str | None, callback: Maker) -> Iterator[Row]:
+def _rows(
+    path: Path, scope: Any, separator: str | None, callback: Maker
+) -> Iterator[TransitionRow]:
     if path and separator is None:
         return
     for trigger, event in stored(scope, "events").items():
         for source, transitions in event.transitions.items():
             for each in transitions:
-                yield Row(
+                yield TransitionRow(
                     path,
                     str(trigger),
                     _split(source, separator),
@@ -105,16 +107,19 @@ def _rows(path: Path, scope: Any, separator: str | None, callback: Maker) -> Ite
 
 
 def _callbacks(owner: object, slots: Sequence[str], callback: Maker) -> tuple[Callback, ...]:
-    """Some slots are properties, which keep their list under a leading underscore."""
+    """Reads the callbacks in these slots.
+
+    Some slots are properties, which keep their list under a leading underscore.
+    """
     own = vars(owner)
     lists = ((slot, own.get(f"_{slot}") or own.get(slot)) for slot in slots)
     return tuple(callback(slot, each) for slot, held in lists for each in listify(held))
 
 
 def _starts(
-    machine: Machine, models: Sequence[Any], states: Mapping[Path, Node], separator: str | None
+    machine: Machine, models: Sequence[Any], states: Mapping[Path, StateNode], separator: str | None
 ) -> list[Configuration]:
-    """The initial state, and wherever a model is now."""
+    """Lists the initial state, and the state that each model is in now."""
     initial = stored(machine, "_initial")
     paths = _paths(initial, states, separator)
     # `transitions` enters the substates of one initial state, but not those of a list.
@@ -124,8 +129,8 @@ def _starts(
     return [start for start in dict.fromkeys(starts) if start and set(start) <= states.keys()]
 
 
-def _paths(value: object, states: Mapping[Path, Node], separator: str | None) -> Configuration:
-    """Nothing for a property, which is the user's code."""
+def _paths(value: object, states: Mapping[Path, StateNode], separator: str | None) -> Configuration:
+    """Converts a state's value to paths. A property gives none, since it is the user's code."""
     if isinstance(value, list | tuple):
         return tuple(path for each in value for path in _paths(each, states, separator))
     if isinstance(value, Enum):
@@ -133,15 +138,15 @@ def _paths(value: object, states: Mapping[Path, Node], separator: str | None) ->
     return (_split(value, separator),) if isinstance(value, str | int) else ()
 
 
-def _entered(path: Path, states: Mapping[Path, Node]) -> Configuration:
+def _entered(path: Path, states: Mapping[Path, StateNode]) -> Configuration:
     children = [(*path, name) for name in states[path].initial] if path in states else []
     leaves = [leaf for child in children if child in states for leaf in _entered(child, states)]
     value = states[path].value if path in states else None
     return tuple(leaves) or (_place_of(value, states) if isinstance(value, Enum) else path,)
 
 
-def _place_of(member: Enum, states: Mapping[Path, Node]) -> Path:
-    """A model holds only the member, so of two states with it, the first found is meant."""
+def _place_of(member: Enum, states: Mapping[Path, StateNode]) -> Path:
+    """Finds the state of an Enum member. If two states share the member, the first is meant."""
     places = ((*parent, member.name) for parent in ((), *states))
     found = (path for path in places if path in states and states[path].value == member)
     return next(found, (member.name,))

@@ -1,4 +1,4 @@
-"""A machine as it is, with none of its callbacks or conditions run."""
+"""Checks a machine's structure, with none of its callbacks or conditions run."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,19 +8,19 @@ from inspect import isclass, isroutine
 from itertools import islice
 from typing import Any
 
-from ..model import Part, Run, Subject, Successor
+from ..model import ModelRun, Part, Subject, Successor
 from ..result import Basis, Result
 from ..rules import Property, Rule
-from .finding import find_machine, machines_in, other_machines, stored
+from .discovery import find_machine, machines_in, other_machines, stored
 from .firing import Firing
 from .outline import SET_STATE, Configuration, Outline
-from .overrides import steering
-from .reach import MachineModel, Reach, some
+from .overrides import why_unpredictable
+from .reachability import MachineModel, Reachability, some
 from .reader import read
-from .shadows import warnings
-from .standin import Situation
-from .story import Move, Story
+from .shadowing import warnings
 from .structure import needs_no_run, structure_of
+from .stub_machine import StubState
+from .trace import MachineTrace, TraceStep
 from .triggers import callable_triggers, hidden_triggers
 
 Imports = Callable[[], AbstractContextManager[object]]
@@ -28,48 +28,52 @@ Imports = Callable[[], AbstractContextManager[object]]
 MOST_WAYS = 20_000  # from one state
 
 
-class WithoutData(MachineModel[Situation]):
+class WithoutData(MachineModel[StubState]):
     title = "Without data"
 
     def __init__(self, outline: Outline) -> None:
         super().__init__(outline, callable_triggers(outline))
         self.bounds = f"without data, from {' or '.join(map(outline.spell_all, outline.starts))}"
-        self._doubt = steering(outline)
+        self._doubt = why_unpredictable(outline)
 
-    def initial_states(self) -> Iterable[Situation]:
-        return map(Situation, self.outline.starts)
+    def initial_states(self) -> Iterable[StubState]:
+        return map(StubState, self.outline.starts)
 
-    def successors(self, state: Situation) -> list[Successor[Firing, Situation]]:
+    def successors(self, state: StubState) -> list[Successor[Firing, StubState]]:
         ways = list(islice(self.standin.firings(state), MOST_WAYS + len(self.outline.rows)))
         if len(ways) == MOST_WAYS + len(self.outline.rows):
-            self._doubt = f"`{ways[-1][0].trigger}()` can go more than {MOST_WAYS:,} ways"
+            self._doubt = f"`{ways[-1][0].trigger}()` has more than {MOST_WAYS:,} possible outcomes"
         return [(firing, after, firing.taken, ()) for firing, after in ways]
 
     def doubt(self, rule: Rule | None) -> str:
         return "" if needs_no_run(rule) else self._doubt
 
-    def blind_spot(self) -> str:
+    def missing_steps(self) -> str:
         moving = (c for c in self.outline.all_callbacks if SET_STATE in dict(c.calls))
         return next((f"only running `{c.name}` would tell which state it sets" for c in moving), "")
 
-    def without_data(self, reach: Reach) -> Iterable[tuple[int | None, Firing]]:
+    def without_data(self, reach: Reachability) -> Iterable[tuple[int | None, Firing]]:
         return reach.edges if reach.graph.is_complete else super().without_data(reach)
 
-    def configuration(self, state: Situation) -> Configuration:
+    def configuration(self, state: StubState) -> Configuration:
         return state.configuration
 
-    def move(self, firing: Firing, after: object) -> Move:
-        return Move(firing, self.outline.spell_all(firing.after))
+    def move(self, firing: Firing, after: object) -> TraceStep:
+        return TraceStep(firing, self.outline.spell_all(firing.after))
 
-    def tell(self, words: str, run: Run[Situation, Firing]) -> Story | None:
+    def tell(self, words: str, run: ModelRun[StubState, Firing]) -> MachineTrace | None:
         start, moves = run.start.configuration, tuple(self.move(each, None) for each in run.stem)
-        story = Story(words, start=self.outline.spell_all(start), start_at=start, moves=moves)
+        story = MachineTrace(
+            words, start=self.outline.spell_all(start), start_at=start, moves=moves
+        )
         return None if self._doubt and any(each.left for each in run.stem) else story
 
-    def replay(self, rule: Rule, run: Run[Situation, Firing], deadline: float) -> Story | None:
+    def replay(
+        self, rule: Rule, run: ModelRun[StubState, Firing], deadline: float
+    ) -> MachineTrace | None:
         return self.tell(rule.statement, run)
 
-    def node_data(self, state: Situation) -> dict[str, Any]:
+    def node_data(self, state: StubState) -> dict[str, Any]:
         names = tuple(map(self.outline.spell, state.configuration))
         return {"state": " + ".join(names), "states": names}
 
@@ -103,17 +107,17 @@ class MachineSubject(Subject[MachineModel[Any]]):
 
     @property
     def settings(self) -> dict[str, str]:
-        """What else decides how much is checked."""
+        """Returns the settings that decide how much is checked."""
         return {}
 
     @property
     def code(self) -> list[Any]:
-        """The functions that run in the check."""
+        """Lists the functions that run in the check."""
         return []
 
     @contextmanager
     def checking(self) -> Iterator[None]:
-        """The user's log must not tell of transitions that their machine never made."""
+        """Silences logging, so the user's log shows no transitions that only the check made."""
         was = logging.root.manager.disable
         logging.disable(logging.CRITICAL)
         try:
@@ -136,7 +140,7 @@ class MachineSubject(Subject[MachineModel[Any]]):
             unreached=tuple(name for name in result.unreached if name not in blamed),
             assumptions=(*self.assumptions,),
             warnings=(
-                *(warnings(Reach(graphs[0])) if is_one else ()),
+                *(warnings(Reachability(graphs[0])) if is_one else ()),
                 *(
                     f"{h.words}. The check takes it to be fired {h.fires}."
                     for h in called_otherwise
@@ -159,4 +163,4 @@ def _notes(outline: Outline, runs_callbacks: bool) -> Iterator[str]:
     if not any(node.final for node in outline.states.values()):
         yield "No state is marked `final=True`, so the checks of final states do not apply."
     if not runs_callbacks and (others := other_machines(outline.machine, outline.models)):
-        yield f"Another machine, behind {some(others)}, is no part of this check."
+        yield f"Another machine, behind {some(others)}, is not part of this check."

@@ -1,7 +1,7 @@
 """Shows that from every reachable state some run leads to an end, or finds one with no such run.
 
 It takes a state that is not yet known to lead to one, and looks for a run from there. The same
-leaps, each repeated as often as it takes, then serve for every state from which they can be taken.
+loops, each repeated as often as it takes, then serve for every state from which they can be taken.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -13,13 +13,13 @@ from typing import Any, Literal
 import z3
 
 from . import horn
-from .leaps import Leaps
 from .lemmas import Lemmas
+from .loop_acceleration import LoopAccelerator
 from .solving import OutOfTime, Solver, apply, to_z3
 from .system import Place, System
 from .terms import TRUE, Term, conjoin, constant, disjoin, variables
 
-MOST_LEAPS = 8
+MOST_JUMPS = 8
 MOST_RUNS = 50  # for each place
 MOST_SAMPLES = 200
 
@@ -31,12 +31,15 @@ class DeadEnds:
         self, system: System, lemmas: Lemmas, ends: Mapping[Place, Term], deadline: float
     ) -> None:
         self._system, self._lemmas, self._deadline = system, lemmas, deadline
-        self._leaps, self._safe = Leaps(system), dict(ends)
+        self._accelerator, self._safe = LoopAccelerator(system), dict(ends)
 
     def find(
         self, samples: Mapping[Place, Iterable[Numbers]]
     ) -> tuple[Place, Numbers] | Literal[False] | None:
-        """False if there is none, and None if z3 cannot tell. Only a sample is sure to be real."""
+        """Finds a dead end: False if there is none, None if z3 cannot tell.
+
+        Only a sample is surely real.
+        """
         is_settled = True
         with suppress(OutOfTime):
             for place in reversed(self._lemmas):  # the later ones tend to be nearer an end
@@ -53,7 +56,7 @@ class DeadEnds:
         return None
 
     def _stuck_in(self, place: Place, samples: Iterable[Numbers]) -> list[Numbers]:
-        """A state there from which no run was found, if there is one."""
+        """Returns a state of this place from which no run to an end was found, if there is one."""
         solver, state = Solver(self._deadline, self._lemmas[place]), self._system.state
         pinned = (self._pins(each).items() for each in islice(samples, MOST_SAMPLES))
         is_sample = disjoin(conjoin(("==", *pin) for pin in pins) for pins in pinned)
@@ -63,7 +66,9 @@ class DeadEnds:
                 return []
             numbers = tuple(solver.values(state).values())
             start = place, self._pins(numbers)
-            if not (condition := self._leaps.way(start, self._safe, MOST_LEAPS, self._deadline)):
+            if not (
+                condition := self._accelerator.way(start, self._safe, MOST_JUMPS, self._deadline)
+            ):
                 break
             solver.add(apply("not", _for_some(variables(condition) - set(state), to_z3(condition))))
         return [numbers]

@@ -1,4 +1,4 @@
-"""Guesses such as `charged == 5 * items`, which z3's Horn solver seldom comes up with."""
+"""Guesses invariants such as `charged == 5 * items`, which z3's Horn solver seldom finds."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import gcd
@@ -7,7 +7,10 @@ from .terms import Term, constant
 
 
 def equations(numbers: Sequence[Term], samples: Iterable[Sequence[int]]) -> Iterator[Term]:
-    """The linear equations that all the samples meet. Each sample has a value for each number."""
+    """Yields the linear equations that all the samples meet.
+
+    Each sample has a value for each number.
+    """
     size = len(numbers) + 1  # the last is for the constant
     left = [[int(row == column) for column in range(size)] for row in range(size)]
     for sample in samples:

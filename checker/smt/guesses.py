@@ -1,4 +1,4 @@
-"""Facts of a few simple shapes, any of which might hold wherever a system is in one place."""
+"""Candidate invariants of a few simple shapes, for each place of a system."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -11,7 +11,10 @@ from .terms import Term, comparisons, constant, disjoin, negate, parts_of, varia
 
 
 class Guesses:
-    """Whoever knows more about the variables can add shapes, and spare some."""
+    """Generates candidate invariants.
+
+    A subclass that knows the variables can add or drop shapes.
+    """
 
     aside: frozenset[Term] = frozenset()
     """Not worth holding against a limit."""
@@ -25,15 +28,15 @@ class Guesses:
 
     @cached_property
     def relating(self) -> list[Term]:
-        """Those that compare a number with more than zero."""
+        """Returns the candidates that compare a number with something other than zero."""
         return [*dict.fromkeys((*self._orderings(), *self._limits(), *self._strides()))]
 
     def at(self, place: Place) -> Iterable[Term]:
-        """Those for this place alone."""
+        """Returns the candidates that apply to this place alone."""
         return ()
 
     def tying(self, known: Iterable[Term], width: int) -> Iterator[Term]:
-        """Implications between up to `width` of the flags that are not `known` either way."""
+        """Yields implications between up to `width` flags that are not `known` either way."""
         known = set(known)
         flags = [flag for flag in self._flags if flag not in known and negate(flag) not in known]
         for size in range(2, width + 1):
@@ -42,7 +45,9 @@ class Guesses:
                     yield from map(disjoin, product(*((flag, negate(flag)) for flag in tied)))
 
     def _find_flags(self) -> Iterator[Term]:
-        """Each bool, and each text compared with a value that it is given or a rule looks for."""
+        """Yields each bool, and each text compared with a value that it is given or a rule looks
+        for.
+        """
         system = self.system
         given = [*system.initial.items(), *(u for p in system.paths for u in p.updates.items())]
         broken = {term: None for breaks in system.breaks.values() for term in breaks.values()}
@@ -59,8 +64,8 @@ class Guesses:
     def _is_count(self, var: Term) -> bool:
         return True
 
-    def _are_akin(self, one: Term, other: Term) -> bool:
-        """Worth comparing, though they never meet."""
+    def _are_related(self, one: Term, other: Term) -> bool:
+        """Returns whether two variables are worth comparing, though no term has both."""
         return False
 
     def _signs(self) -> Iterator[Term]:
@@ -69,7 +74,7 @@ class Guesses:
             yield from (("<=", var, zero), ("<=", zero, var), ("<", zero, var))
 
     def _orderings(self) -> Iterator[Term]:
-        """Between counts that meet in a comparison or an update, or are akin."""
+        """Yields orderings of counts that meet in a comparison or an update, or are related."""
         counts = [*filter(self._is_count, self._numbers)]
         related = nx.Graph(pair for c in self._compared() for pair in combinations(variables(c), 2))
         for path in self.system.paths:
@@ -78,12 +83,12 @@ class Guesses:
         groups = enumerate(nx.connected_components(related.subgraph(counts)))
         group = {var: number for number, members in groups for var in members}
         for one, other in permutations(counts, 2):
-            akin = self._are_akin(one, other)
-            if one not in self.system.limits and (akin or group[one] == group[other]):
+            are_related = self._are_related(one, other)
+            if one not in self.system.limits and (are_related or group[one] == group[other]):
                 yield from (("<=", one, other), ("<", one, other))
 
     def _limits(self) -> Iterator[Term]:
-        """What a guard or a rule compares, either way round and with one step of slack."""
+        """Yields the comparisons of guards and rules, either way round and off by one."""
         state, fixed = set(self.state), set(self.system.limits)
         for comparison in self._compared():
             read = variables(comparison)
@@ -93,7 +98,7 @@ class Guesses:
                     yield ("<=", one, ("+", other, constant(1)))
 
     def _strides(self) -> Iterator[Term]:
-        """A count that goes up in twos stays even."""
+        """Yields remainders that are kept: a count that goes up in twos stays even."""
         for var, new in dict.fromkeys(
             u for path in self.system.paths for u in path.updates.items()
         ):
@@ -116,7 +121,7 @@ class Guesses:
 
 
 def _texts(value: Term) -> Iterator[Term]:
-    """The constants that it is, or chooses between."""
+    """Yields the constants that a term is, or chooses between."""
     if value[0] == "if":
         yield from (*_texts(value[2]), *_texts(value[3]))
     elif value[0] == "str":

@@ -17,7 +17,7 @@ from .terms import TRUE, Term
 def clauses(
     system: System, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term] | None = None
 ) -> list[Any]:
-    """Satisfiable exactly if no run of any length, under any limits, reaches anything `bad`.
+    """Returns clauses that are satisfiable exactly if no run, under any limits, reaches `bad`.
 
     `lemmas` must hold in every reachable state. They spare z3 from finding them again.
     """
@@ -54,7 +54,7 @@ def name(place: Place) -> str:
 def reaches(
     system: System, bad: Mapping[Place, Term], lemmas: Mapping[Place, Term], deadline: float
 ) -> bool | None:
-    """Whether some run gets to anything `bad`, or None if z3 cannot tell in time."""
+    """Returns whether some run gets to anything `bad`, or None if z3 cannot tell in time."""
     if not bad:
         return False
     solver = z3.SolverFor("HORN")

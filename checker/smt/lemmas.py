@@ -38,7 +38,7 @@ class Lemmas(dict[Place, Term]):
         return {place: term for place, term in bad.items() if self.allow(place, term)}
 
     def examples(self, bad: Mapping[Place, Term], each: int = 3) -> Iterator[tuple[Place, Term]]:
-        """A few conjunctions at each place that the lemma allows and that make `bad` true."""
+        """Yields, for each place, a few conjunctions that its lemma allows and `bad` holds in."""
         for place, term in bad.items():
             found: list[Term] = []
             while len(found) < each and self.allow(place, term, *map(negate, found)):
@@ -48,7 +48,7 @@ class Lemmas(dict[Place, Term]):
 
 
 def _reasons(term: Term, values: Values) -> Iterator[Term]:
-    """The comparisons and flags that give `term` the truth that it has with these values."""
+    """Yields the comparisons and flags that give `term` the truth that it has with these values."""
     holds = evaluator(term)(values)[0]
     if term[0] == "not":
         yield from _reasons(term[1], values)
@@ -64,7 +64,7 @@ def _reasons(term: Term, values: Values) -> Iterator[Term]:
 
 
 def guess_lemmas(guesses: Guesses, deadline: float, width: int = 2) -> Lemmas:
-    """`width` is how many flags one fact may tie. More than two suits only a small system."""
+    """Finds lemmas of up to `width` flags each. More than two suits only a small system."""
     houdini = Houdini(guesses.system, guesses.system.paths_from, guesses.state, deadline)
     settled = houdini.prune(lambda _: guesses.single).facts
 
@@ -76,7 +76,7 @@ def guess_lemmas(guesses: Guesses, deadline: float, width: int = 2) -> Lemmas:
 
 
 class Fact(NamedTuple):
-    """In each of its forms, since looking them up would take most of the time."""
+    """A candidate invariant, cached in each of its forms, since converting is slow."""
 
     term: Term
     holds: Callable[[Values], tuple[Any, ...]]
@@ -138,7 +138,7 @@ class Houdini:
                     steps += self._onward(path.target, after)
 
     def _arrive(self, path: Path, before: Values) -> Values | None:
-        """The values afterwards, if they refute a fact."""
+        """Takes a path on concrete values, and returns the new values if they refute a fact."""
         after = before | {var[1]: evaluator(new)(before)[0] for var, new in path.updates.items()}
         known = self._facts.get(path.target)
         candidates = map(_fact, self._guesses(path.target)) if known is None else known
@@ -149,7 +149,7 @@ class Houdini:
         return after
 
     def _onward(self, place: Place, values: Values) -> Iterator[tuple[Path, Values]]:
-        """The paths that can be taken, with the inputs that each plainly asks for."""
+        """Yields the paths that can be taken, with the inputs that each plainly asks for."""
         inputs = self._system.inputs
         for path in self._paths_from(place):
             tried = values | {
@@ -163,7 +163,9 @@ class Houdini:
 
 
 def _escape(paths: Iterable[Path], facts: list[Fact] | None) -> z3.BoolRef:
-    """That one of `paths` is taken and breaks a fact. Without facts, none was thought possible."""
+    """Returns the formula that one of `paths` is taken and breaks a fact, or at all if there is
+    none.
+    """
     if facts is None:
         return apply("or", *(to_z3(path.condition) for path in paths))
     broken = apply("not", _all(facts))

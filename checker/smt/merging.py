@@ -13,7 +13,7 @@ Tree = int | None | tuple[Term, "Tree", "Tree"]
 
 
 class Merger:
-    """For some of the ways of one `ways_through`."""
+    """Merges some of the execution paths that one call of `ways_through` yields."""
 
     def __init__(self, ways: Iterable[Decisions]) -> None:
         self._ways = list(ways)
@@ -21,17 +21,17 @@ class Merger:
 
     @property
     def shared(self) -> Decisions:
-        """The decisions that all of them make."""
+        """Returns the decisions that all the merged paths make."""
         first, *others = self._ways
         return {t: holds for t, holds in first.items() if all(o.get(t) == holds for o in others)}
 
     @property
     def condition(self) -> Term:
-        """When one of them is taken."""
+        """Returns the condition under which one of the merged paths is taken."""
         return _condition(self._tree)
 
     def value(self, values: Sequence[Term]) -> Term:
-        """Given one for each way."""
+        """Merges one value for each path into a single term."""
         if values.count(values[0]) == len(values):
             return values[0]
         return _value(self._tree, values) or FALSE
@@ -46,7 +46,7 @@ def when_true(test: Callable[[], bool], given: Decisions | None = None) -> Term:
 
 
 def when_listed(items: Callable[[], Iterable[H]]) -> dict[H, Term]:
-    """Everything that `items` can give, and when it does."""
+    """Maps everything that `items` can yield to the condition under which it does."""
     ways: dict[H, list[Decisions]] = {}
     for decisions, listed in ways_through(lambda: dict.fromkeys(items())):
         for item in listed:

@@ -1,4 +1,4 @@
-"""Terms for z3, and questions about them.
+"""Converts terms for z3, and runs its solver.
 
 This calls z3's C functions: its Python operators spend ten times as long on coercing arguments.
 """
@@ -60,7 +60,7 @@ def apply(op: str, *parts: z3.ExprRef, sort: str = "bool") -> Any:
 
 
 def after(formula: z3.BoolRef, updates: Mapping[Term, Term]) -> z3.BoolRef:
-    """What must be true before these updates, for `formula` to be true after them."""
+    """Returns what must be true before these updates, for `formula` to be true after them."""
     old, new = (_array([*map(to_z3, terms)]) for terms in (updates, updates.values()))
     return z3.BoolRef(z3.Z3_substitute(z3.main_ctx().ref(), formula.ast, len(updates), old, new))
 
@@ -70,7 +70,7 @@ def _array(parts: Sequence[z3.ExprRef]) -> Any:
 
 
 class Solver:
-    """Answers whether something is possible, given what it was made with."""
+    """Answers whether formulas are satisfiable, together with those that it was made with."""
 
     def __init__(self, deadline: float, *given: Term) -> None:
         self._solver, self._deadline = z3.SimpleSolver(), deadline
@@ -82,7 +82,7 @@ class Solver:
             z3.Z3_solver_assert(self._solver.ctx.ref(), self._solver.solver, fact.ast)
 
     def allows(self, *facts: Term | z3.BoolRef) -> bool:
-        """Raises `OutOfTime` rather than guess."""
+        """Returns whether the formulas are satisfiable. Raises `OutOfTime` rather than guess."""
         if any(type(fact) is tuple and fact == FALSE for fact in facts):
             return False
         if time.monotonic() > self._deadline:
@@ -96,7 +96,7 @@ class Solver:
         return answer == z3.Z3_L_TRUE
 
     def values(self, wanted: Iterable[Term]) -> dict[str, Any]:
-        """By name, from the example that the last question found."""
+        """Returns the variables' values, by name, in the solution that was last found."""
         model = self._solver.model()
         return {var[1]: _value_in(model, var) for var in wanted}
 
@@ -127,7 +127,7 @@ def _milliseconds_until(deadline: float) -> int:
 
 
 def _pass_on_interrupt(solver: z3.Solver, deadline: float) -> None:
-    """z3 takes Ctrl-C for itself while it works."""
+    """Raises `KeyboardInterrupt` for a Ctrl-C that z3 caught while it worked."""
     early = time.monotonic() < deadline - 1
     if early and solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
         raise KeyboardInterrupt

@@ -1,4 +1,4 @@
-"""Runs plain Python on unknown values, once for each way through it.
+"""Symbolic execution: runs plain Python on unknown values, once for each path through it.
 
 A `Symbol` builds a term from whatever is done to it. When the code branches on one, the run takes
 the true side and notes the other for a later run. What it cannot follow exactly, it refuses.
@@ -25,7 +25,7 @@ _way: "ContextVar[_Way]" = ContextVar("way")
 
 
 class CannotFollow(BaseException):
-    """Not an `Exception`, so that no guard can swallow it.
+    """Aborts a symbolic run. It is no `Exception`, so that no guard can swallow it.
 
     A machine's `on_exception` and `finalize_event` can, so the run also keeps a note of it.
     """
@@ -37,7 +37,7 @@ class CannotFollow(BaseException):
 
 
 class Unfollowable(DesignError):
-    """The code may be right, but z3 cannot tell."""
+    """Raised for code that z3 cannot analyse, though it may be right."""
 
 
 def refusal(what: str) -> Callable[..., NoReturn]:
@@ -99,7 +99,7 @@ class Symbol:
 
     def __mul__(self, other: object) -> "Symbol":
         if isinstance(other, Symbol):
-            raise CannotFollow("a product of two unknown numbers")
+            raise CannotFollow("a product of two variables")
         return _apply("*", self, other)
 
     def __floordiv__(self, other: object) -> "Symbol":
@@ -123,7 +123,7 @@ class Symbol:
     __hash__ = refusal("a field used as a dict key or in a set (use == or a tuple)")
     __int__ = __index__ = __float__ = __round__ = refusal("a conversion to a plain number")
     __str__ = __repr__ = __format__ = refusal("a conversion to text")
-    __len__ = __iter__ = __contains__ = __getitem__ = refusal("a look inside a text")
+    __len__ = __iter__ = __contains__ = __getitem__ = refusal("indexing or searching a string")
     __truediv__ = __rtruediv__ = refusal("division with / (use // and a constant)")
     __pow__ = __rpow__ = __lshift__ = __rlshift__ = refusal("a power")
     __rfloordiv__ = __rmod__ = __divmod__ = __rdivmod__ = refusal("this kind of division")
@@ -131,7 +131,7 @@ class Symbol:
 
     @property
     def __class__(self) -> type:  # type: ignore[override]
-        """`isinstance` asks for this when the real class does not match."""
+        """Refuses `isinstance`, which reads this attribute when the real class does not match."""
         if sys._getframe(1).f_code is inspect.ismethod.__code__:
             return Symbol  # a `LockedMachine` asks that of each attribute, and no number is one
         raise CannotFollow("`isinstance` of a field, which has one type")
@@ -212,7 +212,7 @@ def ways_through(
         yield way.decisions, result
         if not pending:
             return
-    raise Unfollowable(f"z3 cannot follow a step with more than {MOST_PATHS:,} ways through it")
+    raise Unfollowable(f"z3 cannot follow a step with more than {MOST_PATHS:,} code paths")
 
 
 def condition(decisions: Decisions) -> Term:

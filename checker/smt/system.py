@@ -1,4 +1,4 @@
-"""Everything that a machine can do, as terms: places, and the paths between them."""
+"""A transition system as terms: its control states, called places, and the paths between them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ Claim = Any
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """The ways through a step that are alike. Given the inputs, at most one path is open."""
+    """A transition that merges similar executions of a step. Given inputs enable at most one."""
 
     source: Place
     event: str
@@ -45,14 +45,16 @@ class System:
         return self.valid_limits
 
     def is_downstream(self, place: Place) -> bool:
-        """A hint, which only saves time: little leads on from there."""
+        """Returns whether little leads on from a place. It is a hint, which only saves time."""
         return False
 
     def paths_from(self, place: Place) -> list[Path]:
         return [path for path in self.paths if path.source == place]
 
     def violations(self, rules: Collection[Claim]) -> dict[Place, Term]:
-        """For each place, when a state there or a step from it breaks one of `rules`."""
+        """Maps each place to the condition under which a state or a step there breaks one of
+        `rules`.
+        """
         ways: dict[Place, list[Term]] = defaultdict(list)
         for place, breaks in self.breaks.items():
             ways[place] += [breaks[rule] for rule in rules if rule in breaks]
@@ -62,7 +64,10 @@ class System:
         return {place: bad for place, terms in ways.items() if (bad := disjoin(terms)) != FALSE}
 
     def relevant(self, bad: Iterable[Term]) -> list[Term]:
-        """The state variables that can influence a guard or `bad`. The rest would only slow z3."""
+        """Lists the state variables that can influence a guard or `bad`.
+
+        The rest would only slow z3.
+        """
         read = set().union(*map(variables, (*bad, *(path.condition for path in self.paths))))
         feeds = {update for path in self.paths for update in path.updates.items()}
         while more := {v for var, value in feeds if var in read for v in variables(value)} - read:
@@ -70,7 +75,7 @@ class System:
         return [var for var in self.state if var in read]
 
     def steps(self, state: Sequence[Term]) -> dict[tuple[Place, Place], dict[Term, Term]]:
-        """For each pair of places: the next values of `state`, and when it takes them."""
+        """Maps each pair of places to the next values of `state`, each with its condition."""
         ways: dict[tuple[Place, Place], dict[Term, list[Term]]] = defaultdict(dict)
         for path in self.paths:
             after = tuple(path.updates.get(var, var) for var in state)
@@ -81,7 +86,7 @@ class System:
         }
 
     def formulas(self, state: Sequence[Term]) -> dict[tuple[Place, Place], Term]:
-        """`steps` as one formula for each pair of places, with the next values primed."""
+        """Returns `steps` as one formula for each pair of places, with the next values primed."""
 
         def moves(steps: dict[Term, Term]) -> Iterator[Term]:
             for at, var in enumerate(state):

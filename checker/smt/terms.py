@@ -52,7 +52,7 @@ def conjuncts(term: Term) -> tuple[Term, ...]:
 
 
 def choice(test: Term, then: Term, otherwise: Term) -> Term:
-    """`then if test else otherwise`"""
+    """Returns the term for `then if test else otherwise`."""
     if test[0] == "bool" or then == otherwise:
         return otherwise if test == FALSE else then
     if then[0] == "bool":
@@ -70,7 +70,7 @@ def variables(term: Term) -> frozenset[Term]:
 
 
 def parts_of(term: Term) -> Iterator[Term]:
-    """The term and every term inside it."""
+    """Yields the term and every term inside it."""
     yield term
     for part in () if term[0] in LEAVES else term[1:]:
         yield from parts_of(part)
@@ -78,7 +78,7 @@ def parts_of(term: Term) -> Iterator[Term]:
 
 @cache
 def comparisons(term: Term) -> tuple[Term, ...]:
-    """Those of two numbers."""
+    """Returns the comparisons of two numbers within a term."""
     found = (part for part in parts_of(term) if part[0] in ("<", "<=", "=="))
     return tuple(dict.fromkeys(part for part in found if sort_of(part[1]) == "int"))
 
@@ -99,14 +99,14 @@ def largest_number(term: Term) -> int:
 
 @cache
 def primed(term: Term) -> Term:
-    """The same expression about the next moment."""
+    """Returns the same expression over the next state's variables."""
     if term[0] == "var":
         return ("var", term[1] + "'", term[2])
     return term if term[0] in CONSTANTS else (term[0], *map(primed, term[1:]))
 
 
 def substitution(known: Mapping[Term, Term]) -> Callable[[Term], Term]:
-    """A function that puts in what is `known`, and works out whatever that settles."""
+    """Returns a function that puts in what is `known`, and works out whatever that settles."""
 
     @cache
     def substitute(term: Term) -> Term:
@@ -142,7 +142,7 @@ def _fold(term: Term) -> Term:
 
 @cache
 def evaluator(*terms: Term) -> Callable[[Mapping[str, Any]], tuple[Any, ...]]:
-    """A function from the variables' values, by name, to those of `terms`."""
+    """Returns a function from the variables' values, by name, to those of `terms`."""
     return eval("lambda v: (" + "".join(f"{python(term, 'v[{!r}]')}, " for term in terms) + ")")
 
 
@@ -155,7 +155,7 @@ def function(arguments: str, body: tuple[str, ...]) -> Callable[..., Any]:
 
 @cache
 def python(term: Term, spelling: str = "{}") -> str:
-    """Its source code. `spelling` is a format for the name of a variable."""
+    """Returns a term as Python source. `spelling` is a format for the name of a variable."""
     op, *arguments = term
     if op == "var":
         return spelling.format(arguments[0])

@@ -76,7 +76,7 @@ class ArgumentWatch:
 
 
 def _is_a_value(default: object) -> bool:
-    """Any other default is a way to bind an object, and is not meant to be given."""
+    """Returns whether a default is plain data. Any other default only binds an object."""
     return is_atom(default) or type(default) is tuple
 
 
@@ -88,7 +88,7 @@ def _starred(
     keywords: set[str],
     is_local: bool = False,
 ) -> Iterator[tuple[str, bool]]:
-    """Reads of `*args` and `**kwargs`, or of an event's."""
+    """Yields reads of `*args` and `**kwargs`, or of an event's."""
     for at, op in enumerate(ops[:-1]):
         if op.name not in LOADS or ops[at + 1].name in PASSING_ON or "error" in op.arg:
             continue

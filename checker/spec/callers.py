@@ -9,21 +9,21 @@ from typing import Any
 from transitions.extensions.asyncio import AsyncMachine
 
 from ..smt.symbolic import CannotFollow, Symbol
-from .calls import Call, Caller, Segment
+from .calls import Caller, Segment, TriggerCall
 from .heap import Field, Heap, State, mask_of
-from .holding import load_beneath
+from .stale_locals import load_while_running
 
 PAUSE = "pauses"
 
 
-class Turn:
-    """One caller's turn: any segments that it has run before, and then one more."""
+class TimeSlice:
+    """One caller's time slice, which replays its earlier segments and then runs one more."""
 
     def __init__(
         self,
         heap: Heap,
         state: State,
-        call: Call,
+        call: TriggerCall,
         past: Caller | None,
         others: Sequence[Caller],
         is_rebound: Callable[[str], bool],
@@ -52,12 +52,12 @@ class Turn:
         return next(self._replayed)
 
     def go_on(self) -> Segment:
-        """Into the next segment, with the model as that found it."""
+        """Moves to the next segment, with the model as that segment found it."""
         self._at += 1
         heap, needed = self._heap, self._needed | self._heap.touched()
         now = heap.save()
         heap.held |= {each for each in needed if each.has_objects_in(now)}
-        if field := load_beneath(heap, self.segments[self._at].state, self._is_rebound):
+        if field := load_while_running(heap, self.segments[self._at].state, self._is_rebound):
             self.doubt = (
                 f"{self.call.trigger} keeps hold of a part of `{heap.name_of(field)}` while another"
                 " caller changes that; look it up again after the wait, or take a lock"
@@ -65,7 +65,7 @@ class Turn:
         self._needed.clear()
         return self.segments[self._at]
 
-    def arrive(self, call: Call) -> None:
+    def arrive(self, call: TriggerCall) -> None:
         last = self.segments[-1]
         self.segments[-1] = last._replace(arrivals=(*last.arrivals, call))
 
@@ -77,7 +77,9 @@ class Turn:
         self._needed |= self._heap.touched()
 
     def leave_callback(self, number: int, result: bool | None) -> None:
-        """It did nothing but change the state, so it need never run again."""
+        """Records the result of a callback that only changed the state, so that it is not run
+        again.
+        """
         self._heap.touched()
         self.results[number] = result
 
@@ -95,8 +97,8 @@ class Turn:
         )
 
     @contextmanager
-    def beside_their_tasks(self, models: Sequence[Any]) -> Iterator[None]:
-        """An `AsyncMachine` cancels a model's other tasks once a transition's conditions pass."""
+    def with_other_tasks(self, models: Sequence[Any]) -> Iterator[None]:
+        """Registers other callers' tasks, which an `AsyncMachine` cancels once conditions pass."""
         tasks: Any = AsyncMachine.async_tasks
         keys = [id(models[each.call.at]) for each in self.others]
         for at, key in enumerate(keys):
@@ -109,7 +111,7 @@ class Turn:
 
 
 class _Task:
-    def __init__(self, turn: Turn, at: int) -> None:
+    def __init__(self, turn: TimeSlice, at: int) -> None:
         self._turn, self._at = turn, at
 
     def done(self) -> bool:
@@ -127,7 +129,7 @@ async def be_cancelled(sleep: Any) -> None:
 
 
 def enqueue(result: Any) -> None:
-    """A trigger that only joins a queue never waits, so it needs no loop."""
+    """Finishes a trigger that only joins a queue. It never waits, so it needs no event loop."""
     if asyncio.iscoroutine(result):
         with suppress(StopIteration):
             result.send(None)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ..machine.firing import Arguments
-from ..machine.story import spelt_arguments
-from .patches import Stateful
+from ..machine.trace import spelt_arguments
+from .patches import StatefulStub
 from .values import Atom
 
 
 @dataclass(frozen=True, eq=False)
-class Call:
+class TriggerCall:
     kind: Literal["trigger", "timeout", "resume", "crash", "wait"]
     trigger: str
     """For the other kinds, a name that no trigger has."""
@@ -23,7 +23,7 @@ class Call:
 
     @property
     def name(self) -> str:
-        """With its model's, if there are several."""
+        """Names the trigger, with its model's name if there are several models."""
         return f"{self.who}.{self.trigger}" if self.who else self.trigger
 
     def __str__(self) -> str:
@@ -32,7 +32,7 @@ class Call:
         return f"{self.name}({spelt_arguments(self.arguments)})"
 
 
-TIMEOUT, CRASH = Call("timeout", "(timeout)"), Call("crash", "(crash)")
+TIMEOUT, CRASH = TriggerCall("timeout", "(timeout)"), TriggerCall("crash", "(crash)")
 
 
 class Segment(NamedTuple):
@@ -41,7 +41,7 @@ class Segment(NamedTuple):
     state: int
     """As it found it, but only the fields that it must read again."""
     is_cancelled: bool = False
-    arrivals: tuple[Call, ...] = ()
+    arrivals: tuple[TriggerCall, ...] = ()
     """What other callers had put into the machine's queue meanwhile."""
 
 
@@ -52,7 +52,7 @@ class Caller(Atom):
     A callback that has returned is not, so what that read is no part of the state.
     """
 
-    call: Call
+    call: TriggerCall
     segments: tuple[Segment, ...]
     choices: tuple[str, ...]
     results: tuple[tuple[int, bool | None], ...]
@@ -64,8 +64,8 @@ class Caller(Atom):
     """It has found a lock taken, and nobody has run since."""
 
 
-class World(Stateful):
-    """The state that is not the model's own."""
+class SchedulerState(StatefulStub):
+    """The part of the state that the checker keeps, outside the model."""
 
     def __init__(self) -> None:
         self.callers: tuple[Caller, ...] = ()

@@ -1,4 +1,4 @@
-"""Goes through every way that a step can take, by taking it again and again."""
+"""Enumerates every outcome of a step's choices, by running the step again and again."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
@@ -11,7 +11,7 @@ Choose = Callable[[Sequence[str]], str]
 
 
 def every_way() -> Iterator[Callable[[], Choose]]:
-    """Each is to be used for a run before the next is asked for."""
+    """Yields a chooser for each run. Each must be used before the next is asked for."""
     scripts: list[tuple[int, ...]] = [()]
     for script in scripts:
         widths: list[int] = []
@@ -35,7 +35,7 @@ def every_way() -> Iterator[Callable[[], Choose]]:
 
 
 def unknown_way() -> Choose:
-    """For one run within `ways_through`, which then takes the others."""
+    """Returns a symbolic chooser for one run within `ways_through`, which explores the others."""
     numbers = count()
 
     def choose(options: Sequence[str]) -> str:

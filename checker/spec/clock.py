@@ -13,7 +13,7 @@ from decimal import Decimal
 from types import FunctionType
 from typing import Any
 
-from .patches import Patches, StandIn, running
+from .patches import Patches, Stub, running
 
 START = datetime(2056, 1, 1, tzinfo=UTC)
 WALL_S, STEADY_S = int(START.timestamp()), 3_571_000_000
@@ -40,7 +40,7 @@ class Instant:
         )
 
 
-class Clock:
+class SpecClock:
     def __init__(self) -> None:
         self.ms = 0
         """Since `START`."""
@@ -91,8 +91,8 @@ class Clock:
         return moment.astimezone(zone) if zone else moment.replace(tzinfo=None)
 
 
-class Steady(StandIn):
-    """`time_machine` sets the wall clock for all code, but leaves these alone."""
+class MonotonicClock(Stub):
+    """Replaces the monotonic clocks, which `time_machine` leaves alone."""
 
     def __init__(self, real: Callable[[], Any]) -> None:
         self._real, self._in_ns = real, real.__name__.endswith("_ns")
@@ -104,8 +104,8 @@ class Steady(StandIn):
         return ms * 1_000_000 if self._in_ns else ms / 1000
 
 
-class Sleep(StandIn):
-    """It moves the clock, and another caller may run meanwhile."""
+class Sleep(Stub):
+    """Replaces a sleep: the clock moves, and another caller may run meanwhile."""
 
     def __init__(self, real: Callable[..., Any]) -> None:
         self._real, self._is_async = real, real is REAL_SLEEPS[1]
@@ -140,9 +140,9 @@ REAL_SLEEPS = (time.sleep, asyncio.sleep)
 
 
 def stand_in_for_time(patches: Patches, functions: list[FunctionType]) -> None:
-    stand_ins = {id(real): Steady(real) for real in STEADY_CLOCKS}
+    stand_ins = {id(real): MonotonicClock(real) for real in STEADY_CLOCKS}
     sleeps = {id(real): Sleep(real) for real in REAL_SLEEPS}
-    known: dict[int, StandIn] = {**stand_ins, **sleeps}
+    known: dict[int, Stub] = {**stand_ins, **sleeps}
     for real in (*STEADY_CLOCKS, REAL_SLEEPS[0]):
         patches.add(vars(time), real.__name__, known[id(real)])
     patches.add(vars(asyncio), "sleep", known[id(REAL_SLEEPS[1])])

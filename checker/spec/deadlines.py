@@ -16,9 +16,9 @@ from math import gcd, inf
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from ..model import Restart
+from ..model import RestartSearch
 from ..smt.solving import OutOfTime
-from .calls import Call
+from .calls import TriggerCall
 from .clock import DAY_MS, Instant, spelt_duration
 from .harness import Harness
 from .heap import Field, State, mask_of
@@ -37,15 +37,15 @@ MOST_DEADLINES = 16  # that one piece of code sets on one stored time
 OTHER_DATES_MS = (-56 * 365 * DAY_MS, 10 * HOUR_MS + 1_861_000, DAY_MS + 15 * HOUR_MS, 193 * DAY_MS)
 
 
-class Edge(NamedTuple):
-    """Where a stored time must be for the code to go another way."""
+class TimeBoundary(NamedTuple):
+    """A value of a stored time at which the code takes another path."""
 
     since: int | None
     """The other stored time that it is counted from, if not from now."""
     ms: int
 
 
-class Look(NamedTuple):
+class Probe(NamedTuple):
     trace: tuple[int, ...]
     way: Hashable
     """Also what it gave, and left in the fields that never hold a time."""
@@ -55,7 +55,7 @@ class Look(NamedTuple):
     used: frozenset[Field]
 
 
-Mover = Callable[..., Look]
+Mover = Callable[..., Probe]
 """Runs the code with some of the stored times, by their number, put elsewhere."""
 
 
@@ -63,19 +63,19 @@ class Deadlines:
     def __init__(self, harness: Harness) -> None:
         self._harness, self._layout = harness, harness.layout
         self._timers = self._layout.field(0, "timers")
-        starts, parts = self._layout.instants(0), harness.now.census.parts
+        starts, parts = self._layout.instants(0), harness.now.objects.parts
         timeouts = (vars(part)["timeout"] for part in parts if "runner" in vars(part))
         self.durations = {
             0,
             *(abs(each.ms) for each in starts),
             *(round(t * 1000) for t in timeouts),
         }
-        self.matter = harness.survey.has_timers
+        self.matter = harness.analysis.has_timers
         """Something depends on how much time has passed. Until then, none does."""
         self.doubt = ""
         self._grain_ms = max((each.grain_ms for each in starts), default=1)
         self.until = inf
-        numbers = sorted(harness.survey.numbers)[:MOST_NUMBERS]
+        numbers = sorted(harness.analysis.numbers)[:MOST_NUMBERS]
         spelt = (round(number * unit) for number in numbers for unit in (1, *PERIODS_MS))
         self._marks = MARKS_MS | {ms for ms in spelt if ms < FARTHEST_MS}
         """Where to look. To either side of a window, as in `days == 30`, the code goes one way."""
@@ -85,15 +85,15 @@ class Deadlines:
         """The deadlines on whole times that pass at once, and those that wait for the next whole.
         Between one of each lies a moment that no whole number of ticks reaches."""
         self._probed: set[Hashable] = set()
-        self._edges: dict[Hashable, list[list[Edge]]] = {}
-        self._wait = cache(lambda at, ms: Call("wait", "(time)", at, ms=ms))
+        self._edges: dict[Hashable, list[list[TimeBoundary]]] = {}
+        self._wait = cache(lambda at, ms: TriggerCall("wait", "(time)", at, ms=ms))
 
     def __str__(self) -> str:
         spans = ", ".join(map(spelt_duration, sorted(self.durations - {0})))
         return "each stored time" + f", and {spans} from one" * bool(spans)
 
-    def wait_from(self, state: State) -> tuple[Call, State] | None:
-        """Until the next moment that is just before, at or just after a deadline."""
+    def wait_from(self, state: State) -> tuple[TriggerCall, State] | None:
+        """Lets time pass to the next moment that is just before, at or just after a deadline."""
         timers = self._layout.instants(state, [self._timers])
         if not self.matter or any(each.ms <= 0 for each in timers):
             return None
@@ -111,12 +111,14 @@ class Deadlines:
         later = self._layout.retimed(state, lambda each: replace(each, ms=each.ms - nearest[0]))
         return self._wait(*nearest[2:]), self.simplest(later)
 
-    def length_ms(self, wait: Call, state: State) -> int | None:
+    def length_ms(self, wait: TriggerCall, state: State) -> int | None:
         moments = self._moments(state)
         return max(0, moments[wait.at] + wait.ms) if wait.at < len(moments) else None
 
     def simplest(self, state: State) -> State:
-        """A state that no deadline tells from this one, so that there are finitely many."""
+        """Normalises a state's times as far as no deadline can tell, so that states are finitely
+        many.
+        """
         moments, tick, step = self._moments(state), self._tick_ms, gcd(*self.durations)
         moved = {moment: moment for moment in moments}
         if step > 2 * (len(moments) + 1) * tick:
@@ -135,18 +137,18 @@ class Deadlines:
         )
 
     def probe(self, name: str, trial: Trial, state: State) -> None:
-        """Raises `Restart` if time must now pass otherwise."""
+        """Looks for new deadlines, and raises `RestartSearch` if it finds any."""
         if self.doubt:
             return
         known, self._harness.is_probing = self._knowledge, True
         try:
             self._probe(name, trial, state)
         except OutOfTime:
-            self.doubt = f"the time limit was passed while the deadlines of {name} were looked for"
+            self.doubt = f"finding the deadlines of {name} timed out; raise --timeout-ms"
         finally:
             self._harness.is_probing = False
         if self._knowledge != known:
-            raise Restart
+            raise RestartSearch
 
     def _probe(self, name: str, trial: Trial, state: State) -> None:
         base = self._look(trial, state)
@@ -157,7 +159,7 @@ class Deadlines:
         self._probed.add(key)
         instants = self._layout.instants(state, fields)
 
-        def moved(to: dict[int, int], later_ms: int = 0) -> Look:
+        def moved(to: dict[int, int], later_ms: int = 0) -> Probe:
             numbers = count()
 
             def move(each: Instant) -> Instant:
@@ -196,7 +198,7 @@ class Deadlines:
 
     def _edges_of(
         self, name: str, instants: Sequence[Instant], at: int, moved: Mover
-    ) -> list[Edge]:
+    ) -> list[TimeBoundary]:
         look = cache(lambda ms: moved({at: ms}).path)
         origins = {0, *(each.ms for each in instants if len(instants) <= 3)}
         marks = sorted({o + sign * ms for o in origins for ms in self._marks for sign in (1, -1)})
@@ -207,7 +209,7 @@ class Deadlines:
             len(moments) > MOST_DEADLINES
             or max(Counter(map(look, moments)).values(), default=0) > 2
         ):
-            self.doubt = f"{name} works out a number from how much time has passed"
+            self.doubt = f"{name} computes a number from the elapsed time"
             del moments[4:]  # which may be enough to show a fault
         edges = [_counted_from(instants, at, ms, moved) for ms in moments]
         for sign in (1, -1):
@@ -224,9 +226,11 @@ class Deadlines:
         return edges
 
     def _learn_what_is_stored(
-        self, instants: Sequence[Instant], timers: Sequence[Instant], base: Look, moved: Mover
+        self, instants: Sequence[Instant], timers: Sequence[Instant], base: Probe, moved: Mover
     ) -> None:
-        """A new time is counted from one that it moves along with, or else from now."""
+        """Learns the durations in newly stored times, counted from a time they move with, or from
+        now.
+        """
         fresh = set(base.stored).difference([0], (each.ms for each in (*instants, *timers)))
         for at, instant in enumerate(instants):
             for shift in (DAY_MS, -DAY_MS, 1000, -1000):
@@ -236,13 +240,13 @@ class Deadlines:
                     fresh -= along
         self.durations.update(map(abs, fresh))
 
-    def _look(self, trial: Trial, state: State, later_ms: int = 0) -> Look:
+    def _look(self, trial: Trial, state: State, later_ms: int = 0) -> Probe:
         if time.monotonic() > self.until:
             raise OutOfTime
         self._harness.set_clock(later_ms)
-        heap, layout, is_read = self._harness.heap, self._layout, self._harness.survey.is_read
+        heap, layout, is_read = self._harness.heap, self._layout, self._harness.analysis.is_read
         try:
-            with _tracing(self._harness.survey.codes) as trace:
+            with _tracing(self._harness.analysis.codes) as trace:
                 ways = trial(state)
         finally:
             self._harness.set_clock(0)
@@ -257,20 +261,20 @@ class Deadlines:
             each for each in fields if each not in layout.timed and is_read(each.name)
         )
         way = (*trace,), *((what, after & untimed) for what, after in ways)
-        return Look((*trace,), way, ((*trace,), *paths), stored, frozenset(heap.used))
+        return Probe((*trace,), way, ((*trace,), *paths), stored, frozenset(heap.used))
 
     def _moments(self, state: State) -> list[int]:
         return sorted({each.ms for each in self._layout.instants(state)})
 
     @property
     def _tick_ms(self) -> int:
-        """What "just before" and "just after" mean."""
+        """Returns the distance that "just before" and "just after" stand for."""
         step = gcd(*self.durations) or 10_000
         return max(self._grain_ms, next(t for t in (1000, 100, 10, 1) if t == 1 or step >= 10 * t))
 
 
 def _changes(look: Callable[[int], Hashable], low: int, high: int) -> Iterator[int]:
-    """Each first moment of another path. The moments that take one path lie together."""
+    """Finds by bisection each time at which the code's path changes. Each path has one interval."""
     if look(low) != look(high):
         if high - low == 1:
             yield high
@@ -279,8 +283,8 @@ def _changes(look: Callable[[int], Hashable], low: int, high: int) -> Iterator[i
             yield from _changes(look, middle, high)
 
 
-def _counted_from(instants: Sequence[Instant], at: int, ms: int, moved: Mover) -> Edge:
-    """From the other stored time that takes this edge along when it moves, or else from now."""
+def _counted_from(instants: Sequence[Instant], at: int, ms: int, moved: Mover) -> TimeBoundary:
+    """Expresses a boundary relative to the stored time that moves it, or else to now."""
 
     def is_edge(other: int, other_ms: int, edge_ms: int) -> bool:
         return len({moved({other: other_ms, at: edge_ms + side}).path for side in (-1, 0)}) == 2
@@ -289,12 +293,14 @@ def _counted_from(instants: Sequence[Instant], at: int, ms: int, moved: Mover) -
         shift = max(1000, instant.grain_ms, instants[at].grain_ms)
         there = other, instant.ms + shift
         if other != at and is_edge(*there, ms + shift) and not is_edge(*there, ms):
-            return Edge(other, ms - instant.ms)
-    return Edge(None, ms)
+            return TimeBoundary(other, ms - instant.ms)
+    return TimeBoundary(None, ms)
 
 
-def _are_all(edges: Sequence[Sequence[Edge]], instants: Sequence[Instant], moved: Mover) -> bool:
-    """Whether the code goes one way from each of these to the next."""
+def _are_all(
+    edges: Sequence[Sequence[TimeBoundary]], instants: Sequence[Instant], moved: Mover
+) -> bool:
+    """Returns whether the code takes one path between each of these boundaries and the next."""
     for at, own in enumerate(edges):
         moments = sorted(ms + (0 if since is None else instants[since].ms) for since, ms in own)
         for low, high in pairwise((-FARTHEST_MS, *moments, FARTHEST_MS)):
@@ -309,7 +315,7 @@ def _roundness(ms: int) -> int:
 
 @contextmanager
 def _tracing(codes: Collection[CodeType]) -> Iterator[list[int]]:
-    """Each instruction that the user's code runs."""
+    """Records each instruction that the user's code runs."""
     trace: list[int] = []
 
     def note(frame: FrameType, event: str, _: object) -> Any:

@@ -1,4 +1,4 @@
-"""What the user writes, and what can be wrong with it."""
+"""The `Spec` that the user writes, and its validation."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any, Generic, TypeVar
 
 from ...model import DesignError
-from ..machine.finding import machines_in
+from ..machine.discovery import machines_in
 from ..machine.firing import Arguments
 from ..rules import Property, Rule, distinct
 
@@ -15,7 +15,7 @@ M = TypeVar("M")
 
 @dataclass(frozen=True, slots=True)
 class Step(Generic[M]):
-    """What an `on_each_step` of a `Spec` is given."""
+    """The argument of a `Spec`'s `on_each_step` rule."""
 
     before: M
     event: str
@@ -56,7 +56,7 @@ class Spec:
         for where, kind in ("skip", "callbacks"), ("strongly_fair", "triggers"):
             names = getattr(self, where)
             if not _is_list(names) or not all(isinstance(name, str) for name in names):
-                raise DesignError(f"`{where}` must be a list of {kind}' names, not {names!r}")
+                raise DesignError(f"`{where}` must be a list of names of {kind}, not {names!r}")
         callers = 1 if self.callers is None else self.callers
         for where, number, least in ("callers", callers, 1), ("crashes", self.crashes, 0):
             if type(number) is not int or number < least:
@@ -88,7 +88,10 @@ def _check_properties(properties: Sequence[Property]) -> None:
     for subject in distinct(properties):
         for rule in subject.rules:
             if rule.kind not in ("state", "step", "eventually") or rule.excused_by:
-                raise DesignError(f"{subject.name} speaks of a turn's calls or faults")
+                raise DesignError(
+                    f"{subject.name} refers to a turn's calls or faults, which a Spec"
+                    " does not have; use @always, @on_each_step, or @eventually without `despite`"
+                )
 
 
 def _check_arguments(arguments: Mapping[str, Sequence[Arguments]]) -> None:

@@ -1,4 +1,4 @@
-"""Takes a system of terms from the real machine, by firing it on unknown numbers.
+"""Extracts a transition system from the real machine, by firing it on symbolic numbers.
 
 Only the numbers that change are unknown. The rest of the state is part of the place, so that code
 sees real Enums, texts, flags and None.
@@ -19,26 +19,27 @@ from ..smt.symbolic import Decisions, Symbol, Unfollowable, condition, lift, way
 from ..smt.system import Path, Place, System
 from ..smt.terms import FALSE, Term, conjoin, constant, disjoin, variable
 from .choices import is_choice, unknown_way
-from .harness import Unjudged
+from .harness import ImpureProperty
 from .heap import Field, State
 from .model import WithData
 from .printing import printing_no_symbols
-from .steps import Outcome
+from .steps import StepResult
 
 MOST_PLACES = 1_000
 TOO_MANY = (
-    f"z3 cannot follow more than {MOST_PLACES:,} mixes of states, flags, texts and collections"
+    f"z3 cannot follow more than {MOST_PLACES:,} combinations of states, flags, strings and"
+    " collections"
 )
 CHOICE = variable("choice", int)
 """Of a path: its trigger, its arguments and what the skipped conditions say."""
 
 
-class _Counts(Exception):
-    """A number that was taken for a constant."""
+class _NotConstant(Exception):
+    """Raised when a number that was taken for a constant turns out to change."""
 
 
-class Extraction:
-    """Raises `Unfollowable` or `OutOfTime`."""
+class SpecExtraction:
+    """Extracts a Spec's transition system, or raises `Unfollowable` or `OutOfTime`."""
 
     def __init__(
         self, model: WithData, rules: Sequence[Rule], seen: Sequence[State], deadline: float
@@ -49,7 +50,7 @@ class Extraction:
         self._solver = Solver(deadline)
         self._counters: dict[Field, Term] = {}
         racing = (r for r in rules if r.kind in ("state", "step") and model.harness.now.callers > 1)
-        self._at_rest = {rule for rule in racing if not model.judge.counts_in_passing(rule)}
+        self._at_rest = {rule for rule in racing if not model.judge.applies_mid_trigger(rule)}
         numbers = [each for each in self._layout.moving if each.owner]  # the first is the world
         if len({self._known_part(state, numbers) for state in seen}) > MOST_PLACES:
             raise Unfollowable(TOO_MANY)
@@ -58,7 +59,7 @@ class Extraction:
                 with printing_no_symbols():
                     self._extract()
                 return
-            except _Counts as found:
+            except _NotConstant as found:
                 for each in found.args:
                     self._counters[each] = variable(f"model.{each.owner}.{each.name}", int)
 
@@ -74,7 +75,9 @@ class Extraction:
         for place, state in self._states:
             if time.monotonic() > self._deadline:
                 raise OutOfTime
-            self.system.breaks[place] = self._breaks("state", {}, harness.is_passing(state), state)
+            self.system.breaks[place] = self._breaks(
+                "state", {}, harness.is_transient(state), state
+            )
             for call in (*harness.calls, *harness.others):
                 for decisions, outcome in ways_through(
                     partial(harness.fire, state, call, unknown_way)
@@ -82,7 +85,7 @@ class Extraction:
                     if outcome and outcome.firing.is_step:
                         self._add(place, state, decisions, outcome)
 
-    def _add(self, place: Place, state: State, decisions: Decisions, outcome: Outcome) -> None:
+    def _add(self, place: Place, state: State, decisions: Decisions, outcome: StepResult) -> None:
         decisions = {term: holds for term, holds in decisions.items() if not is_choice(term)}
         when = condition(decisions)
         if not self._solver.allows(when):
@@ -96,7 +99,7 @@ class Extraction:
             return
         known = (each for each in self._layout.moving if each.owner and each not in self._counters)
         if counting := [each for each in known if _counts(each, state, after)]:
-            raise _Counts(*counting)
+            raise _NotConstant(*counting)
         path = Path(
             source=place,
             event=firing.trigger,
@@ -112,31 +115,31 @@ class Extraction:
         self.firings[path] = firing
 
     def _breaks(
-        self, kind: str, given: Decisions, is_passing: bool, *subject: Any
+        self, kind: str, given: Decisions, is_transient: bool, *subject: Any
     ) -> dict[Any, Term]:
         breaks = {}
         for rule in self._rules:
             if (
                 rule.kind == kind
                 and rule not in self.unjudged
-                and not (is_passing and rule in self._at_rest)
+                and not (is_transient and rule in self._at_rest)
             ):
                 try:
                     breaks[rule] = when_true(partial(self._is_broken, rule, *subject), given)
-                except (Unfollowable, Unjudged) as why:
+                except (Unfollowable, ImpureProperty) as why:
                     self.unjudged[rule] = str(why)
         return {rule: term for rule, term in breaks.items() if term != FALSE}
 
     def _is_broken(self, rule: Rule, *subject: Any) -> bool:
         try:
             return not self._harness.holds(rule.holds, *subject)
-        except Unjudged as why:
+        except ImpureProperty as why:
             raise Unfollowable(str(why)) from None
         except DesignError:  # no run may get here; if one does, its replay raises this again
             return True
 
     def samples(self, states: Iterable[State]) -> dict[Place, dict[tuple[int, ...], int]]:
-        """By place: the numbers that these states have, each with the state's position."""
+        """Groups the numbers of these states by place, each with its state's position."""
         found: dict[Place, dict[tuple[int, ...], int]] = defaultdict(dict)
         for at, state in enumerate(states):
             if place := self._places.get(self._known_part(state, self._counters)):
@@ -157,7 +160,7 @@ class Extraction:
         return self._places[key]
 
     def _numbers_in(self, state: State) -> dict[Term, Term]:
-        """One that is None or missing there counts as 0."""
+        """Returns a state's numbers as terms. One that is None or missing counts as 0."""
         numbers = {var: each.number_in(state) for each, var in self._counters.items()}
         return {var: lift(0 if value is None else value).term for var, value in numbers.items()}
 

@@ -9,26 +9,26 @@ from ...model.table import truth_of
 from ..machine.reader import read
 from ..machine.triggers import callable_triggers
 from .arguments import ArgumentWatch
-from .calls import CRASH, TIMEOUT, Call
+from .calls import CRASH, TIMEOUT, TriggerCall
 from .choices import Choose
 from .declaration import Spec, Step, check_names
-from .happenings import Happenings
+from .environment import watch_over
 from .heap import State, Tracer
 from .instance import Factory, Instance
 from .members import side_by_side
 from .patches import Patches
 from .reading import located
-from .steps import Outcome, Stepper
-from .surroundings import watch_over
-from .survey import Survey
-from .watch import changing_frame
+from .side_effects import changing_frame
+from .static_analysis import StaticAnalysis
+from .steps import Stepper, StepResult
+from .trigger_log import TriggerLog
 
 T = TypeVar("T")
-NO_STATE = "which is no part of the model's state"
+NO_STATE = "which is not part of the model's state"
 
 
-class Unjudged(Exception):
-    """A property did more than look at the model."""
+class ImpureProperty(Exception):
+    """Raised when a property does more than read the model."""
 
 
 class Harness:
@@ -36,26 +36,26 @@ class Harness:
         self.spec, self._name, self._factory = spec, name, Factory(spec, patches)
         self.clock = self._factory.clock
         self._set_up()
-        if self.survey.needs_a_clock:
+        if self.analysis.needs_a_clock:
             self.clock.is_used = True
             self._set_up()
-        self.heap, self.layout, survey = self.now.heap, self._factory.layout, self.survey
+        self.heap, self.layout, analysis = self.now.heap, self._factory.layout, self.analysis
         self.triggers = self._triggers()
         """The calls of each."""
         self.calls = [call for calls in self.triggers for call in calls]
-        self.others = [Call("resume", "(resume)", at) for at in range(self.now.callers)]
-        self.others = self.others * (self.now.callers > 1) + [TIMEOUT] * survey.has_timers
+        self.others = [TriggerCall("resume", "(resume)", at) for at in range(self.now.callers)]
+        self.others = self.others * (self.now.callers > 1) + [TIMEOUT] * analysis.has_timers
         self.others += [CRASH] * bool(spec.crashes)
         self.arguments = ArgumentWatch(spec.arguments)
-        self._factory.shared |= survey.surroundings
+        self._factory.shared |= analysis.surroundings
         starts = [each.heap.begin(self._factory.shared) for each in (self.now, self._before)]
-        self.refusal = next(survey.against_steps(*starts), "")
+        self.refusal = next(analysis.why_uncheckable(*starts), "")
         """Why no trigger is to be fired."""
-        if survey.can_be_traced:
+        if analysis.can_be_traced:
             tracer = Tracer(patches)
             for each in self.now, self._before:
                 each.heap.trace(tracer)
-        self.watch = watch_over(self.now, {call.trigger for call in self.calls}, survey)
+        self.watch = watch_over(self.now, {call.trigger for call in self.calls}, analysis)
         self.stepper = self._stepper(self.now)
         self.is_probing = False
         """The times in a state may then be too far off to be known for such."""
@@ -68,26 +68,29 @@ class Harness:
         self.outline = side_by_side(members, self.outlines)
         for where in "arguments", "strongly_fair":
             check_names(where, getattr(self.spec, where), "trigger", self.outline.triggers)
-        self.survey = Survey(self._factory, self.outline, self.outlines, self.now)
+        self.analysis = StaticAnalysis(self._factory, self.outline, self.outlines, self.now)
 
-    def _triggers(self) -> list[list[Call]]:
+    def _triggers(self) -> list[list[TriggerCall]]:
         given = self.spec.arguments
         return [
-            [Call("trigger", trigger, at, each, member.name) for each in given.get(trigger, [()])]
+            [
+                TriggerCall("trigger", trigger, at, each, member.name)
+                for each in given.get(trigger, [()])
+            ]
             for at, member in enumerate(self.now.members)
             for trigger in callable_triggers(self.outlines[at])
         ]
 
     def _stepper(self, instance: Instance) -> Stepper:
         instance.hooks.calls = self.calls
-        return Stepper(self.spec, instance, self.survey, self.outline, self.outlines)
+        return Stepper(self.spec, instance, self.analysis, self.outline, self.outlines)
 
-    def is_passing(self, state: State) -> bool:
-        """A trigger is under way."""
+    def is_transient(self, state: State) -> bool:
+        """Returns whether a trigger is in progress."""
         return bool(self.stepper.callers_in(state))
 
     def set_clock(self, ms: int) -> None:
-        """What is loaded was made for the time that the clock showed until now."""
+        """Sets the clock, and invalidates the loaded state, which was built for the old time."""
         if ms != self.clock.ms:
             self.clock.ms = ms
             self.now.heap.forget()
@@ -97,9 +100,9 @@ class Harness:
         return self._stepper(self._factory.fresh())
 
     def fire(
-        self, state: State, call: Call, way: Callable[[], Choose], *, alone: bool = False
-    ) -> Outcome | None:
-        def run(began_ms: int = self.clock.ms) -> Outcome | None:
+        self, state: State, call: TriggerCall, way: Callable[[], Choose], *, alone: bool = False
+    ) -> StepResult | None:
+        def run(began_ms: int = self.clock.ms) -> StepResult | None:
             try:
                 return self.stepper.take(state, call, way(), alone=alone)
             finally:
@@ -115,7 +118,9 @@ class Harness:
         return outcome
 
     def holds(self, test: Callable[[Any], bool], state: State, *came_by: Any) -> bool:
-        """Of a state, or of a step if `came_by` gives the state before it and the trigger."""
+        """Evaluates a rule on a state, or on a step if `came_by` gives the earlier state and
+        trigger.
+        """
 
         def run() -> bool:
             self.heap.load(state)
@@ -123,7 +128,7 @@ class Harness:
 
         answer, hidden = self._watching(run)
         if hidden:
-            raise Unjudged(hidden)
+            raise ImpureProperty(hidden)
         if self.heap.save() != state and not self.is_probing:
             raise DesignError(f"the property {test.__name__} changes the model")
         return answer
@@ -134,7 +139,7 @@ class Harness:
             earlier.heap.load(came_by[0])
             subject = Step(earlier.subject, came_by[1], subject)
         with (
-            earlier.hooks if came_by else nullcontext(Happenings()) as then,
+            earlier.hooks if came_by else nullcontext(TriggerLog()) as then,
             instance.hooks as seen,
         ):
             try:
@@ -142,21 +147,21 @@ class Harness:
             except DesignError:
                 raise
             except Exception as error:
-                where = self.survey.blame(error, otherwise=test.__name__)
+                where = self.analysis.blame(error, otherwise=test.__name__)
                 raise DesignError(f"the property {where} raised {error!r}") from error
         for name in (*then.asked, *seen.asked):
             how = "skipped" if name in self.spec.skip else "replaced"
-            raise Unjudged(f"{test.__name__} depends on {name}, which is {how}")
+            raise ImpureProperty(f"{test.__name__} depends on {name}, which is {how}")
         return answer
 
     @property
     def used_before(self) -> Iterator[Any]:
-        """By the last property of a step, of the model before it."""
+        """Yields the fields of `step.before` that the last step rule read."""
         self._before.heap.touched()
         return iter(self._before.heap.used)
 
     def _watching(self, run: Callable[[], T]) -> tuple[T, str]:
-        """Also what `run` has changed beyond the state, which is then put back."""
+        """Calls `run`, and also returns what it changed outside the state, which is then undone."""
         try:
             result = run()
             if not (cells := self.watch.changed()):
@@ -164,7 +169,7 @@ class Harness:
             what, used = str(cells[0].change()), {*self.heap.used}
             self.watch.restore()
             if what not in self._culprits:
-                found = changing_frame(run, cells[0].change, self.survey.codes)
+                found = changing_frame(run, cells[0].change, self.analysis.codes)
                 self.watch.restore()
                 culprit = found and located(found[0].co_name, found[0].co_filename, found[1])
                 self._culprits[what], self.heap.used = culprit or "a trigger", used

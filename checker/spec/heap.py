@@ -7,18 +7,18 @@ from operator import attrgetter
 from typing import Any
 
 from ...vetting.values import OURS, is_readable, package_of
-from ..machine.finding import is_machine, own_attributes
+from ..machine.discovery import is_machine, own_attributes
 from ..smt.symbolic import Symbol
-from .census import Census
-from .clock import Clock, Instant
+from .clock import Instant, SpecClock
+from .object_graph import ObjectGraph
 from .parts import library_attributes
-from .patches import Patches, StandIn, Stateful
+from .patches import Patches, StatefulStub, Stub
 from .values import (
     ABSENT,
+    ByIdentity,
     Code,
     Decoder,
     Encoder,
-    Same,
     Uncopyable,
     attributes_of,
     container_of,
@@ -46,7 +46,7 @@ IN_ORDER = attrgetter("owner", "name")
 
 @dataclass(eq=False)
 class Field:
-    """One attribute of one resident."""
+    """One attribute of an object that is kept between states."""
 
     owner: int
     name: str
@@ -66,7 +66,7 @@ class Field:
         return not self.name or (type(code) is tuple and code[0] in ("object", "tuple", "again"))
 
     def number_in(self, state: State) -> Any:
-        """An int or one of z3's unknown numbers, if it holds either."""
+        """Returns the field's value if it is an int or a symbolic number."""
         match self.code_in(state):
             case int(number):
                 return number
@@ -75,7 +75,7 @@ class Field:
 
 
 class Layout:
-    """What the bits of a state mean. All the models from one factory share it."""
+    """Maps a state's bits to fields. All the models from one factory share it."""
 
     def __init__(self) -> None:
         self.fields: dict[tuple[int, str], Field] = {}
@@ -111,17 +111,17 @@ class Layout:
     def retimed(
         self, state: State, change: Callable[[Instant], Any], among: Iterable[Field] | None = None
     ) -> State:
-        """`change` is called in the order of `instants`."""
+        """Returns the state with `change` applied to its times, in the order of `instants`."""
         for each in sorted(self.timed if among is None else self.timed.intersection(among)):
             state = self.put(state, each, with_instants(each.code_in(state), change))
         return state
 
 
 class Heap:
-    def __init__(self, census: Census, layout: Layout, clock: Clock) -> None:
-        self.residents, self.layout, self._clock = census.residents, layout, clock
+    def __init__(self, objects: ObjectGraph, layout: Layout, clock: SpecClock) -> None:
+        self.residents, self.layout, self._clock = objects.residents, layout, clock
         self._known: dict[int, Code] = {}
-        self.names = list(census.names.values())
+        self.names = list(objects.names.values())
         self.loaded: State = 0
         self.used: set[Field] = set()
         """All that has been touched since this was last cleared."""
@@ -132,12 +132,12 @@ class Heap:
         self._most_items = inf
         self.unordered: set[tuple[str, bool]] = set()
         self._dirty: set[Field] = set()
-        parts = {id(part) for part in census.parts if not is_machine(part)}
+        parts = {id(part) for part in objects.parts if not is_machine(part)}
         self._owners = {
             at: each
             for at, each in enumerate(self.residents)
             if has_data(each) and id(each) not in parts
-            if isinstance(each, Stateful) or not isinstance(each, StandIn)
+            if isinstance(each, StatefulStub) or not isinstance(each, Stub)
         }
         self._touches: dict[int, set[str]] = {at: set() for at in self._owners}
         self._untraced = set(self._owners)
@@ -147,7 +147,7 @@ class Heap:
 
     def begin(self, shared: Mapping[int, Any]) -> dict[tuple[int, str], Code]:
         """Takes the model as it is for the start, and gives the code of each of its fields."""
-        self._known = {key: ("same", Same(value)) for key, value in shared.items()}
+        self._known = {key: ("same", ByIdentity(value)) for key, value in shared.items()}
         self._known |= {id(each): ("resident", at) for at, each in enumerate(self.residents)}
         encoder, codes, longest = self._encoder(), {}, 0
         for place in sorted((at, name) for at in self._owners for name in self._names_of(at)):
@@ -167,15 +167,18 @@ class Heap:
                 self._untraced.remove(at)
 
     def knows(self, value: object) -> bool:
-        """It is a resident, or no part of the state."""
+        """Returns whether an object is kept between states, or is no part of the state."""
         return id(value) in self._known
 
     def forget(self) -> None:
-        """All that may differ is to be loaded or saved anew."""
+        """Marks every field that may differ, so that it is loaded or saved again."""
         self._dirty.update(self.layout.moving, self.layout.timed)
 
     def touched(self) -> set[Field]:
-        """Since this was last asked. To read a field is to touch it, since it may hold a list."""
+        """Returns the fields touched since the last call.
+
+        Reads count, since a field may hold a list.
+        """
         layout = self.layout
         found = {layout.field(at, ITEMS) for at in self._containers} if self._containers else set()
         found |= self.held
@@ -193,7 +196,10 @@ class Heap:
         return found
 
     def load(self, state: State, *, is_saved: bool = False) -> None:
-        """From here on, `used` is noted anew. If it `is_saved`, only what differs is built anew."""
+        """Puts the model into a state, and resets `used`.
+
+        If it `is_saved`, only differences are built.
+        """
         if not is_saved:
             self.touched()
         self.used, layout, differing = set(), self.layout, state ^ self.loaded
@@ -234,7 +240,7 @@ class Heap:
         return state
 
     def value(self, field: Field, state: State) -> Any:
-        """A copy that the model does not get."""
+        """Returns a copy of a field's value, which the model does not share."""
         decoder, linked, values = Decoder(self.residents, self._clock), self.layout.linked, {}
         for each in sorted(linked) if field in linked else [field]:
             decoder.start((each.owner, each.name))
@@ -297,7 +303,10 @@ class Tracer:
         self._touches: dict[int, set[str]] = {}
 
     def follow(self, owner: object, names: set[str]) -> bool:
-        """False if its class cannot be changed, or may keep an attribute under another name."""
+        """Starts to trace an object.
+
+        Returns False if its class is fixed, or may rename attributes.
+        """
         if (kind := type(owner)) not in self._classes:
             others = (cls for cls in kind.__mro__[:-1] if package_of(cls) != "transitions")
             ways = (vars(cls).get(way) for cls in others for way in (*self.WAYS, "__getattr__"))

@@ -1,4 +1,4 @@
-"""Stands between the real machines and their callbacks, for the length of one step."""
+"""Intercepts the real machines' calls to their callbacks, for the length of one step."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
@@ -9,24 +9,24 @@ from typing import Any
 from transitions import EventData, Machine
 from transitions.extensions.asyncio import AsyncMachine
 
-from ..machine.awaiting import awaited
-from ..machine.finding import models_of, own_attributes
+from ..machine.async_steps import awaited
+from ..machine.discovery import models_of, own_attributes
 from ..machine.outline import Callback
 from ..machine.overrides import own_method
 from ..smt.symbolic import Symbol
-from .callers import Turn
-from .calls import World
+from .callers import TimeSlice
+from .calls import SchedulerState
 from .choices import Choose
-from .clock import Clock
+from .clock import SpecClock
 from .declaration import Spec
-from .happenings import Happenings, Stop
 from .members import Member
 from .patches import running
-from .points import BETWEEN, Points
+from .switch_points import BETWEEN, SwitchPoints
+from .trigger_log import AbortTrigger, TriggerLog
 
 
 class _Returned:
-    """`transitions` compares what a condition returns, and ignores what a callback does."""
+    """Stands for a callback's return value, which `transitions` compares only for a condition."""
 
     def __init__(self, equals: Callable[[bool], bool]) -> None:
         self._equals = equals
@@ -35,11 +35,11 @@ class _Returned:
         return self._equals(target)
 
 
-class Hooks(Points):
-    def __init__(self, spec: Spec, clock: Clock) -> None:
+class Hooks(SwitchPoints):
+    def __init__(self, spec: Spec, clock: SpecClock) -> None:
         super().__init__()
         self.clock, self._skip = clock, frozenset(spec.skip)
-        self.world, self.models = World(), list[Any]()
+        self.world, self.models = SchedulerState(), list[Any]()
         self.errors: Sequence[type[Exception]] = [Exception]
         """What a skipped callback may raise."""
         self._hooked: list[tuple[dict[str, Any], dict[str, Any]]] = []
@@ -64,7 +64,7 @@ class Hooks(Points):
             hooks["_process"] = partial(self._process, machine, machine._process)
         return hooks
 
-    def __enter__(self) -> Happenings:
+    def __enter__(self) -> TriggerLog:
         self._reset()
         for own, hooks in self._hooked:
             own.update(hooks)
@@ -89,16 +89,16 @@ class Hooks(Points):
         self,
         start: Callable[[], Any],
         choose: Choose,
-        turn: Turn | None = None,
+        turn: TimeSlice | None = None,
         may_crash: bool = False,
-    ) -> Happenings:
+    ) -> TriggerLog:
         with self as seen:
             self._choose, self._turn, self._may_crash = choose, turn, may_crash
             try:
                 result = start()
                 self._is_async = inspect.iscoroutine(result)
                 awaited(result)
-            except (Exception, SystemExit, Stop) as error:
+            except (Exception, SystemExit, AbortTrigger) as error:
                 seen.escaped = None if seen.stop else error
         return seen
 
@@ -111,7 +111,7 @@ class Hooks(Points):
             return await process(trigger, model)
 
     async def _gather(self, await_all: Any, callables: Sequence[Any]) -> Any:
-        """Other tasks run only while it waits for these, and not between them."""
+        """Runs a list of async callbacks. Other tasks run while it waits, but not between them."""
         if not callables:
             return []
         first = callables[0]
@@ -199,21 +199,23 @@ class Hooks(Points):
         return self._returned(name, result, number, event, mark)
 
     def _mark(self, event: Any) -> Any:
-        """What must be as it was after a callback, if that is never to be run again."""
+        """Returns a snapshot of what a callback must leave unchanged if it is never to be run
+        again.
+        """
         self._news = BETWEEN
         if not self._turn:
             return None
         self._turn.enter_callback()
-        return self._entanglements(event)
+        return self._shared_state(event)
 
-    def _entanglements(self, event: Any) -> Any:
+    def _shared_state(self, event: Any) -> Any:
         return self.seen.entanglements, [*map(id, (*vars(event).values(), *event.kwargs.values()))]
 
     def _returned(
         self, name: str, result: Any, number: int = 0, event: Any = None, mark: Any = None
     ) -> Any:
         self._raise_if_stopped()
-        if mark and self._turn and mark == self._entanglements(event):
+        if mark and self._turn and mark == self._shared_state(event):
             result = next((each for each in (True, False) if result == each), None)
             self._turn.leave_callback(number, result)
         self._news = BETWEEN
@@ -239,7 +241,7 @@ def _misfit(function: Any, args: tuple[Any, ...], named: dict[str, Any], error: 
         try:
             inspect.signature(function).bind(*args, **named)
         except TypeError as why:
-            return f"cannot be called so: {why}"
+            return f"does not accept them: {why}"
         except ValueError:  # a built-in function without a signature
             pass
     return ""

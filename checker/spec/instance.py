@@ -8,14 +8,14 @@ from transitions.extensions.asyncio import AsyncMachine
 
 from ...model import DesignError
 from ...vetting.values import members_of
-from ..machine.finding import call_factory, own_attributes
-from .census import Census, shared_by
-from .clock import Clock, stand_in_for_time
+from ..machine.discovery import call_factory, own_attributes
+from .clock import SpecClock, stand_in_for_time
 from .declaration import Spec
 from .heap import Heap, Layout
 from .hooks import Hooks
 from .members import members_in
-from .outside import Outsides
+from .object_graph import ObjectGraph, shared_by
+from .outside_calls import OutsideCalls
 from .patches import Patches, own_classes
 from .reading import DeepReading
 from .timers import stand_in_for_timers, take_over
@@ -23,10 +23,10 @@ from .values import frozen
 
 
 class Factory:
-    """It is used within `with patches`."""
+    """Calls a Spec's factory. It must be used within `with patches`."""
 
     def __init__(self, spec: Spec, patches: Patches) -> None:
-        self.spec, self.clock = spec, Clock()
+        self.spec, self.clock = spec, SpecClock()
         self.name = getattr(spec.factory, "__name__", "the factory")
         self.is_random = False
         rules = (each for rule in spec.rules for each in (rule.holds, rule.given))
@@ -34,7 +34,7 @@ class Factory:
         classes = list(own_classes(value for _, value, _ in reading.uses))
         methods = (m for cls in classes for _, m in members_of(cls) if type(m) is FunctionType)
         functions = list(dict.fromkeys([*reading.functions, *methods]))
-        self.outsides = Outsides(spec.outcomes, patches)
+        self.outsides = OutsideCalls(spec.outcomes, patches)
         self.outsides.replace_in_code(functions, classes)
         stand_in_for_time(patches, functions)
         stand_in_for_timers(patches, functions)
@@ -44,7 +44,7 @@ class Factory:
             self.outsides.replace_methods([subject, *(each.model for each in members)], classes)
 
     def first_two(self) -> tuple["Instance", "Instance"]:
-        """What they share is no part of either."""
+        """Makes two instances. The objects that they share are no part of the state of either."""
         self.layout, one, other = Layout(), self._call(), self._call()
         machines = (
             [m.machine for m in members_in(given, self.name)[1]] for given, _ in (one, other)
@@ -81,12 +81,14 @@ class Instance:
         has_one_model = len({*map(id, self.models)}) == 1
         roots = [("" if has_one_model else m.name, m.model, True) for m in self.members]
         roots += [("", each, True) for each in (self.subject, *(m.machine for m in self.members))]
-        self.census = Census([("", self.world, True), *roots], factory.shared, self.callers > 1)
-        self.heap = Heap(self.census, factory.layout, factory.clock)
+        self.objects = ObjectGraph(
+            [("", self.world, True), *roots], factory.shared, self.callers > 1
+        )
+        self.heap = Heap(self.objects, factory.layout, factory.clock)
         self.hooks.models.append(self.subject)
-        self.hooks.attach(self.census.machines, self.members, self.callers)
+        self.hooks.attach(self.objects.machines, self.members, self.callers)
         with self.hooks:
-            self.has_timers = take_over(self.census.parts, self.world)
+            self.has_timers = take_over(self.objects.parts, self.world)
 
     @property
     def models(self) -> list[Any]:

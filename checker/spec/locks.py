@@ -4,12 +4,12 @@ import asyncio
 import threading
 from typing import Any, Self
 
-from .patches import Stateful, running
+from .patches import StatefulStub, running
 
 REENTRANT = type(threading.RLock())
 
 
-class Lock(Stateful):
+class Lock(StatefulStub):
     def __init__(self, is_reentrant: bool) -> None:
         self.is_reentrant, self.depth = is_reentrant, 0
 

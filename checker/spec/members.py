@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from transitions import Machine
 
 from ..machine.bindings import binding_of
-from ..machine.finding import find_machine, is_machine, machines_in, models_of
-from ..machine.outline import Configuration, Node, Outline, Path
+from ..machine.discovery import find_machine, is_machine, machines_in, models_of
+from ..machine.outline import Configuration, Outline, Path, StateNode
 from .values import attributes_of
 
 
@@ -21,7 +21,7 @@ class Member(NamedTuple):
 
 
 def members_in(given: Any, factory: str) -> tuple[Any, list[Member]]:
-    """What a property is given, and the members."""
+    """Returns the object that properties are given, and the models that have triggers."""
     members = list(_members(given, ""))
     if not members:
         find_machine(lambda: given, factory)  # which says what is wrong
@@ -64,14 +64,14 @@ def _name_of(member: Member, models: int) -> str:
 
 
 def side_by_side(members: Sequence[Member], outlines: Sequence[Outline]) -> Outline:
-    """One outline, in which each member is a parallel region."""
+    """Returns one outline, in which each member is a parallel region."""
     if len(members) == 1:
         return outlines[0]
-    states: dict[Path, Node] = {}
+    states: dict[Path, StateNode] = {}
     rows, start = [], ()
     for (name, *_), outline in zip(members, outlines, strict=True):
         first = tuple(dict.fromkeys(path[0] for path in outline.starts[-1]))
-        states[name,] = Node((name,), name, False, first, outline.callbacks, outline.machine)
+        states[name,] = StateNode((name,), name, False, first, outline.callbacks, outline.machine)
         states |= {(name, *p): replace(n, path=(name, *p)) for p, n in outline.states.items()}
         for row in outline.rows:
             dest = row.dest and outline.target(row)

@@ -10,27 +10,27 @@ from typing import Any
 from ...model import DesignError
 from ..machine.firing import Firing
 from ..machine.outline import Configuration, Path
-from ..machine.reach import MachineModel
-from ..machine.shadows import no_transition_is_shadowed
-from ..machine.standin import ENDLESS, MOST_REPEATS
-from ..machine.story import Move, Story
+from ..machine.reachability import MachineModel
+from ..machine.shadowing import no_transition_is_shadowed
 from ..machine.structure import needs_no_run
+from ..machine.stub_machine import ENDLESS, MOST_REPEATS
 from ..machine.subject import WithoutData
-from ..model import Finding, Part, Restart, Run, Successor
+from ..machine.trace import MachineTrace, TraceStep
+from ..model import Finding, ModelRun, Part, RestartSearch, Successor
 from ..rules import Condition, Rule
 from ..search import Graph
 from ..smt.solving import OutOfTime
 from ..smt.symbolic import Unfollowable
-from .calls import Call
+from .calls import TriggerCall
 from .choices import every_way
 from .deadlines import Deadlines
+from .evaluation import PropertyEvaluator
+from .formatting import data_in, described, shown
 from .harness import Harness
 from .heap import State, mask_of
-from .judging import Judge
-from .replay import Replay
+from .replay import SpecReplay
 from .reuse import Memo
-from .showing import data_in, described, shown
-from .steps import Outcome
+from .steps import StepResult
 
 Way = tuple[Firing, int, tuple[Part, ...], str]
 """A step, the bits of the state that it flips, its transitions, and `Outcome.event`."""
@@ -44,10 +44,10 @@ class WithData(MachineModel[State]):
     def __init__(self, harness: Harness) -> None:
         super().__init__(harness.outline, (call.trigger for call in harness.calls))
         self.harness, self.deadlines, self._refusal = harness, Deadlines(harness), harness.refusal
-        self.judge = Judge(harness, self.deadlines, self._ways_from)
+        self.judge = PropertyEvaluator(harness, self.deadlines, self._ways_from)
         self._doubt = ""
         """About the first step that could not be followed."""
-        self._given_up: set[Call] = set()
+        self._given_up: set[TriggerCall] = set()
         """Calls that did not end. Nothing can hold then, and each further try takes as long."""
         groups = [*harness.triggers, *([call] for call in harness.others)]
         self._groups = [] if self._refusal else [(g, Memo[Ways](harness.layout)) for g in groups]
@@ -97,11 +97,11 @@ class WithData(MachineModel[State]):
             yield *wait, ""
 
     def _wait_from(self, state: State) -> tuple[Firing, State] | None:
-        may_wait = self.deadlines.matter and not self._refusal and not self.is_passing(state)
+        may_wait = self.deadlines.matter and not self._refusal and not self.is_transient(state)
         wait = self.deadlines.wait_from(state) if may_wait else None
         return wait and (self._waiting(wait[0], self.configuration(state)), wait[1])
 
-    def _ways_of_all(self, calls: Sequence[Call], state: State) -> tuple[int, Ways]:
+    def _ways_of_all(self, calls: Sequence[TriggerCall], state: State) -> tuple[int, Ways]:
         steps, refusals, mask = [], [], 0
         for call in calls:
             memo = self._memos[call]
@@ -114,13 +114,13 @@ class WithData(MachineModel[State]):
             steps += [way for way in refusals if way[0].owed][:1]
         return mask, (steps, mask)
 
-    def _ways_of(self, call: Call, state: State) -> tuple[int, Ways]:
+    def _ways_of(self, call: TriggerCall, state: State) -> tuple[int, Ways]:
         ways: list[Way] = []
         used: set[Any] = set()
         if (
-            self.harness.survey.reads_the_clock
+            self.harness.analysis.reads_the_clock
             and call.kind != "resume"
-            and not self.is_passing(state)
+            and not self.is_transient(state)
         ):
             self.deadlines.probe(str(call), partial(self._trial, call), state)
         try:
@@ -135,8 +135,10 @@ class WithData(MachineModel[State]):
                     break
         except Unfollowable:
             self._given_up.add(call)
-            self._note(f"{call.trigger} can go too many ways in one step", is_whole=False)
-        self._note(self.harness.survey.against_order(self.harness.heap.unordered), is_whole=True)
+            self._note(f"{call.trigger} has too many possible outcomes in one step", is_whole=False)
+        self._note(
+            self.harness.analysis.why_order_matters(self.harness.heap.unordered), is_whole=True
+        )
         self._note(self.harness.stepper.doubt, is_whole=not self.harness.stepper.doubt)
         return (mask := mask_of(used)), (ways, mask)
 
@@ -145,15 +147,15 @@ class WithData(MachineModel[State]):
         self.judge.gap = self.judge.gap or ("" if is_whole else doubt)
 
     def _outcomes(
-        self, state: State, call: Call, used: set[Any], alone: bool = False
-    ) -> Iterable[Outcome]:
+        self, state: State, call: TriggerCall, used: set[Any], alone: bool = False
+    ) -> Iterable[StepResult]:
         for way in every_way():
             outcome = self.harness.fire(state, call, way, alone=alone)
             used |= self.harness.heap.used
             if outcome:
                 yield outcome
 
-    def _trial(self, call: Call, state: State) -> list[tuple[Hashable, State]]:
+    def _trial(self, call: TriggerCall, state: State) -> list[tuple[Hashable, State]]:
         used: set[Any] = set()
         try:
             outcomes = self._outcomes(state, call, used, alone=call.kind != "crash")
@@ -165,8 +167,8 @@ class WithData(MachineModel[State]):
         finally:
             self.harness.heap.used = used
 
-    def is_passing(self, state: State) -> bool:
-        return self.harness.is_passing(state)
+    def is_transient(self, state: State) -> bool:
+        return self.harness.is_transient(state)
 
     def broken_in(self, state: State) -> tuple[Rule, ...]:
         return self.judge.broken_in(state)
@@ -174,8 +176,8 @@ class WithData(MachineModel[State]):
     def ask(self, rule: Rule, condition: Condition, state: State, actor: int) -> bool | None:
         return self.judge.ask(rule, condition, state)
 
-    def refine(self, restart: Restart) -> None:
-        """What raised it has already learnt what was missing."""
+    def refine(self, restart: RestartSearch) -> None:
+        """Does nothing, since whatever raised `RestartSearch` has already made the refinement."""
 
     def doubt(self, rule: Rule | None) -> str:
         if needs_no_run(rule):
@@ -189,14 +191,16 @@ class WithData(MachineModel[State]):
         return self._refusal or own or next(filter(None, doubts), "")
 
     def inspect(self, rules: Sequence[Rule], graph: Any) -> Mapping[Rule, Sequence[Finding]]:
-        """Of several machines, each is read on its own where the data plays no part."""
+        """Checks the graph rules. Where data plays no part, each machine is checked on its own."""
         if self.is_one_machine:
             return super().inspect(rules, graph)
         apart = [r for r in rules if needs_no_run(r) or r.holds is no_transition_is_shadowed]
         found = dict(super().inspect([rule for rule in rules if rule not in apart], graph))
         for each in self._members_apart:
             for rule, findings in each.model.inspect(apart, each).items():
-                unplaced = (Story(f.breaks) if isinstance(f, Story) else f for f in findings)
+                unplaced = (
+                    MachineTrace(f.breaks) if isinstance(f, MachineTrace) else f for f in findings
+                )
                 found[rule] = [*dict.fromkeys((*found.get(rule, ()), *unplaced))]
         return found
 
@@ -214,13 +218,15 @@ class WithData(MachineModel[State]):
         twins = (each.name for each in members if type(each.model) is kind)
         return [path, *((name, *path[1:]) for name in twins)] if len(members) > 1 else [path]
 
-    def replay(self, rule: Rule, run: Run[State, Firing], deadline: float) -> Story | None:
-        with suppress(OutOfTime), Replay(self.harness, self.deadlines, deadline) as replay:
+    def replay(
+        self, rule: Rule, run: ModelRun[State, Firing], deadline: float
+    ) -> MachineTrace | None:
+        with suppress(OutOfTime), SpecReplay(self.harness, self.deadlines, deadline) as replay:
             replay.play(run.stem)
             if run.loop is not None:
                 entry, stem = self._simplest(replay.state), len(replay.moves)
                 is_back = self._simplest(replay.play(run.loop).state) == entry
-                is_stuck = self.is_passing(entry)
+                is_stuck = self.is_transient(entry)
                 if is_back and (
                     is_stuck or not self.harness.ask(rule.holds, replay.stepper.instance)
                 ):
@@ -233,8 +239,10 @@ class WithData(MachineModel[State]):
     def _simplest(self, state: State) -> State:
         return self.deadlines.simplest(state) if self.deadlines.matter else state
 
-    def tell(self, words: str, run: Run[State, Firing], deadline: float = inf) -> Story | None:
-        with suppress(OutOfTime), Replay(self.harness, self.deadlines, deadline) as replay:
+    def tell(
+        self, words: str, run: ModelRun[State, Firing], deadline: float = inf
+    ) -> MachineTrace | None:
+        with suppress(OutOfTime), SpecReplay(self.harness, self.deadlines, deadline) as replay:
             return None if replay.play(run.stem).strayed else replay.story(words)
         return None
 
@@ -242,10 +250,10 @@ class WithData(MachineModel[State]):
         self.harness.heap.load(state)
         return self.harness.stepper.configuration()
 
-    def move(self, firing: Firing, after: State) -> Move:
+    def move(self, firing: Firing, after: State) -> TraceStep:
         call = firing.call
         words = {"resume": f"caller {call.at + 1} goes on", "wait": "time passes"}.get(call.kind)
-        return Move(firing, self.described(after), words=words or str(call))
+        return TraceStep(firing, self.described(after), words=words or str(call))
 
     def described(self, state: State) -> str:
         return described(self.harness, state, self.outline.spell_all(self.configuration(state)))

@@ -10,7 +10,7 @@ from transitions.core import listify
 
 from ...vetting.bytecode import blocks
 from ...vetting.values import members_of, package_of
-from ..machine.finding import is_machine
+from ..machine.discovery import is_machine
 from ..machine.outline import Callback
 from ..machine.reader import MACHINE_SLOTS, STATE_SLOTS, TRANSITION_SLOTS
 
@@ -21,7 +21,7 @@ HOOKED = ("resolve_callable", "callbacks", "await_all", "_process", "_process_as
 
 
 def parts_of(scope: Any, triggers: Collection[str] | None = None) -> Iterator[Any]:
-    """The machine, its states, and the events, transitions and conditions of these triggers."""
+    """Yields the machine, its states, and these triggers' events, transitions and conditions."""
     yield scope
     for name, event in vars(scope).get("events", {}).items():
         if triggers is None or name in triggers:
@@ -34,7 +34,7 @@ def parts_of(scope: Any, triggers: Collection[str] | None = None) -> Iterator[An
 
 
 def callbacks_of(machine: Any) -> list[Callback]:
-    """Also those of `to_<state>()`, which a callback may fire."""
+    """Lists a machine's callbacks, even those of `to_<state>()`, which a callback may fire."""
     found = []
     for part in parts_of(machine):
         own = vars(part)
@@ -45,12 +45,12 @@ def callbacks_of(machine: Any) -> list[Callback]:
 
 
 def is_library(value: Any) -> bool:
-    """Taken on trust, and not read."""
+    """Returns whether a value belongs to a trusted library, whose code is not read."""
     return package_of(value) in LIBRARIES
 
 
 def library_attributes(owner: object) -> frozenset[str]:
-    """What `transitions` keeps on a machine, which may also be a model with data of its own."""
+    """Names the attributes that `transitions` keeps on a machine, as opposed to the user's data."""
     return _set_by_library(type(owner)) if is_machine(owner) else frozenset()
 
 

@@ -1,4 +1,4 @@
-"""Puts stand-ins in the place of the user's functions for as long as a check runs."""
+"""Replaces the user's functions with stubs for as long as a check runs."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -8,23 +8,23 @@ from types import CellType, FunctionType
 from typing import Any, Self
 
 from ...vetting.values import is_standard
-from ..machine.finding import MISSING
+from ..machine.discovery import MISSING
 from .parts import is_library
 
 running: ContextVar[Any] = ContextVar("running", default=None)
 """The `Hooks` of the step that is being taken. Other threads have none."""
 
 
-class StandIn:
-    """The checker's own code, which is not read as the user's is."""
+class Stub:
+    """Marks the checker's own code, which is not analysed as the user's is."""
 
 
-class Stateful(StandIn):
-    """One whose attributes are part of the state."""
+class StatefulStub(Stub):
+    """A stub whose attributes are part of the state."""
 
 
 class Patches:
-    """They are in place within `with`, and one that is added there applies at once."""
+    """A set of patches that apply within `with`. One that is added there applies at once."""
 
     def __init__(self) -> None:
         self._all: list[tuple[Any, str, Any]] = []
@@ -40,12 +40,12 @@ class Patches:
         self._undoing.pop().close()
 
     def add(self, owner: Any, name: str, value: Any) -> None:
-        """The owner is a class, a dict of globals, or anything with that attribute."""
+        """Adds a patch to a class, a dict of globals, or any object with that attribute."""
         self._apply(owner, name, value)
         self._all.append((owner, name, value))
 
     def rebind(self, functions: Iterable[FunctionType], swap: Callable[[Any], Any]) -> None:
-        """Wherever these functions know something by name. `swap` gives back what is to stay."""
+        """Replaces each value that these functions refer to by name with `swap(value)`."""
         functions = list(functions)
         spaces = {id(f.__globals__): f.__globals__ for f in functions}
         for space in (*spaces.values(), *(f.__kwdefaults__ or {} for f in functions)):
@@ -84,7 +84,7 @@ def contents_of(cell: CellType) -> Any:
 
 
 def own_classes(values: Iterable[Any]) -> Iterator[type]:
-    """The user's, among these and the classes of these."""
+    """Yields the user's own classes among these values and their types."""
     kinds = (value if issubclass(type(value), type) else type(value) for value in values)
     classes = dict.fromkeys(cls for kind in kinds for cls in kind.__mro__)
     return (cls for cls in classes if not is_library(cls) and not is_standard(cls))

@@ -10,7 +10,7 @@ from ..smt.symbolic import Symbol
 
 @contextmanager
 def printing_no_symbols() -> Iterator[None]:
-    """Other arguments are still printed, since their `__str__` may raise or change something."""
+    """Makes `print` skip symbols. It still formats the rest, whose `__str__` may have effects."""
     real = builtins.print
 
     def without_symbols(*values: Any, **options: Any) -> None:
@@ -23,8 +23,8 @@ def printing_no_symbols() -> Iterator[None]:
 
 
 @contextmanager
-def guessing_texts() -> Iterator[None]:
-    """Each unknown number reads as 0, so no verdict may rest on what is found within."""
+def symbols_as_zero() -> Iterator[None]:
+    """Makes symbols format as 0, so no verdict may rest on what is found within."""
     with (
         _replaced(Symbol, "__format__", lambda _, spec: format(0, spec)),
         _replaced(Symbol, "__str__", lambda _: "0"),

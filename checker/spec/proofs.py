@@ -1,6 +1,6 @@
 """Proves a Spec's rules for runs of any length, or finds a run that breaks one.
 
-The cheap means come first: lemmas, a run of a few leaps, z3's Horn solver, a run of many.
+The cheap means come first: lemmas, a few accelerated loops, z3's Horn solver, many such loops.
 """
 
 import time
@@ -9,42 +9,42 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, Literal
 
-from ..machine.endings import (
-    Endings,
+from ..machine.final_states import (
+    FinalStates,
     a_final_state_can_be_reached,
     dead_end,
     final_states_are_never_left,
 )
 from ..machine.firing import Firing
 from ..machine.outline import Configuration, active
-from ..machine.reach import Reach
-from ..machine.story import Story
+from ..machine.reachability import Reachability
 from ..machine.structure import every_state_is_reachable, no_trigger_crashes
-from ..model import PROVED, Part, Proof, Prover, Run
+from ..machine.trace import MachineTrace
+from ..model import PROVED, ModelRun, Part, Proof, Prover
 from ..rules import Rule
 from ..search import Graph
-from ..smt import horn, leaps
+from ..smt import horn, loop_acceleration
 from ..smt.dead_ends import DeadEnds
 from ..smt.equations import equations
 from ..smt.guesses import Guesses
-from ..smt.leaps import Leaps, length_of
 from ..smt.lemmas import Lemmas, guess_lemmas
+from ..smt.loop_acceleration import LoopAccelerator, length_of
 from ..smt.solving import OutOfTime, Solver
 from ..smt.symbolic import Unfollowable
 from ..smt.system import Path, Place, System
 from ..smt.terms import TRUE, Term, conjoin, constant, disjoin, evaluator
-from .extraction import Extraction
+from .extraction import SpecExtraction
 from .heap import State
 from .model import WithData
-from .printing import guessing_texts
+from .printing import symbols_as_zero
 
-FEW_LEAPS, MANY_LEAPS = 6, 40
+FEW_JUMPS, MANY_JUMPS = 6, 40
 PATIENCE_S = 10  # for each means and rule
 HUGE = 10**15
 MOST_STEPS = 2_000_000  # that are replayed
 
 Bad = Mapping[Place, Term]
-Teller = Callable[[Run[State, Firing], float], Story | None]
+Teller = Callable[[ModelRun[State, Firing], float], MachineTrace | None]
 
 NEITHER = Proof("unknown", why="z3 found neither a proof nor a run that breaks it")
 
@@ -61,12 +61,12 @@ class _Guesses(Guesses):
 class SpecProver(Prover):
     def __init__(self, model: WithData, graph: Graph[State, Firing], deadline: float) -> None:
         self._model, self._graph, self._deadline = model, graph, deadline
-        self._harness, self._endings = model.harness, Endings(model.outline)
+        self._harness, self._endings = model.harness, FinalStates(model.outline)
         self._rules: list[Rule] = []
         self._gave_up = ""
 
     def decide(self, rules: Sequence[Rule], broken: Collection[Rule]) -> dict[Rule, Proof]:
-        against = {rule: next(self._harness.survey.against_proving(rule), "") for rule in rules}
+        against = {rule: next(self._harness.analysis.why_unprovable(rule), "") for rule in rules}
         self._rules = [rule for rule in rules if not against[rule]]
         return {
             r: Proof("unknown", why=why) if why else self._proof(r) for r, why in against.items()
@@ -82,15 +82,15 @@ class SpecProver(Prover):
                         found[row] = run is not False
         return found
 
-    def outgrows(self, most_states: int) -> bool:
+    def exceeds(self, most_states: int) -> bool:
         with suppress(Unfollowable, OutOfTime):
-            with guessing_texts():
-                system = Extraction(
+            with symbols_as_zero():
+                system = SpecExtraction(
                     self._model, (), self._graph.states, deadline := self._soon()
                 ).system
             sides = (side for var in system.state for side in (var, ("-", constant(0), var)))
             far = disjoin(("<", constant(HUGE), side) for side in sides)
-            run = Leaps(system).to(dict.fromkeys(system.breaks, far), FEW_LEAPS, deadline)
+            run = LoopAccelerator(system).to(dict.fromkeys(system.breaks, far), FEW_JUMPS, deadline)
             return length_of(run or []) > most_states
         return False
 
@@ -123,7 +123,7 @@ class SpecProver(Prover):
         )
 
     def _leave_no_final_state(self) -> Proof:
-        def tell(run: Run[State, Firing], deadline: float) -> Story | None:
+        def tell(run: ModelRun[State, Firing], deadline: float) -> MachineTrace | None:
             *earlier, last = run.stem
             before = earlier[-1].after if earlier else self._at[self._system.start]
             fault = self._endings.fault(self._endings.left(before, last)[0], last)
@@ -132,15 +132,15 @@ class SpecProver(Prover):
         return self._rule_out_steps(lambda *step: bool(self._endings.left(*step)), tell)
 
     def _reach_every_state(self) -> Proof:
-        """What it finds goes to the model, where the rule itself then sees it."""
+        """Asks z3 which states are reachable, and tells the model, where the rule then sees it."""
         model, left_open = self._model, []
-        for state in model.outline.states.keys() - Reach(self._graph).entered:
+        for state in model.outline.states.keys() - Reachability(self._graph).entered:
             if any(state in active(each) for each in model.found):
                 continue
             proof = self._rule_out_steps(
                 lambda _, firing, state=state: state in firing.entered, partial(model.tell, "")
             )
-            if isinstance(proof.story, Story):
+            if isinstance(proof.story, MachineTrace):
                 firings = (m.firing for move in proof.story.moves for m in (*move.ahead, move))
                 model.found |= {at: None for each in firings for at in (each.after, each.entered)}
             elif proof == PROVED and not self._doubt:
@@ -168,8 +168,8 @@ class SpecProver(Prover):
         return NEITHER if proof == PROVED else proof
 
     @cached_property
-    def _extraction(self) -> Extraction:
-        return Extraction(self._model, self._rules, self._graph.states, self._deadline)
+    def _extraction(self) -> SpecExtraction:
+        return SpecExtraction(self._model, self._rules, self._graph.states, self._deadline)
 
     @property
     def _system(self) -> System:
@@ -184,8 +184,8 @@ class SpecProver(Prover):
         return guess_lemmas(_Guesses(self._system, self._samples), self._deadline)
 
     @cached_property
-    def _leaps(self) -> Leaps:
-        return Leaps(self._system)
+    def _accelerator(self) -> LoopAccelerator:
+        return LoopAccelerator(self._system)
 
     @cached_property
     def _at(self) -> dict[Place, Configuration]:
@@ -194,7 +194,7 @@ class SpecProver(Prover):
 
     @cached_property
     def _doubt(self) -> str:
-        """About a step that is missing from the system, and that some run may take."""
+        """Returns why a step is missing from the system, if some run may take that step."""
         doubts = self._extraction.doubts
         reached = (d for d in doubts if self._run_to(self._system.violations([d])) is not False)
         return next(reached, "")
@@ -217,32 +217,35 @@ class SpecProver(Prover):
     def _rule_out(
         self, bad: Bad, tell: Teller, last: Callable[[Path], Term | None] | None = None
     ) -> Proof:
-        """If a step is what is bad, `last` says when a path is that step."""
+        """Proves `bad` unreachable, or replays a run to it.
+
+        For a bad step, `last` identifies its path.
+        """
         if (run := self._run_to(bad)) is False or run is None:
             return PROVED if run is False else NEITHER
         found = f"z3 found a run of {length_of(run) + bool(last):,} steps that breaks it"
         if length_of(run) > MOST_STEPS:
             return Proof("unknown", why=f"{found}, which is too long to replay")
-        paths = [path for lap, times in run for path in lap * times]
+        paths = [path for loop, times in run for path in loop * times]
         paths += self._last_step(paths, last) if last else []
         firings = [self._extraction.firings[path] for path in paths]
-        if story := tell(Run(0, firings), self._deadline):
+        if story := tell(ModelRun(0, firings), self._deadline):
             return Proof("refuted", story)
         return Proof("unknown", why=f"{found}, which did not reproduce on the real code")
 
-    def _run_to(self, bad: Bad) -> leaps.Run | Literal[False] | None:
-        """False if no run gets there, and None if z3 cannot tell."""
+    def _run_to(self, bad: Bad) -> loop_acceleration.Run | Literal[False] | None:
+        """Returns a run to `bad`, False if there is none, or None if z3 cannot tell."""
         if not (bad := self._lemmas.leave_open(bad)):
             return False
-        if (run := self._leap(bad, FEW_LEAPS)) is not None:
+        if (run := self._accelerated_run(bad, FEW_JUMPS)) is not None:
             return run
         if horn.reaches(self._system, bad, self._lemmas, self._soon()) is False:
             return False
-        return self._leap(bad, MANY_LEAPS)
+        return self._accelerated_run(bad, MANY_JUMPS)
 
-    def _leap(self, bad: Bad, most: int) -> leaps.Run | None:
+    def _accelerated_run(self, bad: Bad, most: int) -> loop_acceleration.Run | None:
         with suppress(OutOfTime):
-            return self._leaps.to(bad, most, self._soon())
+            return self._accelerator.to(bad, most, self._soon())
         return None
 
     def _soon(self) -> float:

@@ -1,4 +1,4 @@
-"""All that some callbacks or a property can get at, found without running them."""
+"""Finds all that some callbacks or a property can reach, without running them."""
 
 import dataclasses
 import dis
@@ -12,11 +12,11 @@ from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from ...vetting.bytecode import LOADS, Op, blocks, nested
-from ...vetting.reader import Reading, Use, is_dunder
+from ...vetting.reader import NameUse, Reading, is_dunder
 from ...vetting.values import Named, is_generated, is_readable, is_standard, members_of, package_of
-from ..machine.finding import stored
+from ..machine.discovery import stored
 from .parts import is_library
-from .patches import StandIn
+from .patches import Stub
 from .values import attributes_of
 
 BUILDERS = ("__init__", "__post_init__", "__new__", "__init_subclass__", "__annotate_func__")
@@ -56,7 +56,7 @@ class DeepReading(Reading):
         return self.names_anything or name in self.attributes or name in self.texts
 
     def where(self, word: str, function: FunctionType | None = None) -> str:
-        """The function and the line at which a name, or an instruction, is first found."""
+        """Returns the function and the line at which a name, or an instruction, is first found."""
         for each in [function] if function else self.functions:
             for code in nested(each.__code__):
                 for step in dis.get_instructions(code):
@@ -67,9 +67,9 @@ class DeepReading(Reading):
         code = function.__code__
         return located(function.__name__, code.co_filename, code.co_firstlineno)
 
-    def _behind(self, use: Use) -> Iterator[Use]:
+    def _behind(self, use: NameUse) -> Iterator[NameUse]:
         value = use.value
-        if isinstance(value, ModuleType | Logger | StandIn):
+        if isinstance(value, ModuleType | Logger | Stub):
             return
         if isinstance(value, FunctionType | type) and is_library(value):
             return
@@ -95,7 +95,7 @@ class DeepReading(Reading):
             yield use._replace(value=getattr(value, "default_factory", None))
 
     def _notice(self, value: Any) -> None:
-        """Code can get at a member without naming it."""
+        """Notes code that can reach a member without naming it."""
         self._calls_anything |= any(value is each for each in BY_ANY_NAME)
         self.names_anything |= any(value is each for each in ALL_DATA) or self._calls_anything
         self._call(WRITERS, any(value is each for each in (str, repr, format, print, ascii)))
@@ -126,7 +126,7 @@ class DeepReading(Reading):
                 yield from (each for each in members if not is_dunder(each[0]))
             elif not is_standard(owner) and not is_library(owner):
                 members = [each for each in members_of(owner) if each[0] not in replaced]
-                replaced.update(name for name, value in members if isinstance(value, StandIn))
+                replaced.update(name for name, value in members if isinstance(value, Stub))
                 self.overrides.update(
                     name for name, _ in members if name in called and not is_dunder(name)
                 )
@@ -165,7 +165,7 @@ def located(function: str, filename: str, line: int | None) -> str:
 
 
 def _only_tested(function: Any) -> set[str]:
-    """The classes that it gives to `isinstance` and to nothing else, and so makes none of."""
+    """Names the classes that a function only passes to `isinstance`, and so never instantiates."""
     ops = (
         [op for block in blocks(function.__code__) for op in block] if is_readable(function) else []
     )
@@ -184,7 +184,7 @@ def _only_tested(function: Any) -> set[str]:
 
 
 def _opens_a_class(op: Op, then: Op) -> bool:
-    """As `vars` or `__dict__` may, of anything but a local that is no class."""
+    """Returns whether an instruction may read a class's namespace, by `vars` or `__dict__`."""
     if op == Op("LOAD_GLOBAL", ("vars",)):
         return then.name != "LOAD_LOCAL" or not {"cls", "__class__"}.isdisjoint(then.arg)
     is_local = op.name == "LOAD_LOCAL" and {"cls", "__class__"}.isdisjoint(op.arg)
@@ -192,7 +192,7 @@ def _opens_a_class(op: Op, then: Op) -> bool:
 
 
 def _is_written_out(call: Sequence[Op]) -> bool:
-    """As in `getattr(self, "coupon", None)`."""
+    """Detects a constant attribute name, as in `getattr(self, "coupon", None)`."""
     kinds = ["value" if op.name in (*LOADS, "LOAD_CONST") else op.name for op in call[:4]]
     is_simple = any(kinds[:n] == ["value"] * n and "CALL" in kinds[n] for n in (2, 3))
     return is_simple and call[1].name == "LOAD_CONST"

@@ -4,29 +4,31 @@ from collections.abc import Sequence
 
 from ..rules import Rule
 from .callers import PAUSE
-from .calls import Call
+from .calls import TriggerCall
 from .model import WithData
-from .replay import Playing
-from .steps import DEADLOCK, Outcome
+from .replay import LiveModel
+from .steps import DEADLOCK, StepResult
 
 CRASHES = "no_trigger_crashes"
 
 
 class Rehearsal:
-    """After each step, it raises `AssertionError` if a rule is broken.
+    """Plays steps on a fresh model, and raises `AssertionError` after one that breaks a rule.
 
     Mended code may lack a step, or keep a caller waiting. That caller then comes at the end.
     """
 
-    def __init__(self, model: WithData, playing: Playing, name: str, rules: Sequence[Rule]) -> None:
+    def __init__(
+        self, model: WithData, playing: LiveModel, name: str, rules: Sequence[Rule]
+    ) -> None:
         self._model, self._playing, self._name, self._rules = model, playing, name, rules
         harness = model.harness
         self._calls = {str(call): call for call in (*harness.calls, *harness.others)}
-        self._waiting: list[tuple[Call, Sequence[str]]] = []
+        self._waiting: list[tuple[TriggerCall, Sequence[str]]] = []
         self._judge(None)
 
     def call(self, call: str, *choices: str, caller: int = 0) -> None:
-        """With a `caller`, it pauses as soon as another could run."""
+        """Fires a trigger. With a `caller`, it pauses as soon as another could run."""
         if not (known := self._calls.get(call)):
             raise LookupError(f"the Spec has no call {call}; it has {', '.join(self._calls)}")
         outcome = self._playing.take(known, [*choices, *[PAUSE] * bool(caller)], caller)
@@ -35,7 +37,7 @@ class Rehearsal:
         self._judge(outcome)
 
     def go_on(self, *choices: str, caller: int) -> None:
-        """Up to where it can next pause."""
+        """Resumes a paused caller, up to where it can next pause."""
         if caller in self._playing.callers:
             self._resume(self._playing.callers.index(caller), choices)
 
@@ -54,7 +56,7 @@ class Rehearsal:
         self._judge(outcome := self._playing.take(self._model.harness.others[at], choices))
         return outcome is not None and outcome.firing.error != DEADLOCK
 
-    def _judge(self, outcome: Outcome | None) -> None:
+    def _judge(self, outcome: StepResult | None) -> None:
         __tracebackhide__ = True
         if outcome and outcome.firing.error and self._name == CRASHES:
             raise AssertionError(f"{outcome.firing.trigger}() {outcome.firing.error}")

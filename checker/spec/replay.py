@@ -7,22 +7,22 @@ from math import inf
 from typing import NamedTuple, Self
 
 from ..machine.firing import Firing
-from ..machine.story import Move, Story
+from ..machine.trace import MachineTrace, TraceStep
 from ..smt.solving import OutOfTime
 from .callers import PAUSE
-from .calls import CRASH, TIMEOUT, Call
+from .calls import CRASH, TIMEOUT, TriggerCall
 from .clock import spelt_duration
 from .deadlines import Deadlines
+from .formatting import described
 from .harness import Harness
 from .heap import State
-from .showing import described
-from .steps import Outcome
+from .steps import StepResult
 
 LONGEST_LAP = 8  # steps
 FEWEST_LAPS = 3
 
 
-class Lap(NamedTuple):
+class RepeatedSteps(NamedTuple):
     firings: tuple[Firing, ...]
     times: int
 
@@ -31,8 +31,8 @@ class Lap(NamedTuple):
         return len(self.firings) * self.times
 
 
-class Playing:
-    """A fresh model, which is never put into a state but to take up a trigger that has paused.
+class LiveModel:
+    """A fresh model for a replay. A state is loaded into it only to resume a paused trigger.
 
     Its clock really runs. Afterwards, all that it shares with the search is as it was.
     """
@@ -40,7 +40,7 @@ class Playing:
     def __init__(self, harness: Harness) -> None:
         self._harness, self.stepper = harness, harness.fresh()
         self.state = self.before = State(0)
-        self.last: Outcome | None = None
+        self.last: StepResult | None = None
         self.callers: list[int] = []
         """Of those that have paused, each one's number."""
 
@@ -52,8 +52,8 @@ class Playing:
         self._harness.set_clock(0)
         self._harness.heap.forget()
 
-    def take(self, call: Call, choices: Iterable[str], caller: int = 0) -> Outcome | None:
-        """Wherever none of the choices is on offer, it goes the plainest way."""
+    def take(self, call: TriggerCall, choices: Iterable[str], caller: int = 0) -> StepResult | None:
+        """Takes one step. Where none of the `choices` is on offer, it takes the default."""
         left = list(choices)
 
         def choose(options: Sequence[str]) -> str:
@@ -78,24 +78,24 @@ class Playing:
         self.before, self.state, self.last = self.state, heap.save(), None
 
 
-class Replay(Playing):
+class SpecReplay(LiveModel):
     def __init__(self, harness: Harness, deadlines: Deadlines, deadline: float = inf) -> None:
         super().__init__(harness)
         self._deadlines, self._deadline = deadlines, deadline
         self._start_at = self.stepper.configuration()
-        self.moves: list[Move] = []
+        self.moves: list[TraceStep] = []
         self.strayed = False
         """A step has gone otherwise than its firing says."""
         self._script: list[str] = []
 
     def play(self, firings: Sequence[Firing]) -> Self:
-        told: list[tuple[Move, State, tuple[str, int] | None, int]] = []
-        for lap in _folded(firings):
-            before, first = self.state, lap.firings[0].call
-            if lap.times > 1:
-                told.append((self._play_lap(lap), before, None, 0))
+        told: list[tuple[TraceStep, State, tuple[str, int] | None, int]] = []
+        for loop in _folded(firings):
+            before, first = self.state, loop.firings[0].call
+            if loop.times > 1:
+                told.append((self._play_lap(loop), before, None, 0))
                 continue
-            move, line, stretch, ms = self._step(lap.firings[0])
+            move, line, stretch, ms = self._step(loop.firings[0])
             self._script.append(line)
             # A wait goes on into the next, and so does a caller whom nobody interrupts.
             if stretch and told and told[-1][2] == stretch and first.kind in ("wait", "resume"):
@@ -107,32 +107,32 @@ class Replay(Playing):
         self.moves += (move for move, *_ in told)
         return self
 
-    def story(self, breaks: str, repeats: int | None = None) -> Story:
+    def story(self, breaks: str, repeats: int | None = None) -> MachineTrace:
         start = described(self._harness, 0, self._harness.outline.spell_all(self._start_at))
         moves, script = (*self.moves,), (*self._script,)
-        return Story(
+        return MachineTrace(
             breaks, repeats, start=start, start_at=self._start_at, moves=moves, script=script
         )
 
-    def _play_lap(self, lap: Lap) -> Move:
+    def _play_lap(self, loop: RepeatedSteps) -> TraceStep:
         before = self.state
-        for _ in range(lap.times - 1):
+        for _ in range(loop.times - 1):
             if time.monotonic() > self._deadline:
                 raise OutOfTime
-            for firing in lap.firings:
+            for firing in loop.firings:
                 self._fire(firing, firing.call)
-        moves, lines, *_ = zip(*map(self._step, lap.firings), strict=True)
-        self._script += [f"for _ in range({lap.times:_}):", *(f"    {each}" for each in lines)]
-        return replace(moves[-1], times=lap.times, ahead=moves[:-1], state=self._described(before))
+        moves, lines, *_ = zip(*map(self._step, loop.firings), strict=True)
+        self._script += [f"for _ in range({loop.times:_}):", *(f"    {each}" for each in lines)]
+        return replace(moves[-1], times=loop.times, ahead=moves[:-1], state=self._described(before))
 
-    def _step(self, firing: Firing) -> tuple[Move, str, tuple[str, int] | None, int]:
-        """Also the line of a test that does the same, what stretch it is part of, and its time."""
+    def _step(self, firing: Firing) -> tuple[TraceStep, str, tuple[str, int] | None, int]:
+        """Returns a step for the trace, with its line for a test, its segment and its time."""
         call, choices = firing.call, [repr(each) for each in firing.choices if each != PAUSE]
         if call.kind == "wait":
             ms = self._deadlines.length_ms(call, self.state)
             self.strayed |= ms is None
             self.wait(ms := ms or 0)
-            return Move(firing, ""), f"run.wait(ms={ms:_})", ("wait", 0), ms
+            return TraceStep(firing, ""), f"run.wait(ms={ms:_})", ("wait", 0), ms
         paused = self.stepper.callers_in(self.state)
         if call.kind == "resume" and call.at < len(paused):
             caller, words = self.callers[call.at], f"{_words(paused[call.at].call)} goes on"
@@ -145,9 +145,9 @@ class Replay(Playing):
             line = f"run.call({', '.join(given)})"
         self._fire(firing, call, caller)
         words = f"caller {caller}: {words}" if caller else words
-        return Move(firing, "", words=words), line, ("caller", caller) if caller else None, 0
+        return TraceStep(firing, "", words=words), line, ("caller", caller) if caller else None, 0
 
-    def _fire(self, firing: Firing, call: Call, caller: int = 0) -> None:
+    def _fire(self, firing: Firing, call: TriggerCall, caller: int = 0) -> None:
         outcome = self.take(call, firing.choices, caller)
         real = outcome.firing if outcome else None
         is_alike = real and (real.after, bool(real.error)) == (firing.after, bool(firing.error))
@@ -158,11 +158,11 @@ class Replay(Playing):
         return described(self._harness, self.state, machines, before)
 
 
-def _words(call: Call) -> str:
+def _words(call: TriggerCall) -> str:
     return {CRASH: "the process dies and restarts", TIMEOUT: "a timer fires"}.get(call, str(call))
 
 
-def _joined(first: Move, then: Move) -> Move:
+def _joined(first: TraceStep, then: TraceStep) -> TraceStep:
     one, other = first.firing, then.firing
     notes = (each for each in one.note.split(", ") if not each.startswith(PAUSE))
     note = ", ".join(filter(None, (*notes, other.note)))
@@ -172,22 +172,26 @@ def _joined(first: Move, then: Move) -> Move:
     return replace(first, firing=firing)
 
 
-def _folded(firings: Sequence[Firing]) -> Iterator[Lap]:
+def _folded(firings: Sequence[Firing]) -> Iterator[RepeatedSteps]:
     at = 0
     while at < len(firings):
-        laps = (_lap_at(firings, at, size) for size in range(1, LONGEST_LAP + 1))
-        worthwhile = [lap for lap in laps if lap.times >= FEWEST_LAPS and _is_plain(lap)]
-        yield (lap := max(worthwhile, key=lambda lap: lap.length, default=Lap((firings[at],), 1)))
-        at += lap.length
+        loops = (_lap_at(firings, at, size) for size in range(1, LONGEST_LAP + 1))
+        worthwhile = [loop for loop in loops if loop.times >= FEWEST_LAPS and _is_plain(loop)]
+        yield (
+            loop := max(
+                worthwhile, key=lambda loop: loop.length, default=RepeatedSteps((firings[at],), 1)
+            )
+        )
+        at += loop.length
 
 
-def _is_plain(lap: Lap) -> bool:
-    """Each is a whole trigger, which is told alike every time."""
-    return all(each.owed and each.call.kind == "trigger" for each in lap.firings)
+def _is_plain(loop: RepeatedSteps) -> bool:
+    """Returns whether each step of a loop is a whole trigger, and so reads the same every time."""
+    return all(each.owed and each.call.kind == "trigger" for each in loop.firings)
 
 
-def _lap_at(firings: Sequence[Firing], start: int, size: int) -> Lap:
+def _lap_at(firings: Sequence[Firing], start: int, size: int) -> RepeatedSteps:
     end = start + size
     while end < len(firings) and firings[end] is firings[end - size]:
         end += 1
-    return Lap(tuple(firings[start : start + size]), (end - start) // size)
+    return RepeatedSteps(tuple(firings[start : start + size]), (end - start) // size)

@@ -16,7 +16,7 @@ CHANGING |= {"pop", "popleft", "popitem", "remove", "discard", "clear", "sort", 
 def hidden_by_skipping(
     name: str, own: DeepReading, others: Sequence[DeepReading], outline: Outline
 ) -> Iterator[str]:
-    """A write counts if any code that runs, or any property, could read what it writes."""
+    """Yields the writes of a skipped callback that any other code, or any property, could read."""
     if any(callback.name == name and callback.calls for callback in outline.all_callbacks):
         yield f"{name} moves the machine"
     for used, value, function in own.uses:

@@ -12,27 +12,27 @@ from transitions.extensions.asyncio import AsyncMachine
 from ...model import DesignError
 from ..machine.firing import CRASH as CRASH_FAULT
 from ..machine.firing import Firing
-from ..machine.outline import Configuration, Outline, Path, Row, active, lineage
+from ..machine.outline import Configuration, Outline, Path, TransitionRow, active, lineage
 from ..machine.reader import configuration_of
-from ..machine.standin import ENDLESS
+from ..machine.stub_machine import ENDLESS
 from ..smt.symbolic import Symbol
-from .callers import Turn
-from .calls import CRASH, Call, Caller
+from .callers import TimeSlice
+from .calls import CRASH, Caller, TriggerCall
 from .choices import Choose
 from .declaration import Spec
-from .happenings import Happenings
 from .heap import State
 from .instance import Instance
 from .locks import Lock
 from .members import within
-from .survey import Survey
+from .static_analysis import StaticAnalysis
+from .trigger_log import TriggerLog
 from .values import frozen
 
 RAISING, RACE = "an outside call that raises", "a race"
 DEADLOCK = "waits for ever for a lock that nobody will release"
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     firing: Firing
     after: State
     event: str = ""
@@ -48,13 +48,13 @@ class Stepper:
         self,
         spec: Spec,
         instance: Instance,
-        survey: Survey,
+        analysis: StaticAnalysis,
         outline: Outline,
         outlines: Sequence[Outline],
     ) -> None:
-        self._spec, self.instance, self._survey, self._outline = spec, instance, survey, outline
+        self._spec, self.instance, self._analysis, self._outline = spec, instance, analysis, outline
         self._heap, self._hooks, self._world = instance.heap, instance.hooks, instance.world
-        self._outlines, self._hooks.errors = outlines, survey.errors
+        self._outlines, self._hooks.errors = outlines, analysis.errors
         self._hooks.on_stop = self._note_stop
         members, layout = instance.members, instance.heap.layout
         self._members = {(id(m.machine), id(m.model)): at for at, m in enumerate(members)}
@@ -67,7 +67,7 @@ class Stepper:
         self._exits = _exits(outline)
         self._of_member = cache(self._configuration_of)
         self._firing = cache(self._make_firing)
-        self.seen = Happenings()
+        self.seen = TriggerLog()
         self.doubt = ""
         """About the first step that could not be taken."""
 
@@ -81,9 +81,9 @@ class Stepper:
         return tuple(path for each in enumerate(states) for path in self._of_member(*each))
 
     def take(
-        self, state: State, call: Call, choose: Choose, *, alone: bool = False
-    ) -> Outcome | None:
-        """None if it cannot happen. The heap's `used` is then all that it depends on.
+        self, state: State, call: TriggerCall, choose: Choose, *, alone: bool = False
+    ) -> StepResult | None:
+        """Takes a step, or returns None if it is impossible. The heap's `used` then has its inputs.
 
         With `alone`, nothing interrupts it.
         """
@@ -101,10 +101,10 @@ class Stepper:
         others = [each for at, each in enumerate(callers) if not past or at != call.at]
         turn = self._turn = None
         if has_races and call is not CRASH:
-            turn = self._turn = Turn(
-                heap, state, past.call if past else call, past, others, self._survey.is_rebound
+            turn = self._turn = TimeSlice(
+                heap, state, past.call if past else call, past, others, self._analysis.is_rebound
             )
-        with turn.beside_their_tasks(self.instance.models) if turn and others else nullcontext():
+        with turn.with_other_tasks(self.instance.models) if turn and others else nullcontext():
             self.seen = seen = self._hooks.run(start, choose, turn, may_crash and not callers)
         self.doubt = self.doubt or (turn.doubt if turn else "")
         if seen.stop == "lock" and all(each.is_blocked for each in others):
@@ -118,9 +118,9 @@ class Stepper:
         return outcome
 
     def _stay(
-        self, state: State, call: Call, callers: Sequence[Caller], at: Configuration
-    ) -> Outcome | None:
-        """It cannot go on. That it has tried is noted, so that a deadlock can be told."""
+        self, state: State, call: TriggerCall, callers: Sequence[Caller], at: Configuration
+    ) -> StepResult | None:
+        """Records that a blocked caller has tried to go on, so that a deadlock can be detected."""
         seen, past = self.seen, callers[call.at] if call.kind == "resume" else None
         self._stopped_in = state
         self._recover(seen)
@@ -132,16 +132,16 @@ class Stepper:
         error = DEADLOCK * (seen.stop == "deadlock")
         how = call, past.call if past else call, (*seen.choices,), (*seen.notes, "waits for a lock")
         firing = self._firing(how, (at,), (), frozenset(), error, True, RACE * bool(callers), False)
-        return Outcome(firing, self._heap.save())
+        return StepResult(firing, self._heap.save())
 
     def _go_on(
         self,
         state: State,
-        call: Call,
+        call: TriggerCall,
         callers: Sequence[Caller],
         before: Configuration,
         choose: Choose,
-    ) -> Outcome | None:
+    ) -> StepResult | None:
         heap, seen, turn = self._heap, self.seen, self._turn
         is_resumed, has_crashed = call.kind == "resume", call is CRASH or seen.stop == "crash"
         begun, is_raced = callers[call.at].call if is_resumed else call, len(callers) > is_resumed
@@ -176,28 +176,30 @@ class Stepper:
         event = begun.trigger if begun.kind == "trigger" else _first_trigger(seen)
         problem = heap.problem and f"{firing.trigger} {heap.problem}"
         doubt = problem or self._oddity(firing, seen, state)
-        return Outcome(
+        return StepResult(
             firing, after, event * (not has_crashed), doubt, not problem and error != ENDLESS
         )
 
     def _save(self) -> State:
-        """After a sleep, every stored time is older."""
+        """Saves the state, ageing every stored time by any sleep."""
         if self._hooks.clock.ms != self._began_ms:
             self._heap.forget()
             self._heap.used |= self._heap.layout.timed
         return self._heap.save()
 
-    def crash(self, seen: Happenings, call: Call) -> str:
+    def crash(self, seen: TriggerLog, call: TriggerCall) -> str:
         if seen.never_ends:
             return ENDLESS
         # An async timer only logs what nobody handles.
         is_logged = call.kind == "timeout" and seen.event and _only_logs(seen.event.machine)
         error = seen.escaped or (seen.raised[-1] if is_logged and seen.raised else None)
         if error and seen.is_own(error) and not seen.is_invalid and not seen.unlisted:
-            return f"raises {_told(error)} in {self._survey.blame(error)}"
+            return f"raises {_told(error)} in {self._analysis.blame(error)}"
         return ""
 
-    def _start(self, state: State, call: Call, callers: Sequence[Caller], may_crash: bool) -> Any:
+    def _start(
+        self, state: State, call: TriggerCall, callers: Sequence[Caller], may_crash: bool
+    ) -> Any:
         # A task that is cancelled wakes before any other does.
         first = next((at for at, each in enumerate(callers) if each.is_cancelled), None)
         if first is not None and call is not CRASH and (call.kind, call.at) != ("resume", first):
@@ -227,21 +229,23 @@ class Stepper:
         return timer.fire()
 
     def _note_stop(self) -> None:
-        """What runs as the stack unwinds never really does."""
+        """Saves the state where a trigger stops, since the real one would not unwind its stack
+        there.
+        """
         if self._turn and self._hooks.seen.stop == "pause":
             self._paused = self._turn.paused()
         self._stopped_in = self._save()
 
-    def _recover(self, seen: Happenings) -> None:
+    def _recover(self, seen: TriggerLog) -> None:
         if seen.stop != "endless":
             used = self._heap.used
             self._heap.load(self._stopped_in)
             self._heap.used = used
-        for part in self.instance.census.parts:
+        for part in self.instance.objects.parts:
             if vars(part).get("_scope"):
                 part._scope = []  # which a nested state forgets to reset
 
-    def _restart(self, dying: Happenings, choose: Choose) -> Happenings:
+    def _restart(self, dying: TriggerLog, choose: Choose) -> TriggerLog:
         world, restart = self._world, self._spec.restart
         assert restart
         world.callers, world.timers, world.crashes = (), (), world.crashes + 1
@@ -253,7 +257,7 @@ class Stepper:
             getattr(seen, name)[:0] = getattr(dying, name)
         return seen
 
-    def _trail(self, seen: Happenings) -> list[Configuration]:
+    def _trail(self, seen: TriggerLog) -> list[Configuration]:
         places = ((self._members.get(each[:2]), each[2]) for each in seen.trail)
         return [self._of_member(at, frozen(state)) for at, state in places if at is not None]
 
@@ -262,9 +266,9 @@ class Stepper:
 
     def _make_firing(
         self,
-        how: tuple[Call, Call, tuple[str, ...], tuple[str, ...]],
+        how: tuple[TriggerCall, TriggerCall, tuple[str, ...], tuple[str, ...]],
         trail: tuple[Configuration, ...],
-        taken: tuple[Row, ...],
+        taken: tuple[TransitionRow, ...],
         exited: frozenset[Path],
         error: str,
         is_step: bool,
@@ -299,7 +303,7 @@ class Stepper:
         pairs = ((each.number_in(one), each.number_in(other)) for each in changed)
         return any(a is None or b is None or a != b for a, b in pairs)
 
-    def _oddity(self, firing: Firing, seen: Happenings, state: State) -> str:
+    def _oddity(self, firing: Firing, seen: TriggerLog, state: State) -> str:
         if firing.error == ENDLESS:
             return f"{firing.trigger} {ENDLESS}"
         if seen.unawaited:
@@ -316,10 +320,10 @@ class Stepper:
         for error in filter(seen.is_own, seen.raised):
             numbers = (each.number_in(state) for each in self._heap.layout.moving)
             if isinstance(error, TypeError | AttributeError) and Symbol in map(type, numbers):
-                return f"{self._survey.blame(error)} raises {_told(error)}"
+                return f"{self._analysis.blame(error)} raises {_told(error)}"
         return ""
 
-    def _sends_event(self, call: Call) -> bool:
+    def _sends_event(self, call: TriggerCall) -> bool:
         return self.instance.members[call.at].machine.send_event
 
 
@@ -328,14 +332,14 @@ def _only_logs(machine: Any) -> bool:
 
 
 def _exits(outline: Outline) -> dict[int, Path]:
-    """The states by the id of their `on_exit`, but for those that share one."""
+    """Maps the id of each `on_exit` list to its state, except for lists that states share."""
     lists = {path: id(vars(node.state).get("on_exit")) for path, node in outline.states.items()}
     owners = Counter(lists.values())
     return {key: path for path, key in lists.items() if owners[key] == 1}
 
 
-def _first_trigger(seen: Happenings) -> str:
-    """A timeout goes by the name of the trigger that it fires."""
+def _first_trigger(seen: TriggerLog) -> str:
+    """Names the first trigger that fired, which is also the name of a timeout's step."""
     return next(
         (each.event.name for each in seen.events if each.event and each.transition), "timeout"
     )

@@ -1,4 +1,4 @@
-"""A `Spec`, as the checker takes it."""
+"""Adapts a `Spec` to the checker."""
 
 import gc
 import os
@@ -11,18 +11,18 @@ from typing import Any
 from ...vetting.values import shown
 from ..machine.structure import needs_no_run, structure_of
 from ..machine.subject import Imports, MachineSubject, name_of
-from ..model import UNFINISHED, Prover, Restart, Subject
+from ..model import UNFINISHED, Prover, RestartSearch, Subject
 from ..result import Basis, Result
 from ..rules import Property, distinct
 from .declaration import Spec
+from .formatting import data_in
 from .harness import Harness
 from .model import WithData
 from .patches import Patches
 from .proofs import SpecProver
 from .rehearsal import Rehearsal
-from .replay import Playing
-from .showing import data_in
-from .spelling import check_spelling
+from .replay import LiveModel
+from .typos import check_spelling
 
 
 class SpecSubject(MachineSubject):
@@ -53,7 +53,7 @@ class SpecSubject(MachineSubject):
 
     @property
     def code(self) -> list[Any]:
-        return self._model.harness.survey.of_steps.functions
+        return self._model.harness.analysis.of_steps.functions
 
     @contextmanager
     def rehearsing(self, name: str) -> Iterator[Rehearsal]:
@@ -63,15 +63,15 @@ class SpecSubject(MachineSubject):
                 raise AssertionError(f"no verdict: {why}")
             judge = self._model.judge
             while self._model.harness.now.callers > 1 and rules[0] not in judge.is_at_rest_only:
-                with suppress(Restart):  # it has learnt of a deadline
-                    judge.counts_in_passing(rules[0])
-            with Playing(self._model.harness) as playing:
+                with suppress(RestartSearch):  # it has learnt of a deadline
+                    judge.applies_mid_trigger(rules[0])
+            with LiveModel(self._model.harness) as playing:
                 yield (rehearsal := Rehearsal(self._model, playing, name, rules))
                 rehearsal.finish()
 
     @contextmanager
     def checking(self) -> Iterator[None]:
-        """Callbacks run thousands of times, and what they print would spoil `--json`."""
+        """Applies the stubs and discards what callbacks print, which would spoil `--json`."""
         with (
             super().checking(),
             self._patches,
@@ -155,7 +155,7 @@ class SpecSubject(MachineSubject):
             )
 
     def _growing(self, graph: Any) -> str:
-        """The collection or text that has had the most values."""
+        """Describes the collection or text that has had the most values."""
         if not graph.stopped_by:
             return ""
         fields = data_in(self._model.harness, last := graph.states[-1]).items()
@@ -166,7 +166,7 @@ class SpecSubject(MachineSubject):
         return ""
 
     def _stuck(self, graph: Any) -> Iterator[str]:
-        """Without final states, nothing says whether the machine is meant to stop there."""
+        """Warns of dead ends. Without final states, nothing says whether they are intended."""
         outline, model = self.outline, self._model
         if model.doubt(None) or any(node.final for node in outline.states.values()):
             return

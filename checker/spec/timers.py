@@ -10,7 +10,7 @@ from transitions.extensions import states
 from transitions.extensions.asyncio import AsyncTimeout
 
 from ...vetting.values import name_of
-from .patches import Patches, StandIn, running
+from .patches import Patches, Stub, running
 
 REAL_TIMER = threading.Timer
 
@@ -34,7 +34,7 @@ class Pending(NamedTuple):
 
 
 class Timer:
-    """In the place of a `threading.Timer`. Like any object, it is part of the state."""
+    """Replaces a `threading.Timer`. Like any object, it is part of the state."""
 
     def __init__(
         self, interval: float, function: Any, args: Any = None, kwargs: Any = None
@@ -64,8 +64,8 @@ class _Started(NamedTuple):
         return self.timer.function(*self.timer.args or (), **self.timer.kwargs or {})
 
 
-class Timers(StandIn):
-    """In the place of the class `threading.Timer`."""
+class Timers(Stub):
+    """Replaces the class `threading.Timer`."""
 
     def __call__(self, *args: Any, **named: Any) -> Any:
         return (Timer if running.get() else REAL_TIMER)(*args, **named)
@@ -78,7 +78,7 @@ def _world() -> Any:
 
 
 class _Unstarted:
-    """What a state gets in the place of a thread or a task. Its `runner` takes it from there."""
+    """Replaces the thread or task of a state's timeout, until its `runner` takes it over."""
 
     def __init__(self, event: EventData) -> None:
         self.event = event
@@ -93,8 +93,8 @@ class _Unstarted:
         self.event: Any = None
 
 
-class Runner(StandIn):
-    """In the place of a state's `runner`, which holds the latest timer of each model."""
+class Runner(Stub):
+    """Replaces a state's `runner`, which holds the latest timer of each model."""
 
     def __init__(self, state: Any, world: Any) -> None:
         self._state, self._world = state, world
@@ -139,7 +139,10 @@ def stand_in_for_timers(patches: Patches, functions: list[FunctionType]) -> None
 
 
 def take_over(parts: list[Any], world: Any) -> bool:
-    """Whether any of these states has a timeout. One that the factory has entered keeps it."""
+    """Stubs these states' timeouts, keeping any that have started.
+
+    Returns whether there are any.
+    """
     timed = [part for part in parts if "runner" in vars(part) and vars(part).get("timeout")]
     for state in timed:
         started, state.runner = state.runner, Runner(state, world)

@@ -23,9 +23,9 @@ from transitions import Machine
 
 from ...vetting.purity import is_transparent
 from ...vetting.values import is_standard
-from ..machine.finding import own_attributes
+from ..machine.discovery import own_attributes
 from ..smt.symbolic import CannotFollow, Symbol
-from .clock import Clock, Instant
+from .clock import Instant, SpecClock
 
 Code = Any
 """An int, a text or None stands for itself. Any other code is a tuple that begins with its kind."""
@@ -46,7 +46,7 @@ ATOMS += (Enum, Atom)
 
 
 class Uncopyable(Exception):
-    """Its text has a place for the attribute's name."""
+    """Raised for a value that cannot be copied. Its message has a slot for the attribute's name."""
 
 
 def is_atom(value: object) -> bool:
@@ -55,13 +55,16 @@ def is_atom(value: object) -> bool:
 
 @cache
 def is_ordinary(kind: type) -> bool:
-    """All that one of these holds is in its items and attributes."""
+    """Returns whether a type keeps all its data in items and attributes."""
     is_clear = issubclass(kind, BaseException) or all(map(is_transparent, kind.__mro__))
     return is_clear and not issubclass(kind, (*LIKE_CODE, partial))
 
 
 def has_data(value: object) -> bool:
-    """A machine is never copied, but its attributes may be. Some models only inherit from one."""
+    """Returns whether a value has data to copy.
+
+    A machine is never copied, but its attributes are.
+    """
     return is_ordinary(type(value)) or issubclass(type(value), Machine)
 
 
@@ -71,7 +74,7 @@ def container_of(kind: type) -> Any:
 
 
 def items_of(value: Any) -> list[Any]:
-    """Of a dict, its keys and values by turns. No method of a subclass is called."""
+    """Lists a collection's items, or a dict's keys and values, calling no method of a subclass."""
     if (base := container_of(type(value))) is None:
         return list(value.args) if isinstance(value, BaseException) else []
     return [*(chain(*base.items(value)) if issubclass(base, dict) else base.__iter__(value))]
@@ -104,7 +107,7 @@ def attributes_of(owner: object) -> dict[str, Any]:
 
 
 def put_attribute(owner: object, name: str, value: object) -> None:
-    """None of the owner's code runs. `ABSENT` removes the attribute."""
+    """Sets an attribute without running the owner's code. `ABSENT` removes it."""
     slot = slots_of(type(owner)).get(name)
     if value is not ABSENT:
         slot.__set__(owner, value) if slot else own_attributes(owner).update({name: value})
@@ -115,8 +118,8 @@ def put_attribute(owner: object, name: str, value: object) -> None:
         own_attributes(owner).pop(name, None)
 
 
-class Same(Atom):
-    """Something that is no part of the state, such as a function or a module's object."""
+class ByIdentity(Atom):
+    """Wraps what is no part of the state, such as a function, to compare it by identity."""
 
     def __init__(self, value: object) -> None:
         self.value = value
@@ -125,13 +128,15 @@ class Same(Atom):
         return id(self.value)
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is Same and other.value is self.value
+        return type(other) is ByIdentity and other.value is self.value
 
 
 class Encoder:
-    """For one state. An object that it meets again gets a reference to where it first was."""
+    """Encodes one state. An object that it meets again becomes a reference to the first."""
 
-    def __init__(self, known: Mapping[int, Code], clock: Clock | None, most_items: float) -> None:
+    def __init__(
+        self, known: Mapping[int, Code], clock: SpecClock | None, most_items: float
+    ) -> None:
         self._known, self._clock, self._most_items = known, clock, most_items
         self._met: dict[int, Code] = {}
         self._kept: list[object] = []  # so that no id is used again
@@ -165,7 +170,7 @@ class Encoder:
             if isinstance(value, type | ModuleType) or (
                 kind is FunctionType and not value.__closure__
             ):
-                return ("same", Same(value))
+                return ("same", ByIdentity(value))
             raise Uncopyable(f"puts a new {kind.__name__} into {{}}, which cannot be copied")
         if again := self._met.get(id(value)):
             self.links.update({again[1], self._place} if again[1] != self._place else ())
@@ -174,7 +179,7 @@ class Encoder:
         self._kept.append(value)
         setting = value.maxlen if isinstance(value, deque) else None
         if isinstance(value, defaultdict):
-            setting = ("same", Same(value.default_factory))
+            setting = ("same", ByIdentity(value.default_factory))
         return ("object", kind, self.items(value), self._attributes(value), setting)
 
     def items(self, value: Any) -> Code:
@@ -207,7 +212,7 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, residents: Sequence[object], clock: Clock) -> None:
+    def __init__(self, residents: Sequence[object], clock: SpecClock) -> None:
         self._residents, self._clock = residents, clock
         self._built: dict[Hashable, list[Any]] = {}
 
@@ -281,7 +286,7 @@ def with_instants(code: Code, change: Callable[[Instant], Any]) -> Code:
 
 
 def _hashable(value: Any) -> Any:
-    """A NaN equals nothing, so None stands for it."""
+    """Replaces a NaN, which equals nothing, with None."""
     return None if type(value) in (float, Decimal) and str(value).lower().endswith("nan") else value
 
 
@@ -299,5 +304,5 @@ def _exception(kind: Any, arguments: list[Any]) -> BaseException:
 
 
 def frozen(state: Any) -> Any:
-    """A machine's parallel states are a list."""
+    """Makes a machine's state hashable, since parallel states are a list."""
     return tuple(map(frozen, state)) if type(state) is list else state

@@ -1,4 +1,4 @@
-"""How an unbounded record becomes one of finitely many, even under a broken design.
+"""Abstracts an unbounded record to one of finitely many, even under a broken design.
 
 Time passes only in leaps longer than any limit, so a clock reading is either now or long ago, and
 the policy keeps its real durations. A lease is current or stale. Counters stop just past their
@@ -9,11 +9,11 @@ from dataclasses import Field, fields
 from functools import partial
 from typing import Any, NoReturn
 
-from ...checker.model import Restart
+from ...checker.model import RestartSearch
 from ...checker.smt.terms import function
 from ...model import Turn
 from ...model.policy import LARGEST_VALUE
-from ..history import History
+from ..history import TurnHistory
 
 LEAP_MS = 10 * LARGEST_VALUE
 NOW_MS = LEAP_MS  # so that a reading of 0 is long ago
@@ -21,8 +21,8 @@ NOW_MS = LEAP_MS  # so that a reading of 0 is long ago
 Key = tuple[Any, ...]
 
 
-class WasRead(Restart):
-    """A value that was left out of the state matters after all; the search starts again with it."""
+class WasRead(RestartSearch):
+    """Raised when a rule reads a value that the state leaves out. The search restarts with it."""
 
 
 class Unread:
@@ -55,7 +55,7 @@ class Abstraction:
         tracked: frozenset[str],
         left_out: tuple[str, ...],
     ) -> None:
-        """What is `left_out` of the onlooker's books stays as it is at the start."""
+        """The history's fields that are `left_out` keep their initial values."""
         self._turn_type, self._largest_count = turn_type, largest_count
         self._batches: list[tuple[Any, Any]] = []
         self._batch_numbers: dict[tuple[Any, Any], int] = {}
@@ -85,8 +85,8 @@ class Abstraction:
     def ceiling(self, name: str) -> int:
         return 1 if name == "lease" else LEAP_MS if name.endswith("_ms") else self._largest_count
 
-    def values(self, turn: Turn, seen: History) -> list[Any]:
-        """As they are, but that the batch and its histories become one number."""
+    def values(self, turn: Turn, seen: TurnHistory) -> list[Any]:
+        """Lists the values of a turn and its history, with the batch as a single number."""
         values, batch = self._pack(turn, seen), (turn.calls, seen.calls)
         number = values[BATCH_AT] = self._batch_numbers.setdefault(batch, len(self._batches))
         if number == len(self._batches):
@@ -99,20 +99,22 @@ class Abstraction:
             values[at] = 0
         return tuple(values)
 
-    def restore(self, key: Key) -> tuple[Turn, History]:
-        turn, seen = object.__new__(self._turn_type), object.__new__(History)
+    def restore(self, key: Key) -> tuple[Turn, TurnHistory]:
+        turn, seen = object.__new__(self._turn_type), object.__new__(TurnHistory)
         self._unpack(turn, seen, key)
         turn.calls, seen.calls = self._batches[key[BATCH_AT]]
         return turn, seen
 
 
 def _layout(turn_type: type[Turn]) -> dict[str, Field[Any]]:
-    history = {f"seen.{field.name}": field for field in fields(History) if field.name != "calls"}
+    history = {
+        f"seen.{field.name}": field for field in fields(TurnHistory) if field.name != "calls"
+    }
     return {f"turn.{field.name}": field for field in fields(turn_type)} | history
 
 
 def positions(turn_type: type[Turn]) -> dict[str, int]:
-    """Where each value is in a key."""
+    """Maps each field to its index in a key."""
     return {name: at for at, name in enumerate(_layout(turn_type))}
 
 

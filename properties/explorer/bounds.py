@@ -1,4 +1,4 @@
-"""How much of the world each search takes in."""
+"""The bounds of each search: how many messages, calls and recoveries it allows."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -53,7 +53,7 @@ class Bounds:
 
 
 def small_policy(design: Design, *, deep: bool = False) -> Policy:
-    """The smallest limits that reach every reason, or larger ones for a deep check."""
+    """Returns the smallest limits that reach every reason, or larger ones for a deep check."""
     policy = design.policy_type()
     small = {name: min(value, 2) for name, value in counts(policy).items()}
     small["max_free_restarts"] = 0  # each one repeats the whole graph, so they are left to z3
@@ -75,7 +75,7 @@ def _with(policy: Policy, **values: int) -> Policy:
 
 
 def tool_bounds(design: Design, *, deep: bool = False) -> Bounds:
-    """Two calls, then one that needs approval or two that repeat others, then one too many.
+    """Allows two calls, then one that needs approval or two repeats, then one step too many.
 
     Calls multiply the budget's states, so the budget is smaller than in the searches without them.
     """
@@ -89,7 +89,7 @@ def tool_bounds(design: Design, *, deep: bool = False) -> Bounds:
 
 
 def queue_bounds(design: Design, *, deep: bool = False) -> Bounds:
-    """Two messages with tools, so that one can queue behind a turn that waits for a person."""
+    """Allows two messages with tools, so one can queue behind a turn that waits for a person."""
     bounds = replace(tool_bounds(design), messages=2)
     if deep:
         return replace(bounds, policy=_with(bounds.policy, max_free_restarts=1))
@@ -97,12 +97,12 @@ def queue_bounds(design: Design, *, deep: bool = False) -> Bounds:
 
 
 def exported_bounds(design: Design) -> Bounds:
-    """What SPIN is given: every event but those of tools."""
+    """Returns the bounds for SPIN, which allow every event but those of tools."""
     return Bounds(1, small_policy(design), extras=True)
 
 
 def extras_bounds(design: Design, *, deep: bool = False) -> Bounds:
-    """One call that needs approval, which ends a step and brings the turn back to the queue.
+    """Allows one call that needs approval, which ends a step and brings the turn back to the queue.
 
     A handover leads to a retry or a continuation even if recovery is off.
     """
@@ -111,7 +111,7 @@ def extras_bounds(design: Design, *, deep: bool = False) -> Bounds:
 
 
 def outage_bounds(design: Design, *, deep: bool = False) -> Bounds:
-    """The first hold uses up the limit, unless the search is deep."""
+    """Allows outages. The first hold uses up the limit, unless the search is deep."""
     policy = _with(small_policy(design), max_hold_ms=HOLD_MS)
     if deep:
         policy = _with(policy, max_hold_ms=2 * HOLD_MS, max_steps=2)
@@ -120,7 +120,10 @@ def outage_bounds(design: Design, *, deep: bool = False) -> Bounds:
 
 
 def timeout_bounds(design: Design) -> Bounds:
-    """Two approvals that owe a notice. They time out one after the other, or only one does."""
+    """Allows two approvals that owe a notice.
+
+    They time out one after the other, or only one does.
+    """
     policy, mixes = _with(small_policy(design), max_steps=2), (TIMED_LONGER, GATED)
     return _without_recovery(Bounds(1, policy, (tuple((TIMED, each) for each in mixes),), (False,)))
 

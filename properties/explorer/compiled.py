@@ -10,7 +10,7 @@ from ...checker.smt.system import Path
 from ...checker.smt.terms import function, python
 from ...model import Event
 from ..language import State
-from ..prover.extraction import Answer, Extraction
+from ..prover.extraction import Answer, TurnExtraction
 from .abstraction import Key, positions
 
 ARGUMENTS = "turn, seen, policy, event, now_ms"  # as the relation's variables name them
@@ -19,13 +19,15 @@ Prediction = tuple[Answer | None, list[Any] | None, tuple[Rule, ...]]
 
 
 class Compiled:
-    def __init__(self, extraction: Extraction) -> None:
+    def __init__(self, extraction: TurnExtraction) -> None:
         self.seeing_calls = extraction.seeing_calls
         self._extraction, self._positions = extraction, positions(extraction.design.turn_type)
         self._chooser, self._taker = cache(self._make_chooser), cache(self._make_taker)
 
     def predict(self, s: State, key: Key, event: Event, now_ms: int) -> Prediction:
-        """The path or the refusal, the values afterwards, and the rules that the step breaks."""
+        """Returns the path or the refusal, the values afterwards, and the rules that the step
+        breaks.
+        """
         turn = s.turn
         answers, choose = self._chooser(turn.state, turn.incident, event.name)
         answer = answers[choose(turn, s.seen, s.policy, event, now_ms)]

@@ -4,25 +4,25 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
-from ...checker.model import Model, Part, Restart, Run, Successor
+from ...checker.model import Model, ModelRun, Part, RestartSearch, Successor
 from ...checker.rules import Condition, Rule
 from ...model import Design
 from ..counterexample import TurnStory
 from ..language import State
-from ..prover.laps import never_arrives
+from ..prover.lasso import never_arrives
 from . import world
 from .bounds import Bounds
 from .compiled import Compiled
-from .replay import Replay
-from .turns import Outcome, Turns
-from .world import CHANGE_POLICY, LEAP, NEW_MESSAGE, SUPERSEDING_MESSAGE, Action, Move
+from .replay import ConversationReplay
+from .turns import MoveResult, Turns
+from .world import CHANGE_POLICY, LEAP, NEW_MESSAGE, SUPERSEDING_MESSAGE, TurnMove, WorldAction
 
 Node = tuple[bool, tuple[int, ...], bool]
 """`continue_partial`, each turn's number in `Turns`, and, in a model of one message, whether
 another has arrived outside it."""
 
 
-class Conversation(Model[Node, Action]):
+class Conversation(Model[Node, WorldAction]):
     bounds: Bounds
     finite_faults = frozenset(["handover"])  # deploys by assumption, the others by a safety rule
 
@@ -50,7 +50,7 @@ class Conversation(Model[Node, Action]):
         is_alike = after.bounds.of_one_turn == self.bounds.of_one_turn
         return after.turns if is_alike else self._new_turns(after.turns.tracked)
 
-    def refine(self, restart: Restart) -> None:
+    def refine(self, restart: RestartSearch) -> None:
         self.turns = self._new_turns(self.turns.tracked.union(restart.args))
         self._moves.cache_clear()
 
@@ -63,7 +63,7 @@ class Conversation(Model[Node, Action]):
     def initial_states(self) -> list[Node]:
         return [(flag, (self.turns.new,), False) for flag in self.bounds.continue_partial]
 
-    def successors(self, state: Node) -> Iterator[Successor[Action, Node]]:
+    def successors(self, state: Node) -> Iterator[Successor[WorldAction, Node]]:
         (flag, turns, followed), states, blocked = state, self.states(state), False
         for at, s in enumerate(states):
             newer = self.turns.reads_newer_message and (followed or at < len(states) - 1)
@@ -73,7 +73,7 @@ class Conversation(Model[Node, Action]):
             if not blocked and not s.turn.ended:
                 blocked = True
                 by = "2" if self.actors == 1 else world.queued_behind(states, at)
-                if by and (o := self.turns.giving_way(turns[at], flag, by)):
+                if by and (o := self.turns.yield_to_queued(turns[at], flag, by)):
                     after = (*earlier, self._kept(o), *later)
                     yield _action(at, o.move), (flag, after, followed), o.fired, o.broken
         if self.actors == 1 or len(states) < self.actors:
@@ -84,12 +84,17 @@ class Conversation(Model[Node, Action]):
         if blocked and has_a_choice and all(s.seen.call == "none" for s in states):
             yield CHANGE_POLICY, (not flag, turns, followed), (), ()
 
-    def _moves_of(self, at: int, *situation: Any) -> list[Successor[Action, int]]:
+    def _moves_of(self, at: int, *situation: Any) -> list[Successor[WorldAction, int]]:
         outcomes = self.turns.outcomes(*situation)
         return [(_action(at, o.move), self._kept(o), o.fired, o.broken) for o in outcomes]
 
-    def _arrivals(self, node: Node, states: Sequence[State]) -> Iterator[Successor[Action, Node]]:
-        """A further message, which queues or supersedes. A model of one leaves it outside."""
+    def _arrivals(
+        self, node: Node, states: Sequence[State]
+    ) -> Iterator[Successor[WorldAction, Node]]:
+        """Yields the arrivals of a further message.
+
+        A search of one message does not add its turn.
+        """
         (flag, turns, followed), alone = node, self.actors == 1
         unended = [at for at, s in enumerate(states) if not s.turn.ended]
         joining = () if alone else (self.turns.new,)
@@ -108,8 +113,10 @@ class Conversation(Model[Node, Action]):
             broken = tuple(rule for outcome in ends.values() for rule in outcome.broken)
             yield SUPERSEDING_MESSAGE, (flag, (*after, *joining), followed), fired, broken
 
-    def _kept(self, outcome: Outcome) -> int:
-        """Larger graphs only fit with ended turns folded, once their last step is checked."""
+    def _kept(self, outcome: MoveResult) -> int:
+        """Merges equivalent ended turns once their last step is checked, or larger graphs would not
+        fit.
+        """
         if self.actors == 1 and not self.bounds.batches:
             return outcome.target
         return self.turns.folded(outcome.target)
@@ -125,8 +132,12 @@ class Conversation(Model[Node, Action]):
         flag, turns, _ = state
         return self.turns.answers(turns[actor], flag)[condition] if actor < len(turns) else None
 
-    def replay(self, rule: Rule, run: Run[Node, Action], deadline: float) -> TurnStory | None:
-        replay = Replay(self.design, self.turns.policies[run.start[0]], alone=self.actors == 1)
+    def replay(
+        self, rule: Rule, run: ModelRun[Node, WorldAction], deadline: float
+    ) -> TurnStory | None:
+        replay = ConversationReplay(
+            self.design, self.turns.policies[run.start[0]], alone=self.actors == 1
+        )
         replay.play([*run.stem, *(run.loop or ())])
         if run.loop is None:
             return replay.counterexample(rule.statement) if replay.breaks(rule) else None
@@ -141,5 +152,5 @@ class Conversation(Model[Node, Action]):
 
 
 @cache
-def _action(at: int, move: Move) -> Action:
-    return Action(move.event, move.fault, at, move)
+def _action(at: int, move: TurnMove) -> WorldAction:
+    return WorldAction(move.event, move.fault, at, move)

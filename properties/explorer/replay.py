@@ -8,14 +8,14 @@ from ...checker.rules import Rule
 from ...model import Design, Event, Policy, Refused, Step
 from ...model.machines import fire_all
 from ..counterexample import Moment, TurnStory
-from ..history import History
+from ..history import TurnHistory
 from ..language import HANDLED, Change, State
 from . import world
 from .abstraction import LEAP_MS, NOW_MS
-from .world import Action, Move
+from .world import TurnMove, WorldAction
 
 
-class Replay:
+class ConversationReplay:
     def __init__(
         self, design: Design, policy: Policy, *, alone: bool = False, now_ms: int = NOW_MS
     ) -> None:
@@ -23,7 +23,7 @@ class Replay:
         self.design, self.policy, self.now_ms = design, policy, now_ms
         self.states: list[State] = []
         self.moments: list[Moment] = []
-        self.actions: list[Action] = []
+        self.actions: list[WorldAction] = []
         self.strayed = False
         """A move came that the world does not offer in the state that was really reached."""
         self._alone = alone
@@ -35,7 +35,7 @@ class Replay:
         self.trail = [tuple(self.states)]
         """The states before each action, and after the last."""
 
-    def play(self, actions: Iterable[Action]) -> Self:
+    def play(self, actions: Iterable[WorldAction]) -> Self:
         for action in actions:
             self.actions.append(action)
             self._latest = []
@@ -50,12 +50,14 @@ class Replay:
                 moves = world.moves(s, blocked=_blocked(self.states, at), timer_just_set=False)
                 healthy = [move for move in moves if not move.fault and not s.turn.ended]
                 if healthy:  # the last is the one that gets furthest: a finish before a chunk
-                    self.play([Action(healthy[-1].event, "", at, healthy[-1])])
+                    self.play([WorldAction(healthy[-1].event, "", at, healthy[-1])])
                     break
         return self
 
-    def moves(self, states: Sequence[State], at: int, action: Action | None = None) -> list[Move]:
-        """What the world offers to one turn, with whatever `action` says of the rest of it."""
+    def moves(
+        self, states: Sequence[State], at: int, action: WorldAction | None = None
+    ) -> list[TurnMove]:
+        """Lists the moves that are open to one turn, with the calls that `action` asks for."""
         move, chosen = action and action.move, action and action.choices
         blocked = _blocked(states, at) or dict(chosen.fields if chosen else ()).get(
             "blocked", False
@@ -63,7 +65,7 @@ class Replay:
         return list(world.every_move(states[at], blocked, [move.calls] if move else []))
 
     def breaks(self, rule: Rule) -> bool:
-        """Whether the latest action, or the state that it left, violates a safety rule."""
+        """Returns whether the latest action, or the state that it left, violates a safety rule."""
         if rule is HANDLED:
             return self._refused_due_work()
         cases = {"state": self.states, "conversation": [self.states]}.get(rule.kind, ())
@@ -89,7 +91,7 @@ class Replay:
             accepted_at_ms=accepted,
         )
 
-    def _act(self, action: Action) -> None:
+    def _act(self, action: WorldAction) -> None:
         wait_ms, chosen = action.choices or (0, ())
         if (move := action.move) and (at := action.turn) is not None:
             self.strayed = self.strayed or move not in self.moves(self.states, at, action)
@@ -115,10 +117,10 @@ class Replay:
         self._messages += 1
         if not (self._alone and self.states):
             turn = self.design.turn_type(accepted_at_ms=self.now_ms)
-            self.states.append(State(turn, History(), self.policy))
+            self.states.append(State(turn, TurnHistory(), self.policy))
             self._accepted_at_ms.append(self.now_ms)
 
-    def _send(self, at: int, move: Move, now_ms: int, chosen: dict[str, Any]) -> None:
+    def _send(self, at: int, move: TurnMove, now_ms: int, chosen: dict[str, Any]) -> None:
         s, newer = self.states[at], at + 1 < self._messages
         blocked, by = _blocked(self.states, at), str(self._messages)
         if move.if_waiting:
@@ -133,7 +135,7 @@ class Replay:
 
 
 def take(design: Design, s: State, event: Event, now_ms: int) -> Change | None:
-    """One step of the real machines, or None if they refuse it."""
+    """Takes one step of the real machines, or returns None if they refuse it."""
     try:
         taken = fire_all(Step(s.turn, s.turn.copy(), event, s.policy, now_ms), design)
     except Refused:

@@ -94,7 +94,7 @@ class ShortSteps:
         return Taken(values, first.fired, broken + first.broken)
 
     def _with_outlook(self, s: State, event: Event) -> Event | None:
-        """The event as the turn machine hears it, or None if a call refuses it."""
+        """Returns the event as the turn machine receives it, or None if a call refuses it."""
         step = Step(s.turn, s.turn.copy(), event, s.policy, 0)
         try:
             tell_calls(step, self._real.design)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...checker.rules import Condition, Rule, ask
 from ...model import Design, DesignError, Event, Policy, Turn
-from ..history import History
+from ..history import TurnHistory
 from ..language import HANDLED, State
 from ..ledger import Ledger
 from ..spec.budget import ON_THE_LEDGER
@@ -18,13 +18,13 @@ from . import world
 from .abstraction import NOW_MS, Abstraction, Key, Unread
 from .compiled import Compiled
 from .steps import RealSteps, ShortSteps
-from .world import Batch, Move
+from .world import Batch, TurnMove
 
 LEDGER = tuple(f"seen.{field.name}" for field in fields(Ledger))
 
 
-class Outcome(NamedTuple):
-    move: Move
+class MoveResult(NamedTuple):
+    move: TurnMove
     target: int
     fired: tuple[str, ...]
     broken: tuple[Rule, ...]
@@ -71,10 +71,10 @@ class Turns:
         self.answers = cache(self._answers)
         self.outcomes = cache(self._outcomes)
         self.outcome = cache(self._outcome)
-        self.giving_way = cache(self._giving_way)
+        self.yield_to_queued = cache(self._giving_way)
         self.after_leap = cache(self._after_leap)
         self.folded = cache(self._folded)
-        accepted = self.abstraction.values(design.turn_type(accepted_at_ms=NOW_MS), History())
+        accepted = self.abstraction.values(design.turn_type(accepted_at_ms=NOW_MS), TurnHistory())
         self.new = self._number(self.abstraction.key(accepted))
 
     def _number(self, key: Key) -> int:
@@ -93,7 +93,7 @@ class Turns:
         return tuple([rule for rule in self._state_rules if not rule.holds(s)])
 
     def _answers(self, number: int, continue_partial: bool) -> dict[Condition, bool]:
-        """What the goal and the `given` of each `eventually` say of a turn."""
+        """Evaluates the goal and the `given` of each `eventually` for a turn."""
         s = self.state(number, continue_partial)
         return {condition: ask(condition, s) for condition in self._conditions}
 
@@ -101,7 +101,7 @@ class Turns:
         return self._number(self.abstraction.after_leap(self._keys[number]))
 
     def _folded(self, number: int) -> int:
-        """For an ended turn, the first one found that looks the same, to the rules too."""
+        """Maps an ended turn to the first one found that no rule can tell from it."""
         s = self.state(number, next(iter(self.policies)))
         if not s.turn.ended:
             return number
@@ -112,8 +112,8 @@ class Turns:
 
     def _outcomes(
         self, number: int, continue_partial: bool, blocked: bool, newer_message: bool
-    ) -> list[Outcome]:
-        """What comes of each move. A refusal is left out if the world was ready for it."""
+    ) -> list[MoveResult]:
+        """Returns the result of each move, leaving out the refusals that are allowed."""
         s = self.state(number, continue_partial)
         timer_just_set = self.after_leap(number) != number and s.turn.due_at_ms == NOW_MS
         batches = self._batches[s.seen.batches] if s.seen.batches < len(self._batches) else ()
@@ -129,22 +129,28 @@ class Turns:
         return [outcome for outcome in outcomes if outcome]
 
     def _outcome(
-        self, number: int, continue_partial: bool, blocked: bool, newer: bool, move: Move, by: str
-    ) -> Outcome:
-        """Of a move that the design must take."""
+        self,
+        number: int,
+        continue_partial: bool,
+        blocked: bool,
+        newer: bool,
+        move: TurnMove,
+        by: str,
+    ) -> MoveResult:
+        """Returns the result of a move that the design must take."""
         outcome = self._answer(
             self.state(number, continue_partial), number, blocked, newer, move, by
         )
         assert outcome
         return outcome
 
-    def _giving_way(self, number: int, continue_partial: bool, by: str) -> Outcome | None:
+    def _giving_way(self, number: int, continue_partial: bool, by: str) -> MoveResult | None:
         s = self.state(number, continue_partial)
-        return self._answer(s, number, False, True, world.giving_way(s), by)
+        return self._answer(s, number, False, True, world.yield_to_queued(s), by)
 
     def _answer(
-        self, s: State, number: int, blocked: bool, newer: bool, move: Move, by: str
-    ) -> Outcome | None:
+        self, s: State, number: int, blocked: bool, newer: bool, move: TurnMove, by: str
+    ) -> MoveResult | None:
         facts = move, s.turn.lease, s.turn.batches, blocked, newer, by
         if (event := self._events.get(facts)) is None:
             newer = newer if self.reads_newer_message else self._unread
@@ -152,8 +158,8 @@ class Turns:
             self._events[facts] = event
         values, fired, broken = self._take(s, self._keys[number], event, NOW_MS - move.early)
         if values is None:
-            return Outcome(move, number, (), (HANDLED,)) if move.required else None
-        return Outcome(move, self._number(self.abstraction.key(values)), fired, broken)
+            return MoveResult(move, number, (), (HANDLED,)) if move.required else None
+        return MoveResult(move, self._number(self.abstraction.key(values)), fired, broken)
 
     def _heard_in(self, state: str) -> frozenset[str]:
         rows = self.design.turn.transitions
@@ -161,7 +167,7 @@ class Turns:
 
 
 def _read_back(turn: Turn) -> None:
-    """A record that its own class refuses could be stored, and then never read."""
+    """Raises if the record's own class refuses it, as it could be stored and then never read."""
     try:
         if validate := getattr(turn, "__post_init__", None):
             validate()
@@ -172,7 +178,7 @@ def _read_back(turn: Turn) -> None:
 
 
 def counts(policy: Policy) -> dict[str, int]:
-    """The limits that are not durations."""
+    """Returns the limits that are not durations."""
     values = {field.name: getattr(policy, field.name) for field in fields(policy)}
     return {name: v for name, v in values.items() if type(v) is int and not name.endswith("_ms")}
 

@@ -32,10 +32,10 @@ HOLD_MS = 30_000  # the one wait that the search tries
 TIMEOUT_MS = 1_000  # likewise, of an approval
 
 Batch = tuple[Call, ...]
-Source = Callable[[], Iterator["Move"]]
+Source = Callable[[], Iterator["TurnMove"]]
 
 
-class Move(NamedTuple):
+class TurnMove(NamedTuple):
     event: str
     fault: str = ""
     required: bool = True
@@ -65,7 +65,7 @@ class Move(NamedTuple):
 
     @property
     def open_fields(self) -> tuple[str, ...]:
-        """Those of its event that could have any value. The search tries only one."""
+        """Names the event's fields that could have any value, of which the search tries one."""
         usual = OPEN_FIELDS.get(self.event, ()) + ("approval_timeout_ms",) * self.timed
         return ("newer_message", *(("delay_ms", "text") if self.own else usual))
 
@@ -93,25 +93,25 @@ class Move(NamedTuple):
         )
 
 
-move = cache(Move)
+move = cache(TurnMove)
 SUPERSEDE = move("supersede", "supersede")
 
 
 class Choices(NamedTuple):
-    """What a move leaves open, as z3 has chosen it."""
+    """The values that z3 has chosen for what a move leaves open."""
 
     wait_ms: int
     """After the step before it, or after the timer that it waits for."""
     fields: tuple[tuple[str, Any], ...]
 
 
-class Action(NamedTuple):
+class WorldAction(NamedTuple):
     """A move of one turn, or something that happens to the whole conversation."""
 
     name: str  # an event, or leap, new_message, supersede or change_policy
     fault: str = ""
     turn: int | None = None
-    move: Move | None = None
+    move: TurnMove | None = None
     choices: Choices | None = None
 
     @property
@@ -119,10 +119,10 @@ class Action(NamedTuple):
         return (self.turn, self.move.discharges) if self.move and self.move.discharges else None
 
 
-LEAP = Action("leap")
-NEW_MESSAGE = Action("new_message", "new_message")
-SUPERSEDING_MESSAGE = Action("supersede", "supersede")
-CHANGE_POLICY = Action("change_policy", "handover")
+LEAP = WorldAction("leap")
+NEW_MESSAGE = WorldAction("new_message", "new_message")
+SUPERSEDING_MESSAGE = WorldAction("supersede", "supersede")
+CHANGE_POLICY = WorldAction("change_policy", "handover")
 
 
 def moves(
@@ -132,8 +132,8 @@ def moves(
     timer_just_set: bool,
     batches: Sequence[Batch] = (),
     extras: bool = False,
-) -> Iterator[Move]:
-    """`batches` are those that the model may ask for at this step.
+) -> Iterator[TurnMove]:
+    """Yields a turn's moves. `batches` are those that the model may ask for at this step.
 
     Only a suspect is woken beside another. `extras` adds parts and inherited steps.
     """
@@ -146,7 +146,7 @@ def moves(
 def searched(
     s: State, blocked: bool, timer_just_set: bool, batches: Sequence[Batch], crowded: bool = False
 ) -> list[Source]:
-    """They are apart because, on unknown values, the ways through one would multiply the rest."""
+    """Lists the generators of moves separately, so that their symbolic paths do not multiply."""
     return [
         partial(_duties, s, blocked, timer_just_set, crowded),
         partial(_work, s, batches),
@@ -160,7 +160,7 @@ def searched(
 
 
 def sources(s: State, blocked: bool, batches: Sequence[Batch]) -> list[Source]:
-    """Of every move, with those that the search leaves out where they would only repeat another."""
+    """Lists the generators of all moves, even those that the search omits as repeats."""
     return [
         *searched(s, blocked, timer_just_set=True, batches=batches, crowded=True),
         partial(_seldom_searched, s, blocked),
@@ -168,22 +168,22 @@ def sources(s: State, blocked: bool, batches: Sequence[Batch]) -> list[Source]:
     ]
 
 
-def every_move(s: State, blocked: bool, batches: Sequence[Batch]) -> Iterator[Move]:
+def every_move(s: State, blocked: bool, batches: Sequence[Batch]) -> Iterator[TurnMove]:
     return (each for source in sources(s, blocked, batches) for each in source())
 
 
-def giving_way(s: State) -> Move:
-    """A queued message asks for the place of the first unended turn, and may do so at any time."""
+def yield_to_queued(s: State) -> TurnMove:
+    """Returns the move by which a queued message asks, at any time, to replace the first turn."""
     waits = bool(s.seen.waits_for_a_person(s.turn.duty))
     return move("supersede", "supersede", required=waits, if_waiting=True)
 
 
 def queued_behind(states: Sequence[State], at: int) -> str:
-    """The id of the next unended turn, if there is one."""
+    """Returns the id of the next unended turn, if there is one."""
     return next((str(n + 1) for n in range(at + 1, len(states)) if not states[n].turn.ended), "")
 
 
-def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Iterator[Move]:
+def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Iterator[TurnMove]:
     duty = s.turn.duty
     if duty == "start" and not blocked:
         yield move("wake", discharges="start")
@@ -205,24 +205,24 @@ def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Ite
         yield move("outcome_delivered", "repeated_wake", required=False)
 
 
-def _work(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
+def _work(s: State, batches: Sequence[Batch]) -> Iterator[TurnMove]:
     yield from _tools(s) if s.seen.call == "tools" else _model_call(s, batches)
 
 
-def _withdrawals(s: State) -> Iterator[Move]:
+def _withdrawals(s: State) -> Iterator[TurnMove]:
     yield move("cancel", "cancel", required=not s.turn.ended)
     if s.turn.ended:
         yield move("supersede", "supersede", required=False)
 
 
-def _seldom_searched(s: State, blocked: bool) -> Iterator[Move]:
+def _seldom_searched(s: State, blocked: bool) -> Iterator[TurnMove]:
     if s.seen.call in ("open", "writing") and s.seen.earlier_text:  # which may have been blank
         yield _finish(s, earlier_text=False)
     if not s.turn.ended and not blocked:
-        yield giving_way(s)
+        yield yield_to_queued(s)
 
 
-def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
+def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[TurnMove]:
     if s.seen.call == "none":
         return
     if s.seen.call == "made":
@@ -240,13 +240,16 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[Move]:
             yield move("call_tools", endless, discharges="call", calls=calls)
 
 
-def _finish(s: State, earlier_text: bool) -> Move:
+def _finish(s: State, earlier_text: bool) -> TurnMove:
     empty = cause_of("finish") if s.seen.is_interrupted_by("finish", earlier_text) else ""
     return move("finish", empty, discharges="call", earlier_text=earlier_text)
 
 
-def extra_moves(s: State) -> Iterator[Move]:
-    """Inherited steps, parts and a late Stop. No fair run stays with them: they meet no debt."""
+def extra_moves(s: State) -> Iterator[TurnMove]:
+    """Yields inherited steps, parts and a late Stop.
+
+    None is due work, so no fair run loops on them.
+    """
     if s.seen.text_shown and not s.seen.text_held and not s.turn.ended:
         yield move("cancel", "cancel", restoring=True)
     if s.seen.untouched:
@@ -259,7 +262,7 @@ def extra_moves(s: State) -> Iterator[Move]:
         yield move("part", "stale_write", required=False, old_lease=bool(s.seen.call != "none"))
 
 
-def _tools(s: State) -> Iterator[Move]:
+def _tools(s: State) -> Iterator[TurnMove]:
     for fault in ("crash", "permanent_error", "handover"):
         yield move(fault, fault)
     yield _free_restart(s)
@@ -272,13 +275,13 @@ def _tools(s: State) -> Iterator[Move]:
             yield move("tool_ok", "repeated_wake", required=False, position=at)
 
 
-def _free_restart(s: State) -> Move:
-    """Past the limit the worker is ready for a refusal, and sends the interruption instead."""
+def _free_restart(s: State) -> TurnMove:
+    """Returns a free restart. Past the limit it may be refused, and the worker then interrupts."""
     within = bool(s.seen.free_restarts < s.policy.max_free_restarts)
     return move("handover", "handover", required=within, unasked=True)
 
 
-def _decisions(s: State) -> Iterator[Move]:
+def _decisions(s: State) -> Iterator[TurnMove]:
     for at, call in enumerate(s.seen.calls):
         for event in DECISIONS:
             if call.awaiting and not s.turn.ended:
@@ -292,7 +295,7 @@ def _decisions(s: State) -> Iterator[Move]:
             yield move("approve", "stale_write", required=False, position=at, old_batch=True)
 
 
-def _watch(s: State, timer_just_set: bool) -> Iterator[Move]:
+def _watch(s: State, timer_just_set: bool) -> Iterator[TurnMove]:
     if s.turn.duty == "expire":
         yield move("deny", discharges="expire", expired=True)
         if timer_just_set:
@@ -305,8 +308,11 @@ def _watch(s: State, timer_just_set: bool) -> Iterator[Move]:
         yield move("notice_delivered", "repeated_wake", required=False)
 
 
-def _outages(s: State, blocked: bool) -> Iterator[Move]:
-    """A worker that is refused goes on as if there were no outage."""
+def _outages(s: State, blocked: bool) -> Iterator[TurnMove]:
+    """Yields the moves of an outage.
+
+    A worker that is refused goes on as if there were no outage.
+    """
     chosen = s.policy.max_hold_ms > 0
     if chosen and s.seen.call in ("made", "open", "writing"):
         yield move("outage", "transient_error", discharges="call")
@@ -315,8 +321,8 @@ def _outages(s: State, blocked: bool) -> Iterator[Move]:
         yield move("hold", "transient_error", required=must, discharges="start")
 
 
-def _own_events(s: State) -> Iterator[Move]:
-    """Each is a fault, unless it is assumed to come."""
+def _own_events(s: State) -> Iterator[TurnMove]:
+    """Yields the design's own events. Each counts as a fault, unless it is assumed to come."""
     for event in s.turn.vocabulary.events:
         own = partial(move, event.name, own=True)
         if event.sender == "worker":
@@ -343,8 +349,8 @@ def assumptions(vocabulary: Vocabulary) -> tuple[str, ...]:
     return (*ASSUMPTIONS, *own)
 
 
-def _stale_writes(s: State) -> Iterator[Move]:
-    """A worker that was taken for dead carries on, before or after another takes its place."""
+def _stale_writes(s: State) -> Iterator[TurnMove]:
+    """Yields the writes of a worker that was taken for dead, before or after it is replaced."""
     if s.turn.lease == 0:
         return
     replaced = bool(s.seen.call != "none")

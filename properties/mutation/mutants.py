@@ -20,7 +20,7 @@ class Mutant:
 
 
 def mutants(design: Design) -> list[Mutant]:
-    """Two edits that leave the same row count as one."""
+    """Lists the design's mutants. Two edits that leave the same row count as one."""
     found: dict[tuple[Transition, Transition | None], Mutant] = {}
     for table in design.tables:
         for row in table.rows:
@@ -47,7 +47,7 @@ def _edits(row: Transition, table: Table) -> Iterator[tuple[str, Transition | No
 
 
 def _each(functions: tuple[Any, ...]) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
-    """Each function's name, itself, and the others. A name that repeats gets a number."""
+    """Yields each function's name, itself, and the others. A name that repeats gets a number."""
     names = [function.__name__ for function in functions]
     for at, name in enumerate(names):
         number = f" ({names[:at].count(name) + 1})" if name in names[:at] else ""

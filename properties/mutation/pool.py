@@ -13,11 +13,16 @@ from threading import Thread
 
 from ..loading import load_design
 from .mutants import Mutant, mutants
-from .trial import Finding, Judge
+from .trial import MutantChecker, MutantResult
 
 
-def trials(name: str, edits: Sequence[str], jobs: int | None) -> Generator[tuple[str, Finding]]:
-    """Findings, as they come. Each worker loads the design by name, as it cannot be pickled."""
+def trials(
+    name: str, edits: Sequence[str], jobs: int | None
+) -> Generator[tuple[str, MutantResult]]:
+    """Yields results as they come.
+
+    Each worker loads the design by name, as it cannot be pickled.
+    """
     context = multiprocessing.get_context("spawn")  # z3 and the progress line have threads
     lifeline, held = context.Pipe(duplex=False)
     # `held` closes first, so leaving early does not wait for the trials that are left.
@@ -28,7 +33,7 @@ def trials(name: str, edits: Sequence[str], jobs: int | None) -> Generator[tuple
 
 
 def _follow(lifeline: Connection) -> None:
-    """A worker ends when the command does, however that ends."""
+    """Makes a worker exit when the command does, however that ends."""
 
     def leave() -> None:
         lifeline.poll(None)
@@ -38,13 +43,13 @@ def _follow(lifeline: Connection) -> None:
     Thread(target=leave, daemon=True).start()
 
 
-def _trial(name: str, edit: str) -> Finding:
+def _trial(name: str, edit: str) -> MutantResult:
     with redirect_stdout(sys.stderr):  # a print in a design's file must not spoil --json
         judge, by_edit = _prepared(name)
         return judge.trial(by_edit[edit])
 
 
 @cache
-def _prepared(name: str) -> tuple[Judge, dict[str, Mutant]]:
+def _prepared(name: str) -> tuple[MutantChecker, dict[str, Mutant]]:
     design = load_design(name)
-    return Judge(design), {mutant.edit: mutant for mutant in mutants(design)}
+    return MutantChecker(design), {mutant.edit: mutant for mutant in mutants(design)}

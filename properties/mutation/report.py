@@ -1,4 +1,4 @@
-"""What became of a design's mutants."""
+"""The report on a design's mutants."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ from typing import Any, Literal
 from ...model import DEFAULT, Design
 from ..spec.harmless import HARMLESS
 from .mutants import mutants
-from .trial import Finding
+from .trial import MutantResult
 
 
 @dataclass(frozen=True)
 class Mutation:
     design: Design
-    findings: dict[str, Finding]
+    findings: dict[str, MutantResult]
     """By edit, for the mutants that were tried."""
 
     def edits(self, *outcomes: str) -> list[str]:
@@ -22,7 +22,7 @@ class Mutation:
 
     @property
     def survivors(self) -> dict[str, str | None]:
-        """Each with the reason for accepting it. A mutant without a verdict has none."""
+        """Maps each surviving mutant to the reason for accepting it, or to None."""
         reasons = _inherited(self.design) | _own(self.design)
         accepted = {edit: reasons.get(edit) for edit in self.edits("survived")}
         return {edit: accepted.get(edit) for edit in self.edits("survived", "unknown")}
@@ -34,7 +34,7 @@ class Mutation:
 
     @property
     def stale_reasons(self) -> list[str]:
-        """Edits that are accepted, but are caught or do not exist."""
+        """Lists edits that are accepted, but are caught or do not exist."""
         untried = {mutant.edit for mutant in mutants(self.design)} - self.findings.keys()
         possible = untried | self.survivors.keys()
         return [edit for edit in _own(self.design) if edit not in possible]
@@ -64,7 +64,7 @@ class Mutation:
         by = {edit: finding.by for edit, finding in self.findings.items()}
         catches = Counter(by[edit] for edit in self.edits("violated")).most_common()
         sections = {
-            "Caught, by the first property that objects": [f"{n:4}  {name}" for name, n in catches],
+            "Caught, by the first property that fails": [f"{n:4}  {name}" for name, n in catches],
             "Caught by no property, only by leaving an event unhandled": self.edits("unhandled"),
             "Caught by no property, only by raising": [
                 _entry(edit, by[edit]) for edit in self.edits("raised")
@@ -72,7 +72,7 @@ class Mutation:
             "Survived, and accepted": [_entry(e, why) for e, why in self.survivors.items() if why],
             "No verdict, so not caught": [_entry(edit, by[edit]) for edit in self.edits("unknown")],
             "Accepted, but no such survivor exists; remove the reason": self.stale_reasons,
-            "Survived; add a property that objects, or design.accept(EDIT, because=...)": (
+            "Survived; add a property that catches it, or design.accept(EDIT, because=...)": (
                 self.unexplained
             ),
         }
@@ -100,7 +100,7 @@ def _own(design: Design) -> dict[str, str]:
 
 
 def _inherited(design: Design) -> dict[str, str]:
-    """The default's reasons, for the rows that a design has left as they were."""
+    """Returns the default design's reasons for accepting mutants, for unchanged rows."""
     return {
         mutant.edit: f"As in the default design: {HARMLESS[mutant.edit]}"
         for mutant in mutants(design)

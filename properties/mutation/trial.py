@@ -10,19 +10,19 @@ from ..subject import DesignSubject
 from .mutants import Mutant
 
 
-class Finding(NamedTuple):
+class MutantResult(NamedTuple):
     outcome: Literal["violated", "unhandled", "raised", "survived", "unknown"]
     by: str = ""
     """The property that it breaks, the exception, or what kept the engines from a verdict."""
 
 
-class Judge:
+class MutantChecker:
     """Tries mutants of a design whose own check holds."""
 
     def __init__(self, design: Design) -> None:
         self.design, self._original = design, DesignSubject(design).extraction
 
-    def trial(self, mutant: Mutant) -> Finding:
+    def trial(self, mutant: Mutant) -> MutantResult:
         try:
             design = mutant.of(self.design)
             subject = DesignSubject(
@@ -32,16 +32,18 @@ class Judge:
             result = Check(subject, timeout_ms=TIMEOUT_MS, fail_fast=True, keep_graphs=True).result
         except DesignError as error:
             if cause := error.__cause__:
-                return Finding("raised", f"{type(cause).__name__}: {cause}")
-            return Finding("unknown", str(error))
+                return MutantResult("raised", f"{type(cause).__name__}: {cause}")
+            return MutantResult("unknown", str(error))
         # An unhandled event repeats for ever, so liveness would take the credit for each one.
         for verdict in (each for each in result.properties if each.outcome == "violated"):
             if not result.unhandled or verdict.subject.rules[0].kind != "eventually":
-                return Finding("violated", verdict.name)
+                return MutantResult("violated", verdict.name)
         if result.unhandled:
-            return Finding("unhandled")
+            return MutantResult("unhandled")
         doubts = (f"{v.name}: {v.why_open}" for v in result.verdicts if v.outcome == "unknown")
-        return Finding("unknown", why) if (why := next(doubts, "")) else Finding("survived")
+        return (
+            MutantResult("unknown", why) if (why := next(doubts, "")) else MutantResult("survived")
+        )
 
 
 def _likeliest_first(mutant: Mutant, bounds: list[Bounds]) -> list[Bounds]:

@@ -40,7 +40,7 @@ class CallBound:
         self._deadline = deadline
 
     def bounds_calls(self, most: int, patience_s: float = float("inf")) -> bool:
-        """Whether z3 proves that faults cause at most so many model calls, in any run."""
+        """Returns whether z3 proves that faults cause at most so many model calls, in any run."""
         bad = dict.fromkeys(self._relation.breaks, ("<", constant(most), CALLS))
         try:
             lemmas = self._lemmas
@@ -50,7 +50,9 @@ class CallBound:
         return horn.reaches(self._relation, bad, lemmas, deadline) is False
 
     def admits(self, run: Iterable[Change]) -> bool:
-        """Whether z3 finds each step of a run in the relation, which is then not too narrow."""
+        """Returns whether z3 finds each step of a run in the relation, which is then not too
+        narrow.
+        """
         formulas = self._relation.formulas(self._state)
         for c in run:
             now = values_of("turn", c.before) | values_of("seen", c.seen)
@@ -72,7 +74,7 @@ class CallBound:
 
 
 def _leading_to_calls(paths: list[Path]) -> list[Path]:
-    """Steps after which no call can come are half of the relation, and cannot affect the count."""
+    """Keeps the paths after which a model call can come. The other half cannot affect the count."""
     places = nx.DiGraph((path.source, path.target) for path in paths)
     calling = {path.source for path in paths if CALLS in path.updates}
     useful = calling.union(*(nx.ancestors(places, place) for place in calling))

@@ -18,7 +18,7 @@ PATIENCE_S = 20  # for a bound below `max_recoveries`; the usual ones take z3 un
 
 
 @dataclass(frozen=True)
-class Calls:
+class ExtraCalls:
     """The model calls that faults cause in one turn, beyond those that it makes anyway."""
 
     at_most: int | None
@@ -39,8 +39,8 @@ class Calls:
 @dataclass(frozen=True)
 class Consequences:
     policy: Policy
-    without_tools: Calls
-    with_tools: Calls
+    without_tools: ExtraCalls
+    with_tools: ExtraCalls
     shortest_silence: Silence
     longest_silence: Silence
 
@@ -78,7 +78,7 @@ class Consequences:
 
 
 def outcome_of(result: Result, consequences: Consequences | None) -> str:
-    """The worse of the two."""
+    """Returns the worse of the check's outcome and the policy's."""
     outcomes = (result.outcome, consequences.outcome if consequences else "holds")
     return max(outcomes, key=("holds", "unknown", "violated").index)
 
@@ -100,20 +100,20 @@ def consequences_of(
     return Consequences(policy, without_tools, with_tools, *silences(design, policy))
 
 
-def calls_of(relation: Relation, policy: Policy, tools: bool, deadline: float) -> Calls:
-    """Runs suggest the bound, and z3 has the last word."""
+def calls_of(relation: Relation, policy: Policy, tools: bool, deadline: float) -> ExtraCalls:
+    """Guesses the bound on model calls from runs, and has z3 prove it."""
     design, pinned = relation.design, CallBound(relation, policy, tools, deadline)
     run = most_calls(design, policy, tools=tools, backoff=True)
     reached, ceiling = _calls_in(run), min(policy.max_recoveries, MOST_CALLS)
     if not pinned.admits(run):
-        return Calls(None, reached)
+        return ExtraCalls(None, reached)
     if reached < ceiling:
         # The proof is for any backoff, so the guess comes from a run with none.
         guess = _calls_in(most_calls(design, policy, tools=tools, backoff=False))
         if guess < ceiling and pinned.bounds_calls(guess, PATIENCE_S):
-            return Calls(guess, reached)
+            return ExtraCalls(guess, reached)
     bounded = reached <= policy.max_recoveries and pinned.bounds_calls(policy.max_recoveries)
-    return Calls(policy.max_recoveries if bounded else None, reached)
+    return ExtraCalls(policy.max_recoveries if bounded else None, reached)
 
 
 def _calls_in(run: list[Change]) -> int:

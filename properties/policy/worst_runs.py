@@ -1,4 +1,4 @@
-"""Runs of the real machines under one policy. They know no budget rule: they try, and see."""
+"""Finds the worst runs of the real machines under one policy, by trial and with no budget rule."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from ...model import Call, Design, Event, Frame, Policy, Refused, step
 from ...model.events import INTERRUPTIONS
 from ..explorer import world
 from ..explorer.replay import take
-from ..history import History
+from ..history import TurnHistory
 from ..language import Change, State
 
 MOST_CALLS = 1_000  # where a run is given up
@@ -16,7 +16,7 @@ LOOKAHEAD = 8  # steps; enough to make progress with a tool, be interrupted and 
 
 
 def most_calls(design: Design, policy: Policy, *, tools: bool, backoff: bool) -> list[Change]:
-    """A run in which faults cause as many model calls as a greedy search can get.
+    """Returns a run in which faults cause as many model calls as a greedy search can get.
 
     Each fault comes as soon as it can, unless the turn must first make progress to survive it.
     """
@@ -35,7 +35,7 @@ def most_calls(design: Design, policy: Policy, *, tools: bool, backoff: bool) ->
                 yield change
 
     run: list[Change] = []
-    s, now_ms = State(design.turn_type(), History(), policy), 0
+    s, now_ms = State(design.turn_type(), TurnHistory(), policy), 0
     while s.seen.calls_after_faults < MOST_CALLS and (way := _to_next_call(s, now_ms, changes)):
         run += way
         s, now_ms = way[-1].state_after, way[-1].now_ms
@@ -72,12 +72,12 @@ class Silence:
 
     @property
     def is_lost(self) -> bool:
-        """It brought no error, and not because the run was given up."""
+        """Returns whether the turn gave no error, unless the run was abandoned first."""
         return self.status != "failed" and (bool(self.status) or self.calls < MOST_CALLS)
 
 
 def silences(design: Design, policy: Policy) -> tuple[Silence, Silence]:
-    """The shortest and the longest wait that the backoff's jitter allows.
+    """Returns the shortest and the longest wait that the backoff's jitter allows.
 
     Those need not be the runs with the least and the most backoff, because less backoff can leave
     time for one more call. So the runs on either side of that edge are tried as well.
@@ -100,7 +100,7 @@ def silences(design: Design, policy: Policy) -> tuple[Silence, Silence]:
 
 
 def _silence(design: Design, policy: Policy, extra_ms: int, late_call: int = 0) -> Silence:
-    """Jitter adds `extra_ms` in all, as early as it can. One call may get the longest backoff."""
+    """Runs a turn whose model is silent. Jitter adds `extra_ms` in all, as early as it can."""
     turn, now_ms, calls = design.turn_type(), 0, 0
     while calls < MOST_CALLS:
         for name in ("wake", "stall", "allow"):

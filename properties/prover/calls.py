@@ -14,7 +14,7 @@ from ...model.events import CALL_EVENTS
 from ...model.table import CallStep
 from ..history import CallHistory
 from ..language import CallChange
-from .records import Watch, merged_values, symbol, unknown, values_of, variables_of
+from .records import WriteDetector, merged_values, symbol, unknown, values_of, variables_of
 from .relation import ACCEPTED, EVENT, Refusal, Relation
 from .storable import unstorable
 
@@ -77,8 +77,11 @@ def _answers(
 
 
 def _fire(design: Design, call: Call, event: str) -> CallStep | Refused:
-    """This also refuses what only the turn may do, since each machine is proved apart."""
-    position, result, watch = symbol(POSITION), symbol(RESULT), Watch(before=call)
+    """Fires the call machine.
+
+    It refuses what only the turn may do, as each is proved separately.
+    """
+    position, result, watch = symbol(POSITION), symbol(RESULT), WriteDetector(before=call)
     s = CallStep(call, call.copy(), event, position, result)
     try:
         design.call.fire(s, event)
@@ -88,7 +91,7 @@ def _fire(design: Design, call: Call, event: str) -> CallStep | Refused:
     if watch.changed(s) or not (s.event is event and s.position is position and s.result is result):
         raise DesignError(f"{culprit} changes what it was given; it may change only `s.call`")
     if type(s.call.state) is not str or s.call.state not in design.call.states:
-        raise DesignError(f"{culprit} sets `call.state` to what is no state; use dest=")
+        raise DesignError(f"{culprit} sets `call.state` to an unknown state; use dest=")
     if not all(map(_is_a_calls_own, s.effects)):
         raise DesignError(f"{culprit} has an effect other than running or showing its own call")
     for what in unstorable(s.call, s.effects, event, result):

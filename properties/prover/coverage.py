@@ -1,4 +1,4 @@
-"""Which of a design's states, transitions and reasons the lemmas leave within reach."""
+"""Finds which of a design's states, transitions and reasons the lemmas leave reachable."""
 
 from typing import Any
 

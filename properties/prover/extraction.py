@@ -1,4 +1,4 @@
-"""Takes a turn's relation from the real machines, by firing them on unknown values."""
+"""Extracts a turn's relation from the real machines, by firing them on symbolic values."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
-from ...checker.parallel import Helpers
+from ...checker.parallel import ForkPool
 from ...checker.rules import Rule
 from ...checker.smt.merging import Merger
 from ...checker.smt.symbolic import Decisions, lift
@@ -25,10 +25,10 @@ from ...model import Call, Design, Event, Step, Turn
 from ...model.batch import outlook
 from ...model.events import FOR_ONE_CALL
 from ...vetting import attributes_read
-from ..history import History
+from ..history import TurnHistory
 from ..language import OF_STEPS, Change
 from .calls import POSITION, broken_by, extract_call
-from .hidden import Hidden
+from .opaque import OpaqueCalls
 from .policies import valid_policy
 from .records import holding, merged_values, symbol, unknown, unknown_state, values_of, variables_of
 from .relation import ACCEPTED, EVENT, NOW, Refusal, Relation
@@ -45,13 +45,13 @@ TEXT_READ = conjoin([variable("seen.text_shown", bool), negate(variable("seen.te
 Answer = Path | Refusal
 
 
-class Extraction:
-    """Works out only what is asked for, so that a search which stops early pays for little."""
+class TurnExtraction:
+    """Extracts a turn's relation lazily, so that a search which stops early pays for little."""
 
     def __init__(
-        self, design: Design, rules: Sequence[Rule], like: "Extraction | None" = None
+        self, design: Design, rules: Sequence[Rule], like: "TurnExtraction | None" = None
     ) -> None:
-        """`like` has the same rules and records. It lends whatever comes from the same rows."""
+        """`like` has the same rules and records, and its results are reused for unchanged rows."""
         self.design, self._like = design, like
         self.call_relation = extract_call(design, [rule for rule in rules if rule.kind == "call"])
         self._state_rules = [rule for rule in rules if rule.kind == "state"]
@@ -65,7 +65,10 @@ class Extraction:
         self._ahead: dict[tuple[Place, str], tuple[list[Answer], TextFlow]] = {}
 
     def work_ahead(self, places: Sequence[Place]) -> None:
-        """Shares among the cores what will likely be asked for. What fails is left until then."""
+        """Extracts these places in advance, on several cores.
+
+        What fails is retried when it is needed.
+        """
         rules, events = self._step_rules, self.design.events
 
         def answers_to(at: int) -> dict[tuple[Place, str], tuple[list[Answer], TextFlow]]:
@@ -76,7 +79,7 @@ class Extraction:
                     done[place, events[at]] = _with_claims(answers, rules.index), flow
             return done
 
-        with Helpers(answers_to, range(len(events))) as helpers:
+        with ForkPool(answers_to, range(len(events))) as helpers:
             own = [answers_to(at) for at in helpers.tasks_left()] if helpers.count else []
             for done in (*own, *helpers.results().values()):
                 for key, (answers, flow) in done.items():
@@ -84,14 +87,16 @@ class Extraction:
 
     @cached_property
     def outline(self) -> Relation:
-        """Its start and its variables, without any step."""
+        """Returns the relation's start and variables, without any step."""
         new = self.design.turn_type()
         policy = dict(variables_of("policy", self.design.policy_type))
         flag = policy.pop("continue_partial")
         return Relation(
             design=self.design,
             start=(new.state, new.incident),
-            initial=values_of("turn", new) | values_of("seen", History()) | {ACCEPTED: ACCEPTED},
+            initial=values_of("turn", new)
+            | values_of("seen", TurnHistory())
+            | {ACCEPTED: ACCEPTED},
             limits=list(policy.values()),
             inputs=[NOW, EVENT, flag, *variables_of("event", Event).values()],
             valid_limits=valid_policy(self.design),
@@ -106,7 +111,7 @@ class Extraction:
         return self.within(places)
 
     def within(self, places: Collection[Place]) -> Relation:
-        """The same runs as `relation` has, if none of them leaves these places."""
+        """Returns the relation for these places alone, which is exact if no run leaves them."""
         events = self.design.events
         answers = (each for p in places for event in events for each in self.answers(p, event))
         return replace(
@@ -130,7 +135,10 @@ class Extraction:
         return self._valid(event), standing, *(row for row in rows if event in row.on)
 
     def _answers(self, place: Place, event: str) -> list[Answer]:
-        """Every valid event meets the condition of exactly one."""
+        """Lists a place's responses to an event.
+
+        A valid event meets the condition of exactly one.
+        """
         if self._like and self._like._depends_on(place, event) == self._depends_on(place, event):
             return self._like.answers(place, event)
         if ahead := self._ahead.pop((place, event), None):
@@ -171,8 +179,8 @@ class Extraction:
             drops_calls=shape.drops_calls and (event == "call_tools" or symbol(BATCH_OPEN)),
         )
         history = self._history(change)
-        vars(change).update(call_changes=Hidden(), calls_seen_after=Hidden())
-        vars(change).update(seen_after=holding("seen", History, history))
+        vars(change).update(call_changes=OpaqueCalls(), calls_seen_after=OpaqueCalls())
+        vars(change).update(seen_after=holding("seen", TurnHistory, history))
         return Path(
             source=place,
             event=event,
@@ -191,7 +199,10 @@ class Extraction:
         }
 
     def _history(self, c: Change) -> dict[Term, Term]:
-        """Many paths look the same to an onlooker."""
+        """Returns the history's updates for a step.
+
+        They are cached, since many paths share them.
+        """
         effects = ((type(e), words_of(e, "kind", "status")) for e in c.effects if is_effect(e))
         key = (c.event.name, c.after.ended, lift(c.after.due_at_ms).term, *effects)
         if key not in self._histories:
@@ -199,7 +210,9 @@ class Extraction:
         return self._histories[key]
 
     def _valid_event(self, event: str) -> Term:
-        """What `Event` and `step` insist on, a clock that is not negative, and true facts."""
+        """Returns the constraints on an event: its own checks, a clock of 0 or more, and true
+        facts.
+        """
         e: Any = unknown("event", Event, name=event)
         facts = [symbol(EVENT) == event, symbol(NOW) >= 0, e.delay_ms >= 0, e.timeout_ms >= 0]
         facts += [e.text != ""] if event == "chunk" else []
@@ -216,7 +229,7 @@ class Extraction:
         return conjoin([*(fact.term for fact in facts), *true, possible])
 
     def _outlooks(self, event: str) -> Iterable[str]:
-        """Those that a batch can have once its calls have heard the event."""
+        """Lists the outlooks that a batch can have once its calls have received the event."""
         heard_as = (event, "expire") if event == "deny" else (event,)
         paths = [path for path in self.call_relation.paths if path.event in heard_as]
         reached = {path: outlook([Call(state=path.target[1])]) for path in paths}
@@ -228,11 +241,11 @@ class Extraction:
         return [name for name in OUTLOOKS[least:] if name in reached.values()]
 
 
-_SEEN = unknown("seen", History)
+_SEEN = unknown("seen", TurnHistory)
 
 
 def _with_claims(answers: Sequence[Answer], claim: Callable[[Any], Any]) -> list[Answer]:
-    """A rule is a user's function, which no other process could unpickle. Its number must do."""
+    """Swaps rules for their numbers or back, as no other process could unpickle a user's rule."""
     return [
         replace(each, breaks={claim(rule): term for rule, term in each.breaks.items()})
         if isinstance(each, Path)
@@ -242,10 +255,10 @@ def _with_claims(answers: Sequence[Answer], claim: Callable[[Any], Any]) -> list
 
 
 def extract(design: Design, rules: Sequence[Rule]) -> Relation:
-    return Extraction(design, rules).relation
+    return TurnExtraction(design, rules).relation
 
 
 def _seeing_calls(design: Design) -> frozenset[Rule]:
-    """A design's own rules that can see the effects of tool calls."""
+    """Returns a design's own rules that can see the effects of tool calls."""
     own = (rule for subject in design.properties for rule in subject.rules if rule.kind == "step")
     return frozenset(r for r in own if attributes_read(r.holds, design) & {"effects", "frames"})

@@ -1,4 +1,4 @@
-"""What is worth guessing about a turn, beyond what is about any system."""
+"""Candidate invariants for a turn, beyond those for any system."""
 
 from collections.abc import Iterable, Iterator
 from itertools import permutations
@@ -16,21 +16,21 @@ class TurnGuesses(Guesses):
     aside = LEDGER
 
     def _own_flags(self) -> Iterable[Term]:
-        """Having had no lease."""
+        """Adds the flag that the turn has never had a lease."""
         return [("==", LEASE, constant(0))] if LEASE in self.state else []
 
     def _is_count(self, var: Term) -> bool:
         return not var[1].endswith("_ms") and var not in LEDGER
 
-    def _are_akin(self, one: Term, other: Term) -> bool:
+    def _are_related(self, one: Term, other: Term) -> bool:
         return {one[1][:4], other[1][:4]} == {"seen", "turn"}
 
     def _orderings(self) -> Iterator[Term]:
-        yield from self._mirrors()
+        yield from self._history_comparisons()
         yield from super()._orderings()
 
-    def _mirrors(self) -> Iterator[Term]:
-        """The onlooker's values against the record's own."""
+    def _history_comparisons(self) -> Iterator[Term]:
+        """Yields comparisons of the history's values with the record's own."""
         names = {var: var[1].split(".")[-1].replace("waited", "idle") for var in self._numbers}
         for one, other in permutations(self._numbers, 2):
             if names[one] == names[other]:

@@ -35,7 +35,7 @@ def hints(relation: Relation) -> Callable[[Place], list[Term]]:
 
 
 def stored_places() -> list[Place]:
-    """Those of the default design. Most are any other's too."""
+    """Lists the places of the default design, most of which any other design has too."""
     return sorted(_stored())
 
 
@@ -63,7 +63,7 @@ def _write() -> None:
 
 
 def _without_repeats(facts: list[Term], fixed: Term) -> list[Term]:
-    """Without those that simpler ones imply. The simplest come first."""
+    """Drops the facts that simpler ones imply, and puts the simplest first."""
     kept: list[Term] = []
     for fact in facts:
         if Solver(inf, fixed, conjoin(kept)).allows(negate(fact)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...checker.smt.lemmas import Guess, Houdini, Lemmas, guess_lemmas
 from ...checker.smt.terms import Term
-from .extraction import Extraction
+from .extraction import TurnExtraction
 from .guesses import TurnGuesses
 from .relation import Relation
 
@@ -15,7 +15,7 @@ def find_lemmas(
     return guess_lemmas(TurnGuesses(relation, state), deadline, width)
 
 
-def surviving(extraction: Extraction, guesses: Guess, deadline: float) -> Lemmas:
-    """This extracts no step from a place that the guesses show to be out of reach."""
+def surviving(extraction: TurnExtraction, guesses: Guess, deadline: float) -> Lemmas:
+    """Returns the guesses that are invariants, extracting no step from a place ruled out."""
     outline = extraction.outline
     return Houdini(outline, extraction.paths_from, outline.state, deadline).prune(guesses)

@@ -1,4 +1,4 @@
-"""Which policies a service could run a design with."""
+"""Finds the policies with which a service could run a design."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,7 +9,7 @@ from ...checker.smt.symbolic import Symbol
 from ...checker.smt.terms import TRUE, Term, conjoin, constant, variable, variables
 from ...model import Design, DesignError, Policy
 from ...model.policy import AT_LEAST_ONE, LARGEST_VALUE
-from ...vetting import fault_in
+from ...vetting import function_error
 from .records import unknown, variables_of
 
 FLAG = variable("policy.continue_partial", bool)
@@ -17,13 +17,13 @@ FLAG = variable("policy.continue_partial", bool)
 
 @dataclass(frozen=True, kw_only=True)
 class _Unchecked(Policy):
-    """Comes between a team's class and ours, whose check wants real values."""
+    """Skips `Policy`'s own validation, which needs real values, beneath a user's subclass."""
 
     def __post_init__(self) -> None: ...
 
 
 class _Printable(Symbol):
-    """A complaint usually quotes the value."""
+    """A symbol that can be formatted, since a validation error usually quotes the value."""
 
     def __format__(self, _: str = "") -> Any:
         return "?"
@@ -41,9 +41,9 @@ def valid_policy(design: Design) -> Term:
 
 
 def _own_rules(design: Design) -> Term:
-    """What the class's `__post_init__` accepts. If z3 cannot follow it, any policy may come."""
+    """Returns what the class's `__post_init__` accepts, or any policy if z3 cannot follow it."""
     validate = design.policy_type.__post_init__
-    if validate is Policy.__post_init__ or fault_in(validate, "guard", design):
+    if validate is Policy.__post_init__ or function_error(validate, "guard", design):
         return TRUE
     values = variables_of("policy", design.policy_type).items()
     printable = {name: _Printable(var, var[2]) for name, var in values}

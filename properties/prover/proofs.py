@@ -18,19 +18,19 @@ from ...checker.smt.symbolic import Unfollowable
 from ..language import HANDLED, is_provable
 from ..spec.liveness import PREMISES
 from .coverage import not_ruled_out
-from .extraction import Extraction
+from .extraction import TurnExtraction
+from .guided_search import GuidedSearch
 from .hints import hints, stored_places
-from .leads import Lead, call_leads, liveness_lead, safety_leads, thresholds
 from .lemmas import find_lemmas, surviving
 from .relation import Relation
+from .search_targets import SearchTarget, call_targets, liveness_lead, safety_leads, thresholds
 from .timers import prove_timers
-from .witnesses import Search
 
 SHORT_SEARCH, LONG_SEARCH = 300, 2_000  # runs
 ROUND = 100  # runs, after which a search stops if the design has failed
 HORN_PATIENCE_S = 30  # for each rule, and a tenth of it in a design that has already failed
 
-Leads = dict[Rule, Lead]
+Targets = dict[Rule, SearchTarget]
 
 
 STOPPED = Proof("unknown", why="the check stopped at a violation")
@@ -38,17 +38,19 @@ OUT_OF_TIME = Proof("unknown", why="z3 ran out of time")
 
 
 class _Failed(Exception):
-    """One violation is all that was asked for."""
+    """Raised at the first violation, when only one was asked for."""
 
 
 class TurnProver(Prover):
-    def __init__(self, extraction: Extraction, deadline: float, fail_fast: bool = False) -> None:
+    def __init__(
+        self, extraction: TurnExtraction, deadline: float, fail_fast: bool = False
+    ) -> None:
         self._extraction, self._deadline, self._fail_fast = extraction, deadline, fail_fast
         self._proofs: dict[Rule, Proof] = {}
 
     @cached_property
     def lemmas(self) -> Lemmas:
-        """The stored ones that hold, until fresh ones are needed."""
+        """Returns the stored lemmas that hold, until fresh ones are needed."""
         return surviving(self._extraction, hints(self._extraction.outline), self._deadline)
 
     @cached_property
@@ -59,10 +61,10 @@ class TurnProver(Prover):
         self._extraction.work_ahead(stored_places())
 
     def easy_proofs(self, rules: Sequence[Rule]) -> Iterator[Rule]:
-        """What the stored lemmas suffice for, which in most designs is everything."""
+        """Yields the rules that the stored lemmas prove, which in most designs is all of them."""
         safety, liveness = _taken(rules)
         with suppress(OutOfTime, Unfollowable):
-            leads = self._call_leads(safety) | safety_leads(self.relation, self.lemmas, safety)
+            leads = self._call_targets(safety) | safety_leads(self.relation, self.lemmas, safety)
             yield from (rule for rule in safety if rule not in leads)
             if not leads and prove_timers(self.relation) == PROVED:
                 yield from (rule for rule in rules if rule.kind == "timer")
@@ -98,23 +100,23 @@ class TurnProver(Prover):
 
     def _meets_given(self, rule: Rule) -> bool | None:
         never = Rule("state", lambda s: not rule.is_promised_in(s))
-        prover = TurnProver(Extraction(self._extraction.design, [never]), self._deadline, True)
+        prover = TurnProver(TurnExtraction(self._extraction.design, [never]), self._deadline, True)
         return {"proved": False, "refuted": True}.get(prover.decide([never])[never].status)
 
-    def _call_leads(self, rules: Sequence[Rule]) -> Leads:
-        return call_leads(self._extraction.call_relation, rules, self._deadline) if rules else {}
+    def _call_targets(self, rules: Sequence[Rule]) -> Targets:
+        return call_targets(self._extraction.call_relation, rules, self._deadline) if rules else {}
 
     def _decide_safety(self, rules: Sequence[Rule]) -> None:
-        of_calls = self._call_leads(self._open(rules))
+        of_calls = self._call_targets(self._open(rules))
 
-        def leads_of(left: Sequence[Rule]) -> Leads:
+        def targets_of(left: Sequence[Rule]) -> Targets:
             return of_calls | safety_leads(self.relation, self.lemmas, left)
 
-        for rule, lead in self._settle(rules, leads_of).items():
+        for rule, lead in self._settle(rules, targets_of).items():
             holds = rule not in of_calls and self._horn_rules_out(lead)
             self._proofs[rule] = PROVED if holds else Proof("unknown", why=lead.doubt)
 
-    def _horn_rules_out(self, lead: Lead) -> bool:
+    def _horn_rules_out(self, lead: SearchTarget) -> bool:
         patience_s = HORN_PATIENCE_S / (10 if self._has_failed else 1)
         until = min(self._deadline, time.monotonic() + patience_s)
         return horn.reaches(self.relation, lead.places, self.lemmas, until) is False
@@ -127,7 +129,7 @@ class TurnProver(Prover):
         for rule, lead in self._settle(rules, self._liveness_leads).items():
             self._proofs[rule] = Proof("unknown", why=lead.doubt)
 
-    def _liveness_leads(self, rules: Sequence[Rule]) -> Leads:
+    def _liveness_leads(self, rules: Sequence[Rule]) -> Targets:
         leads = {}
         for rule in rules:
             try:
@@ -136,15 +138,17 @@ class TurnProver(Prover):
                 self._proofs[rule] = Proof("unknown", why=str(error))
         return {rule: lead for rule, lead in leads.items() if lead}
 
-    def _settle(self, rules: Sequence[Rule], leads_of: Callable[[list[Rule]], Leads]) -> Leads:
+    def _settle(
+        self, rules: Sequence[Rule], targets_of: Callable[[list[Rule]], Targets]
+    ) -> Targets:
         """Return what neither lemmas nor a search have settled."""
-        leads: Leads = {}
+        leads: Targets = {}
         for most_runs in (SHORT_SEARCH, LONG_SEARCH):
             if not (left := self._open(rules)):
                 break
             if most_runs == LONG_SEARCH and any(rule.kind != "call" for rule in left):
                 self.lemmas = self._fresh_lemmas
-            leads = leads_of(left)
+            leads = targets_of(left)
             self._proofs |= {rule: PROVED for rule in self._open(left) if rule not in leads}
             self._search(leads, most_runs)
             safety = {rule: lead for rule, lead in leads.items() if is_provable(rule)}
@@ -155,10 +159,10 @@ class TurnProver(Prover):
     def _fresh_lemmas(self) -> Lemmas:
         return find_lemmas(self.relation, self.relation.state, self._deadline)
 
-    def _search(self, leads: Leads, most_runs: int, odd: bool = False) -> None:
+    def _search(self, leads: Targets, most_runs: int, odd: bool = False) -> None:
         if not (leads := {rule: leads[rule] for rule in self._open(leads)}):
             return
-        search = Search(
+        search = GuidedSearch(
             self.relation, leads, thresholds(self.relation, self.lemmas), self._deadline, odd=odd
         )
         for runs in range(0, most_runs, ROUND):
@@ -181,6 +185,6 @@ class TurnProver(Prover):
 
 
 def _taken(rules: Sequence[Rule]) -> tuple[list[Rule], list[Rule]]:
-    """Those of safety and those of liveness."""
+    """Splits the provable rules into safety and liveness."""
     safety = [rule for rule in rules if is_provable(rule) or rule is HANDLED]
     return safety, [rule for rule in rules if rule.kind == "eventually"]

@@ -12,9 +12,9 @@ from ...checker.smt.symbolic import Symbol, ways_through
 from ...checker.smt.system import Place
 from ...checker.smt.terms import Term, variable
 from ...model import Design, DesignError
-from ..history import History
+from ..history import TurnHistory
 from ..language import State
-from .hidden import Hidden
+from .opaque import OpaqueCalls
 
 T = TypeVar("T")
 
@@ -39,19 +39,22 @@ def symbol(term: Term, sort: str = "") -> Any:
 
 
 def unknown(prefix: str, cls: type[T], **known: Any) -> T:
-    """An instance whose fields are symbols. It skips validation, which wants real values."""
-    instance = object.__new__(_forgetful(cls))
+    """Returns an instance whose fields are symbols.
+
+    It skips validation, which wants real values.
+    """
+    instance = object.__new__(_without_caching(cls))
     values: dict[str, Any] = {name: symbol(var) for name, var in variables_of(prefix, cls).items()}
     if hasattr(cls, "calls"):
-        values.setdefault("calls", Hidden())
+        values.setdefault("calls", OpaqueCalls())
     for name, value in (values | known).items():
         object.__setattr__(instance, name, value)
     return instance
 
 
 @cache
-def _forgetful(cls: Any) -> Any:
-    """A `cached_property` would keep its value from one way through the code for the next."""
+def _without_caching(cls: Any) -> Any:
+    """Returns a subclass without caching, or a `cached_property` would leak between paths."""
     members = ((name, getattr_static(cls, name)) for name in dir(cls))
     plain = {
         n: property(member.func) for n, member in members if isinstance(member, cached_property)
@@ -67,10 +70,10 @@ def holding(prefix: str, cls: type[T], values: dict[Term, Term], **known: Any) -
 
 
 def unknown_state(design: Design, place: Place) -> State:
-    """A turn's place is its state and its incident's."""
+    """Returns a symbolic turn at a place, which is its own state and its incident's."""
     return State(
         unknown("turn", design.turn_type, state=place[0], incident=place[1]),
-        unknown("seen", History),
+        unknown("seen", TurnHistory),
         unknown("policy", design.policy_type),
     )
 
@@ -91,12 +94,14 @@ def _constant(value: object) -> tuple[Term, str]:
 
 
 def merged_values(prefix: str, make: Callable[[], object]) -> dict[Term, Term]:
-    """The record that `make` returns, as one term for each variable whichever way it branches."""
+    """Returns the record that `make` returns, as one term for each variable whichever way it
+    branches.
+    """
     ways, records = zip(*ways_through(lambda: values_of(prefix, make())), strict=True)
     return Merger(ways).record(records)
 
 
-class Watch:
+class WriteDetector:
     """Notices a write to a record that is only to be read, however it is spelt."""
 
     def __init__(self, **records: Any) -> None:
@@ -107,7 +112,7 @@ class Watch:
         ]
 
     def changed(self, step: object) -> str | None:
-        """The name of one that is no longer in `step` as it was."""
+        """Names a record that is no longer in `step` as it was, or returns None."""
         for name, record, read, values in self._watched:
             if getattr(step, name) is not record or not all(map(is_, read(record), values)):
                 return name

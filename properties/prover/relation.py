@@ -27,7 +27,7 @@ class Refusal:
 
 @dataclass(kw_only=True)
 class Relation(System):
-    """Its variables are the record and the history, and its limits are the policy's values."""
+    """A system over the record and the history, whose limits are the policy's values."""
 
     design: Design
     refusals: list[Refusal] = field(default_factory=list)

@@ -27,9 +27,9 @@ from ...checker.smt.terms import (
 from ...model import Design, Event, Policy
 from ...model.events import EVENTS, FATAL_ERRORS
 from ..explorer import world
-from ..explorer.replay import Replay, take
-from ..explorer.world import Action, Batch, Choices, Move
-from ..history import History
+from ..explorer.replay import ConversationReplay, take
+from ..explorer.world import Batch, Choices, TurnMove, WorldAction
+from ..history import TurnHistory
 from ..language import FAULTS, Change, State
 from .calls import fired_by
 from .records import symbol, unknown, values_of, variables_of
@@ -42,7 +42,7 @@ UNUSUAL = (
 )
 
 
-class Open(NamedTuple):
+class StepUnknowns(NamedTuple):
     """The unknowns of one step."""
 
     now: Term
@@ -51,26 +51,26 @@ class Open(NamedTuple):
     fields: dict[str, Term]
 
     @classmethod
-    def at(cls, depth: int, names: Sequence[str]) -> "Open":
+    def at(cls, depth: int, names: Sequence[str]) -> "StepUnknowns":
         fields = {name: ("var", f"{name}@{depth}", SORTS[name]) for name in names}
         now, wait = (variable(f"{name}@{depth}", int) for name in ("now", "wait"))
         return cls(now, wait, variable(f"continue_partial@{depth}", bool), fields)
 
 
-class Run(NamedTuple):
+class SymbolicRun(NamedTuple):
     design: Design
     state: State
-    steps: tuple[tuple[Move, Open], ...] = ()
+    steps: tuple[tuple[TurnMove, StepUnknowns], ...] = ()
     facts: tuple[Term, ...] = ()
     change: Change | None = None
     """The latest step, unless it was refused."""
     decisions: Decisions = {}  # noqa: RUF012
 
     @classmethod
-    def new(cls, design: Design) -> "Run":
+    def new(cls, design: Design) -> "SymbolicRun":
         turn, policy = design.turn_type(), unknown("policy", design.policy_type)
         turn.accepted_at_ms = symbol(ACCEPTED)
-        return cls(design, State(turn, History(), policy))
+        return cls(design, State(turn, TurnHistory(), policy))
 
     @property
     def place(self) -> Place:
@@ -80,8 +80,8 @@ class Run(NamedTuple):
     def fired(self) -> tuple[str, ...]:
         return fired_by(self.change.effects if self.change else ())
 
-    def offered(self, batches: Sequence[Batch]) -> Iterator[tuple[Move, Term, bool]]:
-        """What the world may do, when, and whether an earlier turn is then ahead of this one."""
+    def offered(self, batches: Sequence[Batch]) -> Iterator[tuple[TurnMove, Term, bool]]:
+        """Yields each move, its condition, and whether an earlier turn is then ahead of it."""
         s = self.state
         for move, when in when_listed(lambda: world.every_move(s, False, batches)).items():
             yield move, when, False
@@ -91,25 +91,29 @@ class Run(NamedTuple):
             yield world.move("wake", "repeated_wake", required=False), TRUE, True
 
     def continuations(
-        self, move: Move, when: Term = TRUE, blocked: bool = False
-    ) -> Iterator["Run"]:
-        """One for each way through the step, possible or not."""
+        self, move: TurnMove, when: Term = TRUE, blocked: bool = False
+    ) -> Iterator["SymbolicRun"]:
+        """Yields one longer run for each path through the step, feasible or not."""
         fixed = {"blocked": TRUE} if blocked else {}
         fixed |= {"newer_message": TRUE} if move == world.SUPERSEDE or move.if_waiting else {}
-        unknowns = Open.at(len(self.steps), move.open_fields)
+        unknowns = StepUnknowns.at(len(self.steps), move.open_fields)
         return self._through(move, unknowns._replace(fields=unknowns.fields | fixed), when)
 
-    def oddities(self, batch: Batch) -> Iterator["Run"]:
-        """Every event with any values, whether or not the world would send it now."""
+    def with_any_event(self, batch: Batch) -> Iterator["SymbolicRun"]:
+        """Yields a longer run for every event with any values, even one that the world would not
+        send.
+        """
         for name in self.design.events:
             fault = "permanent_error" if name in FATAL_ERRORS else name * (name in FAULTS)
             calls, own = batch if name == "call_tools" else (), name not in EVENTS
-            move = Move(name, "own_event" if own else fault, False, calls=calls, own=own)
+            move = TurnMove(name, "own_event" if own else fault, False, calls=calls, own=own)
             # A cancel's text is a fact about what was shown, so only the world offers one.
             free = [field for field in UNUSUAL if (name, field) != ("cancel", "text")]
-            yield from self._through(move, Open.at(len(self.steps), free), TRUE)
+            yield from self._through(move, StepUnknowns.at(len(self.steps), free), TRUE)
 
-    def _through(self, move: Move, unknowns: Open, when: Term) -> Iterator["Run"]:
+    def _through(
+        self, move: TurnMove, unknowns: StepUnknowns, when: Term
+    ) -> Iterator["SymbolicRun"]:
         turn, given = self.state.turn, _valid(move, unknowns)
         if not (move.required or self.design.turn.listens(turn, move.event)):
             return
@@ -131,9 +135,9 @@ class Run(NamedTuple):
             (_, change, after), merger = ways[0], Merger(decisions for decisions, _, _ in ways)
             if (new := conjoin([facts, merger.condition])) != FALSE:
                 steps, known = (*self.steps, (move, unknowns)), given | merger.shared
-                yield Run(self.design, after, steps, (*self.facts, new), change, known)
+                yield SymbolicRun(self.design, after, steps, (*self.facts, new), change, known)
 
-    def _timing(self, move: Move, unknowns: Open) -> Iterator[Term]:
+    def _timing(self, move: TurnMove, unknowns: StepUnknowns) -> Iterator[Term]:
         last = self.steps[-1][1] if self.steps else None
         then, due = last.now if last else ACCEPTED, lift(self.state.turn.due_at_ms).term
         ready = choice(("<", then, due), due, then) if move.waits_for_timer else then
@@ -146,8 +150,8 @@ class Run(NamedTuple):
         if last:  # a message, once it has come, stays
             yield disjoin([negate(last.fields["newer_message"]), unknowns.fields["newer_message"]])
 
-    def chosen(self, solver: Solver) -> tuple[Replay, list[list[Action]]]:
-        """A replay at its start, and the actions of each step, with values as plain as can be."""
+    def chosen(self, solver: Solver) -> tuple[ConversationReplay, list[list[WorldAction]]]:
+        """Returns a fresh replay and the actions of each step, with values as plain as can be."""
         solver.add(*self.facts)
         solver.prefer([*self._wishes()])
         solver.allows()
@@ -156,7 +160,7 @@ class Run(NamedTuple):
         read = solver.values([*limits.values(), *flags, ACCEPTED])
         values = {name: read[var[1]] for name, var in limits.items()}
         policy = self.design.policy_type(**values | {"continue_partial": read[flags[0][1]]})
-        replay = Replay(self.design, policy, alone=True, now_ms=read[ACCEPTED[1]])
+        replay = ConversationReplay(self.design, policy, alone=True, now_ms=read[ACCEPTED[1]])
         return replay, list(self._actions(solver, policy))
 
     def _wishes(self) -> Iterator[Term]:
@@ -176,7 +180,7 @@ class Run(NamedTuple):
         yield ("==", ACCEPTED, zero)
         yield from (("==", step.wait, zero) for step in steps)
 
-    def _actions(self, solver: Solver, policy: Policy) -> Iterator[list[Action]]:
+    def _actions(self, solver: Solver, policy: Policy) -> Iterator[list[WorldAction]]:
         flag, followed = policy.continue_partial, False
         for move, step in self.steps:
             read = solver.values(
@@ -192,19 +196,22 @@ class Run(NamedTuple):
                 action = world.SUPERSEDING_MESSAGE._replace(choices=choices)
             else:
                 before += [world.NEW_MESSAGE] if newer and not followed else []
-                action = Action(move.event, move.fault, 0, move, choices)
+                action = WorldAction(move.event, move.fault, 0, move, choices)
             followed = newer
             yield [*before, action]
 
 
 def _outline(c: Change) -> Hashable:
-    """Ways that agree on this are one continuation, which leaves z3 the choice between them."""
+    """Returns a key for a step.
+
+    Paths with one key form one continuation, within which z3 chooses.
+    """
     records = (*values_of("turn", c.after).values(), *values_of("seen", c.seen_after).values())
     return fired_by(c.effects), len(c.effects), records, c.seen_after.calls
 
 
-def _valid(move: Move, unknowns: Open) -> Decisions:
-    """What `Event` insists on."""
+def _valid(move: TurnMove, unknowns: StepUnknowns) -> Decisions:
+    """Returns the constraints that `Event` puts on a move's values."""
     given = {}
     if "delay_ms" in unknowns.fields:
         given["<", unknowns.fields["delay_ms"], constant(0)] = False

@@ -1,4 +1,4 @@
-"""Fires the turn's machines on unknown values, and says which ways through them are alike."""
+"""Fires the turn's machines on symbolic values, and groups the executions that are alike."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import fields, replace
@@ -12,14 +12,14 @@ from ...model import Design, DesignError, Effect, Event, Frame, Refused, RunTool
 from ...model.events import SIGNALS
 from ...model.machines import fire_turn
 from .calls import fired_by
-from .hidden import Hidden
-from .records import Watch, symbol, unknown, unknown_state
+from .opaque import OpaqueCalls
+from .records import WriteDetector, symbol, unknown, unknown_state
 from .relation import NOW
 from .storable import EFFECTS, unstorable
 
 
 class Shape(NamedTuple):
-    """What the ways that make one path have in common."""
+    """What the executions that merge into one path have in common."""
 
     target: Place
     fired: tuple[str, ...]
@@ -31,14 +31,14 @@ class Shape(NamedTuple):
 def ways_of(
     design: Design, place: Place, name: str
 ) -> Iterator[tuple[Decisions, tuple[Shape | str | None, Step]]]:
-    """Each with its shape, or with the row that refuses."""
+    """Yields each execution of an event with its shape, or with the row that refuses it."""
     start, now_ms = unknown_state(design, place), symbol(NOW)
     event = unknown("event", Event, name=name)
-    watch, calls = Watch(before=start.turn, event=event, policy=start.policy), Hidden()
+    watch, calls = WriteDetector(before=start.turn, event=event, policy=start.policy), OpaqueCalls()
 
     def fire() -> tuple[Shape | str | None, Step]:
         s = Step(start.turn, start.turn.copy(), event, start.policy, now_ms)
-        s.turn.calls, s.call_steps = calls, Hidden()  # type: ignore[assignment]
+        s.turn.calls, s.call_steps = calls, OpaqueCalls()  # type: ignore[assignment]
         try:
             fire_turn(s, design)
         except Refused as refusal:
@@ -53,13 +53,13 @@ def ways_of(
 
 
 def _shape(design: Design, s: Step, calls: object) -> Shape:
-    """This also refuses what only the call machine may do, since each machine is proved apart."""
+    """Returns a step's shape. It refuses what only a call may do, as each is proved separately."""
     drops_calls = s.turn.calls is not calls
     if drops_calls and not (type(s.turn.calls) is tuple and not s.turn.calls):
         raise _overreach(s, "sets `turn.calls`, which it may only empty")
     if s.turn.accepted_at_ms is not s.before.accepted_at_ms:
         raise _overreach(s, "sets `turn.accepted_at_ms`, before which no worker takes the turn")
-    if type(s.call_steps) is not Hidden:
+    if type(s.call_steps) is not OpaqueCalls:
         raise _overreach(s, "changes `s.call_steps`")
     if any(type(signal) is not str or signal not in SIGNALS for signal in s.signals):
         raise _overreach(s, f"sends a signal other than {', '.join(SIGNALS)}")
@@ -72,7 +72,7 @@ def _shape(design: Design, s: Step, calls: object) -> Shape:
     for table in (design.turn, design.incident):
         state = getattr(s.turn, table.attribute)
         if type(state) is not str or state not in table.states:
-            raise _overreach(s, f"sets `turn.{table.attribute}` to what is no state; use dest=")
+            raise _overreach(s, f"sets `turn.{table.attribute}` to an unknown state; use dest=")
     effects = tuple((type(e), words_of(e)) if is_effect(e) else id(e) for e in s.effects)
     target = s.turn.state, s.turn.incident
     return Shape(target, fired_by(s.effects), effects, (*s.signals,), drops_calls)
@@ -87,7 +87,7 @@ def is_effect(effect: object) -> bool:
 
 
 def words_of(effect: Any, *names: str) -> tuple[Hashable, ...]:
-    """Its texts, which say what kind of effect it is. Numbers can be merged."""
+    """Returns an effect's texts, which say what kind it is. Its numbers can be merged."""
     values = (getattr(effect, name, "") for name in names or effect.__slots__)
     return tuple(term for term, sort in map(_term, values) if sort != "int")
 
@@ -99,7 +99,7 @@ def _term(value: Any) -> tuple[Hashable, str]:
 
 
 def merged_effect(merger: Merger, effects: Sequence[Any]) -> Any:
-    """One effect for the same effect on each way."""
+    """Merges the corresponding effects of several executions into one."""
     first, changes = effects[0], {}
     for field in fields(first) if is_effect(first) and len(effects) > 1 else ():
         if _term(getattr(first, field.name))[1] == "int":

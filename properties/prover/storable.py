@@ -17,7 +17,7 @@ BROUGHT_BY = {"step": ("call_tools", "inherit"), "part": ("part",)}
 
 
 def unstorable(record: Any, effects: list[Any], event: str, text: Any) -> Iterator[str]:
-    """What an update has done wrong. `text` is what the event brought."""
+    """Yields what a step would store that a database cannot hold. `text` came with the event."""
     effects = [effect for effect in effects if type(effect) in EFFECTS]
     for effect in effects:
         for field in fields(effect):
@@ -29,9 +29,9 @@ def unstorable(record: Any, effects: list[Any], event: str, text: Any) -> Iterat
             if effect.kind == "step" or not _is_a_part(effect.text):
                 yield f"adds a {effect.kind} frame whose text is not the JSON of a {effect.kind}"
         elif type(effect) is Frame and type(effect.kind) is Symbol:
-            yield "adds a frame whose kind is no constant"
+            yield "adds a frame whose kind is not a constant"
         elif type(effect) is Fired and not _is_a_word(effect.transition):
-            yield "has a name that is not one word, as the journal needs it to be"
+            yield "has a name that is not one word, which the journal needs"
     for name, value in _columns_of(record, effects):
         if type(value) is Symbol and value.term[1] in FROM_OUTSIDE:
             yield f"puts the event's text into a {name}, which cannot hold every text"
@@ -47,7 +47,7 @@ class TextFlow:
         self._columns: dict[str, str] = {}  # by the field that is put into it
 
     def note(self, s: Step[Any, Any]) -> None:
-        """Raises once the steps so far can bring the text to a column, in whatever order."""
+        """Records a step, and raises once some order of steps can bring the text to a column."""
         known = len(self._copies), len(self._columns)
         for field in fields(s.turn):
             if type(field.default) is str and type(value := getattr(s.turn, field.name)) is Symbol:

@@ -34,7 +34,7 @@ from ...checker.smt.terms import (
     variables,
 )
 from ...model.events import FOR_ONE_CALL
-from .offers import debts, offers
+from .enabled_events import due_work, offers
 from .records import unknown_state
 from .relation import NOW, Relation
 
@@ -46,8 +46,11 @@ RECOVERIES_LEFT = ("-", variable("policy.max_recoveries", int), variable("seen.r
 
 
 @dataclass(frozen=True, eq=False)
-class Edge:
-    """Steps before the goal. Without an event, it is a run that stops with nothing owed."""
+class PendingEdge:
+    """A step before the goal is reached.
+
+    Without an event, it is a run that stops with nothing due.
+    """
 
     source: Place
     target: Place
@@ -66,15 +69,15 @@ class Edge:
 class Termination:
     def __init__(self, relation: Relation, lemmas: Lemmas, rule: Rule) -> None:
         self._relation, self._lemmas, self._rule = relation, lemmas, rule
-        self._debts = partial(debts, relation.design.vocabulary)
+        self._due_work = partial(due_work, relation.design.vocabulary)
         self._waiting = cache(self._when_waiting)
 
-    def obstacles(self) -> list[Edge]:
-        """The edges that a run might go on taking. With none, the rule is proved."""
+    def obstacles(self) -> list[PendingEdge]:
+        """Returns the edges that a run might go on taking. With none, the rule is proved."""
         places = [
             place for place in self._lemmas if self._lemmas.allow(place, self._promised(place))
         ]
-        edges: list[Edge] = []
+        edges: list[PendingEdge] = []
         for place in places:
             edges += (onward := list(self._edges_from(place)))
             places += [to for to in dict.fromkeys(e.target for e in onward) if to not in places]
@@ -89,12 +92,12 @@ class Termination:
         s = unknown_state(self._relation.design, place)
         return conjoin([self._waiting(place), when_true(lambda: self._rule.is_promised_in(s))])
 
-    def _edges_from(self, place: Place) -> Iterator[Edge]:
+    def _edges_from(self, place: Place) -> Iterator[PendingEdge]:
         waiting = self._waiting(place)
         if self._lemmas.allow(
-            place, stuck := conjoin([waiting, *map(negate, self._debts(place).values())])
+            place, stuck := conjoin([waiting, *map(negate, self._due_work(place).values())])
         ):
-            yield Edge(place, place, stuck, {})
+            yield PendingEdge(place, place, stuck, {})
         for path in self._relation.paths_from(place):
             if (still := substitution(path.updates)(self._waiting(path.target))) == FALSE:
                 continue
@@ -104,10 +107,12 @@ class Termination:
                     offered[offer.move.discharges].append(conjoin([path.condition, offer.when]))
             for debt, whens in offered.items():
                 if self._lemmas.allow(place, when := conjoin([waiting, still, disjoin(whens)])):
-                    yield Edge(place, path.target, when, path.updates, path.event, path.fired, debt)
+                    yield PendingEdge(
+                        place, path.target, when, path.updates, path.event, path.fired, debt
+                    )
 
-    def _endless(self, edges: Sequence[Edge]) -> list[Edge]:
-        left: dict[Edge, None] = {}
+    def _endless(self, edges: Sequence[PendingEdge]) -> list[PendingEdge]:
+        left: dict[PendingEdge, None] = {}
         for component in _components(edges):
             if self._is_unfair(component):
                 continue
@@ -117,31 +122,31 @@ class Termination:
                 left |= dict.fromkeys(self._endless(part))
         return list(left)
 
-    def _is_unfair(self, edges: Sequence[Edge]) -> bool:
-        """Whether some work that none of them does is owed before each, or after each."""
+    def _is_unfair(self, edges: Sequence[PendingEdge]) -> bool:
+        """Returns whether work that none of these edges does is due before each, or after each."""
         for debt in sorted(
-            self._debts(edges[0].source).keys() - {edge.discharges for edge in edges}
+            self._due_work(edges[0].source).keys() - {edge.discharges for edge in edges}
         ):
-            before = (self._debts(edge.source).get(debt, FALSE) for edge in edges)
-            after = (edge.after(self._debts(edge.target).get(debt, FALSE)) for edge in edges)
+            before = (self._due_work(edge.source).get(debt, FALSE) for edge in edges)
+            after = (edge.after(self._due_work(edge.target).get(debt, FALSE)) for edge in edges)
             if any(all(map(self._implies, edges, owed)) for owed in (before, after)):
                 return True
         return False
 
-    def _splits(self, edges: Sequence[Edge]) -> Iterator[list[list[Edge]]]:
-        """Smaller sets of edges, to one of which any endless run must keep in the end."""
+    def _splits(self, edges: Sequence[PendingEdge]) -> Iterator[list[list[PendingEdge]]]:
+        """Yields smaller sets of edges, to one of which any endless run must keep in the end."""
         for measure in self._measures(edges):
             split = self._by_time if NOW in variables(measure) else self._by_ranking
             if (parts := split(edges, measure)) and all(len(part) < len(edges) for part in parts):
                 yield parts
 
-    def _by_time(self, edges: Sequence[Edge], time_left: Term) -> list[list[Edge]]:
+    def _by_time(self, edges: Sequence[PendingEdge], time_left: Term) -> list[list[PendingEdge]]:
         moment = substitution({NOW: ZERO})(time_left)
         if not self._never_rises(edges, moment):
             return []
         return [[edge for edge in edges if not self._implies(edge, ("<=", NOW, moment))]]
 
-    def _by_ranking(self, edges: Sequence[Edge], rank: Term) -> list[list[Edge]]:
+    def _by_ranking(self, edges: Sequence[PendingEdge], rank: Term) -> list[list[PendingEdge]]:
         if not self._never_rises(edges, rank):
             return []
         changing = (edge for edge in edges if edge.after(rank) != rank)
@@ -150,12 +155,12 @@ class Termination:
         unbounded = [edge for edge in edges if not self._implies(edge, ("<=", ZERO, rank))]
         return [[edge for edge in edges if edge not in falls], unbounded]
 
-    def _never_rises(self, edges: Sequence[Edge], number: Term) -> bool:
+    def _never_rises(self, edges: Sequence[PendingEdge], number: Term) -> bool:
         later = ((edge, edge.after(number)) for edge in edges)
         return all(new == number or self._implies(edge, ("<=", new, number)) for edge, new in later)
 
-    def _measures(self, edges: Sequence[Edge]) -> Iterator[Term]:
-        """How far apart the two sides of a guard's comparison are, and whether a flag is set."""
+    def _measures(self, edges: Sequence[PendingEdge]) -> Iterator[Term]:
+        """Yields candidate ranking functions: the gap in a guard's comparison, and each flag."""
         yield RECOVERIES_LEFT
         state = frozenset(self._relation.state)
         compared = dict.fromkeys(each for edge in edges for each in comparisons(edge.condition))
@@ -167,20 +172,20 @@ class Termination:
         for flag in dict.fromkeys(flags):
             yield from (choice(flag, ONE, ZERO), choice(flag, ZERO, ONE))
 
-    def _implies(self, edge: Edge, fact: Term) -> bool:
+    def _implies(self, edge: PendingEdge, fact: Term) -> bool:
         return not self._lemmas.allow(edge.source, edge.condition, negate(fact))
 
 
-def _components(edges: Sequence[Edge]) -> Iterator[list[Edge]]:
+def _components(edges: Sequence[PendingEdge]) -> Iterator[list[PendingEdge]]:
     graph = nx.DiGraph((edge.source, edge.target) for edge in edges)
     for places in nx.strongly_connected_components(graph):
         if inside := [e for e in edges if e.source in places and e.target in places]:
             yield inside
 
 
-def laps(obstacles: Sequence[Edge], most: int = 40) -> Iterator[tuple[Edge, ...]]:
-    """Some short ways round them, by turns from each cycle of places."""
-    between: dict[tuple[Place, Place], list[Edge]] = defaultdict(list)
+def loops(obstacles: Sequence[PendingEdge], most: int = 40) -> Iterator[tuple[PendingEdge, ...]]:
+    """Yields some short loops through these edges, by turns from each cycle of places."""
+    between: dict[tuple[Place, Place], list[PendingEdge]] = defaultdict(list)
     for edge in obstacles:
         between[edge.source, edge.target].append(edge)
     cycles = sorted(islice(nx.simple_cycles(nx.DiGraph(list(between))), 10 * most), key=len)

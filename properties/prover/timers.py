@@ -49,12 +49,12 @@ def _adds_up(path: Path, readings: Mapping[Term, float]) -> bool:
 
 
 def _readings_in(term: Term, readings: Mapping[Term, float]) -> Iterator[float]:
-    """How many times the clock counts in a number."""
+    """Yields the coefficients of the clock in a term."""
     return _values(term, lambda t: readings[t] if t[0] == "var" else t[1] > LARGEST_VALUE)
 
 
 def _ordinary(policy: Policy, readings: Mapping[Term, float], term: Term) -> float:
-    """A constant's or a variable's value, at a time when the clock reads 0."""
+    """Returns a constant's or a variable's value, at a time when the clock reads 0."""
     if term[0] == "int":
         return term[1]
     owner, _, name = term[1].rpartition(".")
@@ -66,7 +66,7 @@ def _ordinary(policy: Policy, readings: Mapping[Term, float], term: Term) -> flo
 
 
 def _values(term: Term, value_of: Callable[[Term], float]) -> Iterator[float]:
-    """A number, for each way that its choices go."""
+    """Yields a term's value for each way that its choices go."""
     match term:
         case ("var" | "int", *_):
             yield value_of(term)

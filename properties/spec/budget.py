@@ -91,7 +91,7 @@ def scheduled_within_limits(c: Change) -> bool:
 
 @on_each_step
 def recovered_within_limits(c: Change) -> bool:
-    """By the onlooker's own count of attempts, work and idle time, no recovery passes a limit."""
+    """By an independent count of attempts, work and idle time, no recovery passes a limit."""
     goes_on = bool(c.work) or (c.event.name == "allow" and not c.after.ended)
     if not goes_on or not (c.interrupts or c.seen.interrupted):
         return True
@@ -154,7 +154,7 @@ def gives_up_for_cause(c: Change) -> bool:
 
 @on_each_step
 def the_limit_was_really_passed(c: Change) -> bool:
-    """The limit that a turn fails for is passed by the onlooker's own count too."""
+    """The limit that a turn fails for is passed by an independent count too."""
     if c.before.ended or c.after.state != "failed":
         return True
     spent = c.seen_after if c.interrupts else c.seen
@@ -179,7 +179,7 @@ def suspects_run_apart(c: Change) -> bool:
 
 @on_each_step
 def last_chances_are_not_shared(c: Change) -> bool:
-    """A suspect joins others only if, by the onlooker's count, their crash would pass none of its
+    """A suspect joins others only if, by an independent count, their crash would pass none of its
     limits: one within half of `no_progress_timeout_ms`, after at most a unit of progress."""
     if not (c.event.name == "wake" and c.work and c.event.grouped and c.seen.crashes_in_a_row > 1):
         return True

@@ -5,7 +5,7 @@ gathers into incidents. `incidents` judges them and `report` prints them; neithe
 came from.
 """
 
-from .incidents import Audit, Flag, Incident, Verdict
+from .incidents import Audit, Flag, Incident, IncidentVerdict
 from .logs import LogError, LogReader, LogWarning
 from .report import as_json, as_text, printable
 
@@ -13,10 +13,10 @@ __all__ = [
     "Audit",
     "Flag",
     "Incident",
+    "IncidentVerdict",
     "LogError",
     "LogReader",
     "LogWarning",
-    "Verdict",
     "as_json",
     "as_text",
     "printable",

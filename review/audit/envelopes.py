@@ -80,7 +80,7 @@ def _console(invocation: Record, field: str, arguments: str) -> Iterator[Any]:
 
 
 def _workers_logs_row(row: Record) -> Iterator[Any]:
-    """What was printed is under `source`, or beside the `$` fields if copied from the dashboard."""
+    """Reads a row. Its output is under `source`, or beside the `$` fields in a dashboard copy."""
     own_fields = {field: value for field, value in row.items() if field not in _ROW_FIELDS}
     yield from _printed([own_fields, _get(row, "$metadata", "message")])
     if any(_get(row, field, "truncated") is True for field in _ROW_FIELDS):
@@ -102,7 +102,7 @@ def _query_answer(result: Record) -> Iterator[Any]:
 
 
 def _printed(arguments: Any) -> list[Any]:
-    """The events in one `console.log` call. All else is the application's own output."""
+    """Returns the events in one `console.log` call. All else is the application's own output."""
     pieces = list(_pieces(arguments))
     found = [piece for piece in pieces if not isinstance(piece, str)]
     prose = [piece for piece in pieces if isinstance(piece, str)]
@@ -117,7 +117,9 @@ def _printed(arguments: Any) -> list[Any]:
 
 
 def _pieces(value: Any) -> Iterator[Any]:
-    """The events in a printed value, however a logger wrapped them, and the text around them."""
+    """Yields the events in a printed value, however a logger wrapped them, and the text around
+    them.
+    """
     if isinstance(value, str):
         yield from _pieces_of_text(value)
     elif is_event(value) and (is_recovery(value) or {"agent", "timestamp"} <= value.keys()):

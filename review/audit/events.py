@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from .incidents import VERDICT_OF_SKIP, IncidentKey, Kind, Step
+from .incidents import VERDICT_OF_SKIP, IncidentKey, Kind, RecoveryEvent
 
 Event = dict[str, Any]
 
@@ -20,7 +20,7 @@ _OTHER_REASON = "other reason"
 
 
 class Unusable(Exception):
-    """The message says why, and never quotes the log."""
+    """Raised for a record that is skipped. The message says why, and never quotes the log."""
 
 
 class Malformed(Unusable):
@@ -28,7 +28,7 @@ class Malformed(Unusable):
 
 
 def is_event(record: Any) -> bool:
-    """Any type is an event, but a `type` alone is not: too much other JSON has one."""
+    """Recognises an event of any type. A `type` alone is not enough, as much other JSON has one."""
     return (
         isinstance(record, dict)
         and isinstance(record.get("type"), str)
@@ -41,7 +41,7 @@ def is_recovery(event: Event) -> bool:
 
 
 def fingerprint(event: Event) -> int:
-    """A hash that two deliveries of one event share, whatever their layout and key order."""
+    """Returns a hash that two deliveries of one event share, whatever their layout or key order."""
     payload = event.get("payload")
     source = event["type"], event.get("agent"), event.get("name"), event.get("timestamp")
     try:
@@ -50,7 +50,7 @@ def fingerprint(event: Event) -> int:
         return hash(json.dumps((source, payload), sort_keys=True))
 
 
-def recovery_step(event: Event) -> tuple[IncidentKey, Step]:
+def recovery_step(event: Event) -> tuple[IncidentKey, RecoveryEvent]:
     kind = _KINDS.get(event["type"])
     if kind is None:
         raise Unusable(f"skipped a {_RECOVERY}* event of an unknown type")
@@ -69,7 +69,9 @@ def recovery_step(event: Event) -> tuple[IncidentKey, Step]:
             raise lacking(f"a string as {field}")
         key.append(holder[field])
     recovery_kind = _known(payload.get("recoveryKind"), _RECOVERY_KINDS)
-    return IncidentKey(*key), Step(event["timestamp"], kind, recovery_kind, _reason(payload))
+    return IncidentKey(*key), RecoveryEvent(
+        event["timestamp"], kind, recovery_kind, _reason(payload)
+    )
 
 
 def _is_epoch_ms(value: Any) -> bool:
@@ -82,5 +84,5 @@ def _reason(payload: dict[str, Any]) -> str | None:
 
 
 def _known(value: Any, words: dict[str, str]) -> str | None:
-    """Our own copy of the word, so that a million steps share one string."""
+    """Returns our own copy of a known word, so that a million events share one string."""
     return words.get(value) if isinstance(value, str) else None

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 
-class Verdict(StrEnum):
+class IncidentVerdict(StrEnum):
     RECOVERED = "recovered"
     FAILED = "failed"
     OPEN = "open"
@@ -42,25 +42,25 @@ UNCLEAR_SKIPS = {
     "not_recoverable": "the turn was neither retried nor continued",
 }
 
-VERDICT_OF_SKIP: dict[str | None, Verdict] = {
-    None: Verdict.DROPPED,
-    "continue_disabled": Verdict.FAILED,
-    "conversation_changed": Verdict.SUPERSEDED,
-    "no_unanswered_user_message": Verdict.SUPERSEDED,
-    "user_cancelled": Verdict.CANCELLED,
-    **dict.fromkeys(UNCLEAR_SKIPS, Verdict.UNCLEAR),
+VERDICT_OF_SKIP: dict[str | None, IncidentVerdict] = {
+    None: IncidentVerdict.DROPPED,
+    "continue_disabled": IncidentVerdict.FAILED,
+    "conversation_changed": IncidentVerdict.SUPERSEDED,
+    "no_unanswered_user_message": IncidentVerdict.SUPERSEDED,
+    "user_cancelled": IncidentVerdict.CANCELLED,
+    **dict.fromkeys(UNCLEAR_SKIPS, IncidentVerdict.UNCLEAR),
 }
 
 
 class IncidentKey(NamedTuple):
-    """An incident's id is unique only within one instance of one agent."""
+    """Identifies an incident, whose id is unique only within one instance of one agent."""
 
     agent: str
     name: str
     incident_id: str
 
 
-class Step(NamedTuple):
+class RecoveryEvent(NamedTuple):
     """One recovery event. It holds no free text, so all of it is safe to print."""
 
     at_ms: float
@@ -72,8 +72,8 @@ class Step(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Incident:
     key: IncidentKey
-    steps: tuple[Step, ...]
-    verdict: Verdict
+    steps: tuple[RecoveryEvent, ...]
+    verdict: IncidentVerdict
     flags: tuple[Flag, ...]
 
 
@@ -84,29 +84,31 @@ class Audit:
 
     @property
     def dropped(self) -> list[Incident]:
-        return [incident for incident in self.incidents if incident.verdict is Verdict.DROPPED]
+        return [
+            incident for incident in self.incidents if incident.verdict is IncidentVerdict.DROPPED
+        ]
 
 
-def judge(key: IncidentKey, steps: Iterable[Step]) -> Incident:
+def judge(key: IncidentKey, steps: Iterable[RecoveryEvent]) -> Incident:
     """Judge an incident from its steps in input order, which settles ties in time."""
     ordered = tuple(sorted(steps, key=attrgetter("at_ms")))
     return Incident(key, ordered, _verdict(ordered), _flags(ordered))
 
 
-def _verdict(steps: Sequence[Step]) -> Verdict:
+def _verdict(steps: Sequence[RecoveryEvent]) -> IncidentVerdict:
     # No ending is final: Think follows each of the other three with `completed` at times.
     endings = [step for step in steps if step.kind in ENDINGS]
     kinds = {ending.kind for ending in endings}
     if not endings:
-        return Verdict.OPEN
+        return IncidentVerdict.OPEN
     if Kind.COMPLETED in kinds:
-        return Verdict.RECOVERED
+        return IncidentVerdict.RECOVERED
     if Kind.EXHAUSTED in kinds or endings[-1].kind is Kind.FAILED:
-        return Verdict.FAILED
-    return VERDICT_OF_SKIP.get(endings[-1].reason, Verdict.UNCLEAR)
+        return IncidentVerdict.FAILED
+    return VERDICT_OF_SKIP.get(endings[-1].reason, IncidentVerdict.UNCLEAR)
 
 
-def _flags(steps: Sequence[Step]) -> tuple[Flag, ...]:
+def _flags(steps: Sequence[RecoveryEvent]) -> tuple[Flag, ...]:
     kinds = [step.kind for step in steps]
     flags: list[Flag] = []
     if Kind.DETECTED not in kinds:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import IO, Any, NamedTuple
 
 from . import envelopes, events
-from .incidents import Audit, IncidentKey, Kind, Step, judge
+from .incidents import Audit, IncidentKey, Kind, RecoveryEvent, judge
 from .records import TOO_DEEP, RecordTooLong, read_records
 from .text import Warn, read_text
 
@@ -31,7 +31,7 @@ class LogWarning(NamedTuple):
 
 class _Found(NamedTuple):
     key: IncidentKey
-    step: Step
+    step: RecoveryEvent
     fingerprint: int
 
 
@@ -44,7 +44,7 @@ class LogReader:
         self._malformed = False
         self._usable = 0
         self._without_events: list[str] = []
-        self._steps: defaultdict[IncidentKey, dict[int, Step]] = defaultdict(dict)
+        self._steps: defaultdict[IncidentKey, dict[int, RecoveryEvent]] = defaultdict(dict)
 
     def read(self, stream: IO[bytes], source: str) -> None:
         def warn(line: int, message: str) -> None:
@@ -108,7 +108,7 @@ class LogReader:
 
 
 def _oldest_first(rows: list[_Found]) -> list[_Found]:
-    """Workers Logs lists the newest first, and order settles ties, of which a Worker has many."""
+    """Reverses an export that lists the newest first, since order settles the many ties in time."""
 
     def age(found: _Found) -> tuple[float, bool]:
         return found.step.at_ms, found.step.kind is not Kind.DETECTED

@@ -1,4 +1,4 @@
-"""A stream of text as JSON records.
+"""Splits a stream of text into JSON records.
 
 No format is detected. Between records, brackets and commas are only punctuation, so JSON Lines,
 arrays and pretty-printed objects are one grammar, and all stream a record at a time.

@@ -1,20 +1,20 @@
-"""An audit as text for people and as JSON for programs."""
+"""Formats an audit as text for people and as JSON for programs."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from .incidents import UNCLEAR_SKIPS, Audit, Incident, Kind, Step, Verdict
+from .incidents import UNCLEAR_SKIPS, Audit, Incident, IncidentVerdict, Kind, RecoveryEvent
 
 _MEANINGS = {
-    Verdict.RECOVERED: "the recovery completed",
-    Verdict.FAILED: "the recovery gave up or was turned off",
-    Verdict.OPEN: "no ending in the log",
-    Verdict.DROPPED: "skipped without a reason: no answer and no error",
-    Verdict.SUPERSEDED: "the conversation moved on",
-    Verdict.CANCELLED: "the user cancelled",
-    Verdict.UNCLEAR: "the log cannot tell whether the user was answered",
+    IncidentVerdict.RECOVERED: "the recovery completed",
+    IncidentVerdict.FAILED: "the recovery gave up or was turned off",
+    IncidentVerdict.OPEN: "no ending in the log",
+    IncidentVerdict.DROPPED: "skipped without a reason: no answer and no error",
+    IncidentVerdict.SUPERSEDED: "the conversation moved on",
+    IncidentVerdict.CANCELLED: "the user cancelled",
+    IncidentVerdict.UNCLEAR: "the log cannot tell whether the user was answered",
 }
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -47,7 +47,7 @@ def printable(text: str) -> str:
 def _verdict_table(audit: Audit) -> Iterator[str]:
     counts = Counter(incident.verdict for incident in audit.incidents)
     width = len(f"{len(audit.incidents):,}")
-    for verdict in Verdict:
+    for verdict in IncidentVerdict:
         yield f"  {verdict:<10}  {counts[verdict]:>{width},}  {_MEANINGS[verdict]}"
 
 
@@ -55,7 +55,7 @@ def _unclear_reasons(audit: Audit) -> Iterator[str]:
     counts = Counter(
         next(step.reason for step in reversed(incident.steps) if step.kind is Kind.SKIPPED)
         for incident in audit.incidents
-        if incident.verdict is Verdict.UNCLEAR
+        if incident.verdict is IncidentVerdict.UNCLEAR
     )
     for reason, count in counts.most_common():
         meaning = UNCLEAR_SKIPS.get(reason or "", "not shown, since it may quote a user")
@@ -70,7 +70,7 @@ def _story(incident: Incident) -> Iterator[str]:
         yield f"    {_time(step.at_ms)}  {_describe(step)}"
 
 
-def _describe(step: Step) -> str:
+def _describe(step: RecoveryEvent) -> str:
     if step.kind is Kind.SKIPPED:
         return f"{step.kind} ({step.reason or 'no reason'})"
     if step.kind is Kind.SCHEDULED and step.recovery_kind:

@@ -1,4 +1,4 @@
-"""The bytes of a log, plain or gzip, as a stream of text."""
+"""Decodes the bytes of a log, plain or gzip, into a stream of text."""
 
 import codecs
 import gzip

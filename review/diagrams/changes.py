@@ -9,7 +9,7 @@ from ...model import Design, Transition
 from ...model.table import Table
 from ..diff.edits import MARKS, Edit, transition_edits
 from .chart import Chart
-from .machines import COLOURS, Row, charts, footnotes, marked
+from .machines import COLOURS, DiagramRow, charts, footnotes, marked
 from .panels import stacked
 from .style import table
 
@@ -36,13 +36,13 @@ def _united(old: Table, new: Table) -> Table:
     return replace(new, **{n: (*dict.fromkeys(getattr(new, n) + getattr(old, n)),) for n in united})
 
 
-def _rows(old: Table, new: Table, edits: dict[str, Edit]) -> Iterator[Row]:
-    """A row whose arrow moved is drawn where it was, too."""
+def _rows(old: Table, new: Table, edits: dict[str, Edit]) -> Iterator[DiagramRow]:
+    """Yields the rows to draw. A row whose arrow moved is also drawn where it was."""
     ends = {row.name: _ends(row) for row in new.rows}
     yield from marked(new, edits)
     for row in old.rows:
         if ends.get(row.name) != _ends(row):
-            yield Row(row, COLOURS["removed"], MARKS["removed"])
+            yield DiagramRow(row, COLOURS["removed"], MARKS["removed"])
 
 
 def _ends(row: Transition) -> tuple[set[str], str | None]:

@@ -58,7 +58,9 @@ class Chart:
 
     @cached_property
     def boxes(self) -> list[States]:
-        """Smallest first: the sets of sources that save most lines, if they nest or stay apart."""
+        """Lists, smallest first, the nested or disjoint sets of sources whose boxes save most
+        lines.
+        """
         uses = Counter(bundle[0].sources for bundle in self.bundles)
         saved = Counter({box: count * (len(box) - 1) for box, count in uses.items()})
         boxes = list(self.nests)
@@ -71,7 +73,9 @@ class Chart:
 
     @cached_property
     def top_down(self) -> list[str]:
-        """The main path, then the other states by their distance from the start, then endings."""
+        """Orders the states: the main path, the others by distance from the start, then the
+        endings.
+        """
         if self.signposts:  # such a chart has several starts, and comes in order
             return sorted(self.states, key=self.endings.__contains__)
         far = nx.single_source_shortest_path_length(self.graph, self.states[0])
@@ -80,7 +84,7 @@ class Chart:
 
     @cached_property
     def lowered(self) -> list[Arrow]:
-        """Of many ways out of a panel, every other has its label a row further down."""
+        """Lists the arrows whose labels go a row lower: every other one, given many exits."""
         exits = [b[0] for b in self.bundles if b[0].dest in self.signposts]
         return exits[1::2] if len(exits) > MOST_ABREAST else []
 
@@ -88,7 +92,7 @@ class Chart:
         return next((box for box in self.boxes if box.issuperset(states)), None)
 
     def tails(self, arrow: Arrow) -> list[tuple[str, States | None]]:
-        """Where an arrow starts: at states, or at boxes, each by way of a state in it."""
+        """Returns where an arrow starts: at states, or at boxes, each by way of a state in it."""
         tails, left = [], set(arrow.sources)
         for box in reversed(self.boxes):
             if box <= left and arrow.dest not in box:
@@ -97,7 +101,9 @@ class Chart:
         return tails + [(state, None) for state in self.top_down if state in left]
 
     def _anchor(self, box: States, dest: str) -> str:
-        """What leads back into the box goes beside it, and the rest beneath."""
+        """Picks an arrow's state in a box, so that what leads back goes beside it and the rest
+        beneath.
+        """
         members = [state for state in self.top_down if state in box]
         if any(self.graph.has_edge(dest, state) for state in box):
             return members[0]

@@ -1,15 +1,15 @@
-"""From DOT to SVG, with whichever Graphviz there is."""
+"""Lays out DOT as SVG, with whichever Graphviz is installed."""
 
 import shutil
 import subprocess
 from collections.abc import Callable
 from importlib.util import find_spec
 
-from .finish import finished
+from .svg import finished
 
 
 class CannotDraw(Exception):
-    """The message says what stands in the way."""
+    """Raised when Graphviz is missing or fails. The message says why."""
 
 
 def find_layout() -> Callable[[str], str]:

@@ -1,4 +1,4 @@
-"""A table as a diagram."""
+"""Draws a table as a diagram."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,7 +23,7 @@ KEY = (
 COLOURS = {"added": GREEN, "removed": RED, "changed": AMBER}
 
 
-class Row(NamedTuple):
+class DiagramRow(NamedTuple):
     """A transition as it is shown. A diff gives it a colour and a mark."""
 
     transition: Transition
@@ -31,13 +31,13 @@ class Row(NamedTuple):
     mark: str = ""
 
 
-def marked(of: Table, edits: Mapping[str, Edit]) -> list[Row]:
+def marked(of: Table, edits: Mapping[str, Edit]) -> list[DiagramRow]:
     kinds = ((row, edit.kind if (edit := edits.get(row.name)) else "") for row in of.rows)
-    return [Row(row, COLOURS.get(kind, GREY), MARKS.get(kind, "")) for row, kind in kinds]
+    return [DiagramRow(row, COLOURS.get(kind, GREY), MARKS.get(kind, "")) for row, kind in kinds]
 
 
 def machine(of: Table, edits: Mapping[str, Edit] | None = None, base: str = "") -> Digraph:
-    """`edits` are those since the design `base`, by the name of the row."""
+    """Draws a table. `edits` are those since the design `base`, by the name of the row."""
     rows = marked(of, edits or {})
     marks = f"\nAgainst {base}:  + added,  ~ changed." if any(row.mark for row in rows) else ""
     key = cell(text(KEY + marks, GREY, width=110), colspan="4", align="left", balign="left")
@@ -45,8 +45,11 @@ def machine(of: Table, edits: Mapping[str, Edit] | None = None, base: str = "") 
     return stacked(charts(of, rows), label=underneath, labelloc="b")
 
 
-def charts(of: Table, rows: Sequence[Row]) -> list[Chart]:
-    """Rows that move are arrows, and a row that stays is written in its state."""
+def charts(of: Table, rows: Sequence[DiagramRow]) -> list[Chart]:
+    """Returns a table's charts.
+
+    A row that moves is an arrow, and any other is written in its state.
+    """
     arrows, inside = [], defaultdict(list)
     for state, caption in of.captions:
         inside[state].append(cell(text(caption, GREY, tag="I", width=24)))
@@ -65,7 +68,7 @@ def charts(of: Table, rows: Sequence[Row]) -> list[Chart]:
     return split(replace(whole, title=f"{title}: answering and recovering"), asides)
 
 
-def footnotes(of: Table, rows: Sequence[Row]) -> list[str]:
+def footnotes(of: Table, rows: Sequence[DiagramRow]) -> list[str]:
     return [_footnote(row, of) for row in rows if _is_footnote(row.transition, of)]
 
 
@@ -75,7 +78,7 @@ def _is_footnote(row: Transition, of: Table) -> bool:
 
 
 def _tool_states(of: Table) -> States:
-    """Where a request for tools takes a turn, off its main path."""
+    """Returns the states off the main path to which a request for tools takes a turn."""
     dests = States(row.dest for row in of.transitions if row.dest and row.on == ("call_tools",))
     return dests.difference(of.main_path, of.endings)
 
@@ -85,7 +88,7 @@ def guards(row: Transition) -> str:
     return " and ".join(names)
 
 
-def _label(row: Row, stays: bool = False) -> str:
+def _label(row: DiagramRow, stays: bool = False) -> str:
     transition = row.transition
     lines = [_name(row, "↻ " if stays else ""), *_trigger(transition, width=30)]
     if transition.reason:
@@ -93,7 +96,7 @@ def _label(row: Row, stays: bool = False) -> str:
     return cell("<BR/>".join(lines), **_fill(row))
 
 
-def _footnote(row: Row, of: Table) -> str:
+def _footnote(row: DiagramRow, of: Table) -> str:
     what = "refused" if row.transition.refuses else "stays"
     where = f"{what} in {_states(row.transition.source, of)}"
     if row.transition in (*of.prepare, *of.finalize):
@@ -110,7 +113,7 @@ def _footnote(row: Row, of: Table) -> str:
     )
 
 
-def _name(row: Row, prefix: str = "") -> str:
+def _name(row: DiagramRow, prefix: str = "") -> str:
     colour = INK if row.colour == GREY else row.colour
     return text(f"{row.mark} {prefix}{row.transition.name}".strip(), colour, tag="B")
 
@@ -122,7 +125,7 @@ def _trigger(row: Transition, width: int) -> list[str]:
     )
 
 
-def _fill(row: Row) -> dict[str, str]:
+def _fill(row: DiagramRow) -> dict[str, str]:
     return {} if row.colour == GREY else {"bgcolor": TINT[row.colour]}
 
 

@@ -1,4 +1,4 @@
-"""Any machine as a diagram, alone or with its edits in colour."""
+"""Draws any machine as a diagram, alone or with its edits in colour."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphviz import Digraph
 
-from ...checker.machine.outline import Outline, Path, Row, lineage
+from ...checker.machine.outline import Outline, Path, TransitionRow, lineage
 from ..diff.edits import MARKS
 from ..diff.machines import MachineEdits
 from .chart import Arrow, Chart, States
@@ -34,22 +34,22 @@ FAULTS = {
 }
 
 
-class Mark(NamedTuple):
+class EditMark(NamedTuple):
     colour: str = GREY
     words: str = ""
 
 
-Marks = Mapping[Path | Row, Mark]
+Marks = Mapping[Path | TransitionRow, EditMark]
 
 
 def machine(
     outline: Outline,
-    blamed: Mapping[Path | Row, str],
+    blamed: Mapping[Path | TransitionRow, str],
     taken: Collection[object],
     edits: MachineEdits | None,
 ) -> Digraph:
-    """Of the `to_<state>()` transitions, it shows those that have been `taken`."""
-    faults = {part: Mark(RED, FAULTS[name]) for part, name in blamed.items()}
+    """Draws a machine. Of the `to_<state>()` transitions, it shows only those that were `taken`."""
+    faults = {part: EditMark(RED, FAULTS[name]) for part, name in blamed.items()}
     rows = tuple(row for row in outline.rows if not row.automatic or row in taken)
     drawn = chart(replace(outline, rows=rows), {**(_marks(edits) if edits else {}), **faults})
     key = cell(text(KEY, GREY, width=110), align="left", balign="left")
@@ -65,11 +65,11 @@ def changes(edits: MachineEdits, heading: Sequence[str]) -> Digraph:
 
 def _marks(edits: MachineEdits) -> Marks:
     kinds = {part: edit.kind for part, edit in (edits.of_states | edits.of_rows).items()}
-    return {part: Mark(COLOURS[kind], f"{MARKS[kind]} {kind}") for part, kind in kinds.items()}
+    return {part: EditMark(COLOURS[kind], f"{MARKS[kind]} {kind}") for part, kind in kinds.items()}
 
 
 def chart(outline: Outline, marks: Marks) -> Chart:
-    """A state with substates shares a box with them."""
+    """Returns a machine's chart, in which a state shares a box with its substates."""
     spell = outline.spell
     ends = (path for row in outline.rows for path in (row.origin, outline.target(row)))
     paths = list(dict.fromkeys([outline.starts[0][0][:1], *outline.states, *ends]))
@@ -81,7 +81,7 @@ def chart(outline: Outline, marks: Marks) -> Chart:
     inside = {spell(path): _about(path, outline, marks) for path in paths}
     sources: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for row in outline.rows:
-        mark, target = marks.get(row, Mark()), outline.target(row)
+        mark, target = marks.get(row, EditMark()), outline.target(row)
         if target == row.origin:
             inside[spell(target)].append(_label(row, mark, "↻ "))
             continue
@@ -112,12 +112,12 @@ def _about(path: Path, outline: Outline, marks: Marks) -> list[str]:
     node = outline.states.get(path)
     lines = [text(f"{c.slot} / {c.name}", GREY) for c in node.callbacks] if node else []
     cells = list(map(cell, lines))
-    if mark := marks.get(path) if node else Mark(RED, "no such state"):
+    if mark := marks.get(path) if node else EditMark(RED, "no such state"):
         cells.append(cell(text(mark.words, mark.colour, tag="B"), bgcolor=TINT[mark.colour]))
     return cells
 
 
-def _label(row: Row, mark: Mark, prefix: str = "") -> str:
+def _label(row: TransitionRow, mark: EditMark, prefix: str = "") -> str:
     marked = mark.colour != GREY
     calls = ", ".join(each.name for each in row.callbacks)
     lines = [

@@ -1,4 +1,4 @@
-"""A large chart as several small ones, one beneath the other."""
+"""Splits a large chart into several small ones, one beneath the other."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from itertools import pairwise
 from graphviz import Digraph
 
 from .chart import Chart, States
-from .pen import Pen
+from .dot_writer import DotWriter
 from .style import FAINT, canvas, cell, table, text
 
 
@@ -30,7 +30,7 @@ def split(chart: Chart, asides: Mapping[str, States]) -> list[Chart]:
 
 
 def _panel(chart: Chart, states: States) -> Chart:
-    """Whatever concerns these states, with signposts for the ends that lie elsewhere."""
+    """Returns the part of a chart for these states, with references to ends that lie elsewhere."""
     arrows, entries, exits = [], {}, {}
     for arrow in chart.arrows:
         if within := arrow.sources & states:
@@ -62,7 +62,7 @@ def stacked(charts: Sequence[Chart], **attributes: str) -> Digraph:
         frame = Digraph(f"cluster_{chart.name}")
         title = table([cell(text(chart.title, size=18, tag="B", width=70))])
         frame.attr(label=title, labelloc="t", labeljust="l", color=FAINT, margin="14")
-        Pen(chart).draw(frame)
+        DotWriter(chart).draw(frame)
         if len(charts) > 1:
             _add_rulers(frame, chart)
         graph.subgraph(frame)
@@ -72,7 +72,9 @@ def stacked(charts: Sequence[Chart], **attributes: str) -> Digraph:
 
 
 def _add_rulers(frame: Digraph, chart: Chart) -> None:
-    """Graphviz cannot stack or align frames, so each gets a wide unseen node at either end."""
+    """Adds a wide invisible node at either end of a frame, as Graphviz cannot stack or align
+    frames.
+    """
     top, bottom = f"{chart.name}_top", f"{chart.name}_bottom"
     for ruler in top, bottom:
         frame.node(ruler, "", style="invis", width="10.5", height="0")

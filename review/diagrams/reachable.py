@@ -20,7 +20,7 @@ KEY = (
 
 
 def reachable(design: Design, *runs: Graph[Any, Any]) -> Digraph:
-    """Each is a search of one message."""
+    """Draws the reachable states of these graphs, each a search of one message."""
     folded, without_tools = nx.DiGraph(), set()
     start = design.turn_type()  # a search may have been stopped before its first step
     folded.add_node(_pair(start), ended=False, incident=start.incident)
@@ -64,7 +64,7 @@ def _pair(turn: Turn) -> str:
 
 
 def _arrows(folded: "nx.DiGraph[str]", calm: set[str]) -> list[Arrow]:
-    """One arrow for the events that lead to a state from the same sources.
+    """Returns one arrow for the events that lead to a state from the same sources.
 
     What happens before an incident and what happens in one get an arrow each, to keep lines short.
     """

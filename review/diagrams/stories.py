@@ -20,7 +20,7 @@ class Column(NamedTuple):
 
 
 def comparison(case: Case) -> Digraph:
-    """One column while the two designs agree, then one for each."""
+    """Draws a case in one column while the two designs agree, and then in one for each."""
     story, other, variant = case.story, case.alternative, case.variant
     heading = [cell(text(case.title, size=17, tag="B", width=70))]
     about = f"z3 chose the times and the policy. {story.title}." if story.from_z3 else case.report

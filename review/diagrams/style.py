@@ -29,18 +29,18 @@ def canvas(**attributes: str) -> Digraph:
 
 
 def token(state: str) -> str:
-    """The class by which the review page finds a state, and the labels of what leaves it."""
+    """Returns the CSS class by which the review page finds a state and its outgoing labels."""
     return f"at_{sha256(state.encode(errors='replace')).hexdigest()[:8]}"
 
 
 def escape(words: str) -> str:
-    """Graphviz reads a label as markup, and then expands backslashes such as `\\N` in it."""
+    """Escapes a label, in which Graphviz reads markup and then expands `\\N` and the like."""
     printable = "".join(char if char.isprintable() else " " for char in words)
     return html.escape(printable).replace("\\", "\\\\")
 
 
 def text(words: str, colour: str = INK, *, size: int = 13, tag: str = "", width: int = 40) -> str:
-    """Markup for wrapped text. `tag` is B for bold, I for italic or S for struck out."""
+    """Returns markup for wrapped text. `tag` is B for bold, I for italic or S for struck out."""
     lines = (
         line for part in words.split("\n") for line in wrap(part, width, break_long_words=False)
     )
@@ -55,6 +55,6 @@ def cell(markup: str, **attributes: str) -> str:
 
 
 def table(rows: Iterable[str], padding: int = 2) -> str:
-    """A label with these rows, each of them one or more cells."""
+    """Returns a label with these rows, each of them one or more cells."""
     body = "".join(f"\n\t\t<TR>{row}</TR>" for row in rows)
     return f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="{padding}">{body}</TABLE>>'

@@ -15,7 +15,7 @@ Definitions = dict[str, str]
 
 
 def definitions(functions: Iterable[Any]) -> Definitions:
-    """Each function, and each that it calls, with the constants that it reads.
+    """Returns the source of each function and all that it calls, with the constants that it reads.
 
     Comments, docstrings, annotations and layout are left out, since they change no behaviour.
     """
@@ -27,7 +27,9 @@ def definitions(functions: Iterable[Any]) -> Definitions:
 
 
 def members(cls: type, base: type) -> Definitions:
-    """The fields of a record or a policy with their defaults, and the methods added to `base`."""
+    """Returns the fields of a record or a policy with their defaults, and the methods added to
+    `base`.
+    """
     added = (
         each for owner in cls.__mro__ if owner not in base.__mro__ for each in members_of(owner)
     )
@@ -37,7 +39,7 @@ def members(cls: type, base: type) -> Definitions:
 
 
 def patches(old: Definitions, new: Definitions) -> Definitions:
-    """A line-by-line difference for each name that both define, but not alike."""
+    """Returns a line-by-line difference for each name that both define, but not alike."""
     return {
         name: _patch(old[name], new[name]) for name in new if old.get(name, new[name]) != new[name]
     }
@@ -49,7 +51,7 @@ def _patch(old: str, new: str) -> str:
 
 
 def _definition(function: FunctionType) -> str:
-    """That `charge` is the function `charge` goes without saying."""
+    """Returns a function's source, and what its names stand for unless that is obvious."""
     used = ((n, v) for n, v in references(function) if name_of(v) != n.rpartition(".")[2])
     where = (f"# where {name} = {shown(value)}" for name, value in used)
     return "\n".join([readable(function.__code__), *where])

@@ -30,7 +30,10 @@ class Diff:
 
     @property
     def outcome(self) -> Literal["holds", "violated", "unknown"]:
-        """Whether all that held still does. That every event is handled counts as a property."""
+        """Says whether all that held still does.
+
+        That every event is handled counts as a property.
+        """
         if self.broken or self._unhandled:
             return "violated"
         return "unknown" if self._undecided else "holds"

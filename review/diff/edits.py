@@ -60,7 +60,7 @@ def transition_edits(old: Design, new: Design) -> Iterator[Edit]:
 
 
 def declaration_edits(old: Design, new: Design) -> Iterator[Edit]:
-    """An event that comes to be assumed can turn a verdict, though no row has changed."""
+    """Yields the edits of declared states and events, which alone can change a verdict."""
     before, after = (
         {
             f"{kind} {each.name}": [f"{key}: {value}" for key, value in _declared(each)]
@@ -100,7 +100,9 @@ def property_edits(old: Design, new: Design) -> Iterator[Edit]:
 
 
 def edits_between(old: Iterable[Property], new: Iterable[Property]) -> Iterator[Edit]:
-    """A property that was weakened still holds, so the verdicts alone would not show it."""
+    """Yields the edits of rules, since a weakened property still holds and no verdict would show
+    it.
+    """
     before, after = ({p.name: p for p in subjects} for subjects in (old, new))
     for name, subject in (before | after).items():
         if name not in before or name not in after:
@@ -125,7 +127,9 @@ def _names(items: Iterable[Any]) -> str:
 
 
 def _overtaken(old: Design, new: Design) -> Iterator[tuple[str, str]]:
-    """Rows that changed places and compete for a state and an event, where the first one wins."""
+    """Yields rows that changed places and compete for a state and an event, where the first one
+    wins.
+    """
     place = {row.name: at for at, row in enumerate(old.transitions)}
     for table in new.tables:
         for one, other in combinations((r for r in table.rows if r.name in place), 2):

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ...checker.machine.bindings import binding_of
 from ...checker.machine.calls import resolved
-from ...checker.machine.outline import Callback, Outline, Path, Row
+from ...checker.machine.outline import Callback, Outline, Path, TransitionRow
 from ...checker.machine.subject import MachineSubject
 from .code import Definitions, definitions, patches
 from .edits import Edit, edits_between
@@ -40,7 +40,7 @@ class MachineEdits:
 
 
 def _code_of(subject: MachineSubject) -> Definitions:
-    """Each callback, and all that it calls. None is run for this."""
+    """Returns the source of each callback and all that it calls, without running any."""
     outline = subject.outline
     targets = (resolved(c.target, model) for c in outline.all_callbacks for model in outline.models)
     return definitions(
@@ -80,10 +80,10 @@ def _states(outline: Outline) -> Described[Path]:
     return described
 
 
-def _keyed(outline: Outline) -> dict[Hashable, Row]:
-    """A transition has no name, so it is known by its trigger and its ends."""
+def _keyed(outline: Outline) -> dict[Hashable, TransitionRow]:
+    """Keys the transitions by trigger, source and destination, since they have no names."""
     seen: Counter[Hashable] = Counter()
-    rows: dict[Hashable, Row] = {}
+    rows: dict[Hashable, TransitionRow] = {}
     for row in outline.rows:
         seen[ends := (row.trigger, row.origin, row.dest and outline.target(row))] += 1
         rows[ends, seen[ends]] = row
@@ -91,7 +91,7 @@ def _keyed(outline: Outline) -> dict[Hashable, Row]:
 
 
 def _rows(
-    outline: Outline, rows: Mapping[Hashable, Row], shared: set[Hashable]
+    outline: Outline, rows: Mapping[Hashable, TransitionRow], shared: set[Hashable]
 ) -> Described[Hashable]:
     described: dict[Hashable, tuple[str, Columns]] = {}
     last: dict[tuple[str, Path], str] = {}

@@ -16,7 +16,7 @@ from ...checker.smt.terms import (
 
 @cache
 def shortened(condition: Term) -> Term:
-    """As a tree of decisions, without those that make no difference.
+    """Rewrites a condition as a decision tree, without the decisions that make no difference.
 
     Symbolic execution lists every way through a function, and most differ only in those.
     """

@@ -24,8 +24,8 @@ from ...properties.explorer.abstraction import LEAP_MS, Unread
 from ...properties.explorer.bounds import exported_bounds
 from ...properties.subject import properties_of
 from .algebra import shortened
-from .offers import Offer, offers
-from .source import faithful
+from .guarded_moves import GuardedMove, offers
+from .source import cross_checked
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -56,7 +56,7 @@ class Command:
     effect: Effect
 
     def ends(self, design: Design) -> bool | None:
-        """Whether the turn is ended afterwards, if this moves it at all."""
+        """Returns whether the turn has ended afterwards, or None if this does not move it."""
         state = dict(self.effect.updates).get(STATE)
         return state[1] in design.turn.endings if state else None
 
@@ -73,7 +73,7 @@ class BoundedTurn:
             for rule in subject.rules
             if rule.kind in ("state", "step")
         }
-        subject = faithful(design, [exported_bounds(design)])
+        subject = cross_checked(design, [exported_bounds(design)])
         self.relation, (self.explored,) = subject.extraction.relation, subject.models
         # Of that search's findings, only one is used: which values there is no need to track.
         turns = self.explored.turns
@@ -108,11 +108,13 @@ class BoundedTurn:
             yield from breaks.values()
 
     def _breaks(self, path: Path) -> dict[Any, Term]:
-        """The rule about timers speaks of years, which Promela's numbers cannot hold."""
+        """Returns the rules that a path breaks, but for that on timers, whose years overflow
+        Promela.
+        """
         return {rule: term for rule, term in path.breaks.items() if rule in self.rules}
 
     def commands(self, *, ended: bool) -> list[Command]:
-        """Those of an ended turn, or of an unended one. What several places share is said once."""
+        """Lists the commands of an ended or an unended turn, merging those that places share."""
         ways = _grouped(
             ((place, event, effect), when)
             for place, found in self._ways_from.items()
@@ -132,7 +134,9 @@ class BoundedTurn:
 
     @cached_property
     def _ways_from(self) -> dict[Place, list[Way]]:
-        """For the places that the world's events lead to, which leaves out those of tools."""
+        """Returns the steps from each place that the world's events reach, which omits those of
+        tools.
+        """
         found: dict[Place, list[Way]] = {}
         places = [self.relation.start]
         for place in places:
@@ -150,7 +154,7 @@ class BoundedTurn:
             yield from self._answers(place, offer, [p for p in paths if p.event == offer.event])
         yield from self._surroundings(place)
 
-    def _answers(self, place: Place, offer: Offer, paths: list[Path]) -> Iterator[Way]:
+    def _answers(self, place: Place, offer: GuardedMove, paths: list[Path]) -> Iterator[Way]:
         bound = substitution(self._fixed | {var: self._bound(v) for var, v in offer.inputs.items()})
         offered = shortened(bound(offer.when))
         for path in paths:
@@ -167,7 +171,7 @@ class BoundedTurn:
         yield offer.event, bound(conjoin([offer.required, refused])), Effect(breaks=UNHANDLED)
 
     def _surroundings(self, place: Place) -> Iterator[Way]:
-        """What happens to a whole conversation, as in the explorer's `_successors`."""
+        """Yields what happens to a whole conversation, as in the explorer's `_successors`."""
         long_ago = tuple((clock, constant(0)) for clock in self.clocks)
         recent = disjoin(negate(("==", *pair)) for pair in long_ago)
         yield "leap", recent, Effect(long_ago)
@@ -181,7 +185,7 @@ class BoundedTurn:
 
 
 def _kept(var: Term, value: Term) -> Term:
-    """The world waits for a timer, so none lies in the future."""
+    """Returns the value to store. The world waits for a timer, so none lies in the future."""
     now = constant(NOW_MS)
     return ("if", ("<", now, value), now, value) if var == TIMER else value
 

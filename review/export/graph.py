@@ -1,4 +1,4 @@
-"""What a plain machine can reach, for other tools.
+"""Exports a plain machine's reachable graph for other tools.
 
 The steps are those that the search found. A tool that reads them witnesses no more than that a
 forbidden one can be reached.
@@ -7,9 +7,9 @@ forbidden one can be reached.
 from collections.abc import Iterator
 
 from ...checker.checking import MAX_STATES, whole_graph
-from ...checker.machine.endings import Endings
+from ...checker.machine.final_states import FinalStates
 from ...checker.machine.firing import Firing
-from ...checker.machine.reach import Reach
+from ...checker.machine.reachability import Reachability
 from ...checker.machine.subject import MachineSubject
 from ...model import DesignError
 from .names import plain as identifier
@@ -48,23 +48,23 @@ def smt2(machine: MachineSubject) -> str:
     return "\n".join([*lines, "(check-sat)"])
 
 
-def _reach(machine: MachineSubject) -> Reach:
+def _reach(machine: MachineSubject) -> Reachability:
     if machine.settings:
         raise DesignError(
             f"this format would lose the data and the properties of {machine.name}:"
             " use --format graphml, or name the Spec's factory to export the machine alone"
         )
-    return Reach(whole_graph(machine, machine.models[0], MAX_STATES))
+    return Reachability(whole_graph(machine, machine.models[0], MAX_STATES))
 
 
-def _names(reach: Reach) -> list[str]:
+def _names(reach: Reachability) -> list[str]:
     spelt = map(reach.outline.spell_all, reach.nodes)
     return [f"s{number}_{identifier(name)[:60]}" for number, name in enumerate(spelt)]
 
 
-def _steps(reach: Reach) -> Iterator[tuple[int, Firing, int, list[str]]]:
-    """Each with the rules that it breaks."""
-    endings = Endings(reach.outline)
+def _steps(reach: Reachability) -> Iterator[tuple[int, Firing, int, list[str]]]:
+    """Yields each step with the rules that it breaks."""
+    endings = FinalStates(reach.outline)
     for source, before in enumerate(reach.nodes):
         for firing, target in reach.graph.steps(source):
             faults = zip(RULES, (firing.error, endings.left(before, firing)), strict=True)

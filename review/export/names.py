@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 
 def plain(text: str) -> str:
-    """Safe in an identifier, a comment or a format string, in either language."""
+    """Makes a text safe in an identifier, a comment or a format string, in Promela and SMT-LIB."""
     return re.sub(r"\W", "_", text, flags=re.ASCII)
 
 

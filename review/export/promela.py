@@ -65,7 +65,10 @@ class Program:
         return "\n\n".join(filter(None, sections))
 
     def _show(self) -> str:
-        """It tests each variable, too: SPIN leaves out of the state one that is only printed."""
+        """Returns a macro that prints the state.
+
+        It tests each variable, or SPIN would leave it out.
+        """
         prints = (
             f'  printf(" {name}="); printm({name});'
             if var[2] == "str"
@@ -147,7 +150,7 @@ class Program:
         return "(" + f" {OPERATORS.get(term[0], term[0])} ".join(parts) + ")"
 
     def _span(self, term: Term) -> tuple[int, int]:
-        """The least and the most that a number can be."""
+        """Returns the least and the most that a number can be."""
         match term:
             case ("int", value):
                 return value, value

@@ -8,8 +8,8 @@ from ...properties.explorer.bounds import Bounds
 from ...properties.subject import DesignSubject
 
 
-def faithful(design: Design, searches: Sequence[Bounds]) -> DesignSubject:
-    """Its `extraction` has been held against the real machines by these searches."""
+def cross_checked(design: Design, searches: Sequence[Bounds]) -> DesignSubject:
+    """Returns a subject whose `extraction` these searches have compared with the real machines."""
     subject = DesignSubject(design, searches)
     for model in subject.models:
         whole_graph(subject, model, MAX_STATES)

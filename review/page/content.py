@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...checker.result import Result
-from ..cases import Claim
+from ..cases import BrokenProperty
 from ..diff.edits import Edit
 
 Pairs = tuple[tuple[str, str], ...]
 
 
 class Facts(NamedTuple):
-    """What is shown of one moment. The fields come in two parts, which repeat apart."""
+    """The values shown for one moment, in two groups that are deduplicated separately."""
 
     states: tuple[tuple[str, str, str], ...]  # a machine, a state that it is in, and its `token`
     record: Pairs = ()
     budget: Pairs = ()
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     """A row of a table."""
 
     key: str
@@ -40,11 +40,11 @@ class Machine(NamedTuple):
     name: str
     about: str
     picture: str
-    lines: Sequence[Line]
+    lines: Sequence[TableLine]
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class PageSubject:
     """A design or a plain machine, and how it differs from its `base`."""
 
     name: str
@@ -53,18 +53,18 @@ class Subject:
     edits: Mapping[str, Sequence[Edit]] = field(default_factory=dict)
 
 
-class Message(NamedTuple):
+class SequenceMessage(NamedTuple):
     source: int  # a lane
     target: int
     label: str
 
 
-class Step(NamedTuple):
+class PageStep(NamedTuple):
     sentence: str
     state: str
-    fired: Sequence[Line]
+    fired: Sequence[TableLine]
     is_fault: bool = False
-    messages: Sequence[Message] = ()
+    messages: Sequence[SequenceMessage] = ()
 
 
 class Position(NamedTuple):
@@ -76,29 +76,29 @@ class Position(NamedTuple):
     caption: str = ""
 
 
-class Parting(NamedTuple):
+class Divergence(NamedTuple):
     """What the base does on the same events."""
 
     at: int | None  # the index of the first step that differs
-    steps: Sequence[Step] = ()  # from that one on
+    steps: Sequence[PageStep] = ()  # from that one on
     differences: Sequence[tuple[str, str, str]] = ()  # a field, its value here, and in the base
     outcome: str = ""
     breaks: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Walk:
+class Walkthrough:
     """A counterexample to step through."""
 
     name: str
     title: str
-    subject: Subject
-    claims: Sequence[Claim]
-    steps: Sequence[Step]
+    subject: PageSubject
+    claims: Sequence[BrokenProperty]
+    steps: Sequence[PageStep]
     positions: Sequence[Position]
     repeats: int | None
     sequel: str
-    parting: Parting | None
+    parting: Divergence | None
     start: str
     report: str = ""
     lanes: Sequence[str] = ()
@@ -107,7 +107,7 @@ class Walk:
 
     @property
     def loop_from(self) -> int | None:
-        """The number of the first step that repeats."""
+        """Returns the number of the first step that repeats."""
         return len(self.steps) - self.repeats + 1 if self.repeats else None
 
 
@@ -122,9 +122,9 @@ class Figure(NamedTuple):
 @dataclass(frozen=True)
 class Content:
     result: Result
-    subjects: Sequence[Subject]
+    subjects: Sequence[PageSubject]
     """The first is the one under review."""
-    walks: Sequence[Walk]
+    walks: Sequence[Walkthrough]
     diagrams: Mapping[str, str]
     """DOT, by the name of the picture."""
     figures: Sequence[Figure]
@@ -141,13 +141,13 @@ class Content:
 
     @property
     def limits(self) -> Pairs:
-        """The policy values that the searches' bounds name, each without a value."""
+        """Returns the policy values that the searches' bounds name, each without a value."""
         names = re.findall(r"(\w+)=", " ".join(search.bounds for search in self.result.searches))
         return tuple((name, "") for name in dict.fromkeys(names) if name in self.meanings)
 
     @property
     def data(self) -> dict[str, Any]:
-        """For the scripts."""
+        """Returns the data that the page's scripts read."""
         stories = {
             walk.name: {
                 "subject": self.subjects.index(walk.subject),

@@ -10,7 +10,7 @@ from .content import Facts, Pairs
 
 
 def facts(design: Design, s: State) -> Facts:
-    """Every field is shown, a design's own too, but for clocks and the lease's number."""
+    """Returns every field to show, a design's own too, except clocks and the lease's number."""
     states = tuple(
         (table.name, state := getattr(record, table.attribute), token(state))
         for table in design.tables

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ...model import Design, Policy, Turn
 from ...properties.language import State
-from ...vetting.faults import row_functions
+from ...vetting.errors import row_functions
 
 DERIVED = {
     "unanswered": f"Yes means: {inspect.getdoc(State.unanswered)}",
@@ -31,7 +31,7 @@ def meanings(design: Design) -> dict[str, str]:
 
 
 def _files(design: Design, classes: tuple[type, ...]) -> dict[str, None]:
-    """A design's own file is run and not imported, so only its functions know where it is."""
+    """Finds a design's source files through its functions, since its file is run, not imported."""
     files = []
     for each in (Turn, Policy, *classes, *(function for *_, function in row_functions(design))):
         with suppress(TypeError, OSError):

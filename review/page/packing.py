@@ -13,7 +13,7 @@ from .content import Facts
 DATA_BYTES = 1_300_000  # which leaves room for the pictures in a page of 2 MB
 
 
-class Move(NamedTuple):
+class PackedMove(NamedTuple):
     event: str
     is_fault: bool
     sentence: str
@@ -21,7 +21,7 @@ class Move(NamedTuple):
     broken: tuple[str, ...] = ()
 
 
-Node = tuple[Facts, list[tuple[Move, Any]]]
+Node = tuple[Facts, list[tuple[PackedMove, Any]]]
 
 
 class Numbering(dict[Any, int]):
@@ -38,7 +38,7 @@ class Numbering(dict[Any, int]):
 def packed(
     starts: Mapping[tuple[str, str], Any], node_at: Callable[[Any], Node | None], most_bytes: int
 ) -> dict[str, Any]:
-    """A start has a word for the address, and a title.
+    """Packs a graph for the page. Each start has a word for the URL, and a title.
 
     Past `most_bytes`, or a place without a node, those furthest from the start are left out.
     """

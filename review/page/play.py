@@ -1,18 +1,18 @@
-"""A searched graph, as a game."""
+"""Prepares searched graphs for stepping through by hand on the page."""
 
 from collections import defaultdict
 from typing import Any
 
 from ...checker.checking import Check
 from ...checker.result import Result
-from ...checker.search import Graph, Spot
+from ...checker.search import Graph, ViolationSite
 from ..view import View
 from .content import Facts
 from .packing import Node, packed, size_of
 
 
 def games(view: View, check: Check, most_bytes: int) -> dict[str, dict[str, Any]]:
-    """The smaller graphs are packed first, and leave what they do not need to the larger."""
+    """Packs the graphs smallest first, so that the larger get the bytes that are left over."""
     offered = view.games(check)
     found = {name: {"title": title} for name, (title, _) in offered.items()}
     for done, name in enumerate(sorted(offered, key=lambda name: offered[name][1].edge_count)):
@@ -33,7 +33,7 @@ def playable(
                 breaks[spot].append(f"`{verdict.name}`: {rule.statement}")
 
     def node_at(place: int | Facts) -> Node | None:
-        """A place is a node, or the facts of an ending that has none of its own."""
+        """Returns the page's node for a graph node, or for an ending that has none."""
         if isinstance(place, Facts):
             return place, []
         if place >= len(graph.edges):  # the search was stopped before it got here
@@ -42,7 +42,7 @@ def playable(
         for action, target, move, after in view.moves(graph, place):
             broken = (
                 each
-                for spot in (Spot(place, action), Spot(target))
+                for spot in (ViolationSite(place, action), ViolationSite(target))
                 for each in breaks.get(spot, ())
             )
             moves.append((move._replace(broken=tuple(broken)), after or target))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...model import CallModel, Effect, Frame, Report, RunTool, StopModel
 from ...model.events import DECISIONS, RESULTS
 from ...properties.counterexample import Moment, TurnStory
-from .content import Message
+from .content import SequenceMessage
 
 STREAMED = ("open", "chunk", "part")
 SENT_BY = {
@@ -25,8 +25,8 @@ def _turns(story: TurnStory) -> list[str]:
     return [f"Turn {n + 1}" for n in range(count)] if count > 1 else ["Turn"]
 
 
-def messages(story: TurnStory) -> Iterator[list[Message]]:
-    """Those of each moment."""
+def messages(story: TurnStory) -> Iterator[list[SequenceMessage]]:
+    """Yields the diagram's messages for each moment of a story."""
     turns, place, newest = _turns(story), lanes(story).index, 0
     for moment in story.moments:
         accepts = moment.turn is None and moment.name in SENT_BY["User"]
@@ -36,7 +36,9 @@ def messages(story: TurnStory) -> Iterator[list[Message]]:
         if change := moment.change:
             sent = (each for e in change.effects for each in _sent(e, change.seen.call == "tools"))
             told += [(turn, lane, label) for lane, label in sent]
-        yield [Message(place(source), place(target), label) for source, target, label in told]
+        yield [
+            SequenceMessage(place(source), place(target), label) for source, target, label in told
+        ]
 
 
 def _sender(moment: Moment) -> str:

@@ -1,4 +1,4 @@
-"""The templates in markup/. What is put into them stays text."""
+"""Renders the templates in markup/, escaping whatever is put into them."""
 
 import re
 from functools import partial
@@ -9,7 +9,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
-from ..grades import graded, regraded
+from ..grades import grade_change, graded
 
 HERE = Path(__file__).parent
 MARKDOWN = re.compile(r"(`[\w.:=-]+`)|([\\`*\[\]<>|&~#!$]|\b_|_\b)")
@@ -24,12 +24,12 @@ def markdown_text(text: str) -> str:
 
 
 def prose(text: str) -> Markup:
-    """HTML in which a name in backticks is code."""
+    """Returns hTML in which a name in backticks is code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def inline(svg: str) -> Markup:
-    """A point becomes a pixel, so that a label is as large as the text around it.
+    """Prepares an SVG for a page. A point becomes a pixel, so labels match the text around them.
 
     Graphviz numbers its ids from 1 in every picture, and a page may hold each only once.
     """
@@ -43,7 +43,7 @@ def styles() -> Markup:
 
 
 def scripts() -> Markup:
-    """A page that is opened from disk can import nothing, so the modules are joined into one."""
+    """Joins the modules into one script, since a page opened from disk can import nothing."""
     joined = "\n".join(_read(f"scripts/{name}.js") for name in SCRIPTS)
     return Markup(re.sub(r"^import .*\n|^export ", "", joined, flags=re.MULTILINE))
 
@@ -66,5 +66,5 @@ _environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def render(template: str, **values: Any) -> str:
-    helpers = {"styles": styles, "scripts": scripts, "graded": graded, "regraded": regraded}
+    helpers = {"styles": styles, "scripts": scripts, "graded": graded, "grade_change": grade_change}
     return _environment.get_template(template).render(values | helpers)

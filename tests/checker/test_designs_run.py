@@ -11,7 +11,7 @@ from searching import rules_named, search, search_with_tools, stories
 from turnproof.model import DEFAULT, DesignError, Frame, Policy, Turn
 from turnproof.model.batch import close_step
 from turnproof.properties import check
-from turnproof.properties.prover.extraction import Extraction, extract
+from turnproof.properties.prover.extraction import TurnExtraction, extract
 from turnproof.properties.prover.proofs import TurnProver
 from turnproof.properties.spec.workers import timers_are_near
 
@@ -117,7 +117,7 @@ def rules_broken(design, name, searching=lambda *given: search(*given, stop_at_f
 
 def proof_of_timers(design):
     (rule,) = timers_are_near.rules
-    return TurnProver(Extraction(design, [rule]), inf).decide([rule])[rule]
+    return TurnProver(TurnExtraction(design, [rule]), inf).decide([rule])[rule]
 
 
 def test_a_lease_that_is_raised_in_mid_stream_fails():

@@ -9,7 +9,7 @@ import pytest
 from turnproof.checker.checking import Check, explore
 from turnproof.checker.counterexample import Counterexample
 from turnproof.checker.model import PROVED, Model, Proof, Prover, Subject
-from turnproof.checker.parallel import Helpers
+from turnproof.checker.parallel import ForkPool
 from turnproof.checker.rules import Property, Rule
 from turnproof.model import DesignError
 
@@ -173,7 +173,7 @@ def test_a_process_with_threads_is_not_forked():
     done = threading.Event()
     threading.Thread(target=done.wait).start()
     try:
-        with Helpers(abs, [1, 2]) as helpers:
+        with ForkPool(abs, [1, 2]) as helpers:
             assert (helpers.count, list(helpers.tasks_left())) == (0, [1, 2])
     finally:
         done.set()

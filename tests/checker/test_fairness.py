@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from turnproof.checker.components import components
 from turnproof.checker.fairness import Fairness
-from turnproof.properties.explorer.world import Action, Move
+from turnproof.properties.explorer.world import TurnMove, WorldAction
 
 DONE = 99  # the goal: every other node still waits for it
 FAULTS = frozenset({"crash", "stall"})
@@ -19,7 +19,7 @@ def graph_of(*edges):
     graph = {node: [] for edge in edges for node in edge[:2]}
     for source, target, name, debt in edges:
         fault = name if name in FAULTS else ""
-        action = Action(name, fault, 0, Move(name, fault, discharges=debt))
+        action = WorldAction(name, fault, 0, TurnMove(name, fault, discharges=debt))
         graph[source].append((action, target, ()))
     return graph
 

@@ -16,7 +16,7 @@ from turnproof.properties.explorer.abstraction import NOW_MS
 from turnproof.properties.explorer.bounds import Bounds, queue_bounds, small_policy, tool_bounds
 from turnproof.properties.explorer.compiled import Compiled
 from turnproof.properties.language import Change
-from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.prover.extraction import TurnExtraction
 from turnproof.properties.subject import rules_of
 from turnproof.review.unfolding import states_in
 
@@ -35,7 +35,7 @@ DESIGNS = {
 @collector_paused()
 def test_design_error_ends_any_turn_visibly_and_changes_no_ending(name):
     design = DESIGNS[name]
-    compiled = Compiled(Extraction(design, RULES))
+    compiled = Compiled(TurnExtraction(design, RULES))
     plain, tools = Bounds(1, small_policy(design)), tool_bounds(design)
     if design is not DEFAULT:  # a fraction of the states, in the same places
         plain = replace(plain, policy=replace(plain.policy, **ONE_RECOVERY))

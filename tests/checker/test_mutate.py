@@ -18,10 +18,10 @@ from turnproof.properties import subject
 from turnproof.properties.mutation import trial as mutant_trial
 from turnproof.properties.mutation.mutants import mutants
 from turnproof.properties.mutation.report import Mutation
-from turnproof.properties.mutation.trial import Finding, Judge
+from turnproof.properties.mutation.trial import MutantChecker, MutantResult
 from turnproof.properties.spec.harmless import HARMLESS
 
-SURVIVED, CAUGHT = Finding("survived"), Finding("violated", "single_writer")
+SURVIVED, CAUGHT = MutantResult("survived"), MutantResult("violated", "single_writer")
 MAIN = "from turnproof.cli.main import main; main()"
 GUARD = "give_up: drop guard budget_exhausted"
 DROP = "give_up: drop transition"
@@ -91,7 +91,7 @@ def test_the_default_accepts_only_edits_that_exist_and_fewer_than_a_tenth():
 
 
 def trial(design, row, edit):
-    return Judge(design).trial(edits_of(design, row)[edit])
+    return MutantChecker(design).trial(edits_of(design, row)[edit])
 
 
 @pytest.fixture
@@ -104,8 +104,8 @@ def safety_only(monkeypatch):
 @pytest.mark.parametrize(
     ("row", "edit", "finding"),
     [
-        ("start", "drop update announce", Finding("violated", "ending_is_announced")),
-        ("deliver_outcome", "drop transition", Finding("unhandled")),
+        ("start", "drop update announce", MutantResult("violated", "ending_is_announced")),
+        ("deliver_outcome", "drop transition", MutantResult("unhandled")),
         ("complete", "drop transition", SURVIVED),  # no run reaches it
     ],
 )
@@ -165,12 +165,16 @@ def test_the_reasons_of_the_default_reach_only_unchanged_rows_and_never_go_stale
 
 
 def test_no_reason_excuses_a_mutant_without_a_verdict():
-    mutation = Mutation(DEFAULT, {GUARD: Finding("unknown", "z3 gave up")})
+    mutation = Mutation(DEFAULT, {GUARD: MutantResult("unknown", "z3 gave up")})
     assert (mutation.outcome, mutation.survivors) == ("unknown", {GUARD: None})
 
 
 def test_the_summary_keeps_weak_catches_apart():
-    findings = {"a": CAUGHT, "b": Finding("unhandled"), "c": Finding("raised", "KeyError: 1")}
+    findings = {
+        "a": CAUGHT,
+        "b": MutantResult("unhandled"),
+        "c": MutantResult("raised", "KeyError: 1"),
+    }
     assert str(Mutation(DEFAULT, findings | {GUARD: SURVIVED})).endswith(
         "default: of 4 mutants, 1 break a property, 1 only leave an event unhandled, 1 only raise,"
         " 1 survive (0 unexplained)."

@@ -25,8 +25,8 @@ from turnproof.model import (
 )
 from turnproof.properties import always, check, eventually, explore, load_design, on_each_step
 from turnproof.properties.loading import BUILT_IN
-from turnproof.properties.prover.extraction import Extraction
-from turnproof.properties.prover.hidden import Hidden
+from turnproof.properties.prover.extraction import TurnExtraction
+from turnproof.properties.prover.opaque import OpaqueCalls
 from turnproof.properties.subject import properties_of, vet
 
 
@@ -295,7 +295,7 @@ def test_a_faulty_property_is_named():
     def always_driven(s):
         return True
 
-    with pytest.raises(DesignError, match="squares is no property"):
+    with pytest.raises(DesignError, match="squares is not a property"):
         properties_of(DEFAULT.require(squares))
     with pytest.raises(DesignError, match="two properties are named 'always_driven'"):
         properties_of(DEFAULT.require(always_driven))
@@ -360,8 +360,8 @@ def test_all_that_a_guard_can_reach_is_unknown_to_z3_or_hidden_from_it():
             found.update((prefix + f.name, type(getattr(record, f.name))) for f in fields(record))
         return False
 
-    Extraction(DEFAULT.replace("start", when=look), []).answers(("queued", "none"), "wake")
-    assert {name for name, kind in found.items() if kind not in (Symbol, Hidden)} == {
+    TurnExtraction(DEFAULT.replace("start", when=look), []).answers(("queued", "none"), "wake")
+    assert {name for name, kind in found.items() if kind not in (Symbol, OpaqueCalls)} == {
         *("before", "turn", "event", "policy"),
         # These are followed exactly, since there is a path for each value.
         *("turn.state", "turn.incident", "before.state", "before.incident", "event.name"),

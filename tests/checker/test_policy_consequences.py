@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from turnproof.model import DEFAULT, Event, Policy, Turn, step
 from turnproof.properties import load_design
 from turnproof.properties.policy.call_bound import CallBound
-from turnproof.properties.policy.consequences import Calls, Consequences, calls_of
+from turnproof.properties.policy.consequences import Consequences, ExtraCalls, calls_of
 from turnproof.properties.policy.worst_runs import MOST_CALLS, Silence, most_calls, silences
 from turnproof.properties.prover.extraction import extract
 
@@ -24,10 +24,10 @@ def relation():
 @pytest.mark.parametrize(
     ("policy", "calls"),
     [
-        (Policy(max_attempts=3, max_recoveries=7), Calls(3, 3)),
-        (Policy(max_attempts=3, max_recoveries=7, continue_partial=True), Calls(7, 7)),
+        (Policy(max_attempts=3, max_recoveries=7), ExtraCalls(3, 3)),
+        (Policy(max_attempts=3, max_recoveries=7, continue_partial=True), ExtraCalls(7, 7)),
         # The third backoff uses up the time, but the proof does not count on any backoff.
-        (Policy(max_attempts=5, no_progress_timeout_ms=1_000), Calls(5, 3)),
+        (Policy(max_attempts=5, no_progress_timeout_ms=1_000), ExtraCalls(5, 3)),
     ],
     ids=["nothing is progress", "kept text is progress", "backoff cuts it short"],
 )
@@ -59,13 +59,15 @@ def test_z3_accepts_neither_a_bound_that_is_too_low_nor_a_run_under_another_poli
 
 
 def test_out_of_time_no_bound_is_claimed(relation):
-    assert calls_of(relation, Policy(max_attempts=2), tools=False, deadline=0) == Calls(None, 2)
+    assert calls_of(relation, Policy(max_attempts=2), tools=False, deadline=0) == ExtraCalls(
+        None, 2
+    )
 
 
 def test_a_design_that_ignores_the_budget_gets_no_bound():
     design = DEFAULT.remove("exhaust_recoveries")
     policy = Policy(max_attempts=3, max_recoveries=1)
-    assert calls_of(extract(design, []), policy, tools=False, deadline=inf) == Calls(None, 3)
+    assert calls_of(extract(design, []), policy, tools=False, deadline=inf) == ExtraCalls(None, 3)
 
 
 def test_by_default_a_silent_model_is_tried_four_times_in_eight_minutes():
@@ -120,7 +122,7 @@ def test_the_range_of_waits_is_that_of_trying_every_backoff(policy):
     assert [each.wait_ms for each in silences(DEFAULT, policy)] == [min(waits), max(waits)]
 
 
-def told(design, calls=Calls(1, 1)):  # noqa: B008
+def told(design, calls=ExtraCalls(1, 1)):  # noqa: B008
     return str(Consequences(Policy(), calls, calls, *silences(design, Policy())))
 
 
@@ -140,13 +142,15 @@ def test_a_design_that_shows_a_silent_model_no_error_is_not_said_to():
 )
 def test_a_silent_model_that_brings_no_error_fails_the_check(design, outcome):
     assert (
-        Consequences(Policy(), Calls(1, 1), Calls(1, 1), *silences(design, Policy())).outcome
+        Consequences(
+            Policy(), ExtraCalls(1, 1), ExtraCalls(1, 1), *silences(design, Policy())
+        ).outcome
         == outcome
     )
 
 
 def test_the_text_tells_a_bound_that_is_reached_from_one_that_is_not_and_from_none():
-    calls = Calls(at_most=5, reached=5)
+    calls = ExtraCalls(at_most=5, reached=5)
     assert "at most 5, proved by z3, and a run makes that many" in told(DEFAULT, calls)
     assert "the longest run found makes 3" in told(DEFAULT, replace(calls, reached=3))
     assert "z3 proved no bound" in told(DEFAULT, replace(calls, at_most=None))

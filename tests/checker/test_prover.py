@@ -17,7 +17,7 @@ from turnproof.properties.explorer.bounds import Bounds, searches, small_policy
 from turnproof.properties.explorer.compiled import Compiled
 from turnproof.properties.language import HANDLED
 from turnproof.properties.prover import proofs
-from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.prover.extraction import TurnExtraction
 from turnproof.properties.subject import rules_of
 from turnproof.review.unfolding import states_in
 
@@ -26,7 +26,7 @@ RULES = rules_of(DEFAULT)
 
 @pytest.fixture(scope="module")
 def extraction():
-    return Extraction(DEFAULT, RULES)
+    return TurnExtraction(DEFAULT, RULES)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_the_relation_gives_the_very_graph_that_the_real_machines_do(extraction,
     ],
 )
 def test_a_relation_that_differs_from_the_machines_is_noticed(spoilt, where):
-    extraction = Extraction(DEFAULT, RULES)
+    extraction = TurnExtraction(DEFAULT, RULES)
     answers = extraction.answers(("starting", "none"), "handover")
     answers[:] = [replace(each, **spoilt) if isinstance(each, Path) else each for each in answers]
     with pytest.raises(DesignError, match=f"disagree on {where}"):

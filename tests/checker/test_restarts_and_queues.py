@@ -13,7 +13,7 @@ from turnproof.model.table import refuse
 from turnproof.model.turn import newer_can_queue, owe_start, show_status
 from turnproof.properties.explorer.bounds import queue_bounds
 from turnproof.properties.language import HANDLED
-from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.prover.extraction import TurnExtraction
 from turnproof.properties.prover.proofs import TurnProver
 from turnproof.properties.spec.budget import free_restarts_are_bounded
 from turnproof.properties.spec.liveness import PREMISES
@@ -74,9 +74,9 @@ def test_z3_finds_a_restart_that_is_refused_within_the_limit():
 
 def test_liveness_is_not_proved_while_restarts_are_unbounded():
     (ends,) = rules_named(UNBOUNDED, "eventually_ends")
-    proof = TurnProver(Extraction(UNBOUNDED, PREMISES), inf).decide([*PREMISES, ends], [BOUNDED])[
-        ends
-    ]
+    proof = TurnProver(TurnExtraction(UNBOUNDED, PREMISES), inf).decide(
+        [*PREMISES, ends], [BOUNDED]
+    )[ends]
     assert proof.why == "its proof rests on free_restarts_are_bounded, which is not proved"
 
 

@@ -156,7 +156,7 @@ def test_the_onlooker_does_not_trust_a_designs_counters(update, name, request):
         request.getfixturevalue("no_short_search")
     verdict, story = first_story(also("plan_retry", update).using(policy=Small))
     assert verdict.name == name
-    assert "onlooker's own count" in story.breaks
+    assert "an independent count" in story.breaks
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,7 +24,7 @@ from turnproof.properties.explorer.bounds import (
     timeout_bounds,
     tool_bounds,
 )
-from turnproof.properties.explorer.replay import Replay
+from turnproof.properties.explorer.replay import ConversationReplay
 from turnproof.runtime import Policy
 from turnproof.runtime.replay import verify_store
 
@@ -79,7 +79,11 @@ def comparable(turn):
 
 @controlled
 async def drive(store, policy, edges):
-    model = Replay(DEFAULT, policy, alone=True).play(edge["action"] for edge in edges).states[0]
+    model = (
+        ConversationReplay(DEFAULT, policy, alone=True)
+        .play(edge["action"] for edge in edges)
+        .states[0]
+    )
     async with Driver(store, DEFAULT, policy, edges) as driver:
         for edge in edges:
             await driver.play(edge)

@@ -374,7 +374,7 @@ class Paying(Counter):
     ("make", "message"),
     [
         (lambda: Spec(Counter([])), "function that gives a fresh model"),
-        (lambda: Spec(capped, [lambda m: True]), "is no property"),
+        (lambda: Spec(capped, [lambda m: True]), "is not a property"),
         (lambda: Spec(capped, not_negative), "must be a list"),
         (lambda: Spec(capped, [ends, eventually(ends.rules[0].holds)]), "two properties"),
         (lambda: Spec(capped, [eventually(despite="crash")(bool)]), "a turn's calls or faults"),
@@ -383,7 +383,7 @@ class Paying(Counter):
         (lambda: Spec(capped, arguments={"tick": []}), "one or more tuples"),
         (lambda: checked(capped, skip=["bmup"]), "did you mean 'bump'"),
         (lambda: checked(capped, arguments={"tik": [()]}), "did you mean 'tick'"),
-        (lambda: checked(object), "no Machine"),
+        (lambda: checked(object), "not a Machine"),
         (lambda m=capped(): checked(lambda: m), "fresh model each time"),  # noqa: B008
         (lambda: checked(counter(Paying), below_3), "tick is fired .* 'amount'"),
         (lambda: checked(counter(Paying, on_exception=print), below_3), "'amount'"),

@@ -46,7 +46,12 @@ BOX = {"name": "b", "children": ["x", {"name": "y", "final": True}], "initial": 
     ("subject", "name", "path", "words"),
     [
         (machine([GO, ("on", "b", "bb")]), "states_exist", ["go"], "Did you mean `b`?"),
-        (machine([GO, ("on", "z", "a")]), "states_exist", [], "`z` is no state, but is the source"),
+        (
+            machine([GO, ("on", "z", "a")]),
+            "states_exist",
+            [],
+            "`z` is not a state, but is the source",
+        ),
         (machine([GO, ("on", "b", "a", "nope")]), "callbacks_exist", ["go"], "has no `nope`"),
         (machine([GO], finalize_event="nope"), "callbacks_exist", [], "of the machine"),
         (machine([(*GO, "os.nope")]), "callbacks_exist", [], "The module os has no `nope`"),
@@ -166,7 +171,7 @@ def test_a_wrong_initial_substate_and_the_crash_that_it_causes():
     found = faults(
         machine([GO], ["a", {"name": "b", "children": ["x"], "initial": "z"}], kind=kind)
     )
-    assert "`z` is no substate of `b`" in found["states_exist"][0][1]
+    assert "`z` is not a substate of `b`" in found["states_exist"][0][1]
     assert "KeyError" in found["no_trigger_crashes"][0][1]
     assert "`b.x` cannot be reached" in found["every_state_is_reachable"][1][1]
 
@@ -264,7 +269,7 @@ def two():
 @pytest.mark.parametrize(
     ("subject", "words"),
     [
-        (3, "no Machine"),
+        (3, "not a Machine"),
         (lambda: None, "NoneType"),
         (lambda needed: None, "without arguments"),
         (lambda: 1 / 0, "ZeroDivisionError"),

@@ -158,7 +158,7 @@ def test_a_property_that_no_longer_holds_is_a_finding_with_its_story_and_a_pictu
     assert result.exit_code == 1
     assert "~ fail" in result.stdout
     assert "reason_is_plain: holds -> VIOLATED through permanent_error" in result.stdout
-    assert "2. The model call fails for good." in result.stdout
+    assert "2. The model call fails with a permanent error." in result.stdout
     assert "~ fail" in (tmp_path / "turnproof-diff.svg").read_text()
 
 

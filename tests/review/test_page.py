@@ -27,7 +27,7 @@ from turnproof.checker.result import Basis, Verdict
 from turnproof.model import DEFAULT
 from turnproof.properties.checking import subject_of
 from turnproof.properties.explorer.bounds import Bounds, small_policy
-from turnproof.properties.explorer.replay import Replay
+from turnproof.properties.explorer.replay import ConversationReplay
 from turnproof.review.drawing import view_of
 from turnproof.review.grades import BOUNDED, ON_THE_BASIS, grade_of
 from turnproof.review.page.glossary import UNDOCUMENTED
@@ -299,7 +299,7 @@ def test_play_with_tools_lights_up_each_call_and_ends_with_the_true_reason(page)
 def test_a_random_walk_offers_the_explored_edges_and_agrees_with_step(page, run, seed):
     choose, node = random.Random(seed).choice, seed % 2
     visit(page, PAGE, "play/on" if node else "play/off")
-    replay = Replay(DEFAULT, run.model.turns.policies[bool(node)], alone=True)
+    replay = ConversationReplay(DEFAULT, run.model.turns.policies[bool(node)], alone=True)
     for _ in range(8):
         edges = [(node, target, action) for action, target in run.steps(node)]
         edges.sort(key=lambda edge: bool(edge[2].fault))

@@ -11,9 +11,9 @@ from turnproof.checker.violations import findings
 from turnproof.model import Refused, step
 from turnproof.properties.explorer.bounds import Bounds, small_policy, tool_bounds
 from turnproof.properties.explorer.conversation import Conversation
-from turnproof.properties.history import History
+from turnproof.properties.history import TurnHistory
 from turnproof.properties.language import HANDLED, Change, State
-from turnproof.properties.prover.extraction import Extraction
+from turnproof.properties.prover.extraction import TurnExtraction
 from turnproof.properties.prover.proofs import TurnProver
 from turnproof.properties.subject import properties_of
 
@@ -57,7 +57,7 @@ def unhandled(graph):
 @collector_paused()
 def proof_of(design, rule, deadline=inf):
     """What z3 makes of a safety rule, with no search to help it."""
-    return TurnProver(Extraction(design, [rule]), deadline).decide([rule])[rule]
+    return TurnProver(TurnExtraction(design, [rule]), deadline).decide([rule])[rule]
 
 
 def stories(run, rules):
@@ -68,7 +68,11 @@ def stories(run, rules):
 
 def replayed(design, story):
     """Send a story's events to the first turn, with nothing but `step`. Return how it ends."""
-    turn, seen, change = design.turn_type(accepted_at_ms=story.accepted_at_ms[0]), History(), None
+    turn, seen, change = (
+        design.turn_type(accepted_at_ms=story.accepted_at_ms[0]),
+        TurnHistory(),
+        None,
+    )
     for moment in (m for m in story.moments if m.turn == 0):
         try:
             after, effects = step(turn, moment.event, moment.now_ms, moment.policy, design)

@@ -15,8 +15,8 @@ from turnproof.properties import always, load_design
 from turnproof.properties.loading import BUILT_IN
 from turnproof.properties.spec import PROPERTIES
 from turnproof.properties.subject import vet
-from turnproof.vetting import attributes_read, fault_in, faults_of
-from turnproof.vetting.faults import row_functions
+from turnproof.vetting import attributes_read, design_errors, function_error
+from turnproof.vetting.errors import row_functions
 
 
 @dataclass(slots=True, kw_only=True)
@@ -82,7 +82,7 @@ def function(body):
 
 
 def fault(body, role):
-    return fault_in(function(body), role, DESIGN)
+    return function_error(function(body), role, DESIGN)
 
 
 @pytest.mark.parametrize("role", ["guard", "update", "property"])
@@ -258,13 +258,15 @@ def test_a_turn_may_add_fields_and_change_defaults(slots):
     own = [("tier", str, "free"), ("attempt", int, 1)]
     tiered = make_dataclass("Tiered", own, bases=(Turn,), kw_only=True, slots=slots)
     assert fields(tiered)[-1].name == "tier"
-    assert list(faults_of(DEFAULT.using(turn=tiered))) == []
+    assert list(design_errors(DEFAULT.using(turn=tiered))) == []
 
 
 def test_each_function_is_named_once_and_properties_are_left_to_the_checker():
     late = function("return time.time() > 0")
     design = DEFAULT.replace("abort", when=late).replace("fail", unless=late).require(always(late))
-    assert [fault.partition(" (")[0] for fault in faults_of(design)] == ["abort: the guard mine"]
+    assert [fault.partition(" (")[0] for fault in design_errors(design)] == [
+        "abort: the guard mine"
+    ]
     with pytest.raises(DesignError, match="ours: the property mine"):
         vet(DEFAULT.require(always(late)).named("ours"))
 
@@ -273,13 +275,13 @@ def test_each_function_is_named_once_and_properties_are_left_to_the_checker():
 def test_the_built_in_designs_pass(name):
     design = load_design(name)
     functions = {(function, role) for _, role, function in row_functions(design)}
-    assert [fault for each in functions if (fault := fault_in(*each, design))] == []
+    assert [fault for each in functions if (fault := function_error(*each, design))] == []
 
 
 def test_the_specification_keeps_the_rules_that_it_sets():
     rules = [rule for each in PROPERTIES for rule in each.rules]
     conditions = [f for rule in rules for f in (rule.holds, rule.given) if f]
-    faults = filter(None, (fault_in(f, "property", DEFAULT) for f in conditions))
+    faults = filter(None, (function_error(f, "property", DEFAULT) for f in conditions))
     assert list(faults) == []
 
 
