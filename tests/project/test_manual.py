@@ -18,7 +18,7 @@ def names_in_first_columns(page):
     return set(re.findall(r"`(\w+)", cells))
 
 
-def test_embedding_lists_every_call_and_argument():
+def test_the_api_page_lists_every_call_and_argument():
     calls = {name for name in vars(Runtime) if not name.startswith("_")}
     options = {
         parameter.name
@@ -26,7 +26,7 @@ def test_embedding_lists_every_call_and_argument():
         for parameter in inspect.signature(function).parameters.values()
         if parameter.kind is parameter.KEYWORD_ONLY
     }
-    assert (calls | options) - names_in_first_columns("embedding.md") == set()
+    assert (calls | options) - names_in_first_columns("runtime.md") == set()
 
 
 def test_the_architecture_names_every_folder():
