@@ -72,7 +72,8 @@ def run(source, file, namespace):
     assert set(globals_read_by(code)) - namespace.keys() - vars(builtins).keys() == set()
     for name, fails in re.findall(r"(?m)^def (test_\w+)\(\):(  # fails)?", source):
         if fails:
-            pytest.raises(AssertionError, namespace[name])
+            with pytest.raises(AssertionError):
+                namespace[name]()
         else:
             namespace[name]()
 
