@@ -10,7 +10,7 @@ import click
 
 from ..review.audit import Audit, LogError, LogReader, LogWarning, as_json, as_text, printable
 from .audit_store import audit_store
-from .exits import FINDING, OK, BadInput
+from .exits import FINDING, NO_VERDICT, OK, BadInput
 from .stores import design_option
 
 WARNINGS_SHOWN_PER_FILE = 100
@@ -29,7 +29,8 @@ def audit(files: tuple[str, ...], json_output: bool, designs: tuple[str, ...]) -
     instead, it also replays every turn's journal through the checked machines.
 
     Exit status: 0 all is well, 1 a message was dropped or a turn tampered with, 2 a file is
-    unreadable or none has events, 3 a turn's design is not at hand.
+    unreadable or none has events, 3 a log has no chat events of an agent, so it could show no
+    recovery, or a turn's design is not at hand.
     """
     if store := next(filter(_is_store, files), None):
         if len(files) > 1:
@@ -41,7 +42,7 @@ def audit(files: tuple[str, ...], json_output: bool, designs: tuple[str, ...]) -
     else:
         result = _audit_logs(files)
         report = as_json(result) if json_output else as_text(result)
-        status = FINDING if result.dropped else OK
+        status = FINDING if result.dropped else NO_VERDICT if result.unobserved else OK
     # As UTF-8 bytes, because a name from a log may not fit the locale's encoding.
     click.echo(report.encode())
     sys.exit(status)

@@ -1,8 +1,8 @@
 """Finds silently dropped messages in event logs.
 
 Reading goes from bytes to `text` to `records`, and through `envelopes` to `events`, which `logs`
-gathers into incidents. `incidents` judges them and `report` prints them; neither knows where they
-came from.
+gathers into incidents. `incidents` and `clears` judge them, and `report` prints them; none of
+those knows where they came from.
 """
 
 from .incidents import Audit, Flag, Incident, IncidentVerdict

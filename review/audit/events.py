@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from .clears import Activity, Chat, ChatEvent
 from .incidents import VERDICT_OF_SKIP, IncidentKey, Kind, RecoveryEvent
 
 Event = dict[str, Any]
@@ -11,6 +12,7 @@ Event = dict[str, Any]
 _RECOVERY = "chat:recovery:"
 _KINDS = {_RECOVERY + kind: kind for kind in Kind}
 RECOVERY_TYPE = re.compile("|".join(_KINDS))
+_RECOVERY_TRIGGERS = ("recovery-retry", "recovery-continue")
 _YEAR_3000_MS = 32_503_680_000_000
 
 # A reason can be an exception's text, which can quote the user. Only known words are kept.
@@ -72,6 +74,39 @@ def recovery_step(event: Event) -> tuple[IncidentKey, RecoveryEvent]:
     return IncidentKey(*key), RecoveryEvent(
         event["timestamp"], kind, recovery_kind, _reason(payload)
     )
+
+
+def is_about_a_chat(event: Event) -> bool:
+    """Returns whether the event shows that its agent reports turns, and so recoveries too."""
+    return event["type"].startswith("chat:")
+
+
+def stores_a_message(event: Event) -> bool:
+    return event["type"] == "session:message:appended"
+
+
+def agent_of(event: Event) -> str:
+    return agent if isinstance(agent := event.get("agent"), str) else ""
+
+
+def chat_event(event: Event) -> tuple[Chat, ChatEvent] | None:
+    """Reads an event that may explain a skip, or returns None for any other."""
+    payload = event.get("payload")
+    if not isinstance(payload, dict):
+        return None
+    is_recovering = payload.get("trigger") in _RECOVERY_TRIGGERS
+    match event["type"]:
+        case "session:cleared" if payload.get("sessionId") == "":  # the chat's own session
+            activity = Activity.CLEARED
+        case "chat:turn:start" if is_recovering:
+            activity = Activity.RECOVERY_TURN_STARTED
+        case "chat:turn:finish" if is_recovering and payload.get("status") != "error":
+            activity = Activity.RECOVERY_TURN_FINISHED
+        case _:
+            return None
+    if not (isinstance(name := event.get("name"), str) and _is_epoch_ms(event.get("timestamp"))):
+        return None
+    return (agent_of(event), name), ChatEvent(event["timestamp"], activity)
 
 
 def _is_epoch_ms(value: Any) -> bool:

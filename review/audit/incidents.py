@@ -81,6 +81,8 @@ class Incident:
 class Audit:
     events: int
     incidents: Sequence[Incident]
+    unobserved: Sequence[str] = ()
+    """The agents of which the log has no `chat:` event, and so could show no recovery."""
 
     @property
     def dropped(self) -> list[Incident]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import IO, Any, NamedTuple
 
 from . import envelopes, events
+from .clears import Chat, ChatEvent, with_clears
 from .incidents import Audit, IncidentKey, Kind, RecoveryEvent, judge
 from .records import TOO_DEEP, RecordTooLong, read_records
 from .text import Warn, read_text
@@ -44,6 +45,10 @@ class LogReader:
         self._malformed = False
         self._usable = 0
         self._without_events: list[str] = []
+        self._chat_events: defaultdict[Chat, list[ChatEvent]] = defaultdict(list)
+        self._agents: set[str] = set()
+        self._with_messages: set[str] = set()
+        self._with_chat_events: set[str] = set()
         self._steps: defaultdict[IncidentKey, dict[int, RecoveryEvent]] = defaultdict(dict)
 
     def read(self, stream: IO[bytes], source: str) -> None:
@@ -78,7 +83,16 @@ class LogReader:
             raise LogError("there are recovery events, but none can be read; see the warnings")
         incidents = [judge(key, steps.values()) for key, steps in self._steps.items()]
         incidents.sort(key=lambda incident: (incident.steps[0].at_ms, incident.key))
-        return Audit(self._seen.count(), incidents)
+        incidents = list(with_clears(incidents, self._chat_events))
+        return Audit(self._seen.count(), incidents, self._unobserved())
+
+    def _unobserved(self) -> list[str]:
+        """Lists the agents whose recoveries this log could not have shown.
+
+        Beside an agent that reports its turns, one that stores no messages is taken for no chat.
+        """
+        agents = self._with_messages if self._with_chat_events else self._agents
+        return sorted(agents - self._with_chat_events)
 
     def _take(self, record: Any, line: int, warn: Warn) -> list[_Found]:
         """Count the events in a record, and return its recovery events."""
@@ -100,6 +114,13 @@ class LogReader:
         fingerprint = events.fingerprint(candidate)
         if events.is_recovery(candidate):
             found.append(_Found(*events.recovery_step(candidate), fingerprint))
+        elif beside := events.chat_event(candidate):
+            self._chat_events[beside[0]].append(beside[1])
+        self._agents.add(agent := events.agent_of(candidate))
+        if events.is_about_a_chat(candidate):
+            self._with_chat_events.add(agent)
+        elif events.stores_a_message(candidate):
+            self._with_messages.add(agent)
         self._seen.add(fingerprint)
         self._usable += 1
 

@@ -16,6 +16,10 @@ _MEANINGS = {
     IncidentVerdict.CANCELLED: "the user cancelled",
     IncidentVerdict.UNCLEAR: "the log cannot tell whether the user was answered",
 }
+_ADVICE = (
+    "A dropped message would not show. Collect the `chat:` events over a time in which turns ran."
+    "\nAn agent that is built on ThinkHarness emits none, and cannot be audited."
+)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -24,7 +28,8 @@ def as_json(audit: Audit) -> str:
         {**incident.key._asdict(), "verdict": incident.verdict, "flags": incident.flags}
         for incident in audit.incidents
     ]
-    return json.dumps({"events": audit.events, "incidents": incidents})
+    unobserved = {"unobserved": audit.unobserved} if audit.unobserved else {}
+    return json.dumps({"events": audit.events, "incidents": incidents, **unobserved})
 
 
 def as_text(audit: Audit) -> str:
@@ -36,6 +41,9 @@ def as_text(audit: Audit) -> str:
         lines += ["", f"{_count(len(dropped), 'dropped incident')}:"]
         for incident in dropped:
             lines += ["", *_story(incident)]
+    if audit.unobserved:
+        agents = ", ".join(printable(agent) or "an unnamed agent" for agent in audit.unobserved)
+        lines += ["", f"No verdict on {agents}: the log has no `chat:` event from there.", _ADVICE]
     return "\n".join(lines)
 
 

@@ -114,6 +114,94 @@ def test_an_incident_id_belongs_to_one_agent_and_instance():
     assert verdicts(run_json(lines(log))) == ["dropped", "recovered", "recovered"]
 
 
+# Chats that were cleared, with the payloads of Think 0.23.0 and agents 0.33.0
+
+
+def other(kind, agent="Chat", name="chat-1", **payload):
+    return {"type": kind, "agent": agent, "name": name, "payload": payload, "timestamp": 0}
+
+
+AROUND = {
+    "clear": other("session:cleared", sessionId=""),
+    "clear_notes": other("session:cleared", sessionId="notes"),
+    "clear_elsewhere": other("session:cleared", name="chat-2", sessionId=""),
+    "start": other("chat:turn:start", trigger="recovery-retry"),
+    "finish": other("chat:turn:finish", trigger="recovery-retry", status="completed"),
+    "throw": other("chat:turn:finish", trigger="recovery-retry", status="error"),
+    "user_start": other("chat:turn:start", trigger="ws-chat"),
+    "user_finish": other("chat:turn:finish", trigger="ws-chat", status="completed"),
+    "another_completes": event("completed", incidentId="i2"),
+}
+
+
+def timeline(script):
+    """Events a millisecond apart: those of `AROUND` by name, and any other of one incident."""
+    events = (AROUND.get(word) or event(word) for word in script.split())
+    return [each | {"timestamp": at} for at, each in enumerate(events)]
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict"),
+    [
+        ("detected scheduled clear skipped", "cancelled"),
+        ("detected scheduled start clear finish skipped", "cancelled"),
+        ("detected scheduled start finish skipped", "cancelled"),
+        ("detected scheduled start finish skipped start another_completes", "cancelled"),
+        ("clear detected scheduled skipped", "dropped"),
+        ("detected scheduled skipped clear", "dropped"),
+        ("detected scheduled skipped clear scheduled start finish skipped", "dropped"),
+        ("detected scheduled clear_notes skipped", "dropped"),
+        ("detected scheduled clear_elsewhere skipped", "dropped"),
+        ("detected scheduled user_start user_finish skipped", "dropped"),
+        ("detected scheduled start skipped", "dropped"),
+        ("detected scheduled start throw skipped", "dropped"),
+        ("detected scheduled start attempt scheduled finish skipped", "dropped"),
+        ("detected scheduled start finish another_completes skipped", "dropped"),
+        ("detected scheduled start finish skipped another_completes", "dropped"),
+        ("detected scheduled clear failed", "failed"),
+    ],
+)
+def test_a_skip_is_no_drop_if_the_chat_was_cleared_during_the_recovery(script, verdict):
+    for order in 1, -1:
+        result = run_json(lines(timeline(script)[::order]))
+        assert (verdicts(result)[0], result.exit_code) == (verdict, int(verdict == "dropped"))
+
+
+@pytest.mark.parametrize("damage", [{"timestamp": "2"}, {"name": [7]}, {"payload": None}])
+def test_a_damaged_clear_explains_nothing(damage):
+    *before, clear, skip = timeline("detected scheduled clear skipped")
+    assert verdicts(run_json(lines([*before, clear | damage, skip]))) == ["dropped"]
+
+
+# Logs that could show no recovery
+
+HARNESS = [other(kind, agent="Harnessed") for kind in ("connect", "session:message:appended")]
+HEALTHY = load(RECORDINGS / "think-0.23.0/healthy.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("log", "status", "unobserved"),
+    [
+        (HARNESS, 3, ["Harnessed"]),
+        (HARNESS[:1], 3, ["Harnessed"]),
+        ([each for each in HEALTHY if not each["type"].startswith("chat:")], 3, ["Chat"]),
+        (HEALTHY + HARNESS, 3, ["Harnessed"]),
+        (load(DROP) + HARNESS, 1, ["Harnessed"]),
+        ([*HEALTHY, other("rpc", agent="Scheduler")], 0, None),
+    ],
+    ids=["harness", "idle", "filtered", "beside a chat", "beside a drop", "no chat agent"],
+)
+def test_an_agent_without_chat_events_gets_no_verdict(log, status, unobserved):
+    result = run_json(lines(log))
+    assert (result.exit_code, json.loads(result.stdout).get("unobserved")) == (status, unobserved)
+
+
+def test_the_report_says_which_agent_it_could_not_see_and_what_to_do():
+    report = run("-", stdin=lines([other("connect", agent="Har\x1bnessed")])).stdout
+    assert r"No verdict on Har\x1bnessed: the log has no `chat:` event" in report
+    assert "Collect the `chat:` events" in report and "ThinkHarness" in report
+
+
 # Forms of input
 
 FORMS = {
@@ -155,7 +243,8 @@ def test_unknown_types_are_counted_and_foreign_channels_are_not():
     novel = [{**event("x"), "type": "brand:new", "payload": {"n": [n]}} for n in (1, 2)]
     item = {"diagnosticsChannelEvents": [{"channel": "my-app", "message": "hello"}]}
     result = run_json(lines([*novel, item]))
-    assert (json.loads(result.stdout), result.stderr) == ({"events": 2, "incidents": []}, "")
+    assert json.loads(result.stdout) == {"events": 2, "incidents": [], "unobserved": ["Chat"]}
+    assert result.stderr == ""
 
 
 def test_the_real_command_reads_gzip_from_a_pipe():
