@@ -1,7 +1,9 @@
 """Intercepts the real machines' calls to their callbacks, for the length of one step."""
 
 import inspect
+import sys
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -23,6 +25,8 @@ from .members import Member
 from .patches import running
 from .switch_points import BETWEEN, SwitchPoints
 from .trigger_log import AbortTrigger, TriggerLog
+
+SPARE_FRAMES = 60  # more than lie between a callback and those of a trigger that it fires
 
 
 class _Returned:
@@ -171,6 +175,8 @@ class Hooks(SwitchPoints):
             return self._returned(name, self._skipped(name))
         function, is_outermost, mark = None, event is seen.event, self._mark(event)
         try:
+            if not is_outermost:
+                _raise_near_the_recursion_limit()
             function = resolve()
             seen.ran += [function] * is_outermost
             result = function(*args, **named)
@@ -234,6 +240,16 @@ class Hooks(SwitchPoints):
 
 def _equals(result: Any, target: bool) -> bool:
     return bool(result + 0 == int(target))
+
+
+def _raise_near_the_recursion_limit() -> None:
+    """Raises `RecursionError` a little early, where it is sure to be recorded.
+
+    Python's own may strike inside `transitions`, whose `finalize_event` swallows it unseen.
+    """
+    with suppress(ValueError):  # the stack is not that deep
+        sys._getframe(sys.getrecursionlimit() - SPARE_FRAMES)
+        raise RecursionError("maximum recursion depth exceeded")
 
 
 def _misfit(function: Any, args: tuple[Any, ...], named: dict[str, Any], error: Exception) -> str:

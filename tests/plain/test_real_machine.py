@@ -249,6 +249,15 @@ def test_a_handler_that_fires_a_refused_trigger_never_ends(either, slot):
     assert "without end" in str(check(either(factory))[CRASHES].counterexamples[0])
 
 
+@pytest.mark.parametrize("frames", range(7))
+def test_endless_triggers_are_found_wherever_the_stack_runs_out(frames):
+    def beneath(frames):
+        spec = Spec(lambda: Model(["a", "b"], [GO, BACK], finalize_event="back"))
+        return beneath(frames - 1) if frames else check(spec)
+
+    assert beneath(frames)[CRASHES].outcome == "violated"
+
+
 def test_a_circle_never_ends_if_every_answer_goes_round():
     rows = [row("go", "a", "a", after="go", **{slot: "ready"}) for slot in ("conditions", "unless")]
     model = Model(["a"], rows)
