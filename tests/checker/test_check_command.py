@@ -12,6 +12,7 @@ from xml.etree import ElementTree as ET
 import pytest
 from broken_designs import CLOSED
 from click.testing import CliRunner
+from one_core import forking
 
 from turnproof.checker.checking import Check
 from turnproof.cli import check as command
@@ -48,7 +49,7 @@ def default(tmp_path_factory):
         results.append(Check(*arguments, **options))
         return results[-1]
 
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, forking():
         patch.setattr(command, "Check", recording)
         ran = run("--json", "--policy", policy, "--junit", junit, "--markdown", markdown)
     output = json.loads(ran.stdout)
@@ -110,6 +111,7 @@ def test_a_policy_whose_bound_is_not_proved_in_time_is_no_verdict(checked_alread
     assert "z3 proved no bound" in ran.stdout
 
 
+@forking()
 def test_a_violation_is_exit_1_and_one_json_object_whatever_the_design_prints(designs):
     ran = run(f"{designs}:unexplained", "--json")
     output = json.loads(ran.stdout)

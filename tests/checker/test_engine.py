@@ -5,6 +5,7 @@ import threading
 from typing import NamedTuple
 
 import pytest
+from one_core import forking
 
 from turnproof.checker.checking import Check, explore
 from turnproof.checker.counterexample import Counterexample
@@ -150,6 +151,7 @@ def test_a_part_that_no_run_reaches_is_listed():
     assert Check(subject).result.unreached == ("going down",)
 
 
+@forking()
 @pytest.mark.parametrize("faulty", [None, 1, 2, 3])
 def test_searches_that_are_shared_among_processes_give_the_same_result(faulty):
     def result(**options):
@@ -160,6 +162,7 @@ def test_searches_that_are_shared_among_processes_give_the_same_result(faulty):
     assert result()["outcome"] == ("violated" if faulty else "holds")
 
 
+@forking()
 def test_the_search_of_a_process_that_dies_is_made_again():
     parent = os.getpid()
 
@@ -169,6 +172,7 @@ def test_the_search_of_a_process_that_dies_is_made_again():
     assert verdict(Small(BELOW_FIVE, up_to(1), deadly, deadly)).outcome == "violated"
 
 
+@forking()
 def test_a_process_with_threads_is_not_forked():
     done = threading.Event()
     threading.Thread(target=done.wait).start()

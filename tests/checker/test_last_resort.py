@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from broken_designs import BROKEN, BROKEN_TOOLS
-from searching import ONE_RECOVERY, searched
+from searching import ONE_RECOVERY, extraction_of, searched
 
 from turnproof.checker.checking import collector_paused
 from turnproof.model import DEFAULT, Event, Fired, Frame, Step, StopModel, step
@@ -16,7 +16,6 @@ from turnproof.properties.explorer.abstraction import NOW_MS
 from turnproof.properties.explorer.bounds import Bounds, queue_bounds, small_policy, tool_bounds
 from turnproof.properties.explorer.compiled import Compiled
 from turnproof.properties.language import Change
-from turnproof.properties.prover.extraction import TurnExtraction
 from turnproof.properties.subject import rules_of
 from turnproof.review.unfolding import states_in
 
@@ -29,13 +28,17 @@ DESIGNS = {
     "ends and leaves its incident open": DEFAULT.remove("skip_cancelled"),
     "asks nobody": BROKEN_TOOLS["approval_is_respected"],
 }
+USUAL = ("default", "refuses a verdict")
 
 
-@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.thorough] * (name not in USUAL)) for name in DESIGNS],
+)
 @collector_paused()
 def test_design_error_ends_any_turn_visibly_and_changes_no_ending(name):
     design = DESIGNS[name]
-    compiled = Compiled(TurnExtraction(design, RULES))
+    compiled = Compiled(extraction_of(design))
     plain, tools = Bounds(1, small_policy(design)), tool_bounds(design)
     if design is not DEFAULT:  # a fraction of the states, in the same places
         plain = replace(plain, policy=replace(plain.policy, **ONE_RECOVERY))

@@ -79,9 +79,9 @@ def count_nap_up_to_three(s):
     s.turn.naps = (s.turn.naps + 1) % 4
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
-    ("count", "attempt"),
-    [(count_nap_up_to_two, 3), pytest.param(count_nap_up_to_three, 4, marks=pytest.mark.thorough)],
+    ("count", "attempt"), [(count_nap_up_to_two, 3), (count_nap_up_to_three, 4)]
 )
 def test_a_loop_whose_counter_wraps_is_found(count, attempt):
     updates = wake_in_a_second, count
@@ -94,7 +94,10 @@ def test_a_loop_whose_counter_wraps_is_found(count, attempt):
     "design",
     [
         napping(just_interrupted, wake_in_a_second),
-        napping(has_naps_left, wake_in_a_second, count_nap, design=SMALL.using(turn=Counting)),
+        pytest.param(
+            napping(has_naps_left, wake_in_a_second, count_nap, design=SMALL.using(turn=Counting)),
+            marks=pytest.mark.thorough,
+        ),
     ],
     ids=["as time passes", "after a thousand laps"],
 )

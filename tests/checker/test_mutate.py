@@ -192,7 +192,7 @@ CLOSED_BY_NAME = f"{Path(__file__).parents[1] / 'support/broken_designs.py'}:CLO
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([CLOSED_BY_NAME], "until the design itself passes"),
+        ([CLOSED_BY_NAME], "must pass before it is mutated"),
         (["--only", "giveup"], "did you mean 'give_up'?"),
     ],
 )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from broken_designs import CLOSED, also
+from one_core import forking
 
 from turnproof.checker.smt.symbolic import Symbol
 from turnproof.model import (
@@ -210,7 +211,7 @@ def explains_itself(s):
         (squares, "z3 cannot follow squares .*product"),
         (misspells_a_value, "misspells_a_value .*max_atempts"),
         (asks_by_identity, "asks_by_identity .*uses `is`"),
-        (counts_the_calls, "z3 cannot follow counts_the_calls .*a turn's calls"),
+        (counts_the_calls, "z3 cannot follow counts_the_calls .*a read of `turn.calls`"),
         (misspells_a_state, "misspells_a_state .*did you mean 'scheduled'"),
         (explains_itself, "explains_itself returned a tuple"),
     ],
@@ -218,6 +219,12 @@ def explains_itself(s):
 def test_a_guard_that_z3_cannot_follow_is_named(guard, message):
     with pytest.raises(DesignError, match=message):
         check(with_limit(guard))
+
+
+@forking()
+def test_an_error_that_a_fork_meets_first_is_still_named():
+    with pytest.raises(DesignError, match=r"z3 cannot follow squares .*product"):
+        check(CLOSED.replace("cancel", unless=squares))
 
 
 def never_canceled(s):
@@ -240,7 +247,7 @@ def forgets_all(c):
         (on_each_step, forgets_all, "returned a generator"),
         (always, reads_the_environment, "is impure"),
         (always, asks_by_identity, "uses `is`"),
-        (always, counts_the_calls, "a turn's calls"),
+        (always, counts_the_calls, "a read of `turn.calls`"),
         (always, explains_itself, "returned a tuple"),
         (eventually, explains_itself, "returned a tuple"),
         (eventually, misspells_a_value, "max_atempts"),

@@ -53,7 +53,10 @@ def test_the_search_finds_the_mistake(name):
 
 @pytest.mark.parametrize(
     ("row", "subject"),
-    [("refuse_holding", holds_are_chosen), ("refuse_early_expiry", nothing_expires_early)],
+    [
+        pytest.param("refuse_holding", holds_are_chosen, marks=pytest.mark.thorough),
+        ("refuse_early_expiry", nothing_expires_early),
+    ],
 )
 def test_z3_misses_no_refusal(row, subject):
     [rule] = subject.rules

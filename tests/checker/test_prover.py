@@ -5,7 +5,7 @@ from math import inf
 
 import pytest
 from broken_designs import CLOSED
-from searching import proof_of, replayed, rules_named, searched
+from searching import default_extraction, proof_of, replayed, rules_named, searched
 
 from turnproof.checker.checking import collector_paused
 from turnproof.checker.smt.system import Path
@@ -26,13 +26,27 @@ RULES = rules_of(DEFAULT)
 
 @pytest.fixture(scope="module")
 def extraction():
-    return TurnExtraction(DEFAULT, RULES)
+    return default_extraction()
+
+
+SEARCHES = [
+    "1 message",
+    "2 messages",
+    "tools",
+    "tools and a queue",
+    "extras",
+    "outages",
+    "timeouts",
+]
+LARGEST = ("1 message", "tools")  # the searches of two messages take the same kinds of step
 
 
 @pytest.mark.parametrize(
     "bounds",
-    searches(DEFAULT),
-    ids=["1 message", "2 messages", "tools", "tools and a queue", "extras", "outages", "timeouts"],
+    [
+        pytest.param(bounds, id=name, marks=[pytest.mark.thorough] * (name in LARGEST))
+        for name, bounds in zip(SEARCHES, searches(DEFAULT), strict=True)
+    ],
 )
 @collector_paused()
 def test_the_relation_gives_the_very_graph_that_the_real_machines_do(extraction, bounds):

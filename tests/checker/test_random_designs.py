@@ -127,6 +127,7 @@ def test_the_check_passes_no_faulty_design_and_tells_true_stories(seed, tmp_path
         assert replays(design, story), f"{story}\n\n{source(seed)}"
 
 
+@pytest.mark.thorough
 def test_a_random_design_that_passes_runs(tmp_path):
     design = generated(PASSING_SEED, tmp_path)
     assert check(design, fail_fast=True).outcome == "holds"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import pytest
-from broken_designs import SMALL, Small, also
+from broken_designs import CLOSED, SMALL, Small, also
 from oracle import replays
 
 from turnproof.model import DEFAULT, Frame, Policy
@@ -52,9 +52,19 @@ def twentieth_recovery(s):
 @pytest.mark.parametrize(
     ("design", "refused", "steps"),
     [
-        (SMALL.replace("resume_retry", when=has_spare_attempts), "wake", range(4, 14)),
+        pytest.param(
+            SMALL.replace("resume_retry", when=has_spare_attempts),
+            "wake",
+            range(4, 14),
+            marks=pytest.mark.thorough,
+        ),
         (SMALL.replace("schedule", when=delay_is_short), "allow", [3]),
-        (SMALL.replace("hand_over", unless=twentieth_recovery), "handover", range(62, 100)),
+        pytest.param(
+            SMALL.replace("hand_over", unless=twentieth_recovery),
+            "handover",
+            range(62, 100),
+            marks=pytest.mark.thorough,
+        ),
         pytest.param(
             SMALL.replace("store_error", unless=late_in_the_batch),
             "tool_error",
@@ -82,6 +92,7 @@ def close_unless_late(s):
         s.signals.clear()
 
 
+@pytest.mark.thorough
 def test_a_signal_that_is_dropped_beyond_the_bounds_is_found():
     verdict, story = first_story(
         SMALL.replace("cancel", do=(restore_text, release_lease, announce, close_unless_late))
@@ -125,8 +136,10 @@ def is_large(s):
 
 
 def test_a_cached_property_of_the_policy_is_worked_out_for_every_policy():
-    verdict, story = first_story(SMALL.using(policy=Tiered).replace("cancel", unless=is_large))
-    assert (verdict.name, story.policy.tier) == ("events_are_handled", "large")
+    design = CLOSED.using(policy=Tiered).replace("cancel", unless=is_large)
+    story = check(design).unhandled[0]
+    assert replays(design, story)
+    assert (story.moments[-1].name, story.policy.tier) == ("cancel", "large")
 
 
 def forgive_from_the_fifth(s):
@@ -148,7 +161,7 @@ def charge_twice(s):
     [
         pytest.param(forgive_from_the_fifth, "budget_bounds_calls", marks=pytest.mark.thorough),
         (forget_short_attempts, "budget_bounds_calls"),
-        (charge_twice, "budget_not_wasted"),
+        pytest.param(charge_twice, "budget_not_wasted", marks=pytest.mark.thorough),
     ],
 )
 def test_the_onlooker_does_not_trust_a_designs_counters(update, name, request):
@@ -201,6 +214,13 @@ def test_a_rule_about_the_frames_of_calls_is_left_to_the_search():
     assert (verdict.name, verdict.exhaustive) == ("no_call_is_shown_running", "violated")
 
 
+def allows_seven_attempts(s):
+    return s.policy.max_attempts == 7
+
+
 def test_such_a_rule_gets_no_verdict_while_a_row_is_beyond_the_search():
-    verdict = check(SMALL.require(a_result_is_shown))["a_result_is_shown"]
-    assert verdict.summary.endswith("it does not reach transition exhaust_attempts")
+    rare = CLOSED.transition("start").but(name="rare", when=allows_seven_attempts)
+    result = check(CLOSED.add(rare, before="start").require(a_result_is_shown))
+    assert "transition rare" in result.beyond_search
+    summary = result["a_result_is_shown"].summary
+    assert summary.endswith(f"it does not reach {result.beyond_search[0]}")

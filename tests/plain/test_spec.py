@@ -74,7 +74,7 @@ def test_an_endless_graph_is_not_passed_off_as_whole():
         HierarchicalMachine,
         LockedMachine,
         AsyncMachine,
-        HierarchicalAsyncMachine,
+        pytest.param(HierarchicalAsyncMachine, marks=pytest.mark.thorough),
         GraphMachine,
     ],
 )
@@ -287,11 +287,8 @@ async def test_async_callbacks_are_awaited_also_from_an_async_test():
         async def bump(self):
             self.n += 1
 
-    result = checked(counter(Waiting, kind=AsyncMachine), not_negative, below_3)
-    assert [verdict.summary for verdict in result.properties] == [
-        f"{PROVED}, with 2 callers",
-        "VIOLATED",
-    ]
+    result = checked(counter(Waiting, kind=AsyncMachine), not_negative, below_3, callers=1)
+    assert [verdict.summary for verdict in result.properties] == [PROVED, "VIOLATED"]
     await asyncio.sleep(0)
 
 
@@ -378,7 +375,7 @@ class Paying(Counter):
         (lambda: Spec(capped, not_negative), "must be a list"),
         (lambda: Spec(capped, [ends, eventually(ends.rules[0].holds)]), "two properties"),
         (lambda: Spec(capped, [eventually(despite="crash")(bool)]), "a turn's calls or faults"),
-        (lambda: Spec(capped, skip="bump"), "list of callbacks' names"),
+        (lambda: Spec(capped, skip="bump"), "list of names of callbacks"),
         (lambda: Spec(capped, arguments={"tick": [5]}), "one or more tuples"),
         (lambda: Spec(capped, arguments={"tick": []}), "one or more tuples"),
         (lambda: checked(capped, skip=["bmup"]), "did you mean 'bump'"),

@@ -220,7 +220,8 @@ def test_a_machine_that_swallows_errors_does_not_hide_that(kind, slot, test):
         options = {"on_exception": lambda: None, "after_state_change": "leave"}
     else:
         options = {"finalize_event": "leave"}
-    assert summary(counter(Quiet, kind=kind, **options), stays_in_a).startswith("no verdict")
+    told = summary(counter(Quiet, kind=kind, **options), stays_in_a, callers=1)
+    assert told.startswith("no verdict")
 
 
 def test_a_doubt_that_no_run_gets_to_is_none():

@@ -130,7 +130,7 @@ def test_a_clock_that_is_a_default_is_the_checkers_too():
         (lambda _: datetime.now().hour < 9, "the date or the time of day"),
         (lambda _: datetime.now() < datetime(2030, 1, 1), "the date or the time of day"),
         (lambda age: age > 7 * 365 * 86_400, "more than four years off"),
-        (lambda age: int(age) % 2 == 0, "how much time has passed"),
+        (lambda age: int(age) % 2 == 0, "from the elapsed time"),
     ],
 )
 def test_what_no_deadline_can_stand_for_gets_no_verdict(allows, why):

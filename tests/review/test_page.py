@@ -101,7 +101,11 @@ def test_a_link_to_a_step_says_whose_run_it_is_and_what_it_breaks(page, size):
 
 
 @pytest.mark.parametrize(
-    ("report", "row"), [("2105", "continue_any_stream"), ("1941", "continue_any_stall")]
+    ("report", "row"),
+    [
+        ("2105", "continue_any_stream"),
+        pytest.param("1941", "continue_any_stall", marks=pytest.mark.thorough),
+    ],
 )
 def test_a_report_is_told_and_stepped_through_with_the_keys(page, report, row):
     follow(visit(page, PAGE), "Counterexamples")
@@ -295,7 +299,7 @@ def test_play_with_tools_lights_up_each_call_and_ends_with_the_true_reason(page)
     assert fields(page)["reason"] == "recovery_aborted"
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.thorough), 1])
 def test_a_random_walk_offers_the_explored_edges_and_agrees_with_step(page, run, seed):
     choose, node = random.Random(seed).choice, seed % 2
     visit(page, PAGE, "play/on" if node else "play/off")

@@ -69,7 +69,8 @@ def default():
 
 
 @needs_spin
-@pytest.mark.parametrize("compiler", [["-O0"], pytest.param([], marks=pytest.mark.thorough)])
+@pytest.mark.thorough
+@pytest.mark.parametrize("compiler", [["-O0"], []])
 def test_spins_own_limits_let_it_search_the_default_design_to_the_end(default, compiler, tmp_path):
     model, text = default
     output = spin(text, tmp_path, "-run", *compiler)

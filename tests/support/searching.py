@@ -1,6 +1,7 @@
 """The explorer alone, on one message: the cheap way to a counterexample."""
 
 from dataclasses import replace
+from functools import cache
 from math import inf
 
 from turnproof.checker.checking import collector_paused
@@ -8,14 +9,14 @@ from turnproof.checker.counterexample import minimal
 from turnproof.checker.model import UNCONFIRMED, UNFINISHED
 from turnproof.checker.search import Graph
 from turnproof.checker.violations import findings
-from turnproof.model import Refused, step
+from turnproof.model import DEFAULT, Refused, step
 from turnproof.properties.explorer.bounds import Bounds, small_policy, tool_bounds
 from turnproof.properties.explorer.conversation import Conversation
 from turnproof.properties.history import TurnHistory
 from turnproof.properties.language import HANDLED, Change, State
 from turnproof.properties.prover.extraction import TurnExtraction
 from turnproof.properties.prover.proofs import TurnProver
-from turnproof.properties.subject import properties_of
+from turnproof.properties.subject import properties_of, rules_of
 
 # A graph a fraction of the usual size, for what shows within one recovery.
 ONE_RECOVERY = {"max_attempts": 1, "max_recoveries": 1, "max_recovery_work": 0}
@@ -54,10 +55,23 @@ def unhandled(graph):
     return iter(stories(graph, [HANDLED]))
 
 
+@cache
+def default_extraction():
+    return TurnExtraction(DEFAULT, rules_of(DEFAULT))
+
+
+def extraction_of(design):
+    """For a design that differs from the default in some rows. The other rows are read once."""
+    return TurnExtraction(design, rules_of(DEFAULT), like=default_extraction())
+
+
 @collector_paused()
 def proof_of(design, rule, deadline=inf):
     """What z3 makes of a safety rule, with no search to help it."""
-    return TurnProver(TurnExtraction(design, [rule]), deadline).decide([rule])[rule]
+    records = design.turn_type, design.policy_type, design.properties
+    is_an_edit = records == (DEFAULT.turn_type, DEFAULT.policy_type, DEFAULT.properties)
+    extraction = extraction_of(design) if is_an_edit else TurnExtraction(design, [rule])
+    return TurnProver(extraction, deadline).decide([rule])[rule]
 
 
 def stories(run, rules):

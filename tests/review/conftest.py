@@ -1,0 +1,1 @@
+from one_core import no_forks  # noqa: F401
