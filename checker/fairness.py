@@ -39,8 +39,7 @@ class Fairness(Generic[A]):
         }
 
     def components(self, nodes: set[int], barred: Faults) -> Iterator[set[int]]:
-        """Yields the components of `nodes` in which a fair run can stay, without the `barred`
-        faults.
+        """Yields the components of `nodes` in which a fair run can stay without `barred` faults.
 
         A single node that owes nothing is one: there the run simply stops.
         """

@@ -100,9 +100,7 @@ class Model(ABC, Generic[S, A]):
 
     @abstractmethod
     def replay(self, rule: Rule, run: ModelRun[S, A], deadline: float) -> Counterexample | None:
-        """Replays a run on the real code, and returns a counterexample if the rule breaks there
-        too.
-        """
+        """Replays a run on the real code, and returns it if it breaks the rule there too."""
 
     def inspect(self, rules: Sequence[Rule], graph: Any) -> Mapping[Rule, Sequence[Finding]]:
         """Judges `graph` rules. One that needs states beyond those visited is `UNFINISHED`."""

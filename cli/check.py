@@ -1,4 +1,4 @@
-"""`turnproof check`"""
+"""`turnproof check`: check a design, a machine or a Spec."""
 
 import gc
 import json

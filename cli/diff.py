@@ -1,4 +1,4 @@
-"""`turnproof diff`"""
+"""`turnproof diff`: compare two designs or machines."""
 
 import json
 import sys
@@ -70,7 +70,7 @@ def _compare(old: str, new: str, is_page: bool, **how: Any) -> tuple[Diff, Drawe
 
 
 def _draw(found: Diff, drawing: Drawer, folder: Folder, out: Path) -> bool:
-    """The verdict stands without its picture."""
+    """Writes the picture of a diff. If that fails, the verdict still stands."""
     try:
         if out.suffix == ".html":
             text = _page(drawing(), find_layout())

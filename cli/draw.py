@@ -1,4 +1,4 @@
-"""`turnproof draw`"""
+"""`turnproof draw`: write diagrams, verdicts and the review page."""
 
 import sys
 from pathlib import Path

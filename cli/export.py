@@ -1,4 +1,4 @@
-"""`turnproof export`"""
+"""`turnproof export`: write a design for another tool."""
 
 from operator import methodcaller
 

@@ -1,4 +1,4 @@
-"""`turnproof mutate`"""
+"""`turnproof mutate`: find the edits of a design that no property notices."""
 
 import json
 import sys

@@ -15,7 +15,7 @@ MOST_BYTES = 16_384
 
 
 def read_policy(file: Path, policy_type: type[PolicyT] = Policy) -> PolicyT:
-    """A key that the file leaves out takes its default. Pass a design's `policy_type`."""
+    """Reads a file into a design's `policy_type`. A key that is left out takes its default."""
     values = _read_toml(file)
     known = [field.name for field in fields(policy_type)]
     for key, value in values.items():

@@ -1,4 +1,4 @@
-"""From a name on the command line to something that a service has defined."""
+"""Loads something that a service has defined, given its name on the command line."""
 
 import sys
 import traceback
@@ -16,7 +16,7 @@ from .exits import BadInput
 
 @contextmanager
 def loaded(name: str) -> Iterator[Any]:
-    """`MODULE:NAME` or `FILE.py:NAME`. The current folder can be imported from."""
+    """Loads `MODULE:NAME` or `FILE.py:NAME`, which may import from the current folder."""
     source, _, attribute = name.rpartition(":")
     if not (source and attribute):
         raise BadInput(f"{name}: write MODULE:NAME or FILE.py:NAME, as in app:chat")

@@ -89,9 +89,7 @@ class TurnHistory(Ledger):
 
     @property
     def may_have_said_it_all(self) -> bool:
-        """Returns whether a second try has brought no text, after the turn showed some before its
-        tools.
-        """
+        """Returns whether a second try brought no text, after some was shown before the tools."""
         return self.earlier_text and self.call == "open" and self.retrying and not self.text_shown
 
     def waits_for_a_person(self, duty: str) -> bool:

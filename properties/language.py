@@ -62,9 +62,7 @@ class State(Generic[TurnT, PolicyT]):
 
     @property
     def has_asked_the_outside(self) -> bool:
-        """Returns whether the turn is in a state of its design's own, and owes any duty of that
-        state.
-        """
+        """Returns whether the turn is in a state of its design's own, and owes any duty of it."""
         state = self.turn.vocabulary.state(self.turn.state)
         return state is not None and (not state.duty or bool(self.turn.duty == state.duty))
 

@@ -32,9 +32,7 @@ class View(ABC):
 
     @abstractmethod
     def games(self, check: Check) -> Mapping[str, tuple[str, Graph[Any, Any]]]:
-        """Returns the graphs that can be stepped through, each with a title, by their word in the
-        URL.
-        """
+        """Returns the graphs that can be stepped through, with titles, by their word in the URL."""
 
     @abstractmethod
     def start(self, graph: Graph[Any, Any], node: int) -> tuple[str, str]:
@@ -47,9 +45,7 @@ class View(ABC):
     def moves(
         self, graph: Graph[Any, Any], node: int
     ) -> Iterator[tuple[Any, int, PackedMove, Facts | None]]:
-        """Yields each move with its action and target, and the facts afterwards if the target lacks
-        them.
-        """
+        """Yields each move with its action, its target, and any facts that the target lacks."""
 
     @abstractmethod
     def graphml_node(self, data: Mapping[str, Any]) -> dict[str, Any]: ...

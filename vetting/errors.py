@@ -62,9 +62,7 @@ def function_error(function: Callable[..., Any], role: Role, design: Design) -> 
 
 
 def attributes_read(function: Callable[..., Any], design: Design) -> frozenset[str]:
-    """Returns every attribute's name and every text in the function, its helpers and their
-    constants.
-    """
+    """Returns the attribute names and texts in a function, its helpers and their constants."""
     return frozenset(Reading(function, (design.turn_type, design.policy_type)).names)
 
 

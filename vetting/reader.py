@@ -117,9 +117,7 @@ class Reading:
                 yield from members_of(owner)
 
     def _take_named_members(self) -> list[Named]:
-        """Adds every member whose name the code mentions, since the object before a dot is not
-        known.
-        """
+        """Adds every member whose name is mentioned, since the object before a dot is unknown."""
         names, members, self._within_reach, named = self.names, self._within_reach, [], []
         for name, value in members:
             if is_dunder(name):  # the rest of these are Python's own bookkeeping

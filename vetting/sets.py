@@ -20,8 +20,7 @@ ORDER_FREE |= {"issubset", "issuperset", "isdisjoint", "update", "isinstance", "
 def set_orders(
     reading: Reading, *, only_named: bool = False, also: Collection[tuple[str, bool]] = ()
 ) -> Iterator[CodeProblem]:
-    """Yields each iteration over a set. `only_named` leaves out the sets that the code itself
-    makes.
+    """Yields each iteration over a set. `only_named` omits the sets that the code makes.
 
     `also` has further names, each with whether it is that of a set, or else of what holds one.
     """
@@ -89,9 +88,7 @@ class _Sets:
 
 
 def _walked(node: ast.AST, is_order_free: bool = False) -> Iterator[ast.AST]:
-    """Yields the expressions that may be iterated over, including any that are passed to a
-    function.
-    """
+    """Yields the expressions that may be iterated over, even those passed to a function."""
     passes_on = False
     match node:
         case ast.For(body=body) if all(map(_only_refuses, body)):

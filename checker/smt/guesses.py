@@ -45,9 +45,7 @@ class Guesses:
                     yield from map(disjoin, product(*((flag, negate(flag)) for flag in tied)))
 
     def _find_flags(self) -> Iterator[Term]:
-        """Yields each bool, and each text compared with a value that it is given or a rule looks
-        for.
-        """
+        """Yields each bool, and each text compared with a value that is set or looked for."""
         system = self.system
         given = [*system.initial.items(), *(u for p in system.paths for u in p.updates.items())]
         broken = {term: None for breaks in system.breaks.values() for term in breaks.values()}

@@ -163,9 +163,7 @@ class Houdini:
 
 
 def _escape(paths: Iterable[Path], facts: list[Fact] | None) -> z3.BoolRef:
-    """Returns the formula that one of `paths` is taken and breaks a fact, or at all if there is
-    none.
-    """
+    """Returns the formula that one of `paths` breaks a fact or, without facts, is taken."""
     if facts is None:
         return apply("or", *(to_z3(path.condition) for path in paths))
     broken = apply("not", _all(facts))

@@ -52,9 +52,7 @@ class System:
         return [path for path in self.paths if path.source == place]
 
     def violations(self, rules: Collection[Claim]) -> dict[Place, Term]:
-        """Maps each place to the condition under which a state or a step there breaks one of
-        `rules`.
-        """
+        """Maps each place to the condition that a state or a step there breaks one of `rules`."""
         ways: dict[Place, list[Term]] = defaultdict(list)
         for place, breaks in self.breaks.items():
             ways[place] += [breaks[rule] for rule in rules if rule in breaks]

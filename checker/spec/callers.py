@@ -77,9 +77,7 @@ class TimeSlice:
         self._needed |= self._heap.touched()
 
     def leave_callback(self, number: int, result: bool | None) -> None:
-        """Records the result of a callback that only changed the state, so that it is not run
-        again.
-        """
+        """Records the result of a callback that only changed the state, so it is not rerun."""
         self._heap.touched()
         self.results[number] = result
 

@@ -116,9 +116,7 @@ class Deadlines:
         return max(0, moments[wait.at] + wait.ms) if wait.at < len(moments) else None
 
     def simplest(self, state: State) -> State:
-        """Normalises a state's times as far as no deadline can tell, so that states are finitely
-        many.
-        """
+        """Normalises a state's times as far as no deadline can tell, to keep states finite."""
         moments, tick, step = self._moments(state), self._tick_ms, gcd(*self.durations)
         moved = {moment: moment for moment in moments}
         if step > 2 * (len(moments) + 1) * tick:
@@ -228,9 +226,7 @@ class Deadlines:
     def _learn_what_is_stored(
         self, instants: Sequence[Instant], timers: Sequence[Instant], base: Probe, moved: Mover
     ) -> None:
-        """Learns the durations in newly stored times, counted from a time they move with, or from
-        now.
-        """
+        """Learns the durations in new times, counted from a time they move with, or from now."""
         fresh = set(base.stored).difference([0], (each.ms for each in (*instants, *timers)))
         for at, instant in enumerate(instants):
             for shift in (DAY_MS, -DAY_MS, 1000, -1000):

@@ -118,9 +118,7 @@ class Harness:
         return outcome
 
     def holds(self, test: Callable[[Any], bool], state: State, *came_by: Any) -> bool:
-        """Evaluates a rule on a state, or on a step if `came_by` gives the earlier state and
-        trigger.
-        """
+        """Evaluates a rule on a state, or on a step from the state and trigger in `came_by`."""
 
         def run() -> bool:
             self.heap.load(state)

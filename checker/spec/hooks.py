@@ -205,9 +205,7 @@ class Hooks(SwitchPoints):
         return self._returned(name, result, number, event, mark)
 
     def _mark(self, event: Any) -> Any:
-        """Returns a snapshot of what a callback must leave unchanged if it is never to be run
-        again.
-        """
+        """Returns a snapshot of what a callback must leave unchanged if it is not to be rerun."""
         self._news = BETWEEN
         if not self._turn:
             return None

@@ -171,9 +171,7 @@ class StaticAnalysis:
         return next((f"{why}, {CANNOT_FOLLOW}" for why in found), "")
 
     def why_unprovable(self, rule: Rule) -> Iterator[str]:
-        """Yields the reasons why z3 cannot be used: code that could tell a symbol from a real
-        number.
-        """
+        """Yields why z3 cannot be used: code that could tell a symbol from a real number."""
         if self.reads_the_clock or self.has_timers:
             yield "z3 does not follow the clock"
         for reading in filter(None, (self.of_steps, self._of_rules.get(rule))):

@@ -229,9 +229,7 @@ class Stepper:
         return timer.fire()
 
     def _note_stop(self) -> None:
-        """Saves the state where a trigger stops, since the real one would not unwind its stack
-        there.
-        """
+        """Saves the state where a trigger stops, since a real one would not unwind its stack."""
         if self._turn and self._hooks.seen.stop == "pause":
             self._paused = self._turn.paused()
         self._stopped_in = self._save()

@@ -25,9 +25,7 @@ class Compiled:
         self._chooser, self._taker = cache(self._make_chooser), cache(self._make_taker)
 
     def predict(self, s: State, key: Key, event: Event, now_ms: int) -> Prediction:
-        """Returns the path or the refusal, the values afterwards, and the rules that the step
-        breaks.
-        """
+        """Returns the path or the refusal, the new values, and the rules that the step breaks."""
         turn = s.turn
         answers, choose = self._chooser(turn.state, turn.incident, event.name)
         answer = answers[choose(turn, s.seen, s.policy, event, now_ms)]

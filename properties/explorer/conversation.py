@@ -114,9 +114,7 @@ class Conversation(Model[Node, WorldAction]):
             yield SUPERSEDING_MESSAGE, (flag, (*after, *joining), followed), fired, broken
 
     def _kept(self, outcome: MoveResult) -> int:
-        """Merges equivalent ended turns once their last step is checked, or larger graphs would not
-        fit.
-        """
+        """Merges equivalent ended turns after their last step, or large graphs would not fit."""
         if self.actors == 1 and not self.bounds.batches:
             return outcome.target
         return self.turns.folded(outcome.target)

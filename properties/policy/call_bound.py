@@ -50,9 +50,7 @@ class CallBound:
         return horn.reaches(self._relation, bad, lemmas, deadline) is False
 
     def admits(self, run: Iterable[Change]) -> bool:
-        """Returns whether z3 finds each step of a run in the relation, which is then not too
-        narrow.
-        """
+        """Returns whether z3 finds each step of a run in the relation, as a check of that."""
         formulas = self._relation.formulas(self._state)
         for c in run:
             now = values_of("turn", c.before) | values_of("seen", c.seen)

@@ -210,9 +210,7 @@ class TurnExtraction:
         return self._histories[key]
 
     def _valid_event(self, event: str) -> Term:
-        """Returns the constraints on an event: its own checks, a clock of 0 or more, and true
-        facts.
-        """
+        """Returns the constraints on an event: its checks, a clock from 0, and true facts."""
         e: Any = unknown("event", Event, name=event)
         facts = [symbol(EVENT) == event, symbol(NOW) >= 0, e.delay_ms >= 0, e.timeout_ms >= 0]
         facts += [e.text != ""] if event == "chunk" else []

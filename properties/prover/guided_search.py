@@ -54,7 +54,7 @@ class GuidedSearch:
     def __init__(
         self,
         relation: Relation,
-        leads: Mapping[Rule, SearchTarget],
+        targets: Mapping[Rule, SearchTarget],
         aims: Sequence[tuple[Place, Term]],
         deadline: float,
         *,
@@ -62,12 +62,12 @@ class GuidedSearch:
     ) -> None:
         """`aims` are further steps to steer to. With `odd`, any event may come at any time."""
         self.found: dict[Rule, TurnStory] = {}
-        self._relation, self._leads, self._deadline, self._odd = relation, leads, deadline, odd
-        self._batches = [*dict.fromkeys(chain(*(lead.batches for lead in leads.values())))]
-        self._tries = dict.fromkeys(leads, TRIES)
+        self._relation, self._targets, self._deadline, self._odd = relation, targets, deadline, odd
+        self._batches = [*dict.fromkeys(chain(*(target.batches for target in targets.values())))]
+        self._tries = dict.fromkeys(targets, TRIES)
         self._solver = Solver(deadline, relation.valid_start)
         self._heuristic = SearchHeuristic(
-            relation, [*chain(aims, *(lead.examples for lead in leads.values()))]
+            relation, [*chain(aims, *(target.examples for target in targets.values()))]
         )
         self._queue: list[QueueEntry] = []
         self._order, self._expanded, self._met = count(), set(), set()
@@ -135,7 +135,7 @@ class GuidedSearch:
         for rule in self._sought("state"):
             self._try(run, rule, when_true(lambda rule=rule: not rule.is_true_of(run.state)))
         for rule in self._sought("eventually"):
-            for loop in self._leads[rule].loops:
+            for loop in self._targets[rule].loops:
                 for at in (at for at, edge in enumerate(loop) if edge.source == run.place):
                     self._try_lap(run, rule, [*loop[at:], *loop[:at]])
 
@@ -145,7 +145,7 @@ class GuidedSearch:
                 self._try(longer, rule, TRUE)
             return
         for rule in self._sought("step", "call"):
-            if rule.kind == "call" or run.place in self._leads[rule].places:
+            if rule.kind == "call" or run.place in self._targets[rule].places:
                 broken = when_true(lambda rule=rule: change.breaks(rule), longer.decisions)
                 self._try(longer, rule, broken)
 

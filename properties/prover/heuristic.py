@@ -43,9 +43,7 @@ class SearchHeuristic:
         self._ceilings = _ceilings(relation, [term for _, term in wanted])
 
     def estimate(self, run: SymbolicRun, known: Mapping[str, Any]) -> Estimate:
-        """Estimates the distance to the nearest aim, putting off any that runs keep reaching in
-        vain.
-        """
+        """Estimates the distance to the nearest aim, putting off any that runs reach in vain."""
         steps, best = self._steps.get(run.place, {run.place: 0}), Estimate(FAR, FAR, -1)
         for aim, (place, term, names) in enumerate(self._wanted):
             if (away := steps.get(place, FAR)) < FAR:
@@ -63,9 +61,7 @@ class SearchHeuristic:
             self._closest[estimate.aim], self._visits[estimate.aim] = estimate.gap, 0
 
     def features(self, known: Mapping[str, Any]) -> frozenset[tuple[str, Any]]:
-        """Summarises a run's values, capping each count just past the largest that it is compared
-        with.
-        """
+        """Summarises a run's values, capping each count just past its largest comparison."""
         return frozenset(
             (name, min(value, self._ceiling(name)) if type(value) is int else value)
             for name, value in known.items()

@@ -23,7 +23,7 @@ from .guided_search import GuidedSearch
 from .hints import hints, stored_places
 from .lemmas import find_lemmas, surviving
 from .relation import Relation
-from .search_targets import SearchTarget, call_targets, liveness_lead, safety_leads, thresholds
+from .search_targets import SearchTarget, call_targets, liveness_target, safety_targets, thresholds
 from .timers import prove_timers
 
 SHORT_SEARCH, LONG_SEARCH = 300, 2_000  # runs
@@ -64,11 +64,15 @@ class TurnProver(Prover):
         """Yields the rules that the stored lemmas prove, which in most designs is all of them."""
         safety, liveness = _taken(rules)
         with suppress(OutOfTime, Unfollowable):
-            leads = self._call_targets(safety) | safety_leads(self.relation, self.lemmas, safety)
-            yield from (rule for rule in safety if rule not in leads)
-            if not leads and prove_timers(self.relation) == PROVED:
+            targets = self._call_targets(safety) | safety_targets(
+                self.relation, self.lemmas, safety
+            )
+            yield from (rule for rule in safety if rule not in targets)
+            if not targets and prove_timers(self.relation) == PROVED:
                 yield from (rule for rule in rules if rule.kind == "timer")
-                yield from (r for r in liveness if not liveness_lead(self.relation, self.lemmas, r))
+                yield from (
+                    r for r in liveness if not liveness_target(self.relation, self.lemmas, r)
+                )
 
     def accept(self, proved: Iterable[Rule]) -> None:
         self._proofs |= dict.fromkeys(proved, PROVED)
@@ -110,60 +114,60 @@ class TurnProver(Prover):
         of_calls = self._call_targets(self._open(rules))
 
         def targets_of(left: Sequence[Rule]) -> Targets:
-            return of_calls | safety_leads(self.relation, self.lemmas, left)
+            return of_calls | safety_targets(self.relation, self.lemmas, left)
 
-        for rule, lead in self._settle(rules, targets_of).items():
-            holds = rule not in of_calls and self._horn_rules_out(lead)
-            self._proofs[rule] = PROVED if holds else Proof("unknown", why=lead.doubt)
+        for rule, target in self._settle(rules, targets_of).items():
+            holds = rule not in of_calls and self._horn_rules_out(target)
+            self._proofs[rule] = PROVED if holds else Proof("unknown", why=target.doubt)
 
-    def _horn_rules_out(self, lead: SearchTarget) -> bool:
+    def _horn_rules_out(self, target: SearchTarget) -> bool:
         patience_s = HORN_PATIENCE_S / (10 if self._has_failed else 1)
         until = min(self._deadline, time.monotonic() + patience_s)
-        return horn.reaches(self.relation, lead.places, self.lemmas, until) is False
+        return horn.reaches(self.relation, target.places, self.lemmas, until) is False
 
     def _decide_liveness(self, rules: Sequence[Rule]) -> None:
         proved = {rule for rule, proof in self._proofs.items() if proof == PROVED}
         if missing := next((rule for rule in (*PREMISES, HANDLED) if rule not in proved), None):
             why = f"its proof rests on {missing.name}, which is not proved"
             self._proofs |= dict.fromkeys(self._open(rules), Proof("unknown", why=why))
-        for rule, lead in self._settle(rules, self._liveness_leads).items():
-            self._proofs[rule] = Proof("unknown", why=lead.doubt)
+        for rule, target in self._settle(rules, self._liveness_targets).items():
+            self._proofs[rule] = Proof("unknown", why=target.doubt)
 
-    def _liveness_leads(self, rules: Sequence[Rule]) -> Targets:
-        leads = {}
+    def _liveness_targets(self, rules: Sequence[Rule]) -> Targets:
+        targets = {}
         for rule in rules:
             try:
-                leads[rule] = liveness_lead(self.relation, self.lemmas, rule)
+                targets[rule] = liveness_target(self.relation, self.lemmas, rule)
             except Unfollowable as error:
                 self._proofs[rule] = Proof("unknown", why=str(error))
-        return {rule: lead for rule, lead in leads.items() if lead}
+        return {rule: target for rule, target in targets.items() if target}
 
     def _settle(
         self, rules: Sequence[Rule], targets_of: Callable[[list[Rule]], Targets]
     ) -> Targets:
         """Return what neither lemmas nor a search have settled."""
-        leads: Targets = {}
+        targets: Targets = {}
         for most_runs in (SHORT_SEARCH, LONG_SEARCH):
             if not (left := self._open(rules)):
                 break
             if most_runs == LONG_SEARCH and any(rule.kind != "call" for rule in left):
                 self.lemmas = self._fresh_lemmas
-            leads = targets_of(left)
-            self._proofs |= {rule: PROVED for rule in self._open(left) if rule not in leads}
-            self._search(leads, most_runs)
-            safety = {rule: lead for rule, lead in leads.items() if is_provable(rule)}
+            targets = targets_of(left)
+            self._proofs |= {rule: PROVED for rule in self._open(left) if rule not in targets}
+            self._search(targets, most_runs)
+            safety = {rule: target for rule, target in targets.items() if is_provable(rule)}
             self._search(safety, most_runs // 10, odd=True)
-        return {rule: leads[rule] for rule in self._open(leads)}
+        return {rule: targets[rule] for rule in self._open(targets)}
 
     @cached_property
     def _fresh_lemmas(self) -> Lemmas:
         return find_lemmas(self.relation, self.relation.state, self._deadline)
 
-    def _search(self, leads: Targets, most_runs: int, odd: bool = False) -> None:
-        if not (leads := {rule: leads[rule] for rule in self._open(leads)}):
+    def _search(self, targets: Targets, most_runs: int, odd: bool = False) -> None:
+        if not (targets := {rule: targets[rule] for rule in self._open(targets)}):
             return
         search = GuidedSearch(
-            self.relation, leads, thresholds(self.relation, self.lemmas), self._deadline, odd=odd
+            self.relation, targets, thresholds(self.relation, self.lemmas), self._deadline, odd=odd
         )
         for runs in range(0, most_runs, ROUND):
             found = search.go_on(min(runs + ROUND, most_runs), stop_at_first=self._fail_fast)

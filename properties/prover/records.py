@@ -94,9 +94,7 @@ def _constant(value: object) -> tuple[Term, str]:
 
 
 def merged_values(prefix: str, make: Callable[[], object]) -> dict[Term, Term]:
-    """Returns the record that `make` returns, as one term for each variable whichever way it
-    branches.
-    """
+    """Returns the record from `make`, as one term for each variable however it branches."""
     ways, records = zip(*ways_through(lambda: values_of(prefix, make())), strict=True)
     return Merger(ways).record(records)
 

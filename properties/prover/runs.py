@@ -100,9 +100,7 @@ class SymbolicRun(NamedTuple):
         return self._through(move, unknowns._replace(fields=unknowns.fields | fixed), when)
 
     def with_any_event(self, batch: Batch) -> Iterator["SymbolicRun"]:
-        """Yields a longer run for every event with any values, even one that the world would not
-        send.
-        """
+        """Yields a longer run for every event and value, even one that the world never sends."""
         for name in self.design.events:
             fault = "permanent_error" if name in FATAL_ERRORS else name * (name in FAULTS)
             calls, own = batch if name == "call_tools" else (), name not in EVENTS

@@ -45,18 +45,18 @@ class SearchTarget:
     batches: Sequence[Batch] = ()
 
 
-def safety_leads(
+def safety_targets(
     relation: Relation, lemmas: Lemmas, rules: Sequence[Rule]
 ) -> dict[Rule, SearchTarget]:
     # Asking about all rules at once first makes the usual case, where all hold, one question.
-    suspect, leads = lemmas.leave_open(_violations(relation, rules)), {}
+    suspect, targets = lemmas.leave_open(_violations(relation, rules)), {}
     for rule in rules if suspect else ():
         bad = {
             place: term for place, term in _violations(relation, [rule]).items() if place in suspect
         }
         if bad := lemmas.leave_open(bad):
-            leads[rule] = SearchTarget(bad, [*lemmas.examples(bad)])
-    return leads
+            targets[rule] = SearchTarget(bad, [*lemmas.examples(bad)])
+    return targets
 
 
 def call_targets(
@@ -111,7 +111,7 @@ def _has_a_threshold(test: Term) -> bool:
     return any(largest_number(comparison) > 1 for comparison in counts)
 
 
-def liveness_lead(relation: Relation, lemmas: Lemmas, rule: Rule) -> SearchTarget | None:
+def liveness_target(relation: Relation, lemmas: Lemmas, rule: Rule) -> SearchTarget | None:
     if not (edges := Termination(relation, lemmas, rule).obstacles()):
         return None
     sources = dict.fromkeys(edge.source for edge in edges)

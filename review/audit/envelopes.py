@@ -117,9 +117,7 @@ def _printed(arguments: Any) -> list[Any]:
 
 
 def _pieces(value: Any) -> Iterator[Any]:
-    """Yields the events in a printed value, however a logger wrapped them, and the text around
-    them.
-    """
+    """Yields the events in a printed value, however it is wrapped, and the text around them."""
     if isinstance(value, str):
         yield from _pieces_of_text(value)
     elif is_event(value) and (is_recovery(value) or {"agent", "timestamp"} <= value.keys()):

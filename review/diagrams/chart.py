@@ -58,9 +58,7 @@ class Chart:
 
     @cached_property
     def boxes(self) -> list[States]:
-        """Lists, smallest first, the nested or disjoint sets of sources whose boxes save most
-        lines.
-        """
+        """Lists, smallest first, the nested or disjoint sets of sources that save most lines."""
         uses = Counter(bundle[0].sources for bundle in self.bundles)
         saved = Counter({box: count * (len(box) - 1) for box, count in uses.items()})
         boxes = list(self.nests)
@@ -73,9 +71,7 @@ class Chart:
 
     @cached_property
     def top_down(self) -> list[str]:
-        """Orders the states: the main path, the others by distance from the start, then the
-        endings.
-        """
+        """Orders the states: the main path, others by distance from the start, then endings."""
         if self.signposts:  # such a chart has several starts, and comes in order
             return sorted(self.states, key=self.endings.__contains__)
         far = nx.single_source_shortest_path_length(self.graph, self.states[0])
@@ -101,9 +97,7 @@ class Chart:
         return tails + [(state, None) for state in self.top_down if state in left]
 
     def _anchor(self, box: States, dest: str) -> str:
-        """Picks an arrow's state in a box, so that what leads back goes beside it and the rest
-        beneath.
-        """
+        """Picks an arrow's state in a box, so what leads back goes beside it and the rest below."""
         members = [state for state in self.top_down if state in box]
         if any(self.graph.has_edge(dest, state) for state in box):
             return members[0]

@@ -72,9 +72,7 @@ def stacked(charts: Sequence[Chart], **attributes: str) -> Digraph:
 
 
 def _add_rulers(frame: Digraph, chart: Chart) -> None:
-    """Adds a wide invisible node at either end of a frame, as Graphviz cannot stack or align
-    frames.
-    """
+    """Adds a wide invisible node at each end of a frame, as Graphviz cannot align frames."""
     top, bottom = f"{chart.name}_top", f"{chart.name}_bottom"
     for ruler in top, bottom:
         frame.node(ruler, "", style="invis", width="10.5", height="0")

@@ -27,9 +27,7 @@ def definitions(functions: Iterable[Any]) -> Definitions:
 
 
 def members(cls: type, base: type) -> Definitions:
-    """Returns the fields of a record or a policy with their defaults, and the methods added to
-    `base`.
-    """
+    """Returns a record's or a policy's fields and defaults, and the methods added to `base`."""
     added = (
         each for owner in cls.__mro__ if owner not in base.__mro__ for each in members_of(owner)
     )

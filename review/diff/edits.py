@@ -100,9 +100,7 @@ def property_edits(old: Design, new: Design) -> Iterator[Edit]:
 
 
 def edits_between(old: Iterable[Property], new: Iterable[Property]) -> Iterator[Edit]:
-    """Yields the edits of rules, since a weakened property still holds and no verdict would show
-    it.
-    """
+    """Yields the edits of rules, since a weakened property still holds and so would not show."""
     before, after = ({p.name: p for p in subjects} for subjects in (old, new))
     for name, subject in (before | after).items():
         if name not in before or name not in after:
@@ -127,9 +125,7 @@ def _names(items: Iterable[Any]) -> str:
 
 
 def _overtaken(old: Design, new: Design) -> Iterator[tuple[str, str]]:
-    """Yields rows that changed places and compete for a state and an event, where the first one
-    wins.
-    """
+    """Yields rows that changed places and compete for a state and an event. The first wins."""
     place = {row.name: at for at, row in enumerate(old.transitions)}
     for table in new.tables:
         for one, other in combinations((r for r in table.rows if r.name in place), 2):

@@ -108,9 +108,7 @@ class BoundedTurn:
             yield from breaks.values()
 
     def _breaks(self, path: Path) -> dict[Any, Term]:
-        """Returns the rules that a path breaks, but for that on timers, whose years overflow
-        Promela.
-        """
+        """Returns the rules that a path breaks, but for the timers', whose years overflow."""
         return {rule: term for rule, term in path.breaks.items() if rule in self.rules}
 
     def commands(self, *, ended: bool) -> list[Command]:
@@ -134,9 +132,7 @@ class BoundedTurn:
 
     @cached_property
     def _ways_from(self) -> dict[Place, list[Way]]:
-        """Returns the steps from each place that the world's events reach, which omits those of
-        tools.
-        """
+        """Returns the steps from each place that the world's events reach without tools."""
         found: dict[Place, list[Way]] = {}
         places = [self.relation.start]
         for place in places:
