@@ -14,20 +14,18 @@ from ..model import DEFAULT, Design, Policy
 from ..properties.loading import BUILT_IN
 from ..runtime import Runtime
 from ..runtime.commit.journal import fingerprint, same_rows
-from ..runtime.read.survey import setups_in_use
-from ..runtime.store.listing import Listing
+from ..runtime.read.turn_query import setups_in_use
 from ..runtime.store.rows import SetupRow
-from ..runtime.store.transaction import Transaction
 from .exits import BadInput
 from .policies import read_policy
+from .querying import read
 from .stores import designs_at_hand, reading, store_option
-from .surveying import read
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Service:
+class ServiceAccess:
     store: str
     design: Design
     policy: Policy
@@ -53,19 +51,12 @@ def as_the_service(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def run(store: str, design: str | None, policy: Path | None, **arguments: Any) -> None:
-        setups = read(store, _setups)
+        setups = read(store, setups_in_use)
         found = _built_in(setups) if design is None else designs_at_hand([design])[0]
         values = read_policy(policy, found.policy_type) if policy else _stored_policy(setups, found)
-        command(Service(store, found, values), **arguments)
+        command(ServiceAccess(store, found, values), **arguments)
 
     return run
-
-
-def _setups(tx: Transaction) -> list[SetupRow]:
-    if not Listing(tx).is_migrated:
-        # To migrate it here would keep the service's older processes from starting again.
-        raise ValueError("the store has an older schema; deploy this release to the service first")
-    return setups_in_use(tx)
 
 
 def _built_in(setups: list[SetupRow]) -> Design:

@@ -9,7 +9,7 @@ from ..model import Design
 from ..review.audit import Audit, Incident, as_json, as_text, printable
 from ..review.audit.events import is_recovery, recovery_step
 from ..review.audit.incidents import judge
-from ..runtime.hooks import log_events
+from ..runtime.hooks.event_log import log_events
 from ..runtime.replay import Problem, Replay, replay_store
 from .exits import FINDING, NO_VERDICT, OK
 from .stores import designs_at_hand, reading

@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from ..runtime import CallInfo
-from ..runtime.read.survey import Survey
+from ..runtime.read.turn_query import TurnQuery
 from ..runtime.store.rows import TurnRow, accepted_at_ms
 from ..runtime.store.transaction import Transaction
 from .output import excerpt, json_option, say, say_json, say_table
+from .querying import first_id, limit_option, prefix_option, read, since_option
 from .stores import store_option
-from .surveying import first_id, limit_option, prefix_option, read, since_option
 from .times import Time, age
 
 
@@ -38,7 +38,7 @@ def calls(
     statuses = [status for status in asked if asked[status]] or asked
 
     def page(tx: Transaction) -> list[dict[str, Any]]:
-        found = Survey(tx, prefix=prefix, first=first_id(since, tx)).calls(*statuses)
+        found = TurnQuery(tx, prefix=prefix, first=first_id(since, tx)).calls(*statuses)
         return [_facts(row, call, tx.now_ms) for row, call in islice(found, limit + 1)]
 
     found = read(store, page)

@@ -5,8 +5,8 @@ import sys
 import click
 
 from ..runtime import Runtime
-from ..runtime.commit.committer import REFUSALS
-from .acting import Service, as_the_service
+from ..runtime.commit.command_queue import REFUSALS
+from .acting import ServiceAccess, as_the_service
 from .exits import FINDING, OK
 from .output import say
 
@@ -14,7 +14,7 @@ from .output import say
 @click.command()
 @click.argument("turns", metavar="TURN...", nargs=-1, required=True)
 @as_the_service
-def cancel(service: Service, turns: tuple[str, ...]) -> None:
+def cancel(service: ServiceAccess, turns: tuple[str, ...]) -> None:
     """Cancel turns, in whatever process they run.
 
     Exit status: 0 all are cancelled, 1 some are not.

@@ -5,7 +5,7 @@ import sys
 import click
 
 from ..runtime import Conflict
-from .acting import Service, as_the_service
+from .acting import ServiceAccess, as_the_service
 from .exits import FINDING
 from .output import say
 
@@ -16,7 +16,7 @@ from .output import say
 @click.option("--deny", is_flag=True, help="Keep it from running.")
 @click.option("--reason", metavar="TEXT", help="Why. The model is told that of a denial.")
 @as_the_service
-def decide(service: Service, key: str, approve: bool, deny: bool, reason: str | None) -> None:
+def decide(service: ServiceAccess, key: str, approve: bool, deny: bool, reason: str | None) -> None:
     """Approve or deny a pending call, by the KEY that `turnproof calls` gives.
 
     Exit status: 0 it is so decided, 1 it can no longer be.

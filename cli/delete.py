@@ -3,9 +3,9 @@
 import click
 
 from ..runtime.store.listing import Listing
-from .acting import Service, as_the_service
+from .acting import ServiceAccess, as_the_service
 from .output import say
-from .surveying import read, whole_prefix
+from .querying import read, whole_prefix
 
 
 @click.command()
@@ -18,7 +18,7 @@ from .surveying import read, whole_prefix
 )
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @as_the_service
-def delete(service: Service, prefix: str, yes: bool) -> None:
+def delete(service: ServiceAccess, prefix: str, yes: bool) -> None:
     """Erase the conversations whose ids begin with a prefix, for good.
 
     The prefix must end in its separator, since user-1 would also match user-12.

@@ -3,7 +3,7 @@
 import click
 
 from ..runtime import Runtime
-from .acting import Service, as_the_service
+from .acting import ServiceAccess, as_the_service
 from .exits import BadInput
 from .output import json_option, say, say_json, say_table
 
@@ -13,7 +13,7 @@ from .output import json_option, say, say_json, say_table
 @click.option("--put-back", is_flag=True, help="Have the calls made again.")
 @json_option
 @as_the_service
-def hooks(service: Service, turns: tuple[str, ...], put_back: bool, as_json: bool) -> None:
+def hooks(service: ServiceAccess, turns: tuple[str, ...], put_back: bool, as_json: bool) -> None:
     """List the calls of hooks that are set aside for killing workers: all, or these turns'."""
 
     async def work(runtime: Runtime) -> dict[str, str]:

@@ -19,6 +19,7 @@ COMMANDS = (
     "retry",
     "delete",
     "hooks",
+    "migrate",
     "demo",
     "serve",
     "worker",

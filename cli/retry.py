@@ -8,19 +8,19 @@ from typing import NamedTuple
 import click
 
 from ..runtime import Runtime
-from ..runtime.commit.committer import REFUSALS
-from ..runtime.read.survey import Survey
+from ..runtime.commit.command_queue import REFUSALS
+from ..runtime.read.turn_query import TurnQuery
 from ..runtime.store.transaction import Transaction
-from .acting import Service, as_the_service
+from .acting import ServiceAccess, as_the_service
 from .exits import FINDING, OK
 from .output import excerpt, json_option, say, say_json
-from .surveying import read, whole_prefix
+from .querying import read, whole_prefix
 from .times import Time, TimeType, stamp
 
 AT_ONCE = 100
 
 
-class Result(NamedTuple):
+class RetryResult(NamedTuple):
     turn: str
     conversation: str
     result: str
@@ -43,7 +43,12 @@ class Result(NamedTuple):
 @json_option
 @as_the_service
 def retry(
-    service: Service, since: Time, reason: str | None, prefix: str, dry_run: bool, as_json: bool
+    service: ServiceAccess,
+    since: Time,
+    reason: str | None,
+    prefix: str,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Retry every turn that has failed since a time, oldest first. None is retried twice.
 
@@ -52,11 +57,13 @@ def retry(
     Exit status: 0 none is left, 1 some could not be retried.
     """
 
-    def failures(tx: Transaction) -> tuple[int, list[Result]]:
+    def failures(tx: Transaction) -> tuple[int, list[RetryResult]]:
         since_ms = max(0, since.at_ms(tx.now_ms))
         return since_ms, [
-            Result(row.id, row.conversation, "replaced already" if row.replaced else "to retry")
-            for row in Survey(tx, "failed", reason, prefix).turns()
+            RetryResult(
+                row.id, row.conversation, "replaced already" if row.replaced else "to retry"
+            )
+            for row in TurnQuery(tx, "failed", reason, prefix).turns()
             if (row.ended_at_ms or 0) >= since_ms
         ][::-1]
 
@@ -73,8 +80,8 @@ def retry(
     sys.exit(FINDING if counts["not retried"] else OK)
 
 
-async def _retry_all(runtime: Runtime, failures: list[Result]) -> list[Result]:
-    async def retry_one(failure: Result) -> Result:
+async def _retry_all(runtime: Runtime, failures: list[RetryResult]) -> list[RetryResult]:
+    async def retry_one(failure: RetryResult) -> RetryResult:
         if failure.result != "to retry":
             return failure
         try:
@@ -89,6 +96,6 @@ async def _retry_all(runtime: Runtime, failures: list[Result]) -> list[Result]:
     return results
 
 
-def _line(each: Result) -> str:
+def _line(each: RetryResult) -> str:
     detail = f" as {each.new_turn}" if each.new_turn else f": {each.why}" if each.why else ""
     return f"{each.turn}  {excerpt(each.conversation)}  {each.result}{detail}"

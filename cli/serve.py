@@ -13,7 +13,7 @@ import click
 
 from ..model import DesignError
 from ..runtime import Policy, Runtime
-from ..runtime.log_safety import keep_as_text
+from ..runtime.logs import keep_as_text
 from . import serve_script
 from .exits import BadInput
 from .policies import read_policy

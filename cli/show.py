@@ -11,8 +11,8 @@ import click
 from ..model import CallModel, Frame, Report
 from ..runtime.replay import Replay, Retaken, replay_turn
 from ..runtime.store.rows import TurnRow
-from ..runtime.transcript import result_fields
-from ..runtime.values import fold
+from ..runtime.transcript.calls import EncodedResult
+from ..runtime.transcript.text import fold
 from .exits import FINDING, NO_VERDICT, OK
 from .output import columns, excerpt, say
 from .stores import design_option, designs_at_hand, reading, store_option
@@ -131,7 +131,7 @@ def _happened(*steps: Retaken) -> str:
         return f"turn {event.by} takes over"
     error = json.loads(steps[0].entry.note or "{}").get("error")
     if event.name == "tool_error" and not error:
-        error = str(result_fields(event.text)["result"])
+        error = str(EncodedResult.fields_in(event.text)["result"])
     return HAPPENED.get(event.name, event.name) + (f" ({excerpt(error)})" if error else "")
 
 

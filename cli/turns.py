@@ -8,13 +8,13 @@ import click
 
 from ..model.vocabulary import Vocabulary
 from ..runtime.read.lister import cursor, outline, statuses_of
-from ..runtime.read.survey import AGES, Survey
+from ..runtime.read.turn_query import AGES, TurnQuery
 from ..runtime.store.listing import NEWEST, Listing
 from ..runtime.store.rows import TurnRow, accepted_at_ms
 from ..runtime.store.transaction import Transaction
 from .output import excerpt, json_option, say, say_json, say_table
+from .querying import first_id, limit_option, prefix_option, read, since_option
 from .stores import store_option
-from .surveying import first_id, limit_option, prefix_option, read, since_option
 from .times import Time, TimeType, age, stamp
 
 
@@ -46,13 +46,13 @@ def turns(
     A TIME is like 90m, 14:05, 'yesterday 9pm' or 2026-03-01T14:05Z.
     """
 
-    def survey(tx: Transaction) -> Survey:
+    def survey(tx: Transaction) -> TurnQuery:
         # A design's own statuses are known by the turns that have them.
         known = dict.fromkeys([*statuses_of(Vocabulary()), *Listing(tx).statuses()])
         if status is not None and status not in known:
             raise ValueError(f"no turn has the status {status!r:.80}; try {', '.join(known)}")
         before = min(cursor(after), first_id(older_than, tx) or NEWEST)
-        return Survey(tx, status, reason, prefix, first_id(since, tx), before)
+        return TurnQuery(tx, status, reason, prefix, first_id(since, tx), before)
 
     def page(tx: Transaction) -> list[dict[str, Any]]:
         return [_facts(row, tx.now_ms) for row in islice(survey(tx).turns(), limit + 1)]

@@ -5,34 +5,51 @@ import inspect
 import logging
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import click
 
 from ..model import DesignError
 from ..runtime import Runtime
-from ..runtime.hooks import turns_log
+from ..runtime.hooks.event_log import turns_log
+from ..runtime.worker.signals import STOP_SIGNALS
 from .exits import BadInput
 from .stores import reading, without_password
+from .supervisor import supervise
 from .user_code import blamed_on, loaded
 
 log = logging.getLogger("turnproof")
-
-SIGNALS = ("SIGTERM", "SIGINT", "SIGBREAK")  # Windows has the last in the place of the first
 
 
 @click.command()
 @click.argument("name", metavar="MODULE:RUNTIME")
 @click.option("--quiet", is_flag=True, help="Log no line for each turn.")
-def worker(name: str, quiet: bool) -> None:
+@click.option(
+    "--processes",
+    type=click.IntRange(1, 256),
+    default=1,
+    show_default=True,
+    help="Run so many worker processes, and replace any that dies.",
+)
+def worker(name: str, quiet: bool, processes: int) -> None:
     """Run the turns that other processes submit.
 
     MODULE:RUNTIME or FILE.py:RUNTIME names a Runtime, or a function that returns one. SIGTERM or
     Ctrl-C lets running turns finish for its drain_ms, waits for calls with effects, and hands the
     rest over. A second one hands all over at once.
     """
+    if processes == 1:
+        _run_worker(name, quiet)
+    else:
+        _set_up_logging(quiet)
+        sys.exit(supervise(partial(_run_worker, name, quiet), processes))
+
+
+def _run_worker(name: str, quiet: bool) -> None:
     with loaded(name) as found:
         with blamed_on(name):
             found = found() if callable(found) else found
@@ -93,8 +110,7 @@ def _handling_signals(on_signal: Callable[[str], None]) -> Iterator[None]:
     def handle(number: int, _: object) -> None:
         loop.call_soon_threadsafe(on_signal, signal.Signals(number).name)
 
-    names = (name for name in SIGNALS if hasattr(signal, name))
-    before = {(number := getattr(signal, name)): signal.signal(number, handle) for name in names}
+    before = {number: signal.signal(number, handle) for number in STOP_SIGNALS}
     try:
         yield
     finally:

@@ -19,7 +19,7 @@ def is_suspect(turn: Turn) -> bool:
 
 
 def charged(s: Step) -> Turn:
-    """The turn with one more interruption counted. It is a copy, so that a guard can look ahead."""
+    """Returns a copy with one more interruption counted, so that a guard can look ahead."""
     turn, first = s.turn, s.turn.recoveries == 0
     if first or turn.progress > turn.progress_seen:
         attempt, idle_ms, progress_seen = 1, 0, turn.progress
@@ -101,7 +101,7 @@ LIMITS = (too_many_ooms, too_much_work, idle_too_long, too_many_attempts, too_ma
 
 
 def affords_a_crash(suspect: Turn, policy: Policy, start_ms: int) -> bool:
-    """Whether an attempt that starts then could crash, with or without progress, and be recovered.
+    """Says whether an attempt that starts then could crash, progress or not, and be recovered.
 
     Nothing bounds how late a crash comes, so the attempt is given half of the idle time allowed.
     """

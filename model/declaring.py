@@ -78,12 +78,12 @@ def with_event(table: Table, event: OwnEvent, known: Vocabulary) -> Table:
 
 
 @cache
-def speaking(turn_type: type[Turn], vocabulary: Vocabulary) -> type[Turn]:
-    """A record's class for which `ended` and `status` know of these states."""
+def with_vocabulary(turn_type: type[Turn], vocabulary: Vocabulary) -> type[Turn]:
+    """Returns a record's class for which `ended` and `status` know of these states."""
     if turn_type.vocabulary == vocabulary:
         return turn_type
     if turn_type is not Turn and "vocabulary" in vars(turn_type):
-        return speaking(turn_type.__bases__[0], vocabulary)
+        return with_vocabulary(turn_type.__bases__[0], vocabulary)
     members = {"vocabulary": vocabulary, "__module__": turn_type.__module__, "__slots__": ()}
     derived: Any = type(turn_type.__name__, (turn_type,), members)
     return dataclass(kw_only=True)(derived)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any, Literal
 
-from .declaring import speaking, with_event, with_state
+from .declaring import with_event, with_state, with_vocabulary
 from .events import CALL_EVENTS, EVENTS
 from .policy import Policy
 from .record import Turn
@@ -35,7 +35,7 @@ class Design:
     def __post_init__(self) -> None:
         _validate_extension(self.turn_type, Turn)
         _validate_extension(self.policy_type, Policy)
-        vars(self)["turn_type"] = speaking(self.turn_type, self.vocabulary)
+        vars(self)["turn_type"] = with_vocabulary(self.turn_type, self.vocabulary)
         for name, count in Counter(row.name for row in self.transitions).items():
             if count > 1:
                 raise DesignError(f"two transitions are named {name!r}")

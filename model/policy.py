@@ -54,7 +54,7 @@ class Policy:
                 )
 
     def backoff_ms(self, attempt: int, jitter: float = 1.0) -> int:
-        """The delay before `attempt`. A `jitter` from 0 to 1 picks from half of it to all of it."""
+        """Returns the delay before `attempt`. A `jitter` of 0 to 1 picks half of it to all."""
         doublings = min(attempt - 1, LONGEST_BACKOFF_MS.bit_length())
         full = min(self.retry_delay_ms * 2**doublings, LONGEST_BACKOFF_MS)
         return round(full * (1 + jitter) / 2)

@@ -115,7 +115,7 @@ class Turn:
 
     @property
     def status(self) -> str:
-        """The state as a client knows it."""
+        """Returns the state as a client knows it."""
         if self.state in self.vocabulary.running:
             return "running"
         return "on_hold" if self.state in IDLE and self.on_hold else self.state

@@ -65,7 +65,7 @@ def restore_text(s: Step) -> None:
 
 
 def hold_text(s: Step) -> None:
-    """In the place of `append_text`: it is stored, but no client sees it until `release_text`."""
+    """Stores a chunk, like `append_text`, that no client sees until `release_text`."""
     s.turn.has_text = s.turn.added_text = True
     s.effects.append(Frame("held", text=s.event.text))
 

@@ -110,7 +110,7 @@ class Transition:
         vars(self).update(when=_many(when), unless=_many(unless), do=_many(do))
 
     def but(self, **changes: Any) -> "Transition":
-        """A copy with some columns changed."""
+        """Returns a copy with some columns changed."""
         return Transition(**{f.name: getattr(self, f.name) for f in fields(self)} | changes)
 
     def allows(self, s: Any) -> bool:
@@ -246,7 +246,7 @@ def truth_of(condition: Callable[[Any], Any], subject: Any, role: str) -> bool:
 
 
 def _always_true(answer: Any) -> bool:
-    """As from `return ok, "why"`, a forgotten `all`, or a function that was not called."""
+    """Detects `return ok, "why"`, a forgotten `all`, or a function that was not called."""
     return not hasattr(answer, "__bool__") and not isinstance(answer, str) and bool(answer)
 
 

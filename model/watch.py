@@ -7,7 +7,7 @@ from .table import Step
 
 
 def shortest_timeout_ms(calls: Sequence[Call]) -> int:
-    """Of the calls that await a decision, or 0 if none of them has one."""
+    """Returns the shortest timeout of a call that awaits a decision, or 0."""
     timeouts = (call.approval_timeout_ms for call in calls if call.state == "awaiting_approval")
     return min(filter(None, timeouts), default=0)
 

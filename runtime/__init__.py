@@ -6,8 +6,6 @@ docs/architecture.md has the map.
 """
 
 from ..model import Policy
-from .blocking import BlockingClient
-from .bridge import Bridge
 from .errors import (
     Busy,
     Closed,
@@ -19,10 +17,13 @@ from .errors import (
     TooLarge,
     ToolError,
     Transient,
+    TurnproofError,
 )
-from .openai_forms import chat_messages, response_items
+from .prompts.openai import chat_messages, response_items
 from .runtime import FAILURE_MESSAGE, Runtime
-from .tools import Tool, current_call
+from .sync.client import BlockingClient
+from .tools.bridge import Bridge
+from .tools.tool import CallContext, Tool, current_call
 from .values import (
     Attachment,
     CallInfo,
@@ -51,6 +52,7 @@ __all__ = [
     "BlockingClient",
     "Bridge",
     "Busy",
+    "CallContext",
     "CallInfo",
     "Closed",
     "Conflict",
@@ -80,6 +82,7 @@ __all__ = [
     "Transient",
     "TurnInfo",
     "TurnOutline",
+    "TurnproofError",
     "Usage",
     "chat_messages",
     "current_call",

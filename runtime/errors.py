@@ -14,7 +14,11 @@ REJECTIONS = {
 }
 
 
-class Transient(Exception):
+class TurnproofError(Exception):
+    """The base of all the runtime's own exceptions."""
+
+
+class Transient(TurnproofError):
     """Raise this in a responder for an error that another attempt may not meet."""
 
     retry_after_ms: int | None = None  # also for a subclass with an `__init__` of its own
@@ -25,7 +29,7 @@ class Transient(Exception):
         self.retry_after_ms = None if retry_after_ms is None else max(0, retry_after_ms)
 
 
-class Rejected(Exception):
+class Rejected(TurnproofError):
     """Raise this in a responder if the provider refuses what it was sent, and would do so again."""
 
     def __init__(
@@ -40,23 +44,23 @@ class Rejected(Exception):
         return ": ".join(filter(None, self.args))
 
 
-class ToolError(Exception):
+class ToolError(TurnproofError):
     """Raise this in a tool, with words for the model. Of other errors it learns only the type."""
 
 
-class StoreError(Exception):
+class StoreError(TurnproofError):
     """The store is locked, full, unreachable or not ours. A write may or may not have happened."""
 
 
-class Closed(RuntimeError):
+class Closed(TurnproofError, RuntimeError):
     """The runtime has left its `async with` block, or never entered it."""
 
 
-class NotFound(LookupError):
+class NotFound(TurnproofError, LookupError):
     """There is no such turn, or no longer."""
 
 
-class Conflict(Exception):
+class Conflict(TurnproofError):
     """The request does not fit what is stored. Nothing has changed."""
 
 
@@ -75,7 +79,7 @@ class Deleted(Conflict):
     """The message with this key has been deleted, and does not come back by being sent again."""
 
 
-class TooLarge(ValueError):
+class TooLarge(TurnproofError, ValueError):
     """The input is past one of the stated limits. Nothing was stored."""
 
 
@@ -94,14 +98,14 @@ def gravity(error: BaseException) -> tuple[int, int]:
 
 
 def gravest(error: BaseException) -> BaseException:
-    """What a group counts as: another attempt would have to get past all of its members."""
+    """Returns a group's worst member, since another attempt must get past all of them."""
     if isinstance(error, BaseExceptionGroup) and not isinstance(error, (Rejected, *PASSING)):
         return max(map(gravest, error.exceptions), key=gravity)
     return error
 
 
 def chain_of(error: BaseException | None, seen: set[int] | None = None) -> Iterator[BaseException]:
-    """The error, its causes and its members."""
+    """Yields the error, its causes and its members."""
     seen = set() if seen is None else seen
     while error is not None and id(error) not in seen:
         seen.add(id(error))
@@ -122,7 +126,7 @@ def for_the_model(error: BaseException) -> str:
 
 @contextmanager
 def without_exit() -> Iterator[None]:
-    """For a tool's code in a task of its own, from which `SystemExit` would end the event loop."""
+    """Turns a tool's `SystemExit` into an error, since it would end the event loop."""
     try:
         yield
     except SystemExit as error:

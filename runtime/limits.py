@@ -2,12 +2,19 @@
 
 import inspect
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from functools import partial, wraps
+from itertools import chain
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
+from ..model.policy import LARGEST_VALUE
 from .errors import NotFound, TooLarge
-from .json_size import Measure
+from .text import encode
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 
 MESSAGE_CHARACTERS = 4_000_000
 REPLY_CHARACTERS = 4_000_000
@@ -26,9 +33,9 @@ IMPORTED_MESSAGES = 100_000
 HISTORY_CHARACTERS, HISTORY_FILE_BYTES = 16_000_000, 32_000_000
 RETRY_AFTER_MS = 3_600_000
 
+ESCAPE = re.compile(r"\\(ud[89ab]..\\ud[c-f]..|u....|.)")
 
-plain_str = str.__str__
-"""A subclass, such as an enum's member, may print or reach a database as some other text."""
+plain_str = str.__str__  # a subclass, such as an enum's member, may print as some other text
 
 
 def check_text(what: str, text: object, limit: int = MESSAGE_CHARACTERS) -> str:
@@ -40,17 +47,22 @@ def check_text(what: str, text: object, limit: int = MESSAGE_CHARACTERS) -> str:
 
 
 def check_name(what: str, name: Any) -> str:
-    name = check_text(what, name)
-    if not name:
+    if not (name := check_text(what, name)):
         raise ValueError(f"{what} must not be empty")
-    if len(name.encode(errors="surrogatepass")) > NAME_BYTES:
+    if len(encode(name)) > NAME_BYTES:
         raise TooLarge(f"{what} is longer than the limit of {NAME_BYTES:,} bytes")
     return name
 
 
-def check_prefix(prefix: Any) -> str:
-    """Of what is to be deleted."""
-    prefix = check_name("prefix", prefix)
+def check_names(what: str, names: Iterable[str]) -> list[str]:
+    if isinstance(names, str):
+        raise TypeError(f"{what} must be a list of names, not one string")
+    return [check_name(f"a name in {what}", name) for name in names]
+
+
+def check_prefix(what: str, prefix: Any) -> str:
+    """A prefix by which turns are deleted or changed must end in a separator."""
+    prefix = check_name(what, prefix)
     if prefix[-1].isalnum() or not prefix[-1].isascii():
         raise ValueError(
             f"the prefix {prefix!r:.80} would also match longer names, as user-1 does user-12."
@@ -59,25 +71,49 @@ def check_prefix(prefix: Any) -> str:
     return prefix
 
 
-def check_turn_id(turn_id: Any) -> str:
+def check_turn_id(_: str, turn_id: Any) -> str:
     if not could_be_turn_id(turn_id):
         raise NotFound(f"there is no turn {plain_str(turn_id)!r:.80}")
     return plain_str(turn_id)
 
 
 def could_be_turn_id(text: Any) -> bool:
-    """Ours are hexadecimal. Anything else may not even be text that a database takes."""
+    """Turn ids are hexadecimal. Anything else may not even be text that a database takes."""
     text = check_text("turn_id", text)
     return len(text) <= TURN_ID_CHARACTERS and text.isascii() and text.isalnum()
 
 
-def check_count(what: str, value: object, least: int) -> None:
+def check_count(what: str, value: object, least: int, most: int | None = None) -> int:
     if type(value) is not int or value < least:
         raise ValueError(f"{what} must be a whole number, {least} or more, not {value!r:.80}")
+    if most is not None and value > most:
+        raise ValueError(f"{what} must be at most {most:,}")
+    return value
+
+
+def check_flag(what: str, value: object) -> bool:
+    if type(value) is not bool:
+        raise TypeError(f"{what} must be True or False, not {value!r:.80}")
+    return value
+
+
+def check_choice(what: str, value: object, choices: tuple[str, ...]) -> object:
+    if value not in choices:
+        listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
+        raise ValueError(f"{what} must be {listed}, not {value!r:.80}")
+    return value
+
+
+def check_hook(what: str, hook: object) -> object:
+    if not callable(hook):
+        raise TypeError(f"{what} must be a function, not {type(hook).__name__}")
+    if inspect.isgeneratorfunction(hook) or inspect.isasyncgenfunction(hook):
+        raise TypeError(f"{what} must not yield: calling a generator would not run it")
+    return hook
 
 
 def check_responder(respond: object) -> None:
-    """Found only when a turn ran, the mistake would fail every turn that is waiting."""
+    """A mistake that was found only when a turn ran would fail every turn that is waiting."""
     if not callable(respond):
         raise TypeError(f"respond must be a function, not {type(respond).__name__}")
     if inspect.isgeneratorfunction(respond):
@@ -89,40 +125,81 @@ def check_responder(respond: object) -> None:
         raise TypeError(f"respond must take one argument, the request: {error}") from None
 
 
-def check_hook(name: str, hook: object) -> None:
-    if hook is not None and not callable(hook):
-        raise TypeError(f"{name} must be a function, not {type(hook).__name__}")
-    if inspect.isgeneratorfunction(hook) or inspect.isasyncgenfunction(hook):
-        raise TypeError(f"{name} must not yield: calling a generator would not run it")
+Text = Annotated[str, check_text]
+Name = Annotated[str, check_name]
+TurnId = Annotated[str, check_turn_id]
+Flag = Annotated[bool, check_flag]
+Count = Annotated[int, partial(check_count, least=0)]
+Positive = Annotated[int, partial(check_count, least=1)]
+Timeout = Annotated[int, partial(check_count, least=1, most=LARGEST_VALUE)]
+Hook = Annotated[Callable[[T], Any], check_hook]
 
 
-def check_failure_message(message: object) -> None:
-    if not (isinstance(message, str) or callable(message)) or inspect.iscoroutinefunction(message):
-        raise TypeError("failure_message must be a str, or a plain function that returns one")
-    check_hook("failure_message", message if callable(message) else None)
+def checked(function: F) -> F:
+    """Applies the check in each argument's annotation, such as `Name` or a `Literal`.
+
+    pydantic's `validate_call` would refuse a lone surrogate, and wrap `TooLarge` in its own error.
+    """
+    parameters = inspect.signature(function).parameters
+    checks = {name: _check_for(each.annotation) for name, each in parameters.items()}
+
+    def check(name: str, value: Any) -> Any:
+        return apply(name, value) if (apply := checks.get(name)) else value
+
+    @wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        given = (*map(check, parameters, arguments), *arguments[len(parameters) :])
+        return function(*given, **{name: check(name, each) for name, each in keywords.items()})
+
+    @wraps(function)
+    async def call_async(*arguments: Any, **keywords: Any) -> Any:
+        return await call(*arguments, **keywords)
+
+    return cast(F, call_async if inspect.iscoroutinefunction(function) else call)
 
 
-def plain_json(
-    what: str, value: object, convert: Callable[[Any], Any] | None = None, allow_nan: bool = False
-) -> str:
-    """Encode `value`. What would not come back from the store is refused, or left to `convert`."""
-    measure = Measure(convert)
-    encode = json.JSONEncoder(
-        allow_nan=allow_nan, check_circular=False, separators=(",", ":"), default=measure.converted
-    ).encode
-    too_large = f"{what} is larger than the limit of {JSON_CHARACTERS:,} characters"
+def _check_for(annotation: Any) -> Callable[[str, Any], Any] | None:
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        return partial(check_choice, choices=parts)
+    if parts[1:] == (type(None),) and (check := _check_for(parts[0])):
+        return lambda what, value: None if value is None else check(what, value)
+    return parts[1] if origin is Annotated else None
+
+
+def plain_json(what: str, value: object, convert: Callable[[Any], Any] | None = None) -> str:
+    """Encodes `value`, and refuses what would not come back from the store as it is.
+
+    With `convert`, that function stands in for other types, and NaN and Infinity become texts.
+    """
     room = JSON_CHARACTERS + len('""') * isinstance(value, str)  # as much text as in a message
+    dumps = partial(json.dumps, separators=(",", ":"))
     try:
-        for depth, least in measure.walk(value):
-            if least > room:
-                raise TooLarge(too_large)
-            if depth > JSON_DEPTH:
-                raise TooLarge(f"{what} is nested deeper than the limit of {JSON_DEPTH} levels")
-        if len(encoded := encode(value)) > room and measure.size(encode) > room:
-            raise TooLarge(too_large)
+        if _could_fit(what, value, room):
+            encoded = dumps(value, allow_nan=bool(convert), default=convert)
+            if len(encoded) <= room or len(ESCAPE.sub("x", encoded)) <= room:
+                has_words = convert and ("NaN" in encoded or "Infinity" in encoded)
+                return dumps(json.loads(encoded, parse_constant=str)) if has_words else encoded
     except TooLarge:
         raise
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{what} must be plain JSON: {error}") from None
-    return encoded
+    raise TooLarge(f"{what} is larger than the limit of {JSON_CHARACTERS:,} characters")
+
+
+def _could_fit(what: str, value: object, room: int) -> bool:
+    """Measures level by level, since a small value that shares its parts can encode to any size."""
+    level: list[Any] = [value]
+    for _ in range(JSON_DEPTH):
+        texts, numbers, lists, tuples, dicts = (
+            list(filter(kind.__instancecheck__, level)) for kind in (str, int, list, tuple, dict)
+        )
+        room -= sum(map(len, chain(texts, lists, tuples, dicts)))
+        room -= sum(map(int.bit_length, numbers)) // 4
+        if room < 0 or not any(chain(lists, tuples, dicts)):
+            return room >= 0
+        if not all(map(str.__instancecheck__, keys := list(chain(*dicts)))):
+            raise TypeError("JSON has only objects whose keys are strings")
+        level = [*keys, *chain(*lists, *tuples, *map(dict.values, dicts))]
+    raise TooLarge(f"{what} is nested deeper than the limit of {JSON_DEPTH} levels")

@@ -1,34 +1,37 @@
 """What a service embeds."""
 
 import asyncio
+import inspect
 import json
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import aclosing
 from functools import partial
 from types import TracebackType
-from typing import Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from ..model import DEFAULT, Design, Policy
-from . import extras, limits, own_events
-from .admission import admit, handlers_of, setup_of
-from .bridge import Bridge
-from .commit import blame, commands, decisions, importing, submitting
+from . import limits
+from .commit import commands, decisions, hook_crashes, importing, submitting
 from .commit.commit import Commit
-from .commit.tenants import Tenant
+from .commit.tenants import queue_place
+from .design_setup import declared, fields_of, handlers_of, setup_of, vet
 from .errors import REJECTIONS, Closed, StoreError
-from .hooks import EventLog, OptionalHook
+from .hooks.calling import OptionalHook
+from .hooks.event_log import EventLog
+from .hooks.observer import Observer
+from .limits import Count, Hook, Name, Positive, Text, TurnId, checked
 from .node import Node
-from .observer import Observer
-from .own_threads import THREADS, THREADS_FOR_A_SLOT
 from .read.history import History
 from .read.lister import Lister
 from .read.reader import Reader, Reply
-from .store import store_at
+from .store import extras, store_at
 from .store.base import Store
 from .store.rows import TurnRow
 from .store.transaction import EVERYTHING, Transaction
-from .tools import Tool, by_name
+from .threads import THREADS, THREADS_FOR_A_SLOT
+from .tools.bridge import Bridge
+from .tools.tool import Tool, by_name
 from .values import (
     Attachment,
     ConversationInfo,
@@ -58,6 +61,7 @@ class Runtime:
     waits longer for a call that is not idempotent.
     """
 
+    @checked
     def __init__(
         self,
         respond: Callable[[Request], Any],
@@ -66,45 +70,34 @@ class Runtime:
         policy: Policy | None = None,
         design: Design = DEFAULT,
         tools: Iterable[Tool | Callable[..., Any]] = (),
-        on_outcome: Callable[[TurnInfo], Any] | None = None,
-        on_recovery: Callable[[Recovery], Any] | None = None,
-        on_event: Callable[[dict[str, Any]], Any] | None = None,
+        on_outcome: Hook[TurnInfo] | None = None,
+        on_recovery: Hook[Recovery] | None = None,
+        on_event: Hook[dict[str, Any]] | None = None,
         failure_message: str | Callable[[str], str | None] = FAILURE_MESSAGE,
-        concurrency: int = 1_024,
-        drain_ms: int = 5_000,
+        concurrency: Positive = 1_024,
+        drain_ms: Count = 5_000,
         worker: bool = True,
         telemetry: Observer | None = None,
         if_impure: Literal["warn", "refuse"] = "refuse",
-        history: int | None = None,
+        history: Count | None = None,
         show_reasoning: bool = False,
         duties: Mapping[str, Callable[[TurnInfo], Any]] | None = None,
-        max_running_per_tenant: int | None = None,
-        max_queued_per_tenant: int | None = None,
-        on_waiting: Callable[[TurnInfo], Any] | None = None,
+        max_running_per_tenant: Positive | None = None,
+        max_queued_per_tenant: Positive | None = None,
+        on_waiting: Hook[TurnInfo] | None = None,
         hooks_in_threads: bool = False,
-        max_threads: int | None = None,
+        max_threads: Positive | None = None,
     ) -> None:
         self._arguments = dict(locals())  # from which a blocking client makes its own
         del self._arguments["self"]
         if worker:
             limits.check_responder(respond)
-        limits.check_hook("on_outcome", on_outcome)
-        limits.check_hook("on_waiting", on_waiting)
-        limits.check_hook("on_recovery", on_recovery)
-        limits.check_hook("on_event", on_event)
-        limits.check_failure_message(failure_message)
-        limits.check_count("concurrency", concurrency, 1)
-        limits.check_count("drain_ms", drain_ms, 0)
-        if history is not None:
-            limits.check_count("history", history, 0)
-        if max_running_per_tenant is not None:
-            limits.check_count("max_running_per_tenant", max_running_per_tenant, 1)
-        if max_queued_per_tenant is not None:
-            limits.check_count("max_queued_per_tenant", max_queued_per_tenant, 1)
-        if max_threads is not None:
-            limits.check_count("max_threads", max_threads, 1)
-        if if_impure not in ("warn", "refuse"):
-            raise ValueError(f"if_impure must be warn or refuse, not {if_impure!r}")
+        if not isinstance(failure_message, str):
+            if not callable(failure_message) or inspect.iscoroutinefunction(failure_message):
+                raise TypeError(
+                    "failure_message must be a str, or a plain function that returns one"
+                )
+            limits.check_hook("failure_message", failure_message)
         self._if_impure = if_impure
         self._store, self._setup = store_at(store), setup_of(design, policy)
         self._events = EventLog(on_event, self._setup.policy, concurrency, hooks_in_threads)
@@ -131,6 +124,7 @@ class Runtime:
             show_reasoning=show_reasoning,
             max_running_per_tenant=max_running_per_tenant,
             hooks_in_threads=hooks_in_threads,
+            concurrency=concurrency,
             max_threads=max_threads or max(THREADS, THREADS_FOR_A_SLOT * concurrency),
         )
         self._slots, self._drain_ms = concurrency if worker else 0, drain_ms
@@ -141,7 +135,7 @@ class Runtime:
     async def __aenter__(self) -> Self:
         if self._opening or (self._opened and self._opened.is_open):
             raise RuntimeError("the runtime is already running")
-        admit(self._setup.design, strictly=self._if_impure == "refuse")
+        vet(self._setup.design, strictly=self._if_impure == "refuse")
         _ = self._setup.row  # it reads source files, which no transaction should wait for
         self._opening = True
         try:
@@ -150,7 +144,7 @@ class Runtime:
             self._opening = False
         try:
             self._opened = Node(
-                self._service, self._setup, self._events, self._slots, self._drain_ms
+                self._service, self._setup, self._events, bool(self._slots), self._drain_ms
             )
         except BaseException:
             await self._store.close()
@@ -165,17 +159,18 @@ class Runtime:
 
     @property
     def tools_needing_approval(self) -> frozenset[str]:
-        """The names of those that are known to, before any has been called."""
+        """Names the tools that are known to need approval before any has been called."""
         respond, tools = self._service.respond, self._service.tools.values()
         bridged = respond.tools_needing_approval if isinstance(respond, Bridge) else ()
         return frozenset((*bridged, *(tool.name for tool in tools if tool.needs_approval)))
 
+    @checked
     async def submit(
         self,
-        conversation: str,
-        text: str,
+        conversation: Name,
+        text: Text,
         *,
-        key: str | None = None,
+        key: Name | None = None,
         context: Any = None,
         if_busy: Literal["queue", "supersede", "reject"] = "queue",
         replaces: str | None = None,
@@ -183,8 +178,8 @@ class Runtime:
         tools: Iterable[str] | None = None,
         attachments: Iterable[Attachment] = (),
         metadata: Any = None,
-        tenant: str | None = None,
-        follows: str | None = None,
+        tenant: Name | None = None,
+        follows: Name | None = None,
     ) -> TurnInfo:
         """Accept a message. Once this returns it is committed, and will end visibly.
 
@@ -194,39 +189,26 @@ class Runtime:
         When slots are short, tenants take turns. If the key or turn id that it `follows` has been
         deleted, the message is refused.
         """
-        conversation = limits.check_name("conversation", conversation)
-        text = limits.check_text("the message", text)
-        if key is not None:
-            key = limits.check_name("key", key)
-        if tenant is not None:
-            tenant = limits.check_name("tenant", tenant)
-        if follows is not None:
-            follows = limits.check_name("follows", follows)
-        if if_busy not in ("queue", "supersede", "reject"):
-            raise ValueError(f"if_busy must be queue, supersede or reject, not {if_busy!r:.80}")
         stored_context = limits.plain_json("context", context)
         more = extras.of_submission(attachments, metadata, tools)
         self._check_tools(more)
         asked = conversation, text, key, stored_context, more, if_busy, replaces, rewind
-        new = submitting.Submission(
-            *asked, tenant=Tenant(tenant, self._most_queued), follows=follows
-        )
+        new = submitting.Submission(*asked, False, tenant, self._most_queued, follows)
 
         def accept(commit: Commit) -> TurnInfo:
             row = submitting.submit(commit, new)
-            if row.steps == 0 and (message := commit.messages.get(row.id)):
-                reply = Reply(tenant=commit.tenants[row.id])
-                return self._reader.info(row, commit.turn(row), reply, message.context)
+            if row.steps == 0 and (message := commit.plain_messages.get(row.id)):
+                return self._reader.info(row, commit.turn(row), Reply(), message.context)
             return self._changed(commit, row.id)
 
-        return await self._node.committer.run(
-            accept, conversation, grows=True, lock=new.tenant.lock
-        )
+        lock = queue_place(tenant, self._most_queued)
+        return await self._node.run(accept, conversation, adds_a_turn=True, lock=lock)
 
+    @checked
     async def retry(
-        self, turn_id: str, *, context: Any = None, tools: Iterable[str] | None = None
+        self, turn_id: TurnId, *, context: Any = None, tools: Iterable[str] | None = None
     ) -> TurnInfo:
-        """A new turn in the place of a failed or cancelled one, which keeps its settled calls.
+        """Replaces a failed or cancelled turn by a new one, which keeps its settled calls.
 
         Asking twice gives the same turn. Without a `context` or `tools`, it has the old one's.
         """
@@ -234,67 +216,64 @@ class Runtime:
         more = extras.of_submission((), None, tools)
         self._check_tools(more)
         old = await self._row(turn_id)
-        stored = await self._read(lambda tx: tx.extras([old.id], extras.TENANT)[old.id])
-        tenant = Tenant(stored.get(extras.TENANT), self._most_queued)
 
         def accept(commit: Commit) -> TurnInfo:
-            new = submitting.retry(commit, old.id, stored_context, more, tenant)
+            new = submitting.retry(commit, old.id, stored_context, more, self._most_queued)
             return self._changed(commit, new.id)
 
-        run = self._node.committer.run
-        return await run(accept, old.conversation, old.id, grows=True, lock=tenant.lock)
+        lock = queue_place(old.tenant, self._most_queued)
+        return await self._node.run(accept, old.conversation, old.id, adds_a_turn=True, lock=lock)
 
-    async def import_history(self, conversation: str, messages: Iterable[Message]) -> list[str]:
+    @checked
+    async def import_history(self, conversation: Name, messages: Iterable[Message]) -> list[str]:
         """Begin a conversation with messages from elsewhere. Returns the ids of their turns."""
-        conversation = limits.check_name("conversation", conversation)
         turns = await asyncio.to_thread(importing.turns_of, list(messages))
         work = partial(importing.import_history, conversation=conversation, turns=turns)
-        return await self._node.committer.run(work, conversation, grows=True)
+        return await self._node.run(work, conversation, adds_a_turn=True)
 
-    async def summarize(self, turn_id: str, text: str) -> None:
+    @checked
+    async def summarize(self, turn_id: TurnId, text: Text) -> None:
         """From now on the model gets `text` in the place of this turn and all before it."""
-        if not (text := limits.check_text("the summary", text)).strip():
+        if not text.strip():
             raise ValueError("the summary must not be blank")
         await self._change_turn(turn_id, partial(commands.summarize, text=text))
 
-    def follow(self, turn_id: str, after: int = 0) -> AsyncGenerator[Frame, None]:
-        """The committed frames with `seq > after`, live and from any process, up to `end`."""
-        turn_id = limits.check_turn_id(turn_id)
-        limits.check_count("after", after, 0)
+    @checked
+    def follow(self, turn_id: TurnId, after: Count = 0) -> AsyncGenerator[Frame, None]:
+        """Yields the committed frames with `seq > after`, live and from any process, to `end`."""
         return self._node.feeds.follow(turn_id, min(after, EVERYTHING))
 
+    @checked
     def follow_conversation(
-        self, conversation: str, *, limit: int | None = None
+        self, conversation: Name, *, limit: Positive | None = None
     ) -> AsyncGenerator[HistoryUpdate, None]:
-        """The history, and then each change to it, from any process and without end.
+        """Yields the history, and then each change to it, from any process and without end.
 
         `limit` keeps it to the last turns and those that have not ended. A slow reader gets
         several changes as one.
         """
-        conversation = limits.check_name("conversation", conversation)
-        if limit is not None:
-            limits.check_count("limit", limit, 1)
-        return self._node.watches.updates(conversation, limit)
+        return self._node.conversation_feeds.updates(conversation, limit)
 
+    @checked
     def follow_outline(
-        self, conversation: str, *, limit: int | None = None
+        self, conversation: Name, *, limit: Positive | None = None
     ) -> AsyncGenerator[list[TurnOutline], None]:
-        """Like `follow_conversation`, for a reader that fetches changed turns a few at a time."""
-        conversation = limits.check_name("conversation", conversation)
-        if limit is not None:
-            limits.check_count("limit", limit, 1)
-        return self._node.watches.outlines(conversation, limit)
+        """Yields each change as an outline, for a reader that fetches turns a few at a time."""
+        return self._node.conversation_feeds.outlines(conversation, limit)
 
-    async def get(self, turn_id: str) -> TurnInfo:
-        return await self._read(partial(self._reader.turn, turn_id=limits.check_turn_id(turn_id)))
+    @checked
+    async def get(self, turn_id: TurnId) -> TurnInfo:
+        return await self._read(partial(self._reader.turn, turn_id=turn_id))
 
-    async def wait(self, turn_id: str) -> TurnInfo:
-        """The turn, once it has ended."""
+    @checked
+    async def wait(self, turn_id: TurnId) -> TurnInfo:
+        """Returns the turn, once it has ended."""
         async with aclosing(self.follow(turn_id, EVERYTHING)) as nothing:
             await anext(nothing, None)
         return await self.get(turn_id)
 
-    async def cancel(self, turn_id: str, *, read: int | str | None = None) -> TurnInfo:
+    @checked
+    async def cancel(self, turn_id: TurnId, *, read: int | str | None = None) -> TurnInfo:
         """Store the user's cancel, which stops the model in whatever process it runs.
 
         `read` is how far the user had got: a frame's `seq`, or the text since the last calls. If a
@@ -306,23 +285,25 @@ class Runtime:
             limits.check_count("read", read, 0)
         return await self._change_turn(turn_id, partial(commands.cancel, read=read))
 
-    async def cancel_all(self, conversation: str) -> list[str]:
+    @checked
+    async def cancel_all(self, conversation: Name) -> list[str]:
         """Cancel a conversation's unfinished turns at once. Returns their ids, newest first."""
         return await self._change_conversation(conversation, commands.cancel_all)
 
+    @checked
     async def decide(
-        self, turn_id: str, key: str, approve: bool, *, reason: str | None = None
+        self, turn_id: TurnId, key: Text, approve: bool, *, reason: str | None = None
     ) -> TurnInfo:
         """Approve or deny one of the turn's `pending` calls, from any process.
 
         Repeating a decision is harmless. Contradicting one raises `Conflict`.
         """
-        key = limits.check_text("key", key)
         return await self.decide_all(turn_id, {key: approve}, reasons={key: reason})
 
+    @checked
     async def decide_all(
         self,
-        turn_id: str,
+        turn_id: TurnId,
         approvals: Mapping[str, bool],
         *,
         reasons: Mapping[str, str | None] | None = None,
@@ -334,29 +315,33 @@ class Runtime:
         }
         return await self._change_turn(turn_id, partial(decisions.decide, decisions=made))
 
+    @checked
     async def answer(
-        self, turn_id: str, key: str, result: Any = None, *, error: str | None = None
+        self, turn_id: TurnId, key: Text, result: Any = None, *, error: Text | None = None
     ) -> TurnInfo:
         """Give a pending call of a `client` tool its result, or its error. The first one counts."""
-        made = {limits.check_text("key", key): decisions.answer(result, error)}
+        made = {key: decisions.answer(result, error)}
         return await self._change_turn(turn_id, partial(decisions.decide, decisions=made))
 
+    @checked
     async def send(
-        self, turn_id: str, event: str, *, delay_ms: int = 0, text: str = ""
+        self, turn_id: TurnId, event: str, *, delay_ms: int = 0, text: Text = ""
     ) -> TurnInfo:
         """Send one of the design's own events. Raises `Conflict` if the turn does not take it."""
-        own = own_events.declared(self._setup.design.vocabulary, event, "service")
+        own = declared(self._setup.design.vocabulary, event, "service")
         if own.fenced:
             raise ValueError(f"{event} is fenced, so only its duty's handler can send it")
-        fields = own_events.fields_of(Send(event, delay_ms, text))
+        fields = fields_of(Send(event, delay_ms, text))
         return await self._change_turn(turn_id, partial(commands.send, event=own, fields=fields))
 
-    async def supersede_waiting(self, conversation: str) -> bool:
+    @checked
+    async def supersede_waiting(self, conversation: Name) -> bool:
         """If a turn waits for a decision and a newer message waits for it, let that take over."""
         return await self._change_conversation(conversation, commands.supersede_waiting)
 
+    @checked
     async def messages(
-        self, conversation: str, *, limit: int | None = None, before: str | None = None
+        self, conversation: Name, *, limit: Positive | None = None, before: TurnId | None = None
     ) -> list[Message]:
         """The history, with the text so far of a turn that is still running.
 
@@ -364,51 +349,48 @@ class Runtime:
         """
         return await self._page(self._history.messages, conversation, limit, before)
 
+    @checked
     async def exchanges(
         self,
-        conversation: str,
+        conversation: Name,
         *,
-        limit: int | None = None,
-        before: str | None = None,
+        limit: Positive | None = None,
+        before: TurnId | None = None,
         turn_ids: Iterable[str] | None = None,
     ) -> list[Exchange]:
-        """The history for a client: with endings, and without what only the model may see.
+        """Returns the history for a client: with endings, and without what is the model's.
 
         In the place of a page, `turn_ids` picks those that the conversation has.
         """
         if turn_ids is not None:
             if limit is not None or before is not None or isinstance(turn_ids, str):
                 raise TypeError("turn_ids must be a list, and takes no limit and no before")
-            name = limits.check_name("conversation", conversation)
             ids = list(filter(limits.could_be_turn_id, turn_ids))
-            return await self._read(lambda tx: self._reader.exchanges_by_id(tx, name, ids))
+            return await self._read(lambda tx: self._reader.exchanges_by_id(tx, conversation, ids))
 
         def read(tx: Transaction, name: str, before: int, limit: int | None) -> list[Exchange]:
-            return self._reader.exchanges(tx, tx.history(name, 0, before, limit))
+            return self._reader.exchanges(tx, tx.history(name, before, limit))
 
         return await self._page(read, conversation, limit, before)
 
+    @checked
     async def outline(
-        self, conversation: str, *, limit: int | None = None, before: str | None = None
+        self, conversation: Name, *, limit: Positive | None = None, before: TurnId | None = None
     ) -> list[TurnOutline]:
-        """The turns of `exchanges` without their contents, which may be too large to hold."""
+        """Returns the turns of `exchanges` without their contents, which may be too large."""
+        return await self._page(Transaction.outline, conversation, limit, before)
 
-        def read(tx: Transaction, name: str, before: int, limit: int | None) -> list[TurnOutline]:
-            return tx.outline(name, 0, before, limit)
-
-        return await self._page(read, conversation, limit, before)
-
+    @checked
     async def exchange(
-        self, conversation: str, *, key: str | None = None, turn_id: str | None = None
+        self, conversation: Name, *, key: Text | None = None, turn_id: str | None = None
     ) -> Exchange | None:
-        """The conversation's latest, or the one with this `key` or `turn_id`, if it has one."""
-        conversation = limits.check_name("conversation", conversation)
+        """Returns the conversation's latest turn, or that with this `key` or `turn_id`, if any."""
 
         def read(tx: Transaction) -> list[Exchange]:
             if turn_id is not None:
                 rows = tx.turns([turn_id]) if limits.could_be_turn_id(turn_id) else []
             elif key is not None:
-                rows = tx.by_key(conversation, limits.check_text("key", key))
+                rows = tx.by_key(conversation, key)
             else:
                 rows = tx.latest([conversation])
             return self._reader.exchanges(tx, [r for r in rows if r.conversation == conversation])
@@ -423,7 +405,7 @@ class Runtime:
         limit: int = 50,
         after: str | None = None,
     ) -> list[TurnInfo]:
-        """The newest turns with this status, of the conversations whose ids begin with `prefix`.
+        """Lists the newest turns with this status, in conversations that begin with `prefix`.
 
         For the next page, pass the last one's id as `after`, even if it has been deleted since.
         """
@@ -437,32 +419,34 @@ class Runtime:
         limit: int = 50,
         after: str | None = None,
     ) -> list[ConversationInfo]:
-        """Like `turns`, by each conversation's latest turn. `after` is the last one's `turn_id`."""
+        """Lists conversations by their latest turn. `after` is the last one's `turn_id`."""
         lister = Lister.checked(self._reader, status, prefix, limit, after)
         return await self._read(lister.conversations)
 
-    async def path(self, turn_id: str) -> list[dict[str, str]]:
-        """The turn's way through its machine: each `event`, `transition` and new `state`."""
-        return await self._read(partial(self._reader.path, turn_id=limits.check_turn_id(turn_id)))
+    @checked
+    async def path(self, turn_id: TurnId) -> list[dict[str, str]]:
+        """Returns the turn's way through its machine: each `event`, `transition` and `state`."""
+        return await self._read(partial(self._reader.path, turn_id=turn_id))
 
     async def calls_set_aside(self) -> dict[str, str]:
-        """The turns for which a hook kept killing its process, each with the name of that hook."""
-        return await self._read(blame.calls_set_aside)
+        """Returns the turns for which a hook kept killing its process, with that hook's name."""
+        return await self._read(hook_crashes.calls_set_aside)
 
-    async def put_back(self, turn_id: str) -> TurnInfo:
+    @checked
+    async def put_back(self, turn_id: TurnId) -> TurnInfo:
         """Have the call that was set aside made again. Raises `Conflict` if there is none."""
-        turn_id, reader = limits.check_turn_id(turn_id), self._reader
+        reader = self._reader
         row = await self._read(lambda tx: reader.row(tx, turn_id, even_deleted=True))
 
         def put_back(commit: Commit) -> TurnInfo:
-            blame.put_back(commit, turn_id)
+            hook_crashes.put_back(commit, turn_id)
             commit.flush()
             return reader.turn(commit.tx, turn_id, even_deleted=True)
 
-        return await self._node.committer.run(put_back, row.conversation, turn_id)
+        return await self._node.run(put_back, row.conversation, turn_id)
 
     async def is_healthy(self) -> bool:
-        """Whether it is open, the store answers, and no write is failing."""
+        """Returns whether it is open, the store answers, and no write is failing."""
         try:
             async with asyncio.timeout(HEALTH_TIMEOUT_MS / 1000):
                 await self._read(lambda tx: tx.hooks())
@@ -470,23 +454,25 @@ class Runtime:
         except (Closed, StoreError, TimeoutError):
             return False
 
-    async def delete(self, conversation: str) -> int:
+    @checked
+    async def delete(self, conversation: Name) -> int:
         """Cancel a conversation's turns and erase all that is stored of them. Returns how many.
 
         Once it returns, none of their tools is running. If it raises, call it again.
         """
-        return await self._node.deleter.delete(limits.check_name("conversation", conversation))
+        return await self._node.deleter.delete(conversation)
 
-    async def delete_by_prefix(self, prefix: str) -> int:
+    @checked
+    async def delete_by_prefix(self, prefix: Annotated[str, limits.check_prefix]) -> int:
         """`delete` every conversation whose id begins with `prefix`, which ends in a separator."""
-        return await self._node.deleter.delete_by_prefix(limits.check_prefix(prefix))
+        return await self._node.deleter.delete_by_prefix(prefix)
 
-    async def prune(self, older_than_ms: int) -> int:
+    @checked
+    async def prune(self, older_than_ms: Count) -> int:
         """Drop the frames and journals of turns that ended that long ago. The history stays."""
-        limits.check_count("older_than_ms", older_than_ms, 0)
         age_ms, total = min(older_than_ms, EVERYTHING), 0
         while True:
-            total += (pruned := await self._node.committer.run(lambda c: commands.prune(c, age_ms)))
+            total += (pruned := await self._node.run(lambda c: commands.prune(c, age_ms)))
             if pruned < commands.PRUNED_AT_ONCE:
                 return total
 
@@ -494,25 +480,20 @@ class Runtime:
         return await self._node.store.read(work)
 
     async def _row(self, turn_id: str) -> TurnRow:
-        return await self._read(partial(self._reader.row, turn_id=limits.check_turn_id(turn_id)))
+        return await self._read(partial(self._reader.row, turn_id=turn_id))
 
     async def _page(
         self, read: Callable[..., T], name: str, limit: int | None, before: str | None
     ) -> T:
-        name = limits.check_name("conversation", name)
-        before = None if before is None else limits.check_turn_id(before)
-        if limit is not None:
-            limits.check_count("limit", limit, 1)
         position_of = self._reader.position_of
         return await self._read(lambda tx: read(tx, name, position_of(tx, name, before), limit))
 
     async def _change_conversation(self, name: str, command: Callable[[Commit, str], T]) -> T:
-        name = limits.check_name("conversation", name)
-        return await self._node.committer.run(lambda commit: command(commit, name), name)
+        return await self._node.run(lambda commit: command(commit, name), name)
 
     async def _change_turn(self, turn_id: str, command: Callable[[Commit, str], None]) -> TurnInfo:
         row = await self._row(turn_id)
-        return await self._node.committer.run(
+        return await self._node.run(
             lambda commit: command(commit, row.id), row.conversation, row.id, then=self._changed
         )
 

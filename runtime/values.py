@@ -1,15 +1,12 @@
 """The plain values that a service sees."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.record import SETTLED
 from . import limits
-from .tools import Tool
-
-to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+from .tools.tool import Tool
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +111,6 @@ class CallInfo:
     """It waits for `Runtime.answer`, and not for an approval."""
     repeats_unknown: bool = False
     """The same tool has had the same arguments in a call whose outcome is `unknown`."""
-    _memo: Any = field(default=None, compare=False, repr=False)
 
     @property
     def settled(self) -> bool:
@@ -146,7 +142,7 @@ class TurnInfo:
 
     @property
     def pending(self) -> list[CallInfo]:
-        """The calls that wait for `Runtime.decide` or `Runtime.answer`."""
+        """Returns the calls that wait for `Runtime.decide` or `Runtime.answer`."""
         return [call for call in self.calls if call.status == "awaiting_approval"]
 
 
@@ -290,19 +286,3 @@ class Recovery:
     age_ms: int
     """Since the message was accepted."""
     text: str
-
-
-def fold(frames: Iterable[Frame]) -> str:
-    parts: list[str] = []
-    for frame in frames:
-        if frame.kind == "text":
-            parts.append(frame.text)
-        elif frame.kind == "reset":
-            parts = ["".join(parts)[: frame.keep]]
-    return "".join(parts)
-
-
-def kept_length(frames: Sequence[Frame]) -> int:
-    """How much of the text was written by steps that ended in calls."""
-    last_step = max((at for at, frame in enumerate(frames) if frame.kind == "step"), default=0)
-    return len(fold(frames[:last_step]))

@@ -72,14 +72,14 @@ class Clock(asyncio.SelectorEventLoop):
         return future
 
     def watch_anyio(self) -> None:
-        """From a task. anyio has threads of its own, in which pydantic-ai runs plain functions."""
+        """Must run in a task. pydantic-ai runs plain functions in anyio's own threads."""
         with suppress(ImportError):
             from anyio.to_thread import current_default_thread_limiter
 
             self._anyio_threads = current_default_thread_limiter()
 
     def let_threads_end(self, timeout_ms: int) -> None:
-        """Also those that nobody awaits any more."""
+        """Waits for threads, also for those that nobody awaits any more."""
         self._working.wait_for_none(timeout_ms / 1000)
 
     def _idle(

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from ..model import Turn
 from ..runtime import Closed, Runtime, StoreError
-from ..runtime.commit.blame import hook_of
 from ..runtime.commit.commit import Commit
+from ..runtime.commit.hook_crashes import hook_of
 from ..runtime.commit.lanes import EXPIRE
 from ..runtime.store.rows import TurnRow
 from ..runtime.store.transaction import EVERYTHING

@@ -26,12 +26,12 @@ class FaultyStore(Store):
         self._news = asyncio.Event()
 
     def fault_at(self, statements: list[str], result: Any) -> str | None:
-        """One of `FAULTS`, or None. It is asked on the store's thread, just before a commit."""
+        """Returns one of `FAULTS`, or None. It runs on the store's thread, before a commit."""
         return None
 
     @property
-    def presence_folder(self) -> Path:  # pyright: ignore[reportIncompatibleVariableOverride]
-        return self.inner.presence_folder
+    def lock_folder(self) -> Path:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return self.inner.lock_folder
 
     async def open(self) -> None:
         await self.clock.operate(self.inner.open)

@@ -13,7 +13,7 @@ from ..model import CallModel
 from ..runtime import Frame
 from ..runtime.commit.commit import Commit
 from ..runtime.errors import describe
-from ..runtime.tools import running_call
+from ..runtime.tools.tool import running_call
 
 LINES_AT_EACH_END = 40
 CAUSES = {

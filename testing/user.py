@@ -26,13 +26,13 @@ class User:
         return await self.wait(await self.submit(text, conversation, **options))
 
     async def submit(self, text: str, conversation: str = "chat", **options: Any) -> TurnInfo:
-        """With the options of `Runtime.submit`, and a `key` of its own unless one is given."""
+        """Takes the options of `Runtime.submit`, and makes a `key` unless one is given."""
         options["key"] = options.get("key") or f"message-{next(self._numbers)}"
         self._run.story.tell(f"The user sends {text!r:.80}.")
         return await self.call(lambda runtime: runtime.submit(conversation, text, **options))
 
     async def wait(self, turn: TurnInfo) -> TurnInfo:
-        """The turn, once it has ended or waits for a person."""
+        """Returns the turn, once it has ended or waits for a person."""
 
         async def watch(runtime: Runtime) -> TurnInfo:
             async with aclosing(runtime.follow(turn.id)) as frames:

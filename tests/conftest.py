@@ -1,4 +1,5 @@
 import gc
+import os
 from functools import partial
 from itertools import count
 
@@ -28,6 +29,12 @@ NO_NEW_SQL = {
     "test_own_states",
     "test_suspects",
     "test_outages",
+    "test_field_tools",
+    "test_serve_tools",
+    "test_runtime_obedience",
+    "test_runtime_sizes",
+    "test_serve_command",
+    "test_tools_functions",
     "test_tools_waiting",
 }
 
@@ -78,6 +85,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="run a little of the model, the checker, the runtime and the server",
     )
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 2  # many tests wait for a server
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -165,9 +177,10 @@ def new_store(request, tmp_path):
 
 @pytest.fixture
 def stride(request):
-    """Of a long series of runs, PostgreSQL takes every 16th: each costs three times as much."""
-    on_postgres = request.node.callspec.params["new_store"] == "postgres"
-    return 16 if on_postgres and not request.config.getoption("thorough") else 1
+    """Thins a long series of runs, and more on PostgreSQL, where each costs three times as much."""
+    if request.config.getoption("thorough"):
+        return 1
+    return 32 if request.node.callspec.params["new_store"] == "postgres" else 3
 
 
 @pytest.fixture

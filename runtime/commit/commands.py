@@ -4,9 +4,10 @@ from typing import Any
 
 from ...model.vocabulary import OwnEvent
 from ..errors import Conflict
-from ..extras import SUMMARY
-from ..transcript import text_to_restore
-from ..values import to_json
+from ..store.extras import SUMMARY
+from ..store.rows import TurnRow
+from ..text import to_json
+from ..transcript.text import text_to_restore
 from .commit import Commit
 
 PRUNED_AT_ONCE = 200  # keeps a write short
@@ -27,10 +28,16 @@ def cancel(commit: Commit, turn_id: str, read: int | str | None = None) -> None:
 
 
 def cancel_all(commit: Commit, conversation: str) -> list[str]:
-    commit.expect_readable(rows := commit.unended(conversation))
+    expect_readable(commit, rows := commit.unended(conversation))
     for row in commit.in_parts(rows):
         cancel(commit, row.id)
     return [row.id for row in reversed(rows)]
+
+
+def expect_readable(commit: Commit, rows: list[TurnRow]) -> None:
+    """Raises for another design's record, before a command has changed anything."""
+    for row in rows:
+        commit.turn(row)
 
 
 def prune(commit: Commit, older_than_ms: int) -> int:

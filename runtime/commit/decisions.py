@@ -1,6 +1,6 @@
 """A person's decision on a call, or a client's answer to one."""
 
-import re
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -8,32 +8,30 @@ from typing import Any, NamedTuple
 from ...model import Event, Refused
 from .. import limits
 from ..errors import DESCRIPTION_CHARACTERS, Conflict, NotFound
+from ..limits import REASON_CHARACTERS
 from ..store.rows import TurnRow
-from ..tools import encode_result
-from ..values import to_json
+from ..text import to_json
+from ..tools.tool import encode_result
+from ..transcript.calls import StoredCall
 from .commit import Commit
 
 
 class Decision(NamedTuple):
     approve: bool
-    details: str = ""
-    """JSON: the `reason`, or an answer's `result` or `error`."""
+    details: dict[str, Any]
+    """The `reason`, or an answer's `result` or `error`."""
     is_answer: bool = False
 
 
 def verdict(approve: bool, reason: str | None) -> Decision:
-    if type(approve) is not bool:
-        raise TypeError(f"approve must be True or False, not {approve!r:.80}")
-    if reason is not None and limits.check_text("reason", reason, limits.REASON_CHARACTERS):
-        return Decision(approve, to_json({"reason": reason}))
-    return Decision(approve)
+    reason = reason if reason is None else limits.check_text("reason", reason, REASON_CHARACTERS)
+    return Decision(limits.check_flag("approve", approve), {"reason": reason} if reason else {})
 
 
 def answer(result: Any, error: str | None) -> Decision:
     if error is None:
-        return Decision(True, f'{{"result":{encode_result(result)}}}', is_answer=True)
-    error = limits.check_text("error", error)[:DESCRIPTION_CHARACTERS]
-    return Decision(True, to_json({"error": error}), is_answer=True)
+        return Decision(True, {"result": json.loads(encode_result(result))}, is_answer=True)
+    return Decision(True, {"error": error[:DESCRIPTION_CHARACTERS]}, is_answer=True)
 
 
 def decide(commit: Commit, turn_id: str, decisions: Mapping[str, Decision]) -> None:
@@ -45,7 +43,7 @@ def decide(commit: Commit, turn_id: str, decisions: Mapping[str, Decision]) -> N
 
 
 def expire_overdue(commit: Commit, row: TurnRow) -> bool:
-    """Whether any timeout had passed. A decision must not revive a call that no worker has seen."""
+    """Denies calls whose time is up, so that no decision revives one. Returns whether any was."""
     steps = row.steps
     while (turn := commit.turn(row)).duty == "expire" and turn.due_at_ms <= commit.now_ms:
         commit.send(row, commit.event(row, "deny", batch=turn.batches, expired=True))
@@ -55,20 +53,20 @@ def expire_overdue(commit: Commit, row: TurnRow) -> bool:
 
 
 def _event(commit: Commit, row: TurnRow, key: str, decision: Decision) -> Event | None:
-    """None for a decision that has been made already. The machines judge, and this says why."""
+    """Returns None for a decision that has been made. The machines judge, and this says why."""
     approve, details, is_answer = decision
-    call, place = commit.calls_of(row, fresh=False).get(key), re.fullmatch(r"(.*)-(\d+)-(\d+)", key)
-    if call is None or place is None:
+    if key not in (places := _places(commit, row, -commit.turn(row).batches)):
         raise NotFound(f"turn {row.id} has no call with the key {key!r:.80}")
+    batch, position, call = places[key]
     if approve and is_answer != call.client:
         raise Conflict(f"call {key} takes {'an answer' if call.client else 'no answer'}")
-    name, batch, position = "approve" if approve else "deny", int(place[2]), int(place[3])
-    event = commit.event(row, name, batch=batch, position=position, text=details)
-    if place[1] == row.id:  # and not inherited
+    name, text = "approve" if approve else "deny", to_json(details) if details else ""
+    event = commit.event(row, name, batch=batch, position=position, text=text)
+    if batch > 0:
         with suppress(Refused):
             commit.preview(row, event)
             return event
-    call = commit.calls_of(row)[key]
+    *_, call = _places(commit, row, row.last_seq)[key]
     if call.status == "awaiting_approval" and event.approval_timeout_ms:
         raise Conflict(f"call {key} takes no decision: its time is up")
     if call.status == "awaiting_approval":
@@ -80,3 +78,18 @@ def _event(commit: Commit, row: TurnRow, key: str, decision: Decision) -> Event 
     closed = "its time is up" if call.reason == "approval_timeout" else "its turn has ended"
     why = closed if call.status == "denied" else "it needs no approval"
     raise Conflict(f"call {key} takes no decision: {why}")
+
+
+def _places(commit: Commit, row: TurnRow, version: int) -> dict[str, tuple[int, int, StoredCall]]:
+    """Returns each call with its batch and position. Inherited ones come before batch 1.
+
+    They are read once for each `version`, since a commit may hold hundreds of decisions.
+    """
+    if (row.id, version) not in commit.calls_read:
+        steps = commit.steps_of(row)
+        commit.calls_read[row.id, version] = {
+            call.key: (batch, position, call)
+            for batch, step in enumerate(steps, commit.turn(row).batches - len(steps) + 1)
+            for position, call in enumerate(step.calls)
+        }
+    return commit.calls_read[row.id, version]

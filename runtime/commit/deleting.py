@@ -6,19 +6,19 @@
 """
 
 import hashlib
-import json
 import logging
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..extras import IMPORTED, SYSTEM
+from ..logs import log
+from ..store.extras import IMPORTED, SYSTEM
 from ..store.rows import TurnRow
-from ..store.transaction import EVERYTHING, encode
-from ..values import to_json
+from ..store.transaction import EVERYTHING
+from ..text import encode, to_json
+from ..transcript.calls import StoredCall
+from ..transcript.steps import StoredStep, calls_in, encode_steps, steps_of
 from .commands import cancel_all
 from .commit import Commit
-
-log = logging.getLogger("turnproof")
 
 TOMBSTONE_MS = 30 * 24 * 3_600_000
 IMPORT_KEY = ""  # stands for an import, and is no message's key
@@ -42,7 +42,7 @@ def delete(commit: Commit, conversation: str, most: int = EVERYTHING) -> Erased:
     is_heard = "on_outcome" in commit.tx.hooks()
     owed = {row.id: row for row in rows if is_heard and row.owes_outcome}
     commit.delete([row for row in rows if row.id not in owed])
-    _strip(commit, owed.values())
+    _empty(commit, owed.values())
     return Erased(len(rows), [row.id for row in owed.values() if row.owner is None])
 
 
@@ -72,37 +72,33 @@ def _leave_tombstones(commit: Commit, conversation: str, rows: list[TurnRow]) ->
     commit.with_tombstones = None
 
 
-def _strip(commit: Commit, rows: Iterable[TurnRow]) -> None:
+def _empty(commit: Commit, rows: Iterable[TurnRow]) -> None:
     ids = []
     for row in rows:
-        steps = [
-            {"text": "", "reasoning": [], "calls": list(map(_bare, step["calls"]))}
-            for step in json.loads(row.transcript or "[]")
-        ]
-        row.key, row.reply, row.transcript = None, "", to_json(steps) if steps else None
+        steps = [StoredStep(list(map(_bare, step.calls)), []) for step in steps_of(row.transcript)]
+        row.key, row.reply, row.transcript = None, "", encode_steps(steps)
         row.deleted = row.replaced = row.pruned = True
         row.in_doubt = False
         commit.save(row)
         commit.frames.pop(row.id, None)
-        commit.stripped.add(row.id)
+        commit.emptied.add(row.id)
         ids.append(row.id)
     commit.flush()
     commit.tx.delete_contents(ids)
 
 
-def _bare(call: dict[str, object]) -> dict[str, object]:
-    kept = {name: call[name] for name in ("key", "name", "status", "reason")}
-    return kept | {"id": call["key"], "arguments": None}
+def _bare(call: StoredCall) -> StoredCall:
+    return StoredCall(call.key, call.key, call.name, None, status=call.status, reason=call.reason)
 
 
 def _log_cut(row: TurnRow) -> None:
     """A service without `on_outcome` must still be able to find an effect that is in doubt."""
-    calls = (call for step in json.loads(row.transcript or "[]") for call in step["calls"])
+    calls = calls_in(steps_of(row.transcript))
     log.log(
         logging.WARNING if row.in_doubt else logging.INFO,
         "turn %s is cut short by a deletion, after %d tokens in and %d out. Its calls: %s",
         *(row.id, row.input_tokens, row.output_tokens),
-        ", ".join(f"{call['name']!r:.80} ({call['status']})" for call in calls) or "none",
+        ", ".join(f"{call.name!r:.80} ({call.status})" for call in calls) or "none",
     )
 
 

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from ...model import Event, Turn, step
 from .. import limits
 from ..errors import Conflict, Deleted, TooLarge
-from ..extras import IMPORTED, SYSTEM, message_to_json
+from ..store.extras import IMPORTED, SYSTEM, message_to_json
 from ..store.rows import MessageRow, TurnRow, new_turn_id
-from ..transcript import SEPARATOR, call_key, needs_separator
-from ..values import Message, ToolCall, to_json
+from ..transcript.calls import StoredCall, call_key
+from ..transcript.steps import StoredStep, calls_in, encode_steps
+from ..transcript.text import SEPARATOR, needs_separator
+from ..values import Message, ToolCall
 from .commit import Commit
 from .deleting import IMPORT_KEY, was_deleted
 
@@ -27,14 +29,14 @@ REASONS: dict[str | None, str | None] = {
 class ImportedTurn(NamedTuple):
     question: str
     reply: str
-    steps: list[dict[str, Any]]
+    steps: list[StoredStep]
     extra: str
     messages: str
     file_bytes: int
 
 
 def turns_of(messages: Iterable[Message]) -> list[ImportedTurn]:
-    """One begins at each user message. System messages at the very start are one of their own."""
+    """Begins a turn at each user message. Leading system messages are a turn of their own."""
     groups: list[list[Message]] = []
     for message in _checked(messages):
         ends_preamble = groups and groups[-1][0].role == "system" != message.role
@@ -67,10 +69,10 @@ def import_history(commit: Commit, conversation: str, turns: list[ImportedTurn])
         row = TurnRow(new_turn_id(commit.now_ms), conversation, position, None, "", pruned=True)
         row.ended_at_ms, row.reply, row.last_seq = commit.now_ms, turn.reply, 2
         for batch, each in enumerate(turn.steps, 1):
-            for at, call in enumerate(each["calls"]):
-                call["key"] = call_key(row.id, batch, at)
-        row.transcript = to_json(turn.steps) if turn.steps else None
-        row.in_doubt = any(c["status"] == "unknown" for each in turn.steps for c in each["calls"])
+            for at, call in enumerate(each.calls):
+                call.key = call_key(row.id, batch, at)
+        row.transcript = encode_steps(turn.steps)
+        row.in_doubt = any(call.status == "unknown" for call in calls_in(turn.steps))
         row.message_size, row.file_bytes = len(turn.question), turn.file_bytes
         message = MessageRow(row.id, turn.question, "null")
         commit.add(row, message, answered if turn.reply.strip() else unanswered)
@@ -79,31 +81,27 @@ def import_history(commit: Commit, conversation: str, turns: list[ImportedTurn])
     return ids
 
 
-def _reply_of(messages: list[Message]) -> tuple[str, list[dict[str, Any]]]:
-    """Its text, and its steps as a transcript has them, so that they are shown and inherited."""
+def _reply_of(messages: list[Message]) -> tuple[str, list[StoredStep]]:
+    """Returns a turn's text and its steps, so that they can be shown and inherited."""
     results = (message for message in messages if message.role == "tool")
     steps, texts, start = [], [""], 0
     for message in (message for message in messages if message.role == "assistant"):
         if message.text:
             texts.append(SEPARATOR * needs_separator(texts[-1], message.text) + message.text)
         if message.calls:
-            calls = [_entry(call, next(results)) for call in message.calls]
-            steps.append({"text": "".join(texts[start:]), "reasoning": [], "calls": calls})
+            calls = [_stored(call, next(results)) for call in message.calls]
+            steps.append(StoredStep(calls, [], "".join(texts[start:])))
             start = len(texts)
     return "".join(texts), steps
 
 
-def _entry(call: ToolCall, result: Message) -> dict[str, Any]:
-    entry = {"id": call.id, "name": call.name, "arguments": call.arguments}
-    return entry | {
-        "status": result.status,
-        "reason": REASONS[result.status],
-        "result": result.result,
-    }
+def _stored(call: ToolCall, result: Message) -> StoredCall:
+    outcome: Any = {"status": result.status, "reason": REASONS[result.status]}
+    return StoredCall("", call.id or "", call.name, call.arguments, **outcome, result=result.result)
 
 
 def _after(commit: Commit, *events: str) -> Turn:
-    """By the default design, since no rule of another had a say in these turns."""
+    """Steps by the default design, since no rule of another had a say in these turns."""
     turn = commit.setup.design.turn_type(accepted_at_ms=commit.now_ms)
     for name in events:
         turn, _ = step(turn, Event(name, lease=turn.lease, text="text"), commit.now_ms)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -14,12 +13,12 @@ from operator import attrgetter, ne
 from ... import model
 from ...model import Call, Design, Event, Policy, Transition, Turn
 from ...vetting import code_digest
+from ..logs import log
 from ..store.rows import JournalRow, MessageRow, SetupRow, TurnRow
-from ..store.transaction import encode
-from ..transcript import call_key, held_text, result_fields
-from ..values import Frame, kept_length, to_json
-
-log = logging.getLogger("turnproof")
+from ..text import encode, to_json
+from ..transcript.calls import EncodedResult, call_key
+from ..transcript.text import held_text, kept_length
+from ..values import Frame
 
 UNREAD = "unread"  # stands for the digest of code that could not be read
 USAGE = '{"name":"usage"}'  # in the place of an event, for an entry that only notes tokens
@@ -100,7 +99,7 @@ def _call_of(
 
 
 def encode_chunk(event: Event) -> str:
-    """The same as `encode_event`, at a fifth of the cost."""
+    """Gives the same as `encode_event`, at a fifth of the cost."""
     newer = ',"newer_message":true' if event.newer_message else ""
     return f'{{"name":"chunk","lease":{event.lease},"text":{quoted(event.text)}{newer}}}'
 
@@ -125,13 +124,13 @@ def chained(checksum: int, entry: JournalRow) -> int:
 def numbered(
     frame: model.Frame, seq: int, turn_id: str, turn: Turn, earlier: Callable[[], Sequence[Frame]]
 ) -> Frame:
-    """The frame to store for one of a step's effects. `turn` is the record after that step."""
+    """Makes the frame to store for a step's effect. `turn` is the record after that step."""
     if frame.kind in ("step", "part"):
         return Frame(seq, frame.kind, data=json.loads(frame.text))
     if frame.kind == "call":
         key = call_key(turn_id, turn.batches, frame.position)
         data = {"key": key, "status": frame.status, "reason": frame.reason or None}
-        return Frame(seq, "call", data=data | result_fields(frame.text))
+        return Frame(seq, "call", data=data | EncodedResult.fields_in(frame.text))
     if frame.kind == "release":
         return Frame(seq, "text", "".join(held_text(earlier())))
     keep = kept_length(earlier()) if frame.kind == "reset" and turn.batches else 0

@@ -5,7 +5,7 @@ import hashlib
 from ...model import Turn
 from ...model.budget import is_suspect
 from ..store.rows import TurnRow
-from ..store.transaction import encode
+from ..text import encode
 
 START, START_APART, REVIEW, ANNOUNCE = "start", "start_apart", "review", "announce"
 NOTIFY, EXPIRE = "notify", "expire"
@@ -26,13 +26,15 @@ def owes_notice(turn: Turn) -> bool:
     return turn.notice_owed and turn.state == "waiting"
 
 
-def due_at_ms(row: TurnRow, turn: Turn) -> int:
-    """When any worker is to take it. One that has `on_waiting` takes a notice at once."""
-    if row.lane == NOTIFY and turn.duty != "expire":
-        return NEVER
-    if row.lane == ANNOUNCE and row.blocked:
-        return NEVER
-    return max(turn.due_at_ms, turn.accepted_at_ms)
+def place_in_lane(row: TurnRow, turn: Turn, now_ms: int) -> None:
+    row.lane, row.due_at_ms = lane(row, turn), max(turn.due_at_ms, turn.accepted_at_ms)
+    # A worker that has `on_waiting` takes a notice whatever its time.
+    if (row.lane == NOTIFY and turn.duty != "expire") or (row.lane == ANNOUNCE and row.blocked):
+        row.due_at_ms = NEVER
+    starts = row.lane in (START, START_APART) and turn.due_at_ms <= now_ms
+    if row.tenant and starts and turn.state == "queued":
+        # One that has run before, and waited for a person, goes ahead of its tenant's new ones.
+        row.lane, row.due_at_ms = tenant_lane(row.tenant), 0 if turn.lease else row.due_at_ms
 
 
 def lane(row: TurnRow, turn: Turn) -> str | None:

@@ -2,16 +2,18 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 from .. import limits
 from ..errors import Busy, Conflict, Deleted, NotFound
-from ..extras import ATTACHMENTS, IMPORTED, METADATA, TOOLS, file_bytes
+from ..store.extras import ATTACHMENTS, IMPORTED, METADATA, TOOLS, file_bytes
 from ..store.rows import MessageRow, TurnRow, new_turn_id
-from ..transcript import may_have_run
-from ..values import to_json
+from ..text import to_json
+from ..transcript.steps import StoredStep, steps_of
+from .commands import expect_readable
 from .commit import Commit
 from .deleting import was_deleted
-from .tenants import NO_TENANT, Tenant
+from .tenants import expect_room_in_queue, queue_place
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,13 +27,14 @@ class Submission:
     replaces: str | None = None
     rewind: bool = False
     is_retry: bool = False
-    tenant: Tenant = NO_TENANT
+    tenant: str | None = None
+    most_queued: int | None = None
     follows: str | None = None
 
 
 def submit(commit: Commit, new: Submission) -> TurnRow:
     """Store the message, or return the turn that its key already has."""
-    row = TurnRow(new_turn_id(commit.now_ms), new.conversation, 1, new.key, record="")
+    row = TurnRow(new_turn_id(commit.now_ms), new.conversation, 1, new.key, "", tenant=new.tenant)
     latest = commit.latest.get(new.conversation)
     if latest and new.key is not None:
         commit.flush()
@@ -43,7 +46,8 @@ def submit(commit: Commit, new: Submission) -> TurnRow:
     if new.follows is not None and was_deleted(commit, new.conversation, new.follows):
         raise Conflict("the conversation that this message belongs to has been deleted")
     replaced = _replaced(commit, new, latest)
-    new.tenant.expect_room(commit)
+    if place := queue_place(new.tenant, new.most_queued):
+        expect_room_in_queue(commit, place, new.tenant, new.most_queued or 0)
     if latest:
         _make_room(commit, new, row, latest, replaced)
     row.message_size = len(new.text) + len(new.extras.get(METADATA, ""))
@@ -51,19 +55,20 @@ def submit(commit: Commit, new: Submission) -> TurnRow:
     commit.add(row, message := MessageRow(row.id, new.text, new.context))
     for name, value in new.extras.items():
         commit.set_extra(row, name, value)
-    new.tenant.add(commit, row)
+    if place:
+        commit.tx.run("add_place", place, row.id)
     if replaced:
         limit = commit.tx.extras([replaced[0].id], TOOLS)[replaced[0].id].get(TOOLS)
         if limit is not None and TOOLS not in new.extras:
             commit.set_extra(row, TOOLS, to_json(limit))
         _inherit(commit, row, replaced, everything=new.is_retry)
     elif not new.extras:
-        commit.messages[row.id] = message
+        commit.plain_messages[row.id] = message
     return row
 
 
 def retry(
-    commit: Commit, turn_id: str, context: str | None, more: dict[str, str], tenant: Tenant
+    commit: Commit, turn_id: str, context: str | None, more: dict[str, str], most_queued: int | None
 ) -> TurnRow:
     commit.flush()
     if (old := commit.row(turn_id)).deleted:
@@ -79,7 +84,8 @@ def retry(
     # Its first line is that of the first try, and asking twice gives one turn.
     key = "\n".join([(old.key or "").partition("\n")[0], old.id])
     new = old.conversation, message.text, key, context or message.context, extras
-    return submit(commit, Submission(*new, replaces=old.id, is_retry=True, tenant=tenant))
+    of_the_tenant: Any = {"tenant": old.tenant, "most_queued": most_queued}
+    return submit(commit, Submission(*new, replaces=old.id, is_retry=True, **of_the_tenant))
 
 
 def _expect_same(commit: Commit, new: Submission, known: TurnRow) -> None:
@@ -122,7 +128,7 @@ def _make_room(
         raise Busy(f"the conversation is busy with turn {ahead[0].id}")
     if ahead and row.position - ahead[0].position > limits.QUEUED_TURNS:
         raise Busy(f"the conversation's queue is at its limit of {limits.QUEUED_TURNS:,} turns")
-    commit.expect_readable(displaced)
+    expect_readable(commit, displaced)
 
     if latest.ended_at_ms is None:
         latest.followed = True
@@ -136,13 +142,12 @@ def _make_room(
 
 
 def _inherit(commit: Commit, row: TurnRow, replaced: list[TurnRow], *, everything: bool) -> None:
-    """Without their text, which the new reply takes the place of."""
+    """Copies the replaced turns' steps, but not their text, which the new reply replaces."""
     commit.flush()  # which gives those that have just ended their transcript
     for old in replaced:
-        # Any of their results may be what the filter stopped.
-        mark = {"withheld": True} if old.cause == "content_filter" else {}
-        for step in json.loads(old.transcript or "[]"):
-            if everything or any(map(may_have_run, step["calls"])):
-                calls = [call | mark for call in step["calls"]]
-                inherited = to_json({"calls": calls, "reasoning": step["reasoning"]})
+        for step in steps_of(old.transcript):
+            if everything or any(call.may_have_run for call in step.calls):
+                for call in step.calls:  # any of their results may be what the filter stopped
+                    call.withheld |= old.cause == "content_filter"
+                inherited = to_json(StoredStep(step.calls, step.reasoning).to_dict())
                 commit.send(row, commit.event(row, "inherit", text=inherited))

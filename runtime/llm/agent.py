@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic_ai.agent import AbstractAgent
 
-from ..bridge import Bridge, Outcome, PerTool
-from ..tools import TIMEOUT_MS
+from ..tools.bridge import Bridge, Outcome, PerTool
+from ..tools.tool import TIMEOUT_MS
 from ..values import Request, ToolCall
-from .attempt import Item, Manner, provider_of
+from .attempt import Item, ProviderOptions, provider_of
 from .refusals import translating
 
 
@@ -34,9 +34,9 @@ class AgentResponder(Bridge):
         sends_finish_reason: bool = True,
     ) -> None:
         # Only now: they lean on parts of pydantic-ai that a bare model must not depend on.
-        from .agents.driver import Setup
+        from .agents.driver import AgentSetup
         from .agents.names import NameCheck
-        from .agents.run import Runs
+        from .agents.run import AgentRuns
 
         if not isinstance(agent, AbstractAgent):
             raise TypeError(f"agent must be a pydantic-ai Agent, not {type(agent).__name__}")
@@ -50,8 +50,11 @@ class AgentResponder(Bridge):
             timeout_ms=timeout_ms,
             approval_timeout_ms=approval_timeout_ms,
         )
-        manner, names = Manner(prefill, sends_finish_reason), NameCheck(agent, self._declared)
-        self._runs = Runs(Setup(agent, deps, manner, self._declared, names))
+        options, names = (
+            ProviderOptions(prefill, sends_finish_reason),
+            NameCheck(agent, self._declared),
+        )
+        self._runs = AgentRuns(AgentSetup(agent, deps, options, self._declared, names))
         self._names = names
         self.provider_name = provider_of(agent.model)
 

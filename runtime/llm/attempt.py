@@ -11,25 +11,25 @@ from pydantic_ai.settings import ModelSettings
 
 from ..errors import Rejected
 from ..values import Finish, Output, Part, Reasoning, Request, ToolCall, Usage
-from .endings import Silences, check_finished
-from .fitting import Fitting
+from .endings import EmptyReplies, check_finished
+from .fitter import MessageFitter
 from .refusals import translated
 
 Item = str | Reasoning | ToolCall | Usage | Part | Finish | Output
-LIFE = Reasoning(" ", shown=False)
+KEEP_ALIVE = Reasoning(" ", shown=False)
 
 
 @dataclass(frozen=True)
-class Manner:
+class ProviderOptions:
     """How a responder treats its provider."""
 
     prefill: bool
     sends_finish_reason: bool
-    silences: Silences = field(default_factory=Silences)
+    empty_replies: EmptyReplies = field(default_factory=EmptyReplies)
 
 
 def provider_of(model: object) -> str | None:
-    """For telemetry."""
+    """Names the model's provider for telemetry."""
     if isinstance(model, Model) and not model.system.startswith("fallback:"):
         return model.system
     return None
@@ -40,15 +40,15 @@ class Attempt:
     """Once `items` has ended, as is `was_cut`."""
     was_cut: bool
 
-    def __init__(self, request: Request, manner: Manner, fitting: Fitting) -> None:
-        self._request, self._manner, self._fitting = request, manner, fitting
-        self._silences = manner.silences.begin(request)
+    def __init__(self, request: Request, options: ProviderOptions, fitter: MessageFitter) -> None:
+        self._request, self._options, self._fitter = request, options, fitter
+        self._empty_replies = options.empty_replies.begin(request)
 
     async def items(self, model: Model, settings: ModelSettings | None) -> AsyncGenerator[Item]:
-        """All but the calls. The provider's errors are raised as they come."""
+        """Yields all but the calls. The provider's errors are raised as they come."""
         partial = self._request.partial
         # A prefill goes without its trailing white space, which the model then writes again.
-        reading = _Reading(partial[len(partial.rstrip()) :] if self._manner.prefill else "")
+        reading = _StreamReader(partial[len(partial.rstrip()) :] if self._options.prefill else "")
         async with AsyncExitStack() as stack:
             stream = await self._open(stack, model, {**(settings or {}), "max_retries": 0})
             try:
@@ -62,34 +62,34 @@ class Attempt:
         for item in reading.usage(stream):
             yield item
         self.response, self.was_cut = check_finished(
-            stream, has_text=bool(partial), sends_finish_reason=self._manner.sends_finish_reason
+            stream, has_text=bool(partial), sends_finish_reason=self._options.sends_finish_reason
         )
         for item in _sources(self.response):
             yield item
 
     def ended_empty(self) -> None:
         """Raises if more tries would bring the same."""
-        self._manner.silences.ended_empty(self._request, self._silences)
+        self._options.empty_replies.ended_empty(self._request, self._empty_replies)
 
     async def _open(
         self, stack: AsyncExitStack, model: Model, settings: ModelSettings
     ) -> StreamedResponse:
-        fitting = self._fitting
+        fitter = self._fitter
         try:
-            fitted, messages = await fitting.for_model(model)
+            fitted, messages = await fitter.for_model(model)
             return await stack.enter_async_context(
                 model_request_stream(
                     fitted,
                     messages,
                     model_settings=settings,
-                    model_request_parameters=fitting.parameters,
-                    instrument=fitting.instrument,
+                    model_request_parameters=fitter.parameters,
+                    instrument=fitter.instrument,
                 )
             )
         except Exception as error:
             # A server need not say what it reads, and what is old must not end the chat.
             ours = translated(error)
-            if isinstance(ours, Rejected) and ours.kind == "malformed" and fitting.make_plainer():
+            if isinstance(ours, Rejected) and ours.kind == "malformed" and fitter.make_plainer():
                 return await self._open(stack, model, settings)
             raise
 
@@ -109,7 +109,7 @@ def _sources(response: ai.ModelResponse) -> list[Part]:
     ]
 
 
-class _Reading:
+class _StreamReader:
     """One stream's events as what a responder yields."""
 
     def __init__(self, shown: str) -> None:
@@ -131,7 +131,7 @@ class _Reading:
             case ai.ThinkingPart(content=text) | ai.ThinkingPartDelta(content_delta=text) if text:
                 yield Reasoning(text)
             case _:  # hidden reasoning, or a call's arguments: no text, but life all the same
-                yield LIFE
+                yield KEEP_ALIVE
 
     def _unshown(self, text: str) -> str:
         while text and self._shown:

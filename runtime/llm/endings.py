@@ -21,7 +21,7 @@ REMEMBERED_TURNS = 4_096
 def check_finished(
     stream: StreamedResponse, *, has_text: bool, sends_finish_reason: bool
 ) -> tuple[ModelResponse, bool]:
-    """The response, and whether its token limit cut it. Raises for any reason not known as good."""
+    """Returns the response, and whether its token limit cut it. Raises for a bad ending."""
     response = stream.get()
     given = str((response.provider_details or {}).get("finish_reason") or "").lower()
     reason = response.finish_reason or given
@@ -56,7 +56,7 @@ def _ended_unannounced(stream: StreamedResponse) -> bool:
     )
 
 
-class Silences:
+class EmptyReplies:
     """Counts a turn's empty replies in a row to a tool's result, since more tries bring the same.
 
     A request does not say why it is a retry. Where this process has not seen the attempt before,
@@ -67,7 +67,7 @@ class Silences:
         self._in_a_row: dict[str, int] = {}
 
     def begin(self, request: Request) -> int:
-        """How many came just before this attempt."""
+        """Returns how many empty replies came just before this attempt."""
         before = self._in_a_row.pop(request.turn_id, 1)
         if _answers_a_tool(request):
             self._remember(request, 0)  # which stands if the attempt is interrupted

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from pydantic_ai import messages as ai
 from pydantic_ai.profiles import ModelProfile
 
-from ..sendable import TEXT, media_type_of, text_of
+from ..prompts.sendable import TEXT, media_type_of, text_of
 from ..values import Attachment
 
 SWITCHES = {
@@ -17,7 +17,7 @@ SWITCHES = {
 
 
 def content_of(file: Attachment, profile: ModelProfile) -> str | ai.BinaryContent | None:
-    """None if pydantic-ai knows that the model cannot read it."""
+    """Returns None if pydantic-ai knows that the model cannot read it."""
     if TEXT.fullmatch(media_type := media_type_of(file)):
         return text_of(file)
     kind = media_type.partition("/")[0]

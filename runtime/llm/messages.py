@@ -11,7 +11,8 @@ from pydantic_ai import messages as ai
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from ..sendable import CARRY_ON, OWN_ID, encodable, sendable_name, unused_id
+from ..prompts.sendable import CARRY_ON, OWN_ID, sendable_name, unused_id
+from ..text import well_formed
 from ..values import Attachment, Message, Request, ToolCall
 from .parts import PORTABLE_ID, is_by, parts_of
 from .roles import alternating
@@ -44,7 +45,7 @@ def parameters(request: Request, instructions: str | None) -> ModelRequestParame
 def system_text(request: Request, instructions: str | None = None) -> str:
     """System messages join the instructions: some providers take only one, at the start."""
     texts = [instructions or "", *(m.text for m in request.messages if m.role == "system")]
-    return encodable("\n\n".join(filter(str.strip, texts)))
+    return well_formed("\n\n".join(filter(str.strip, texts)))
 
 
 def definitions(request: Request) -> list[ToolDefinition]:
@@ -75,7 +76,7 @@ def history(
 def continuation(partial: str, *, prefill: bool) -> list[ai.ModelMessage]:
     if not partial.strip():
         return []
-    reply = ai.ModelResponse([ai.TextPart(encodable(partial.rstrip() if prefill else partial))])
+    reply = ai.ModelResponse([ai.TextPart(well_formed(partial.rstrip() if prefill else partial))])
     return [reply] if prefill else [reply, ai.ModelRequest([ai.UserPromptPart([CARRY_ON])])]
 
 
@@ -91,7 +92,7 @@ class _History:
         if message.role == "user":
             content = [self._show(file, is_current) for file in message.attachments]
             content += [message.text] if message.text.strip() else []
-            content = [encodable(item) if isinstance(item, str) else item for item in content]
+            content = [well_formed(item) if isinstance(item, str) else item for item in content]
             self.messages.append(ai.ModelRequest([ai.UserPromptPart(content or BLANK)]))
         elif message.role == "tool":  # paired by place, since even one step may repeat an id
             if self._unanswered:
@@ -100,8 +101,8 @@ class _History:
         elif message.role != "system":
             calls = [self._call(call, message) for call in message.calls]
             self._unanswered = deque(calls)
-            blocks = [replace(block, text=encodable(block.text)) for block in message.reasoning]
-            if parts := list(parts_of(encodable(message.text), calls, blocks, self._model)):
+            blocks = [replace(block, text=well_formed(block.text)) for block in message.reasoning]
+            if parts := list(parts_of(well_formed(message.text), calls, blocks, self._model)):
                 self.messages.append(ai.ModelResponse(parts))
 
     def _result(self, call: ai.ToolCallPart, message: Message) -> ai.ToolReturnPart:
@@ -123,7 +124,7 @@ def id_pattern(model: str, *, is_own: bool) -> re.Pattern[str]:
 
 def result_of(message: Message) -> Any:
     if message.decision_reason and message.status != "denied":  # a denial's is in its result
-        return _as_text(message.result) + APPROVED + encodable(message.decision_reason)
+        return _as_text(message.result) + APPROVED + well_formed(message.decision_reason)
     return message.result
 
 
@@ -133,4 +134,4 @@ def as_value(value: Any) -> Any:
 
 def _as_text(value: Any) -> str:
     readable = isinstance(value, str) and value.strip()
-    return encodable(value if readable else json.dumps(value, ensure_ascii=False))
+    return well_formed(value if readable else json.dumps(value, ensure_ascii=False))

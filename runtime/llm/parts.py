@@ -42,7 +42,7 @@ def call_of(part: ai.ToolCallPart) -> ToolCall:
 
 
 def unsigned(response: ai.ModelResponse) -> ai.ModelResponse:
-    """For a model other than the one that wrote it."""
+    """Strips ids and signatures, for a model other than the one that wrote the response."""
     parts = [
         replace(part, **{name: None for name in PROVIDER_FIELDS if hasattr(part, name)})
         if isinstance(part, PARTS)
@@ -88,7 +88,7 @@ def parts_of(
 
 
 def _is_plain(part: ai.ModelResponsePart, at: int) -> bool:
-    """Whether it comes out the same from the step's text and calls alone."""
+    """Returns whether it comes out the same from the step's text and calls alone."""
     if isinstance(part, ai.ToolCallPart):
         return bool(PORTABLE_ID.fullmatch(part.tool_call_id)) and not _provider_fields(part)
     return isinstance(part, ai.TextPart) and at == 0 and not _provider_fields(part)
@@ -105,7 +105,7 @@ def _may_see(model: str, block: Reasoning) -> bool:
 
 
 def _split(text: str, lengths: Sequence[int]) -> list[str]:
-    """From the end, since the first piece also holds what earlier attempts wrote."""
+    """Splits from the end, since the first piece also holds what earlier attempts wrote."""
     pieces = []
     for length in reversed(lengths[1:]):
         cut = max(len(text) - length, 0)

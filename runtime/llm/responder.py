@@ -7,9 +7,9 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.settings import ModelSettings
 
 from ..values import Finish, Request
-from .attempt import Attempt, Item, Manner, provider_of
+from .attempt import Attempt, Item, ProviderOptions, provider_of
 from .endings import has_words
-from .fitting import Fitting
+from .fitter import MessageFitter
 from .messages import parameters
 from .parts import blocks_of, call_of
 from .refusals import translating
@@ -35,21 +35,21 @@ class ModelResponder:
     ) -> None:
         self._model = infer_model(model)  # a wrong name or a missing key fails now, not in a turn
         self._settings, self._instructions = settings, instructions
-        self._manner = Manner(prefill, sends_finish_reason)
+        self._options = ProviderOptions(prefill, sends_finish_reason)
         self.provider_name = provider_of(self._model)
 
     async def __call__(self, request: Request) -> AsyncIterator[Item]:
         if request.call:  # of an agent that a deploy has replaced
             return
         offered = parameters(request, self._instructions)
-        fitting = Fitting(request, offered, prefill=self._manner.prefill)
-        attempt = Attempt(request, self._manner, fitting)
+        fitter = MessageFitter(request, offered, prefill=self._options.prefill)
+        attempt = Attempt(request, self._options, fitter)
         with translating():
             async with aclosing(attempt.items(self._model, self._settings)) as items:
                 async for item in items:
                     yield item
         if attempt.response.tool_calls:  # only now, so that nothing unfinished is stored or run
-            blocks = blocks_of(attempt.response, fitting.last_model)
+            blocks = blocks_of(attempt.response, fitter.last_model)
             for item in (*blocks, *map(call_of, attempt.response.tool_calls)):
                 yield item
         elif attempt.was_cut:

@@ -9,13 +9,13 @@ from itertools import groupby, takewhile
 
 from pydantic_ai import messages as ai
 
-from ..sendable import NO_REPLY
+from ..prompts.sendable import NO_REPLY
 
 OPENING = "(The conversation begins.)"
 
 
 def alternating(messages: Iterable[ai.ModelMessage]) -> Iterator[ai.ModelMessage]:
-    """Of messages in which requests and responses take turns, as `repair_messages` leaves them."""
+    """Puts messages that `repair_messages` has merged into the strictest order of roles."""
     for at, message in enumerate(messages):
         if isinstance(message, ai.ModelResponse):
             if at == 0:

@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
 
 from ..errors import Closed, StoreError
-from ..store.base import Store
+from ..store.base import READ_AGAIN_MS, Store
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from ..values import Frame
 from .reader import FRAMES_AT_ONCE, Reader
 
-READ_AGAIN_MS = 100
 BEGINNINGS_KEPT = 4_096
 FRAMES_BROUGHT = 32  # a reader that has missed more reads at its own pace
 

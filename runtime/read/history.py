@@ -7,15 +7,18 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from .. import extras, limits, transcript
+from .. import limits
 from ..errors import REJECTIONS, NotFound
+from ..prompts.window import BYTES_TO_A_CHARACTER, Caution, PastTurn, Prompt, Window, count_of
+from ..store import extras
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
-from ..tools import Tool
+from ..tools.tool import Tool
+from ..transcript.steps import calls_in, messages_of, steps_of
+from ..transcript.text import as_written
 from ..values import Message, Request
-from .own_steps import OwnSteps
+from .progress import Progress
 from .reader import Reply
-from .window import BYTES_TO_A_CHARACTER, Caution, PastTurn, Prompt, Window, count_of
 
 SUMMARY_BEGINS = "A summary of the conversation so far:\n\n"
 FILES_LEFT_OUT = "\n\n(The files of this message are left out.)"
@@ -27,7 +30,7 @@ WITH_FILES = extras.ATTACHMENTS, extras.IMPORTED
 class Prepared(NamedTuple):
     request: Request
     prompt: Prompt
-    steps: OwnSteps
+    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,12 @@ class History:
         return [message for turn in self._turns(tx, rows) for message in turn.messages]
 
     def prepare(
-        self, tx: Transaction, row: TurnRow, kind: str, tools: dict[str, Tool], steps: OwnSteps
+        self, tx: Transaction, row: TurnRow, kind: str, tools: dict[str, Tool], steps: Progress
     ) -> Prepared:
         """`steps` must be up to date."""
         if (message := tx.messages([row.id]).get(row.id)) is None:
             raise NotFound(f"turn {row.id} was deleted")
-        names = extras.TOOLS, extras.TENANT, extras.ATTACHMENTS, extras.METADATA
+        names = extras.TOOLS, extras.ATTACHMENTS, extras.METADATA
         own = tx.extras([row.id], *names)[row.id]
         prompt = self._prompt(tx, row, [_question(row, message.text, own), *steps.messages])
         allowed = own.get(extras.TOOLS, tools)
@@ -57,7 +60,7 @@ class History:
             kind=kind,
             partial=steps.partial if kind == "continue" else "",
             tools=tuple(tool for name, tool in tools.items() if name in allowed),
-            tenant=own.get(extras.TENANT),
+            tenant=row.tenant,
             allowed_tools=frozenset(allowed) if extras.TOOLS in own else None,
         )
         return Prepared(request, prompt, steps)
@@ -84,7 +87,7 @@ class History:
     def _within_limits(
         self, tx: Transaction, rows: Iterator[TurnRow], window: Window
     ) -> tuple[list[PastTurn], Counter[str]]:
-        """The turns that are worth reading, and a count of the calls of all before them."""
+        """Returns the turns that are worth reading, and a count of the calls before them."""
         characters, file_bytes = limits.HISTORY_CHARACTERS, limits.HISTORY_FILE_BYTES
         if window.room is not None:  # half, so that files leave room for what was said
             file_bytes = min(file_bytes, window.room * BYTES_TO_A_CHARACTER // 2)
@@ -92,8 +95,8 @@ class History:
         for row in rows:
             characters -= row.message_size + len(row.reply or "") + len(row.transcript or "")
             if characters < 0 and kept:
-                calls = (c for step in json.loads(row.transcript or "[]") for c in step["calls"])
-                unread.update(count_of(call["name"], call["status"]) for call in calls)
+                calls = calls_in(steps_of(row.transcript))
+                unread.update(count_of(call.name, call.status) for call in calls)
                 continue
             kept.append(row)
             if row.file_bytes > file_bytes:
@@ -105,10 +108,10 @@ class History:
     def _newest_first(
         self, tx: Transaction, name: str, after: int, before: int, limit: int | None
     ) -> Iterator[TurnRow]:
-        """Between two positions. Those that were withdrawn use up none of the limit."""
+        """Yields the turns between two positions. Withdrawn ones use up none of the limit."""
 
         def pages(before: int, size: int) -> Iterator[TurnRow]:
-            while page := tx.history(name, after, before, size):
+            while page := tx.history(name, before, size, after):
                 yield from (row for row in reversed(page) if not _is_withdrawn(row))
                 if len(page) < size:
                     return
@@ -121,7 +124,7 @@ class History:
         self, tx: Transaction, rows: Sequence[TurnRow], without_files: Container[str] = ()
     ) -> list[PastTurn]:
         ids = [row.id for row in rows]
-        questions, replies = tx.messages(ids), Reply.of(tx, rows)
+        questions, replies = tx.messages(ids), Reply.of(tx, rows, parts=False)
         more = tx.extras(ids, extras.METADATA, extras.SEPARATED, extras.SYSTEM)
         files = tx.extras((each for each in ids if each not in without_files), *WITH_FILES)
         turns = []
@@ -152,6 +155,6 @@ def _question(row: TurnRow, text: str, own: dict[str, Any]) -> Message:
 
 
 def _answer(row: TurnRow, reply: Reply, separated: Container[int]) -> Iterator[Message]:
-    steps = transcript.steps_as_written(reply.steps, separated)
-    final_text = transcript.as_written(reply.last_text, len(steps), separated)
-    return transcript.messages_of(steps, final_text, row.id)
+    yield from messages_of(reply.steps, row.id, separated)
+    if text := as_written(reply.last_text, len(reply.steps), separated):
+        yield Message("assistant", text, turn_id=row.id)

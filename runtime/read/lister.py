@@ -1,17 +1,18 @@
 """Pages of turns and of conversations, as a service sees them."""
 
 import codecs
-import json
 import re
 from dataclasses import dataclass
 
 from ...model import Turn
 from ...model.vocabulary import Vocabulary
-from .. import extras, limits
+from .. import limits
 from ..errors import NotFound
+from ..store import extras
 from ..store.listing import NEWEST, Listing
 from ..store.rows import TurnRow, accepted_at_ms
-from ..store.transaction import EVERYTHING, Transaction, decode
+from ..store.transaction import EVERYTHING, Transaction
+from ..text import decode
 from ..values import ConversationInfo, TurnInfo
 from .reader import Reader, Reply
 
@@ -24,11 +25,8 @@ def statuses_of(vocabulary: Vocabulary) -> list[str]:
 
 
 def outline(row: TurnRow) -> Turn:
-    """Its status, reason and number of batches, which can be read whatever design wrote it."""
-    record = json.loads(row.record)
-    state = "running" if row.running else record["state"]
-    on_hold = record.get("on_hold", False)
-    return Turn(state=state, reason=record["reason"], batches=record["batches"], on_hold=on_hold)
+    """Returns as much of the record as can be read whatever design wrote it."""
+    return Turn(state=row.status, reason=row.reason)
 
 
 def cursor(after: str | None) -> str:
@@ -53,12 +51,7 @@ class Lister:
         reader: Reader, status: str | None, prefix: str | None, limit: int, after: str | None
     ) -> "Lister":
         if status is not None:
-            status, known = (
-                limits.check_text("status", status),
-                statuses_of(reader.design.vocabulary),
-            )
-            if status not in known:
-                raise ValueError(f"status must be one of {', '.join(known)}, not {status!r:.80}")
+            limits.check_choice("status", status, tuple(statuses_of(reader.design.vocabulary)))
         prefix = "" if prefix in (None, "") else limits.check_name("prefix", prefix)
         limits.check_count("limit", limit, 1)
         return Lister(reader, status, prefix, cursor(after), min(limit, EVERYTHING))
@@ -66,7 +59,7 @@ class Lister:
     def turns(self, tx: Transaction) -> list[TurnInfo]:
         listing = Listing(tx, self.status, self.prefix)
         rows = listing.rows(ids := listing.turns(self.before, self.limit))
-        messages, replies = tx.messages(ids), Reply.of(tx, rows, shown=True)
+        messages, replies = tx.messages(ids), Reply.of(tx, rows)
         return [
             self.reader.info(row, outline(row), replies[row.id], messages[row.id].context)
             for row in rows

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from ...model import Design, Turn
 from ...model.last_resort import last_resort
-from .. import extras, transcript
 from ..errors import REJECTIONS, Conflict, NotFound
+from ..store import extras
 from ..store.rows import TurnRow
 from ..store.transaction import EVERYTHING, Transaction
-from ..values import Exchange, Frame, ModelStep, Part, Recovery, TurnInfo, Usage, fold
+from ..transcript.steps import StoredStep, calls_in, frame_for_clients, steps_of
+from ..transcript.text import fold, held_text, parts_of
+from ..values import Exchange, Frame, Part, Recovery, TurnInfo, Usage
 
 FRAMES_AT_ONCE = 1_000
 NOT_SHOWN = ("finish", "output")  # parts that become fields of the turn
@@ -23,28 +25,25 @@ NO_FAILURES = ("completed", "cancelled", "superseded")  # a design's own ending 
 
 class Reply(NamedTuple):
     text: str = ""
-    steps: Sequence[ModelStep] = ()
+    steps: Sequence[StoredStep] = ()
     parts: Sequence[dict[str, Any]] = ()
-    tenant: str | None = None  # to whom it goes, where it is shown
 
     @staticmethod
-    def of(tx: Transaction, rows: Sequence[TurnRow], *, shown: bool = False) -> dict[str, "Reply"]:
-        """As it is `shown`, or else as the model gets it."""
+    def of(tx: Transaction, rows: Sequence[TurnRow], *, parts: bool = True) -> dict[str, "Reply"]:
         frames = tx.frames(row.id for row in rows if row.reply is None)
-        kept = tx.extras((row.id for row in rows if shown), extras.PARTS, extras.TENANT)
+        kept = tx.extras((row.id for row in rows if parts), extras.PARTS)
         return {
             row.id: Reply(
                 fold(frames[row.id]) if row.reply is None else row.reply,
-                transcript.steps_of(row.transcript, frames[row.id], for_model=not shown),
-                kept[row.id].get(extras.PARTS) or transcript.parts_of(frames[row.id]),
-                kept[row.id].get(extras.TENANT),
+                steps_of(row.transcript, frames[row.id]),
+                kept[row.id].get(extras.PARTS) or parts_of(frames[row.id]),
             )
             for row in rows
         }
 
     @property
     def last_text(self) -> str:
-        """What was written since the last step that asked for tools."""
+        """Returns what was written since the last step that asked for tools."""
         return self.text[sum(len(step.text) for step in self.steps) :]
 
 
@@ -52,7 +51,7 @@ class Reply(NamedTuple):
 class Reader:
     design: Design
     failure_message: Callable[[str, str], str]
-    """Of a reason, and a cause."""
+    """Gives the words for a reason and a cause."""
 
     def row(self, tx: Transaction, turn_id: str, *, even_deleted: bool = False) -> TurnRow:
         rows = tx.turns([turn_id])
@@ -75,7 +74,7 @@ class Reader:
         return self._read_info(tx, row, self.record(row))
 
     def turn_with_held_text(self, tx: Transaction, turn_id: str) -> TurnInfo:
-        turn, held = self.turn(tx, turn_id), transcript.held_text(tx.frames([turn_id])[turn_id])
+        turn, held = self.turn(tx, turn_id), held_text(tx.frames([turn_id])[turn_id])
         return replace(turn, text=turn.text + "".join(held))
 
     def info(self, row: TurnRow, turn: Turn, reply: Reply, context: str) -> TurnInfo:
@@ -93,17 +92,17 @@ class Reader:
             context=json.loads(context),
             message=self.failure_message(turn.reason, row.cause) if failed else None,
             usage=Usage(row.input_tokens, row.output_tokens),
-            calls=[call for step in reply.steps for call in step.calls],
+            calls=[call.info() for call in calls_in(reply.steps)],
             finish_reason=finish_reason,
             parts=[Part(**part) for part in reply.parts if part["type"] not in NOT_SHOWN],
-            tenant=reply.tenant,
+            tenant=row.tenant,
             output=said.get("output"),
             deleted=bool(row.deleted),
         )
 
     def exchanges(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Exchange]:
         ids, names = [row.id for row in rows], (extras.ATTACHMENTS, extras.METADATA, extras.SYSTEM)
-        questions, replies = tx.messages(ids), Reply.of(tx, rows, shown=True)
+        questions, replies = tx.messages(ids), Reply.of(tx, rows)
         more, exchanges = tx.extras(ids, *names, extras.IMPORTED), []
         for row in (row for row in rows if not row.deleted and extras.SYSTEM not in more[row.id]):
             reply = replies[row.id]
@@ -115,7 +114,7 @@ class Reader:
                 status=turn.status,
                 reason=turn.reason,
                 failure=turn.message,
-                steps=[transcript.step_for_clients(step) for step in reply.steps],
+                steps=[step.for_clients() for step in reply.steps],
                 text=reply.last_text,
                 seq=row.last_seq,
                 replaced=bool(row.replaced),
@@ -141,7 +140,7 @@ class Reader:
         return self.exchanges(tx, sorted(rows, key=attrgetter("position")))
 
     def frames(self, tx: Transaction, turn_id: str, after: int) -> tuple[list[Frame], bool]:
-        """Some frames after the cursor, and whether the turn's end lies at or before them all."""
+        """Returns some frames after the cursor, and whether the turn has ended before them."""
         row = self.row(tx, turn_id)
         if after >= row.last_seq:
             return [], row.ended_at_ms is not None
@@ -160,7 +159,7 @@ class Reader:
 
     def for_clients(self, frame: Frame, row: TurnRow) -> Frame:
         if frame.data is not None:
-            return transcript.frame_for_clients(frame)
+            return frame_for_clients(frame)
         if frame.kind == "held":
             return Frame(frame.seq, "held")
         if frame.kind != "end" or frame.status in NO_FAILURES:
@@ -195,7 +194,7 @@ class Reader:
 
     def _read_info(self, tx: Transaction, row: TurnRow, turn: Turn) -> TurnInfo:
         context = tx.messages([row.id])[row.id].context
-        return self.info(row, turn, Reply.of(tx, [row], shown=True)[row.id], context)
+        return self.info(row, turn, Reply.of(tx, [row])[row.id], context)
 
 
 def _with_corrections(

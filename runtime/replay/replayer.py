@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from ... import model
 from ...model import DEFAULT, Design, Fired, Turn, step
-from .. import transcript
 from ..commit.commit import StepTaken
 from ..commit.journal import (
     USAGE,
@@ -29,7 +28,9 @@ from ..limits import check_turn_id
 from ..store import opened
 from ..store.base import Store
 from ..store.rows import JournalRow, SetupRow, TurnRow, accepted_at_ms
-from ..values import Frame, fold
+from ..transcript.steps import steps_of
+from ..transcript.text import fold
+from ..values import Frame
 from .rows import Stored, load, page
 
 Location = str | os.PathLike[str] | Store
@@ -59,7 +60,7 @@ class Replay:
 
 
 async def verify_store(store: Location, *, designs: Iterable[Design] = ()) -> list[Problem]:
-    """The turns that do not replay, under the default design or one of `designs`."""
+    """Returns the turns that replay under neither the default design nor one of `designs`."""
     return [replay.problem async for replay in replay_store(store, designs) if replay.problem]
 
 
@@ -76,7 +77,7 @@ async def replay_store(location: Location, designs: Iterable[Design] = ()) -> As
 
 
 async def replay_turn(location: Location, turn_id: str, designs: Iterable[Design] = ()) -> Replay:
-    check_turn_id(turn_id)
+    check_turn_id("turn_id", turn_id)
     async with opened(location) as store:
         found = await store.read(partial(load, ids=[turn_id]))
     if not found:
@@ -153,7 +154,7 @@ def _likeness(row: SetupRow, known: str, design: Design) -> tuple[bool, bool, bo
 
 
 def _damage(stored: Stored) -> Iterator[str]:
-    """What no design can explain."""
+    """Returns what no design can explain."""
     row = stored.row
     if row is None:
         yield "its rows are missing or cannot be read"
@@ -176,7 +177,7 @@ def _damage(stored: Stored) -> Iterator[str]:
 
 
 def _gap_at(entry: JournalRow) -> int:
-    """How many numbers its frames pass over. A note that was edited breaks the checksum."""
+    """Returns how many numbers the entry's frames skip. An edited note breaks the checksum."""
     found = re.search(r'"seq_gap":(\d+)}$', str(entry.note))
     return int(found[1]) if found else 0
 
@@ -199,7 +200,7 @@ def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:
         yield "its frames are not those that its journal leads to"
     if row.reply != (fold(frames) if turn.ended else None):
         yield "its reply is not the text of its frames"
-    if row.transcript != (transcript.encode(frames) if turn.ended else None):
+    if steps_of(row.transcript) != steps_of(None, frames if turn.ended else []):
         yield "its calls and results are not those in its frames"
     if (row.input_tokens, row.output_tokens) != _tokens(replay.stored.journal):
         yield "its token counts are not those in its journal"

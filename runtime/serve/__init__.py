@@ -1,4 +1,4 @@
-"""Chat over HTTP, in the Vercel AI SDK's UI message stream. It needs the extra `serve`."""
+"""ChatRoutes over HTTP, in the Vercel AI SDK's UI message stream. It needs the extra `serve`."""
 
 try:
     from .app import chat_app

@@ -20,6 +20,10 @@ ToolNames = Collection[str] | None
 ChooseTools = Callable[[str | None, Request], Awaitable[ToolNames] | ToolNames]
 
 ID_CHARACTERS = 200
+OTHER_SITE = (
+    "Requests from another site's page are refused. If this is the site's own page behind a proxy,"
+    " have the proxy pass the Host header on, or list the page's address in the server's origins."
+)
 EXPECTED_CALLER = "turnproof-caller"
 ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*\sA-Z]+")
 # No other site can point these names at this server.
@@ -50,7 +54,7 @@ class Access:
     async def caller(self, request: Request) -> str | None:
         """The caller's name, or None where nobody is asked for one. Raises if they may not ask."""
         if not self._is_own_page(request):
-            raise HTTPException(403, "Requests from another site's page are refused.")
+            raise HTTPException(403, OTHER_SITE)
         if self.authorize is None:
             if not self._is_own_host(request):
                 raise HTTPException(403, "This host name is not among the server's origins.")
@@ -65,7 +69,7 @@ class Access:
         return name
 
     async def is_still(self, caller: str | None, request: Request) -> bool:
-        """For a stream, which must not outlast a sign-out."""
+        """Asks again who the caller is, since a stream must not outlast a sign-out."""
         with suppress(HTTPException):
             return await self.caller(request) == caller
         return False
@@ -85,7 +89,7 @@ class Access:
         return ""
 
     async def tools(self, caller: str | None, request: Request) -> ToolNames:
-        """Those that a new turn may use. None is no limit."""
+        """Returns the tools that a new turn may use. None is no limit."""
         return await _ask(self.choose_tools, caller, request) if self.choose_tools else None
 
     def _is_own_page(self, request: Request) -> bool:

@@ -91,7 +91,7 @@ class Actions:
         if not stored:
             raise Deleted("the message has just been deleted")
         if stored.status == "queued":
-            await self._nudge(conversation)
+            await self._supersede_waiting(conversation)
         return Exchange(turn.id, stored.key, question.text)
 
     async def decide(
@@ -119,7 +119,7 @@ class Actions:
     async def cancel(
         self, conversation: str, message_ids: Collection[str], read: Mapping[str, int | str]
     ) -> list[str]:
-        """The turns of these messages, or else all. Newest first, so that none of them starts."""
+        """Cancels these messages' turns, or all. The newest goes first, so that none starts."""
         if not message_ids:
             return await self.runtime.cancel_all(conversation)
         unended: dict[str, int | str | None] = {}
@@ -131,13 +131,13 @@ class Actions:
         turns = [await self.runtime.cancel(each, read=unended[each]) for each in newest_first]
         return [turn.id for turn in turns if turn.status == "cancelled"]
 
-    async def clear_the_way(self, conversation: str) -> None:
-        """For a queued message. The turn ahead may yet ask for an approval that nobody will see."""
+    async def supersede_while_queued(self, conversation: str) -> None:
+        """Keeps looking, since the turn ahead may yet ask for an approval that nobody will see."""
         while self.if_busy == "queue":
             await asyncio.sleep(LOOK_AHEAD_MS / 1000)
-            await self._nudge(conversation)
+            await self._supersede_waiting(conversation)
 
-    async def _nudge(self, conversation: str) -> None:
+    async def _supersede_waiting(self, conversation: str) -> None:
         if self.if_busy == "queue":
             with suppress(StoreError, Closed):
                 await self.runtime.supersede_waiting(conversation)
@@ -159,7 +159,7 @@ class Actions:
         )
 
     async def _is_last(self, conversation: str, turn: Exchange) -> bool:
-        """Also if a request like this one has replaced it just now, whose key this then finds."""
+        """A turn also counts as last if a request like this one has replaced it just now."""
         latest = None if turn.replaced else await self.runtime.exchange(conversation)
         if not latest:
             return False
@@ -176,7 +176,7 @@ class Actions:
 
 
 def _asks_afresh(question: Question, known: Exchange, is_last: bool) -> bool:
-    """Whether this is an edit or a regeneration, and no repeat of one."""
+    """Returns whether this is an edit or a regeneration, and no repeat of one."""
     if not question.is_that_of(known):
         return question.regenerate or question.target == question.id
     if question.trigger is None:  # a body of `id` and `message` alone has no other way to retry
@@ -233,7 +233,7 @@ def _check_rewind(question: Question, known: Exchange, may_rewind: bool) -> None
 
 
 def _unanswered(calls: Mapping[str, CallInfo], keys: Collection[str]) -> list[str]:
-    """Those of the calls that still wait. Raises before anything is stored."""
+    """Returns the calls that still wait. It raises before anything is stored."""
     for key in keys:
         if not (calls[key].client or calls[key].settled):
             raise Conflict(f"call {key} is run by the server, and takes no output from a client")

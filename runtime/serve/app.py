@@ -20,10 +20,10 @@ from . import bodies, messages
 from .access import Access, Authorize, ChooseTools, MayDecide, conversation
 from .actions import Actions, IfBusy
 from .following import HistoryStream
-from .history import History
+from .history import HistoryJson
 from .ids import turn_of
-from .page.routes import Page
-from .rationing import SMALL_BYTES, Rations
+from .memory_limits import SMALL_BYTES, MemoryLimiter
+from .page.routes import ChatPage
 from .responses import PRIVATE, JsonList, as_json
 from .steps import Client
 from .streams import TurnStream
@@ -53,7 +53,7 @@ def chat_app(
     list_to_anyone: bool = False,
     may_decide: MayDecide | None = None,
 ) -> Starlette:
-    """An ASGI app for `useChat`. Run alone it enters `runtime`; mounted, its host must do that.
+    """Makes an ASGI app for `useChat`. Run alone it enters `runtime`; mounted, its host must.
 
     `authorize` takes the request and returns the caller's name, or None to refuse. Passing
     `authorize=None` lets anyone in. `origins` lists other sites whose pages may call, and `client`
@@ -65,11 +65,11 @@ def chat_app(
     _check_choice("if_busy", if_busy, get_args(IfBusy))
     if type(keep_alive_ms) is not int or keep_alive_ms < 1:
         raise ValueError(f"keep_alive_ms must be a whole number, 1 or more, not {keep_alive_ms!r}")
-    access, rations = Access(authorize, origins, tools, list_to_anyone, may_decide), Rations()
+    access, memory = Access(authorize, origins, tools, list_to_anyone, may_decide), MemoryLimiter()
     if authorize is not None and may_decide is None and runtime.tools_needing_approval:
         raise TypeError(WHO_DECIDES.format(", ".join(sorted(runtime.tools_needing_approval))))
-    actions, reading = Actions(runtime, access, if_busy), bodies.Bodies(Rations())
-    chat = Chat(runtime, access, actions, reading, rations, client, keep_alive_ms)
+    actions, reading = Actions(runtime, access, if_busy), bodies.BodyReader(MemoryLimiter())
+    chat = ChatRoutes(runtime, access, actions, reading, memory, client, keep_alive_ms)
     routes = [
         Route("/api/chat", chat.post, methods=["POST"]),
         Route("/api/chat", chat.chats),
@@ -82,7 +82,7 @@ def chat_app(
     ]
     if page:
         routes.append(Route("/api/chat/{id}/path", chat.path))
-        routes += Page(runtime, access, rations, keep_alive_ms).routes()
+        routes += ChatPage(runtime, access, memory, keep_alive_ms).routes()
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -106,12 +106,12 @@ def chat_app(
 
 
 @dataclass(frozen=True)
-class Chat:
+class ChatRoutes:
     runtime: Runtime
     access: Access
     actions: Actions
-    reading: bodies.Bodies
-    rations: Rations
+    reading: bodies.BodyReader
+    memory: MemoryLimiter
     client: Client
     keep_alive_ms: int
 
@@ -147,7 +147,7 @@ class Chat:
 
     async def follow(self, request: Request) -> Response:
         caller, name = await self._asker(request)
-        history = History(self.runtime, self.rations, caller, name)
+        history = HistoryJson(self.runtime, self.memory, caller, name)
         still_allowed = partial(self.access.is_still, caller, request)
         return await HistoryStream(history, self.keep_alive_ms, still_allowed).open(request)
 
@@ -172,7 +172,7 @@ class Chat:
                 raise HTTPException(400, "`before` must be the id of a message of this chat.")
             before = newer.turn_id
         turns = await self.runtime.outline(name, limit=limit, before=before)
-        return JsonList(History(self.runtime, self.rations, caller, name).pieces(turns))
+        return JsonList(HistoryJson(self.runtime, self.memory, caller, name).pieces(turns))
 
     async def path(self, request: Request) -> Response:
         _, name = await self._asker(request)
@@ -189,7 +189,7 @@ class Chat:
         return bool(has_turns) and not await turn_of(self.runtime, name, last_seen)
 
     async def _asker(self, request: Request) -> tuple[str | None, str]:
-        """The caller, and their conversation."""
+        """Returns the caller, and their conversation."""
         caller = await self.access.caller(request)
         return caller, conversation(caller, request.path_params["id"])
 
@@ -197,14 +197,14 @@ class Chat:
         self, request: Request, caller: str | None, name: str, turn: Exchange, shown_steps: int = 0
     ) -> Response:
         still_allowed = partial(self.access.is_still, caller, request)
-        manner = self.client, self.keep_alive_ms, still_allowed
-        while_queued = partial(self.actions.clear_the_way, name)
-        room = self.rations.room_for(SMALL_BYTES, caller or name)
-        return TurnStream(self.runtime, name, turn, shown_steps, *manner, while_queued, room)
+        options = self.client, self.keep_alive_ms, still_allowed
+        while_queued = partial(self.actions.supersede_while_queued, name)
+        room = self.memory.room_for(SMALL_BYTES, caller or name)
+        return TurnStream(self.runtime, name, turn, shown_steps, *options, while_queued, room)
 
 
 async def _refuse(status: int, _: Request, error: Exception) -> Response:
-    """In plain text, which the client shows as its error's message."""
+    """Answers in plain text, which the client shows as its error's message."""
     return PlainTextResponse(str(error).encode(errors="replace"), status, PRIVATE)
 
 

@@ -16,8 +16,8 @@ from starlette.requests import Request
 
 from .. import Attachment, Exchange
 from .access import ID_CHARACTERS, check_id
+from .memory_limits import SMALL_BYTES, MemoryLimiter
 from .parts import attachment
-from .rationing import SMALL_BYTES, Rations
 from .responses import STALL_MS
 
 T = TypeVar("T")
@@ -73,16 +73,16 @@ class Decisions:
     answers: dict[str, dict[str, Any]] = field(default_factory=dict)  # a `result` or an `error`
 
 
-class Bodies:
-    def __init__(self, rations: Rations) -> None:
-        self._rations = rations
+class BodyReader:
+    def __init__(self, memory: MemoryLimiter) -> None:
+        self._memory = memory
         self._parsing = asyncio.Lock()  # a body takes many times its size meanwhile
 
     @asynccontextmanager
     async def read(
         self, request: Request, caller: str | None, parse: Callable[[Any], T]
     ) -> AsyncIterator[T]:
-        """What `parse` makes of its JSON. A large one is the caller's until the block ends."""
+        """Gives what `parse` makes of the JSON. A large body is held until the block ends."""
         # A form cannot send this type, and another site's script must ask first.
         if request.headers.get("content-type", "").split(";")[0].strip().lower() != JSON:
             raise HTTPException(415, f"The body must be {JSON}.")
@@ -90,7 +90,7 @@ class Bodies:
         body, chunks = bytearray(), request.stream()
         await _receive(chunks, body, SMALL_BYTES)
         sender = caller or (request.client and request.client.host)
-        async with self._rations.room_for(len(body), sender):
+        async with self._memory.room_for(len(body), sender):
             if len(body) < SMALL_BYTES:
                 yield parse(_json(body))
                 return
@@ -138,7 +138,7 @@ def _json(body: bytearray) -> Any:
 
 
 def how_far_read(body: Any) -> dict[str, int | str]:
-    """Of a Stop, by message."""
+    """Returns how far the user had read each message that a Stop names."""
     read = body.get("read", {}) if isinstance(body, dict) else None
     if isinstance(read, dict) and all(
         isinstance(each, str) or (type(each) is int and each >= 0) for each in read.values()
@@ -148,7 +148,7 @@ def how_far_read(body: Any) -> dict[str, int | str]:
 
 
 def what_is_asked(body: Any) -> tuple[str, Question | Regeneration | Decisions]:
-    """The chat's id, and what is asked of it."""
+    """Returns the chat's id, and what is asked of it."""
     match body:
         case {"id": str(chat_id), "messages": [*messages]} if messages:
             pass

@@ -19,7 +19,7 @@ def call_part(call: CallInfo) -> Json:
     return {"state": "input-available"} | part | _outcome(call)
 
 
-class Calls:
+class CallChunks:
     """Remembers which questions the client has on its screen."""
 
     def __init__(self, client: Client) -> None:
@@ -28,7 +28,7 @@ class Calls:
         self._asked: set[str] = set()
 
     def replay(self, calls: list[CallInfo], *, shown: bool = False) -> Iterator[Json]:
-        """A step's calls as they stand. If they are `shown`, only what may have changed."""
+        """Yields a step's calls as they stand or, if they are `shown`, what may have changed."""
         self._calls = {call.key: call for call in calls}
         if not shown:
             yield from map(_input, calls)
@@ -41,7 +41,7 @@ class Calls:
             yield from self._report(call)
 
     def change(self, data: Json) -> Iterator[Json]:
-        """Of a `call` frame."""
+        """Yields the chunks for a `call` frame."""
         news = {name: data[name] for name in ("status", "reason", "result")}
         if data.get("decision_reason"):
             news["decision_reason"] = data["decision_reason"]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import CallInfo, Exchange, Frame, Part, TurnInfo, Usage
-from .calls import Calls
+from .calls import CallChunks
 from .messages import contents, has_ended, metadata
 from .parts import Json
-from .steps import Client, MustResume, Steps
+from .steps import Client, MustResume, StepChunks
 
 # The client throws on a reason that it does not know.
 FINISH_REASONS = {"stop": "stop", "length": "length", "content_filter": "content-filter"}
@@ -21,12 +21,12 @@ class Chunks:
         """A client keeps its `shown_steps` when it sends an approval or a tool's output."""
         self.finished = False
         self._shown_steps = shown_steps
-        self._steps, self._calls = Steps(client, shown_steps), Calls(client)
+        self._steps, self._calls = StepChunks(client, shown_steps), CallChunks(client)
         self._finish_reason: str | None = None
         self._usage = Usage()
 
     def replay(self, turn: Exchange) -> Iterator[Json]:
-        """The reply so far."""
+        """Yields the reply so far."""
         yield {"type": "start", "messageId": turn.turn_id}
         for number, (items, calls) in enumerate(contents(turn), 1):
             if number == self._shown_steps:

@@ -12,9 +12,9 @@ from starlette.requests import Request
 
 from .. import Closed, StoreError, TurnOutline
 from . import bodies
-from .history import History
+from .history import HistoryJson
 from .messages import to_json
-from .responses import EventStream, StillAllowed, Writer, write_items
+from .responses import EventStream, ResponseWriter, StillAllowed, write_items
 
 # A reply is drawn and sent whole each time. So the more that costs, the less often it is done.
 SHORTEST_REST_MS, LONGEST_REST_MS = 50, 5_000
@@ -24,7 +24,7 @@ REST_FOR_WORK = 4
 Outline = list[TurnOutline]
 
 
-class Place(NamedTuple):
+class StreamCursor(NamedTuple):
     """How far a client has got. Only its tail can change: the last turn and those not ended."""
 
     first: str
@@ -50,7 +50,9 @@ class HistoryStream(EventStream):
     event's id is the place from which the next one goes on, in any process.
     """
 
-    def __init__(self, history: History, keep_alive_ms: int, still_allowed: StillAllowed) -> None:
+    def __init__(
+        self, history: HistoryJson, keep_alive_ms: int, still_allowed: StillAllowed
+    ) -> None:
         super().__init__(keep_alive_ms, still_allowed)
         self._history = history
         self._sent: Outline | None = None
@@ -58,12 +60,12 @@ class HistoryStream(EventStream):
 
     async def open(self, request: Request) -> Self:
         """Reads the outline, while a failing store can still be told by the status."""
-        self._place = Place.of(request)
+        self._cursor = StreamCursor.of(request)
         self._outlines = self._follow(bodies.limit(request))
         self._first = await anext(self._outlines)
         return self
 
-    async def speak(self, out: Writer) -> bool:
+    async def write_events(self, out: ResponseWriter) -> bool:
         ends_at = asyncio.get_running_loop().time() + self._keep_alive_ms / 1000
         with suppress(Closed, StoreError):
             async with aclosing(self._outlines):
@@ -71,7 +73,7 @@ class HistoryStream(EventStream):
                     await self._write_event(out, self._first)
                 while (turns := await self._next_before(ends_at)) is not None:
                     await self._write_event(out, turns)
-            place = self._place if self._sent is None else Place.after(self._sent)
+            place = self._cursor if self._sent is None else StreamCursor.after(self._sent)
             await out.write(f"id: {'.'.join(place or ())}\n", ends_event=False)
             return True
         return False
@@ -85,16 +87,16 @@ class HistoryStream(EventStream):
     async def _follow(self, limit: int | None) -> AsyncGenerator[Outline | None, None]:
         """Begins with None if the client is up to date, and then reads no more than the tail."""
         follow = partial(self._history.runtime.follow_outline, self._history.conversation)
-        if self._place:
+        if self._cursor:
             async with aclosing(follow(limit=1)) as tails:
-                if Place.after(await anext(tails)) == self._place:
+                if StreamCursor.after(await anext(tails)) == self._cursor:
                     yield None
                     await anext(tails)
         async with aclosing(follow(limit=limit)) as outlines:
             async for turns in outlines:
                 yield turns
 
-    async def _write_event(self, out: Writer, turns: Outline) -> None:
+    async def _write_event(self, out: ResponseWriter, turns: Outline) -> None:
         began, before, had = time.monotonic(), self._sent, self._had(turns)
         changed = [turn for turn in turns if had.get(turn.turn_id) != turn.seq]
         await out.write('data: {"messages":[', ends_event=False)
@@ -110,11 +112,11 @@ class HistoryStream(EventStream):
         self._rest_ms = min(max(SHORTEST_REST_MS, paced_ms), LONGEST_REST_MS)
 
     def _had(self, turns: Outline) -> dict[str, int | None]:
-        """The turns that the client has, each with its `seq` if that is known."""
+        """Returns the turns that the client has, each with its `seq` if that is known."""
         if self._sent is not None:
             return {turn.turn_id: turn.seq for turn in self._sent}
         turn_ids = [turn.turn_id for turn in turns]
-        if not self._place or not {self._place.first, self._place.last} <= set(turn_ids):
+        if not self._cursor or not {self._cursor.first, self._cursor.last} <= set(turn_ids):
             return {}  # a turn was replaced or deleted, and older ones may have come into view
-        first, last = turn_ids.index(self._place.first), turn_ids.index(self._place.last)
+        first, last = turn_ids.index(self._cursor.first), turn_ids.index(self._cursor.last)
         return {t.turn_id: t.seq if at < first else None for at, t in enumerate(turns[: last + 1])}

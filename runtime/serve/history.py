@@ -7,9 +7,9 @@ from starlette.concurrency import run_in_threadpool
 
 from .. import Exchange, Runtime, TurnOutline
 from .ids import message_id_of
+from .memory_limits import MemoryLimiter, batches
 from .messages import has_question, has_reply, history, to_json
 from .parts import Json
-from .rationing import Rations, batches
 
 Draw = Callable[[list[Exchange], list[str]], Awaitable[list[list[Json]]]]
 """From turns and the ids of their user's messages, to each turn's messages."""
@@ -21,9 +21,9 @@ async def ui_messages(turns: list[Exchange], message_ids: list[str]) -> list[lis
 
 
 @dataclass(frozen=True)
-class History:
+class HistoryJson:
     runtime: Runtime
-    rations: Rations
+    memory: MemoryLimiter
     caller: str | None
     conversation: str
     draw: Draw = ui_messages
@@ -34,7 +34,7 @@ class History:
     ) -> AsyncGenerator[str, None]:
         """Each is some messages, joined by commas."""
         for turn_ids, size in batches(turns):
-            async with self.rations.room_for(size, self.caller or self.conversation):
+            async with self.memory.room_for(size, self.caller or self.conversation):
                 yield await self._piece(turn_ids, only_replies)
 
     async def message_ids(self, turns: list[TurnOutline]) -> list[str]:

@@ -32,7 +32,7 @@ async def message_id_of(
 
 
 async def answering(runtime: Runtime, conversation: str, message_id: str) -> Exchange | None:
-    """The turn that answers this message now, after any edits, regenerations and retries."""
+    """Returns the turn that answers this message after any edits, regenerations and retries."""
     latest = None
     async for latest in versions(runtime, conversation, message_id):  # noqa: B007
         pass
@@ -56,6 +56,6 @@ async def versions(runtime: Runtime, conversation: str, message_id: str) -> Asyn
 
 
 async def turn_of(runtime: Runtime, conversation: str, message_id: str) -> Exchange | None:
-    """By the id of either of its messages."""
+    """Finds a turn by the id of either of its messages."""
     found = await runtime.exchange(conversation, turn_id=message_id)
     return found or await answering(runtime, conversation, message_id)

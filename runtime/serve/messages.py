@@ -67,7 +67,7 @@ def metadata(
 
 
 def contents(exchange: Exchange) -> Iterator[tuple[list[str | Part], list[CallInfo]]]:
-    """Of each step, the last too: its text and parts in the order they began, and its calls."""
+    """Yields each step's text and parts in the order they began, and its calls."""
     parts: dict[int, tuple[list[Part], list[Part]]] = defaultdict(lambda: ([], []))
     for part in exchange.parts:
         parts[part.step][part.after_text].append(part)

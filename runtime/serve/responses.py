@@ -32,7 +32,7 @@ def as_json(value: object, status: int = 200) -> Response:
     return Response(to_json(value), status, PRIVATE, "application/json")
 
 
-class Writer:
+class ResponseWriter:
     """Writes in slices, so that the server buffers little for a client that does not read."""
 
     def __init__(self, send: Send) -> None:
@@ -71,7 +71,7 @@ class JsonList(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         with suppress(OSError, Closed, StoreError):
-            await (out := Writer(send)).write("[")
+            await (out := ResponseWriter(send)).write("[")
             await write_items(out, self._pieces)
             await out.end("]")
 
@@ -90,15 +90,15 @@ class EventStream(Response, ABC):
         self.init_headers({**STREAMED, **(headers or {})})
 
     @abstractmethod
-    async def speak(self, out: Writer) -> bool:
-        """Whether to end in good order. Otherwise the connection is cut."""
+    async def write_events(self, out: ResponseWriter) -> bool:
+        """Returns whether to end in good order. Otherwise the connection is cut."""
 
-    async def before_cutting(self, scope: Scope, out: Writer) -> None:
+    async def before_cutting(self, scope: Scope, out: ResponseWriter) -> None:
         """A last word, if the client needs one."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-        speaking = asyncio.create_task(self.speak(out := Writer(send)))
+        speaking = asyncio.create_task(self.write_events(out := ResponseWriter(send)))
         leaving = asyncio.create_task(_disconnect(receive))
         tasks = speaking, leaving, asyncio.create_task(self._until_signed_out())
         try:
@@ -135,7 +135,7 @@ def events(chunks: Iterable[Json]) -> str:
     return "".join(f"data: {to_json(chunk)}\n\n" for chunk in chunks)
 
 
-async def write_items(out: Writer, pieces: AsyncGenerator[str, None]) -> int:
+async def write_items(out: ResponseWriter, pieces: AsyncGenerator[str, None]) -> int:
     """Joins them by commas, and returns their length."""
     length = 0
     async with aclosing(pieces):

@@ -18,7 +18,7 @@ class MustResume(Exception):
     """The client shows something that is void, and can be rid of it only by a replay."""
 
 
-class Steps:
+class StepChunks:
     """A step's text is one part, which stands where it began: a source does not split it."""
 
     def __init__(self, client: Client, shown: int) -> None:

@@ -12,7 +12,7 @@ from .. import Closed, Exchange, NotFound, Runtime, StoreError
 from .chunks import Chunks
 from .messages import metadata
 from .parts import Json
-from .responses import LONG_WRITE_CHARACTERS, EventStream, StillAllowed, Writer, events
+from .responses import LONG_WRITE_CHARACTERS, EventStream, ResponseWriter, StillAllowed, events
 from .steps import Client, MustResume
 
 HEADERS = {"x-vercel-ai-ui-message-stream": "v1"}
@@ -46,13 +46,13 @@ class TurnStream(EventStream):
             None if has_begun else replace(turn, question="", attachments=(), metadata=None)
         )
 
-    async def before_cutting(self, scope: Scope, out: Writer) -> None:
+    async def before_cutting(self, scope: Scope, out: ResponseWriter) -> None:
         if "app_root_path" in scope:
             # Mounted, where middleware may end in good order what is left unfinished here.
             await out.write(events([{"type": "error", "errorText": INTERRUPTED}]))
 
-    async def speak(self, out: Writer) -> bool:
-        """Whether all was said. If not, the client must resume."""
+    async def write_events(self, out: ResponseWriter) -> bool:
+        """Returns whether all was said. If not, the client must resume."""
         queueing = asyncio.create_task(self._while_queued()) if self._while_queued else None
         try:
             await self._replay(out)
@@ -78,7 +78,7 @@ class TurnStream(EventStream):
                 queueing.cancel()
         return False
 
-    async def _replay(self, out: Writer) -> None:
+    async def _replay(self, out: ResponseWriter) -> None:
         if self._new_turn:
             await _write(out, self._chunks.replay(self._new_turn))
             return
@@ -95,7 +95,7 @@ class TurnStream(EventStream):
             self._chunks.note_totals(await self._runtime.get(self._turn_id))
 
 
-async def _write(out: Writer, chunks: Iterable[Json]) -> None:
+async def _write(out: ResponseWriter, chunks: Iterable[Json]) -> None:
     text = ""
     for chunk in chunks:
         if len(text := text + events([chunk])) > LONG_WRITE_CHARACTERS:

@@ -17,7 +17,7 @@ NEAR_MISS = re.compile(
 
 
 def store_at(location: "str | os.PathLike[str] | Store", *, create: bool = True) -> Store:
-    """The store for a path or a URL. It is not opened yet."""
+    """Returns the store for a path or a URL. It is not opened yet."""
     if isinstance(location, Store):
         return location
     location = os.fspath(location)
@@ -43,9 +43,11 @@ def store_at(location: "str | os.PathLike[str] | Store", *, create: bool = True)
 
 
 @asynccontextmanager
-async def opened(location: "str | os.PathLike[str] | Store") -> AsyncIterator[Store]:
-    """For reading, with its schema as it is. A `Store` must not be open already."""
-    store = store_at(location, create=False)
+async def opened(
+    location: "str | os.PathLike[str] | Store", *, migrate: bool = False
+) -> AsyncIterator[Store]:
+    """Opens a store, by default with its schema as it is. A `Store` must not be open already."""
+    store = store_at(location, create=migrate)
     await store.open()
     try:
         yield store

@@ -1,20 +1,23 @@
-"""The seam that a store fills: run a function in a transaction, and say when others wrote."""
+"""The interface of a store: it runs a function in a transaction, and says when others wrote."""
 
 from abc import ABC, abstractmethod
-from asyncio import Future
+from asyncio import Future, sleep
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import TypeVar
 
+from ..errors import StoreError
 from .transaction import Transaction
 
 T = TypeVar("T")
+
+READ_AGAIN_MS = 100
 
 
 class Store(ABC):
     """Every method raises `StoreError` if the database fails, and never blocks the event loop."""
 
-    presence_folder: Path
+    lock_folder: Path
     """Where workers on this host show that their process is alive."""
 
     @abstractmethod
@@ -31,6 +34,14 @@ class Store(ABC):
     @abstractmethod
     def read(self, work: Callable[[Transaction], T]) -> Future[T]:
         """Run `work` on one snapshot, which holds every write that has returned."""
+
+    async def keep_reading(self, work: Callable[[Transaction], T]) -> T:
+        """Reads, and waits out a failing store."""
+        while True:
+            try:
+                return await self.read(work)
+            except StoreError:
+                await sleep(READ_AGAIN_MS / 1000)
 
     @abstractmethod
     async def wipe_deleted(self) -> None:

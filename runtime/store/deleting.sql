@@ -10,8 +10,11 @@ UPDATE messages SET text = {no_bytes} WHERE turn IN (?list);
 -- name: blank_contexts
 UPDATE messages SET context = 'null' WHERE turn IN (?list);
 
+-- name: delete_contents
+DELETE FROM extras WHERE turn IN (?list) AND name <> 'blame';
+
 -- name: delete_extras
-DELETE FROM extras WHERE turn IN (?list) AND name NOT IN ('tenant', 'blame');
+DELETE FROM extras WHERE turn IN (?list);
 
 -- name: delete_latest
 DELETE FROM latest_turns WHERE id IN (?list);

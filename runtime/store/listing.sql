@@ -1,51 +1,42 @@
--- The statements of listing.py, which says how they work together. templates.py fills the braces.
--- They take: ?1 a status, ?2 and ?3 the bounds of the ids, ?4 and ?5 those of the conversations,
--- and ?6 a limit.
+-- The statements of listing.py, which says how they work together.
 
--- name: between_ids
-{order} >= ?2 AND {order} < ?3
+-- name: newest_turns
+SELECT id, conversation FROM turns WHERE status <> ?1 AND id < ?2 ORDER BY id DESC LIMIT ?3;
 
--- name: with_prefix
-{conversation_order} >= ?4 AND {conversation_order} < ?5
+-- name: newest_with_status
+SELECT id, conversation FROM turns WHERE status = ?1 AND {turn_order} < ?2
+ORDER BY {turn_order} DESC LIMIT ?3;
 
--- name: walk_{table}
-SELECT id FROM {table} WHERE {wanted} AND {between_ids} AND {with_prefix}
-ORDER BY {order} DESC LIMIT ?6;
+-- name: newest_latest_turns
+SELECT id, conversation FROM latest_turns WHERE id < ?2 ORDER BY id DESC LIMIT ?3;
 
--- name: periods
--- Steps through the index from one period that has any rows to the one before it.
-periods (period) AS (
-    SELECT (
-        SELECT substr(id, 1, {width}) FROM {table} WHERE {wanted} AND {between_ids}
-        ORDER BY {order} DESC LIMIT 1
-    )
-    UNION ALL
-    SELECT (
-        SELECT substr(id, 1, {width}) FROM {table}
-        WHERE {wanted} AND {order} >= ?2 AND {order} < period ORDER BY {order} DESC LIMIT 1
-    ) FROM periods WHERE period IS NOT NULL
-)
+-- name: count_conversations
+SELECT count(*) FROM (
+    SELECT 1 FROM latest_turns WHERE conversation >= ? AND conversation < ?
+    ORDER BY conversation LIMIT ?
+) AS some_of_them;
 
--- name: in_period
-{wanted} AND {indexed} AND substr(id, 1, {width}) = period AND {with_prefix}
+-- name: sort_turns
+-- The inner limit, which is never reached, makes the planner begin with the conversations.
+SELECT id FROM (
+    SELECT id, status FROM turns WHERE conversation >= ?4 AND conversation < ?5 LIMIT ?6
+) AS theirs WHERE status <> '' AND ?1 IN ('', status) AND id < ?2 ORDER BY id DESC LIMIT ?3;
 
--- name: newest
-SELECT id FROM turns WHERE id < ? AND {status} <> '' ORDER BY id DESC LIMIT ?;
+-- name: sort_latest_turns
+SELECT id FROM (
+    SELECT id FROM latest_turns WHERE conversation >= ?4 AND conversation < ?5 LIMIT ?6
+) AS theirs WHERE id < ?2 ORDER BY id DESC LIMIT ?3;
 
 -- name: statuses
 WITH RECURSIVE statuses (name) AS (
-    SELECT min({status}) FROM turns WHERE {status} > ''
+    SELECT min(status) FROM turns WHERE status > ''
     UNION ALL
-    SELECT (SELECT min({status}) FROM turns WHERE {status} > name)
+    SELECT (SELECT min(status) FROM turns WHERE status > name)
     FROM statuses WHERE name IS NOT NULL
 )
 SELECT name, (
-    SELECT ended_at_ms IS NOT NULL FROM turns WHERE {status} = name ORDER BY {turn_order} LIMIT 1
+    SELECT ended_at_ms IS NOT NULL FROM turns WHERE status = name ORDER BY {turn_order} LIMIT 1
 ) FROM statuses WHERE name IS NOT NULL;
-
--- name: unended_with_prefix
-SELECT id, {status} FROM {unended_turns}
-WHERE ended_at_ms IS NULL AND conversation >= ? AND conversation < ? ORDER BY conversation LIMIT ?;
 
 -- name: are_latest
 SELECT id FROM latest_turns WHERE id IN (?list);
@@ -67,14 +58,14 @@ SELECT column1, (
 ) FROM (VALUES ?rows) AS wanted;
 
 -- name: in_doubt
-SELECT id FROM turns WHERE {is_in_doubt} AND {turn_order} < ?
+SELECT id FROM turns WHERE in_doubt AND {turn_order} < ?
 ORDER BY {turn_order} DESC LIMIT ?;
 
 -- name: count_turns
 -- The last three arguments are ids, which divide the turns by age.
-SELECT {reason}, CASE WHEN id >= ?6 THEN 0 WHEN id >= ?7 THEN 1 WHEN id >= ?8 THEN 2 ELSE 3 END,
+SELECT reason, CASE WHEN id >= ?6 THEN 0 WHEN id >= ?7 THEN 1 WHEN id >= ?8 THEN 2 ELSE 3 END,
        count(*)
-FROM turns WHERE {status} = ?1 AND {turn_order} >= ?2 AND {turn_order} < ?3
+FROM turns WHERE status = ?1 AND {turn_order} >= ?2 AND {turn_order} < ?3
 AND conversation >= ?4 AND conversation < ?5 GROUP BY 1, 2;
 
 -- name: backlog

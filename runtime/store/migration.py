@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ..errors import StoreError
-from .presence import has_died
+from .lock_files import has_died
 from .transaction import Transaction
 
-SCHEMA_VERSION = 4
+SCHEMA_VERSION = 5
 
 
 def check_version(store: str, version: int) -> None:
@@ -17,16 +17,29 @@ def check_version(store: str, version: int) -> None:
         )
 
 
-def expect_no_worker(store: str, tx: Transaction, presence_folder: Path) -> None:
+def expect_no_worker(store: str, tx: Transaction, lock_folder: Path) -> None:
     """A worker of an older release could store nothing afterwards, not even a tool's result."""
     left_ms = [
         expires_at_ms - tx.now_ms
         for worker, expires_at_ms in tx.run("workers")
-        if expires_at_ms >= tx.now_ms and not has_died(presence_folder, worker)
+        if expires_at_ms >= tx.now_ms and not has_died(lock_folder, worker)
     ]
     if left_ms:
         raise StoreError(
             f"{store} must be migrated to schema {SCHEMA_VERSION}, but a worker of an older release"
-            " is running on it. Stop all of those, and start again. One that was killed on another"
+            " is running on it. Stop all of those, and try again. One that was killed on another"
             f" host counts until its lease ends, in {max(left_ms) / 1000:.0f} s"
+        )
+
+
+def version_of(tx: Transaction) -> int:
+    return tx.run("schema_version")[0][0]
+
+
+def expect_migrated(tx: Transaction) -> None:
+    """A command that migrated in passing would keep the service's older release from starting."""
+    if (version := version_of(tx)) < SCHEMA_VERSION:
+        raise StoreError(
+            f"the store has an older schema ({version}). Stop the service's older release, and"
+            " run `turnproof migrate`"
         )

@@ -1,31 +1,5 @@
--- The statements that every store shares. A store's own file adds the schema, and may replace any.
+-- The statements that every store shares. A store's own file may replace any.
 -- A ? takes one argument. ?list takes a list of values, and ?rows a list of rows.
-
--- name: fill_schema_4
--- Files were stored as base64. Those of an imported turn are in one value with its text.
-UPDATE turns SET
-    state = {state_in_json}, status = {status_in_json}, reason = {reason_in_json},
-    started = record NOT LIKE '%"lease":0,%', owes_outcome = record LIKE '%"duty":"announce"%',
-    in_doubt = coalesce({is_in_doubt_in_json}, false), blocked = blocked AND ended_at_ms IS NULL,
-    message_size = coalesce((SELECT length(text) FROM messages WHERE turn = id), 0)
-        + coalesce((SELECT length(value) FROM extras WHERE turn = id AND name = 'metadata'), 0),
-    file_bytes = coalesce((
-        SELECT sum(length(value)) / 4 * 3 FROM extras WHERE turn = id
-        AND (name = 'attachments' OR (name = 'imported' AND value LIKE '%",[["%'))
-    ), 0);
-DELETE FROM hooks WHERE name = 'tenants';
-
--- name: schema_4_indexes
-CREATE INDEX turns_by_status ON turns (status, {turn_order});
-CREATE INDEX turns_in_doubt ON turns ({turn_order}) WHERE in_doubt;
-CREATE INDEX endings_in_period_5 ON turns (status, substr(id, 1, 5), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-CREATE INDEX endings_in_period_7 ON turns (status, substr(id, 1, 7), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-CREATE INDEX endings_in_period_9 ON turns (status, substr(id, 1, 9), {conversation_order})
-WHERE ended_at_ms IS NOT NULL;
-CREATE INDEX owed_outcomes ON turns (conversation, position) WHERE owes_outcome;
-CREATE INDEX deleted_turns ON turns (conversation) WHERE deleted;
 
 -- name: turns
 SELECT * FROM turns WHERE id IN (?list);
@@ -49,9 +23,6 @@ SELECT * FROM turns WHERE conversation = ? AND key = ?;
 
 -- name: unended
 SELECT * FROM turns WHERE conversation = ? AND ended_at_ms IS NULL ORDER BY position LIMIT ?;
-
--- name: conversation
-SELECT * FROM turns WHERE conversation = ? AND position <= ? ORDER BY position;
 
 -- name: history
 SELECT * FROM turns WHERE conversation = ? AND position > ? AND position < ? AND NOT replaced
@@ -95,6 +66,10 @@ INSERT INTO turns VALUES ?rows ON CONFLICT (id) DO UPDATE SET
     transcript = excluded.transcript, state = excluded.state, status = excluded.status,
     reason = excluded.reason, started = excluded.started, owes_outcome = excluded.owes_outcome,
     in_doubt = excluded.in_doubt, server = excluded.server;
+
+-- name: save_latest
+INSERT INTO latest_turns VALUES ?rows
+ON CONFLICT (conversation) DO UPDATE SET position = excluded.position, id = excluded.id;
 
 -- name: messages
 SELECT * FROM messages WHERE turn IN (?list);

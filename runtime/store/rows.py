@@ -72,6 +72,7 @@ class TurnRow:
     file_bytes: int = 0
     server: int = 0  # the `Transaction.server` that stored its latest frame
     deleted: bool = False  # it holds no text, and stays only until `on_outcome` has heard of it
+    tenant: str | None = None  # stored as a JSON string, or as empty text
 
 
 class MessageRow(NamedTuple):

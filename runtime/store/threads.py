@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import Any
 
 
-class Daemons(Executor):
+class DaemonExecutor(Executor):
     """For one thread to submit to.
 
     Python stops every `ThreadPoolExecutor` when the main thread returns, though other threads, and
@@ -58,10 +58,10 @@ def _carry_out(done: Future[Any], work: Callable[[], Any]) -> None:
             done.set_exception(error)
 
 
-class Threads(ABC):
+class StoreThreads(ABC):
     def __init__(self, readers: int) -> None:
-        self.writing = Daemons(1, "turnproof-write")
-        self.reading = Daemons(readers, "turnproof-read")
+        self.writing = DaemonExecutor(1, "turnproof-write")
+        self.reading = DaemonExecutor(readers, "turnproof-read")
 
     def begin_closing(self) -> Future[None]:
         """Close behind the work under way, whether or not anybody still waits."""

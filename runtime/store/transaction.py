@@ -12,32 +12,40 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import REJECTIONS
+from ..text import decode, encode, to_json
 from ..values import Frame, TurnOutline
 from .rows import SET_ASIDE, JournalRow, MessageRow, SetupRow, TurnRow, accepted_at_ms
-from .templates import expanded
 
 EVERYTHING = 2**62
 KINDS_WITH_DATA = ("step", "call", "part")
 
-Span = tuple[str, int, int]
+FrameRange = tuple[str, int, int]
 """A turn, a `seq` to start after, and one to stop at."""
 
 Bounds = tuple[bytes, bytes]
 """The conversations from the first id up to, and without, the second."""
 
 _TURN_COLUMNS = [field.name for field in fields(TurnRow)]
-_CONVERSATION, _KEY, _REPLY = map(_TURN_COLUMNS.index, ("conversation", "key", "reply"))
+_CONVERSATION, _KEY, _REPLY, _TENANT = map(
+    _TURN_COLUMNS.index, ("conversation", "key", "reply", "tenant")
+)
 _turn_values = attrgetter(*_TURN_COLUMNS)
 _progress = attrgetter("id", "steps", "last_seq", "checksum", "last_write")
 
 
 def statements(own: str) -> dict[str, str]:
-    """The named statements that stores share, and those of a store's `own` file, which win."""
-    names = "queries.sql", "listing.sql", "tenants.sql", "deleting.sql", own
-    text = "".join((Path(__file__).parent / name).read_text(encoding="utf-8") for name in names)
+    """Reads the shared statements, and a store's `own`, which win. `{name}` is another one."""
+    folder = Path(__file__).parent
+    files = *folder.glob("*.sql"), *folder.glob(f"{own}/*.sql")
+    text = "".join(file.read_text(encoding="utf-8") for file in files)
     parts = re.split(r"^-- name: (\S+)$", text, flags=re.MULTILINE)
     bodies = (re.sub(r"^--.*$", "", body, flags=re.MULTILINE).strip() for body in parts[2::2])
-    return expanded(dict(zip(parts[1::2], bodies, strict=True)))
+    named = dict(zip(parts[1::2], bodies, strict=True))
+
+    def filled(name: str) -> str:
+        return re.sub(r"\{(\w+)\}", lambda mark: filled(mark[1]), named[name])
+
+    return {name: filled(name) for name in named}
 
 
 class Transaction(ABC):
@@ -66,7 +74,7 @@ class Transaction(ABC):
         return _turns(self.run_over("turns", list(ids)))
 
     def changed(self, rows: Iterable[TurnRow]) -> list[str]:
-        """Which of these running turns somebody else has changed, or deleted."""
+        """Returns which of these running turns somebody else has changed, or deleted."""
         known = [(row.id, row.steps, bool(row.followed), row.owner) for row in rows]
         return [turn for (turn,) in self.run_over("changed", known)]
 
@@ -83,23 +91,20 @@ class Transaction(ABC):
     def unended(self, conversation: str, limit: int = EVERYTHING) -> list[TurnRow]:
         return _turns(self.run("unended", encode(conversation), limit))
 
-    def conversation(self, conversation: str, up_to: int = EVERYTHING) -> list[TurnRow]:
-        return _turns(self.run("conversation", encode(conversation), up_to))
-
     def oldest_turns(self, conversation: str, limit: int) -> list[TurnRow]:
         return _turns(self.run("oldest_turns", encode(conversation), limit))
 
     def history(
-        self, conversation: str, after: int = 0, before: int = EVERYTHING, limit: int | None = None
+        self, conversation: str, before: int = EVERYTHING, limit: int | None = None, after: int = 0
     ) -> list[TurnRow]:
-        """The last turns between two positions that have not been replaced, oldest first."""
+        """Returns the last unreplaced turns between two positions, oldest first."""
         most = EVERYTHING if limit is None else min(limit, EVERYTHING)
         return _turns(self.run("history", encode(conversation), after, before, most))[::-1]
 
     def outline(
-        self, conversation: str, after: int = 0, before: int = EVERYTHING, limit: int | None = None
+        self, conversation: str, before: int = EVERYTHING, limit: int | None = None, after: int = 0
     ) -> list[TurnOutline]:
-        """The same turns as `history` gives, less an imported preamble, and without their text."""
+        """Returns the turns of `history` without their text, and without an imported preamble."""
         most = EVERYTHING if limit is None else min(limit, EVERYTHING)
         return _outlines(self.run("outline", encode(conversation), after, before, most))[::-1]
 
@@ -107,14 +112,14 @@ class Transaction(ABC):
         return _outlines(self.run_over("outline_of", list(ids)))
 
     def first_owed(self, conversations: Iterable[str]) -> list[TurnRow]:
-        """Of each, the earliest turn that `on_outcome` has yet to hear of."""
+        """Returns each conversation's earliest turn that `on_outcome` has yet to hear of."""
         return _turns(self.run_over("first_owed", [(encode(name),) for name in conversations]))
 
     def last_seqs(self, ids: Iterable[str]) -> dict[str, int]:
         return dict(self.run_over("last_seqs", list(ids)))
 
     def page(self, after_id: str, limit: int) -> list[TurnRow]:
-        """Some of all the turns, oldest first."""
+        """Returns some of all the turns, oldest first."""
         return _turns(self.run("page", after_id, limit))
 
     def save_turns(self, rows: Iterable[TurnRow]) -> None:
@@ -124,11 +129,16 @@ class Transaction(ABC):
             columns = list(_turn_values(row))
             for at in _CONVERSATION, _KEY, _REPLY:
                 columns[at] = None if columns[at] is None else encode(columns[at])
+            columns[_TENANT] = to_json(row.tenant) if row.tenant else ""
             values.append(tuple(columns))
         self.run_over("save_turns", values)
 
+    def save_latest(self, new: Iterable[TurnRow]) -> None:
+        latest = {row.conversation: (encode(row.conversation), row.position, row.id) for row in new}
+        self.run_over("save_latest", list(latest.values()))
+
     def save_progress(self, rows: Iterable[TurnRow]) -> None:
-        """Like `save_turns`, for turns whose steps have left their record as it was."""
+        """Saves turns whose steps have left their record as it was."""
         self.run_over("save_progress", list(map(_progress, rows)))
 
     def messages(self, ids: Iterable[str]) -> dict[str, MessageRow]:
@@ -136,21 +146,21 @@ class Transaction(ABC):
         return {turn: MessageRow(turn, decode(text), context) for turn, text, context in rows}
 
     def orphans(self) -> list[str]:
-        """The turns of which only the message is left, which nothing here would do."""
+        """Returns the turns of which only the message is left, which nothing here would do."""
         return [turn for (turn,) in self.run("orphans")]
 
     def add_messages(self, rows: Iterable[MessageRow]) -> None:
         self.run_over("add_messages", [(m.turn, encode(m.text), m.context) for m in rows])
 
     def extras(self, ids: Iterable[str], *names: str) -> dict[str, dict[str, Any]]:
-        """Each turn's values by these names."""
+        """Returns each turn's values by these names."""
         extras: dict[str, dict[str, Any]] = defaultdict(dict)
         for turn, name, value in self.run_over("extras", list(product(ids, names))):
             extras[turn][name] = json.loads(value)
         return extras
 
     def latest_extra(self, row: TurnRow, name: str, *, spoken: bool = False) -> tuple[int, Any]:
-        """The position and value of the last up to this turn, or 0 and None.
+        """Returns the position and value of the last up to this turn, or 0 and None.
 
         With `spoken`, those of turns that ended without text, or were rejected, do not count.
         """
@@ -168,14 +178,14 @@ class Transaction(ABC):
     def frames(self, ids: Iterable[str]) -> dict[str, list[Frame]]:
         return self.frames_in([(turn, 0, EVERYTHING) for turn in ids])
 
-    def frames_in(self, spans: Sequence[Span]) -> dict[str, list[Frame]]:
+    def frames_in(self, spans: Sequence[FrameRange]) -> dict[str, list[Frame]]:
         frames: dict[str, list[Frame]] = defaultdict(list)
         for turn, *values in self.run_over("frames", spans):
             frames[turn].append(frame_from(*values))
         return frames
 
     def frames_after(self, turn_id: str, after: int, limit: int) -> list[Frame]:
-        """The next so many. A store whose `server` changes must look past gaps in their numbers."""
+        """Returns the next frames. A store whose `server` changes must look past gaps in `seq`."""
         return self.frames_in([(turn_id, after, after + limit)])[turn_id]
 
     def add_frames(self, frames: Iterable[tuple[str, Frame]]) -> None:
@@ -203,11 +213,11 @@ class Transaction(ABC):
         self.run("add_setup", *setup)
 
     def claim_due(self, lane: str, limit: int, by_ms: int = 0) -> list[TurnRow]:
-        """Those that are due now, or `by_ms`."""
+        """Claims the turns that are due now, or `by_ms`."""
         return _turns(self.run("claim_due", lane, by_ms or self.now_ms, limit))
 
     def claim_first(self, lane: str, limit: int) -> list[TurnRow]:
-        """Of a lane without timers."""
+        """Claims the first turns of a lane that has no timers."""
         return _turns(self.run("claim_due", lane, EVERYTHING, limit))
 
     def claim(self, ids: Iterable[str]) -> list[TurnRow]:
@@ -220,32 +230,16 @@ class Transaction(ABC):
         return self.run("next_due", lane, self.now_ms)[0][0]
 
     def oldest_unended(self) -> dict[bool, int]:
-        """The greatest age in ms, of turns held by a person or an earlier turn, and of the rest."""
+        """Returns the greatest age in ms of the turns that are held up, and of the others."""
         rows = self.run("oldest_unended")
         return {bool(held): self.now_ms - accepted_at_ms(turn) for held, turn in rows}
 
-    def lane_length(self, lane: str) -> int:
-        return self.run("lane_length", lane)[0][0]
-
     def tenant_lanes(self, after: str, limit: int) -> list[str]:
-        """The next that are not empty."""
+        """Returns the next tenants' lanes that are not empty."""
         return [lane for (lane,) in self.run("tenant_lanes", after, limit)]
 
-    def places_held(self, places: Iterable[str]) -> dict[str, int]:
-        return dict(self.run_over("places_held", list(places)))
-
-    def places_taken(self, place: str) -> int:
-        """With those that their turns have left since."""
-        return self.run("places_taken", place)[0][0]
-
-    def add_place(self, place: str, turn_id: str) -> None:
-        self.run("add_place", place, turn_id)
-
-    def drop_left_places(self, place: str) -> None:
-        self.run("drop_left_places", place)
-
     def owners(self) -> dict[str, int]:
-        """How many turns each worker has."""
+        """Returns how many turns each worker has."""
         return {owner: count for owner, count in self.run("owners") if owner != SET_ASIDE}
 
     def owned_by(self, worker: str) -> set[str]:
@@ -255,38 +249,24 @@ class Transaction(ABC):
         """When each worker's lease ends."""
         return dict(self.run("workers"))
 
-    def renew_worker(self, worker: str, expires_at_ms: int) -> None:
-        self.run("renew_worker", worker, expires_at_ms)
-
-    def remove_worker(self, worker: str) -> None:
-        self.run("remove_worker", worker)
-
     def hooks(self) -> set[str]:
-        """The hooks that any worker of this store has ever had."""
+        """Returns the hooks that any worker of this store has ever had."""
         return {name for (name,) in self.run("hooks")}
-
-    def add_hook(self, name: str) -> None:
-        self.run("add_hook", name)
 
     def delete_steps(self, ids: Sequence[str]) -> None:
         self.run_over("delete_frames", ids)
         self.run_over("delete_journal", ids)
 
     def delete_contents(self, ids: Sequence[str]) -> None:
-        """Of turns that stay a little longer: all text but their context."""
+        """Deletes all text but the context, of turns that stay a little longer."""
         self.delete_steps(ids)
-        for name in "save_deleted", "blank_messages", "delete_extras", "delete_latest":
+        for name in "save_deleted", "blank_messages", "delete_contents", "delete_latest":
             self.run_over(name, ids)
 
     def delete_turns(self, ids: Sequence[str]) -> None:
         self.delete_steps(ids)
-        self.run_over("delete_messages", ids)
-        self.run_over("delete_places", ids)
-        self.run_over("delete_turns", ids)
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
+        for table in "messages", "places", "extras", "latest", "turns":
+            self.run_over(f"delete_{table}", ids)
 
 
 def starting_with(prefix: str) -> Bounds:
@@ -295,10 +275,6 @@ def starting_with(prefix: str) -> Bounds:
 
 def only(conversation: str) -> Bounds:
     return encode(conversation), encode(conversation) + b"\0"
-
-
-def decode(data: bytes) -> str:
-    return str(data, "utf-8", "surrogatepass")
 
 
 def _content(frame: Frame) -> bytes:
@@ -316,7 +292,8 @@ def _turns(rows: Iterable[Sequence[Any]]) -> list[TurnRow]:
     for columns in map(list, rows):
         for at in _CONVERSATION, _KEY, _REPLY:
             columns[at] = None if columns[at] is None else decode(columns[at])
-        turns.append(TurnRow(*columns))
+        turns.append(row := TurnRow(*columns))
+        row.tenant = json.loads(row.tenant) if row.tenant else None
     return turns
 
 

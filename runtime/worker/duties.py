@@ -1,16 +1,17 @@
 """Takes on stored duties, as far as the worker has room, and the turns of the dead."""
 
-import logging
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...model import Refused, Turn
 from ...model.budget import is_suspect
-from ..commit.blame import note_death
 from ..commit.commit import Commit
 from ..commit.decisions import expire_overdue
+from ..commit.hook_crashes import note_death
 from ..commit.lanes import (
     ANNOUNCE,
     EXPIRE,
@@ -21,35 +22,39 @@ from ..commit.lanes import (
     START_APART,
     lane,
     own_lane,
+    tenant_lane,
 )
+from ..commit.ordering import advance_queues, first_owed
 from ..commit.tenants import room_in, take_place_to_run
+from ..logs import log
 from ..store.rows import TurnRow
-from .rota import Rota
+from .round_robin import RoundRobin
 from .service import Service
 from .slots import Slot, Slots
-from .suspects import Group, company, if_suspect
-
-log = logging.getLogger("turnproof")
+from .suspects import SuspectGroup, facts_of_group
 
 CLAIMS_AT_ONCE = 256  # keeps the write short
 
 
+@dataclass
+class Schedule:
+    """What a worker remembers from one commit to the next about whose turn it is."""
+
+    tenants: RoundRobin = field(default_factory=RoundRobin)
+    group: SuspectGroup = field(default_factory=SuspectGroup)
+    has_backlog: bool = False
+    """Older turns are waiting for a slot."""
+
+    def copy(self) -> "Schedule":
+        return Schedule(copy(self.tenants), copy(self.group), self.has_backlog)
+
+
 class Duties:
-    def __init__(
-        self,
-        commit: Commit,
-        service: Service,
-        slots: Slots,
-        backlog: bool,
-        rota: Rota,
-        group: Group,
-    ) -> None:
-        self._commit, self._service, self._slots = commit, service, slots
-        self._rota, self._group = rota, group
+    def __init__(self, commit: Commit, service: Service, slots: Slots, schedule: Schedule) -> None:
+        self._commit, self._service, self._slots, self._schedule = commit, service, slots, schedule
+        self._group = schedule.group
         self._suspects = [slot.suspect for slot in slots.taken.values() if slot.suspect]
         self._first_owed: dict[str, int] = {}
-        self.backlog = backlog
-        """Older turns are waiting for a slot."""
         self.next_due_ms: int | None = None
 
     def look_again_at(self, at_ms: int | None) -> None:
@@ -57,24 +62,21 @@ class Duties:
             self.next_due_ms = at_ms
 
     def take_over(self, worker: str, ids: set[str]) -> bool:
-        """Tell a dead worker's turns of its crash. Whether that was all of them."""
+        """Tells a dead worker's turns of its crash, and returns whether that was all of them."""
         commit = self._commit
         rows = self._readable(commit.tx.claim(sorted(ids)[:CLAIMS_AT_ONCE]))
         note_death(commit, worker, held := [row for row in rows if row.owner == worker])
         for row in held:
             if self._put_off():
                 return False
-            if (turn := commit.turn(row)).leased:
-                commit.send(row, commit.event(row, "crash", lease=turn.lease))
-            if row.owner == worker:
-                commit.release(row)
+            commit.crash(row, worker)
         if len(ids) > CLAIMS_AT_ONCE:
             self.look_again_at(commit.now_ms)
         return len(rows) == len(ids)
 
     def take_due(self, *, sweeping: bool) -> None:
-        """Those that the store's lanes hold."""
-        commit, self.backlog = self._commit, False
+        """Takes the duties that wait in the store's lanes."""
+        commit, self._schedule.has_backlog = self._commit, False
         commit.flush()
         if sweeping and self._slots.taken:
             self.take(commit.tx.claim_due(commit.worker, CLAIMS_AT_ONCE))
@@ -92,7 +94,8 @@ class Duties:
 
     def take(self, rows: Iterable[TurnRow]) -> None:
         pending = deque(self._readable(rows))
-        self._fetch_in_bulk(pending)
+        if self._service.on_outcome:  # in one query for all
+            self._find_first_owed([r for r in pending if self._commit.turn(r).duty == "announce"])
         while pending and not self._put_off():
             row = pending.popleft()
             done = set()  # a design may answer a duty by putting it off
@@ -100,27 +103,14 @@ class Duties:
                 done.add(duty)
             if (due_at_ms := self._commit.turn(row).due_at_ms) > self._commit.now_ms:
                 self.look_again_at(due_at_ms)
-            pending += self._readable(self._commit.advance_queues())
-
-    @property
-    def _free(self) -> int:
-        return self._slots.free
-
-    def _fetch_in_bulk(self, rows: Iterable[TurnRow]) -> None:
-        duties = [(row, self._commit.turn(row).duty) for row in rows if row.owner is None]
-        if self._free > 0:
-            self._commit.tenant_lanes(
-                [r for r, duty in duties if duty == "start" and not r.blocked]
-            )
-        if self._service.on_outcome:
-            self._find_first_owed([row for row, duty in duties if duty == "announce"])
+            pending += self._readable(advance_queues(self._commit))
 
     def _find_first_owed(self, rows: list[TurnRow]) -> None:
         names = {row.conversation for row in rows if row.position > 1} - self._first_owed.keys()
-        self._first_owed |= {r.conversation: r.position for r in self._commit.first_owed(names)}
+        self._first_owed |= {r.conversation: r.position for r in first_owed(self._commit, names)}
 
     def _is_next_outcome(self, row: TurnRow) -> bool:
-        """If not, it is parked until the one before it has been delivered."""
+        """An outcome that is not the next is parked until the one before it has been delivered."""
         self._find_first_owed([row])
         is_behind = row.position > self._first_owed.get(row.conversation, row.position)
         if is_behind != row.blocked:
@@ -137,20 +127,24 @@ class Duties:
 
     def _start_suspects(self) -> None:
         """The first in their lane founds a group, which those behind it join."""
-        if self._free > 0 and not self._suspects and not self._take_from(START_APART, 1):
+        if self._slots.free > 0 and not self._suspects and not self._take_from(START_APART, 1):
             self._group.disband()
-        if self._free > 0 and self._suspects:
+        if self._slots.free > 0 and self._suspects:
             self._group.fit(self._commit, self._suspects)
-            self._take_from(START_APART, min(self._free, self._group.size - len(self._suspects)))
+            self._take_from(
+                START_APART, min(self._slots.free, self._group.size - len(self._suspects))
+            )
 
     def _start_others(self) -> None:
         commit, more = self._commit, True
-        if self._free > 0:
-            rows, more = self._rota.next_turns(commit, min(self._free, CLAIMS_AT_ONCE), self._rooms)
+        if self._slots.free > 0:
+            rows, more = self._schedule.tenants.next_turns(
+                commit, min(self._slots.free, CLAIMS_AT_ONCE), self._rooms
+            )
             self.take(rows)
-            if more and self._free > 0 and any(row.id in commit.changed for row in rows):
+            if more and self._slots.free > 0 and any(row.id in commit.changed for row in rows):
                 self.look_again_at(commit.now_ms)
-        self.backlog |= more
+        self._schedule.has_backlog |= more
 
     def _rooms(self, lanes: list[str]) -> Iterable[tuple[str, int]]:
         if (limit := self._service.max_running_per_tenant) is not None:
@@ -158,7 +152,7 @@ class Duties:
         return ((lane, room) for lane in lanes if (room := self._slots.share_of(lane)))
 
     def _take(self, row: TurnRow) -> bool:
-        """Do the turn's duty, or claim it for a job. Whether it took a step."""
+        """Does the turn's duty, or claims it for a job. Returns whether it took a step."""
         commit = self._commit
         turn = commit.turn(row)
         if lane(row, turn) is None:
@@ -202,29 +196,31 @@ class Duties:
 
     def _wake(self, row: TurnRow) -> bool:
         commit, turn = self._commit, self._commit.turn(row)
-        if self._free > 0 and self._service.outage.holds(commit, row):
+        if self._slots.free > 0 and self._service.outage.holds(commit, row):
             return True
-        if self._free <= 0 or not self._tenant_has_room(row, turn):
-            self.backlog = True
+        if self._slots.free <= 0 or not self._tenant_has_room(row, turn):
+            self._schedule.has_backlog = True
             return False
         if not (self._suspects and is_suspect(turn)):
             commit.send(row, commit.event(row, "wake"))
         elif not (
             self._group.has_room_for(turn, self._suspects)
-            and commit.offer(row, commit.event(row, "wake", **company(commit, self._suspects)))
+            and commit.offer(
+                row, commit.event(row, "wake", **facts_of_group(commit, self._suspects))
+            )
         ):
             return False
         if row.id in commit.claims:
-            suspect = if_suspect(commit.turn(row))
-            self._slots.take(row.id, Slot(suspect, commit.tenant_lanes([row]).get(row.id)))
-            self._suspects += [suspect] if suspect else []
+            self._slots.take(row.id, slot := Slot.of(row, commit.turn(row)))
+            self._suspects += [slot.suspect] if slot.suspect else []
         return True
 
     def _tenant_has_room(self, row: TurnRow, turn: Turn) -> bool:
         """A turn that recovers has kept its place."""
         commit, limit = self._commit, self._service.max_running_per_tenant
-        if turn.state != "queued" or (own := commit.tenant_lanes([row]).get(row.id)) is None:
+        if turn.state != "queued" or not row.tenant:
             return True
+        own = tenant_lane(row.tenant)
         if (
             self._slots.share_of(own)
             if limit is None
@@ -242,10 +238,10 @@ class Duties:
 
     def _put_off(self) -> bool:
         """Once the commit is full, duties stay stored for a sweep that follows at once."""
-        if self._commit.full:
-            self.backlog = True
+        if self._commit.is_full:
+            self._schedule.has_backlog = True
             self.look_again_at(self._commit.now_ms)
-        return self._commit.full
+        return self._commit.is_full
 
     def _readable(self, rows: Iterable[TurnRow]) -> list[TurnRow]:
         """A record that this design cannot read is left for a worker whose design can."""

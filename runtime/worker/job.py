@@ -1,190 +1,93 @@
-"""What a worker does for one turn, and the outbox through which it tells the store."""
+"""What a worker does for one turn, and what its jobs share."""
 
 import asyncio
+import contextvars
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine, Mapping
-from dataclasses import dataclass
-from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
 
-from ..commit.commit import Claim, Commit, Note
-from ..errors import NotFound, StoreError
-from ..hooks import Gates
-from ..own_threads import OwnThreads
-from ..read.own_steps import OwnSteps
-from ..store.rows import TurnRow
+from ..commit.command_queue import CommandQueue
+from ..commit.commit import Claim
+from ..errors import NotFound
+from ..hooks.limiter import HookLimiters
+from ..read.progress import NO_PROGRESS
 from ..store.transaction import Transaction
-from ..values import to_json
-from .sameness import Effects
+from ..threads import ThreadLimiter
+from ..tools.repeats import StartedCalls
+from .outbox import EventDraft, Outbox, WriteQueue
 from .service import Service
 
 T = TypeVar("T")
 
-READ_AGAIN_MS = 100
-# A write is never divided, so it must be short.
-EVENTS_IN_A_WRITE, CHARACTERS_IN_A_WRITE = 32, 1_000_000
 
+class JobPool:
+    def __init__(self, service: Service, commands: CommandQueue) -> None:
+        self.service, self.commands, self.writes = service, commands, WriteQueue(commands.wake)
+        self.jobs: dict[str, Job] = {}
+        self.limiters = HookLimiters(service.concurrency, service.hooks_in_threads)
+        self.tool_threads = ThreadLimiter(service.max_threads)
+        self.hook_threads = ThreadLimiter(service.max_threads)
+        self.started_calls = StartedCalls()
+        self.tool_tasks: dict[asyncio.Task[None], str] = {}
+        """The turn of each tool's task, until that ends. It may ignore that it was cancelled."""
+        self.finishing: set[asyncio.Task[None]] = set()
+        """These have no turn any more, but a stop treats them like jobs."""
+        self._tasks: set[asyncio.Task[None]] = set()
+        # Jobs must not inherit the context variables of whichever request brought the commit.
+        self._context = contextvars.copy_context()
 
-class EventDraft(NamedTuple):
-    """An event as far as its job knows it. The commit adds what the store knows."""
-
-    name: str
-    fields: Mapping[str, Any] = MappingProxyType({})
-    note: Note = None
-    excusable: bool = False
-    """An interruption that may be no fault of the turn's, for which a free restart is asked."""
-
-
-def part_draft(kind: str, data: str) -> EventDraft:
-    return EventDraft("part", {"text": f'{{"type":{to_json(kind)},"data":{data}}}'})
-
-
-@dataclass(slots=True)
-class Write:
-    """Sent again, unchanged, until it is known to be committed."""
-
-    job: "Job"
-    drafts: list[EventDraft]
-    last: bool
-    delayed: bool  # by a failing store
-
-
-class Crew(Protocol):
-    """What a job needs of its worker."""
-
-    gates: Gates
-    tool_threads: OwnThreads
-    hook_threads: OwnThreads
-    tool_tasks: dict[asyncio.Task[None], str]
-    """Each with its turn, until it ends. It may ignore that it was cancelled."""
-    effects: Effects
-
-    def amend(self, row: TurnRow, work: Callable[[Commit], None]) -> asyncio.Future[None]:
-        """Store something about a turn that is no step."""
-        ...
-
-    def runs_suspects(self) -> bool: ...
-
-    def has_news(self, job: "Job") -> None: ...
-
-    def has_text(self, job: "Job") -> None: ...
-
-    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]: ...
-
-    def let_finish(self, task: asyncio.Task[None]) -> None: ...
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self._tasks.add(task := asyncio.create_task(work, context=self._context.copy()))
+        task.add_done_callback(self._tasks.discard)
+        return task
 
 
 class Job(ABC):
-    def __init__(self, crew: Crew, service: Service, claim: Claim) -> None:
-        self.crew, self.service, self.row, self.turn = crew, service, claim.row, claim.turn
-        self.lease = claim.effect.lease if claim.effect else claim.turn.lease
-        self.last_write = claim.row.last_write
-        """As it was committed. A store that has an earlier one has lost commits."""
-        self.steps = OwnSteps()
-        self.over = False
-        """It has said its last word, or the turn is no longer its own."""
-        self._outbox: list[EventDraft] = []
-        self._text: list[str] = []
-        self._text_is_reasoning = False
-        self._delayed = False
-        self._unconfirmed: Write | None = None
+    def __init__(self, pool: JobPool, claim: Claim) -> None:
+        self.pool, self.service, self.row, self.turn = pool, pool.service, claim.row, claim.turn
+        self.outbox, self.progress = Outbox(pool.writes, claim), NO_PROGRESS
+        self.is_over = False
+        """It has sent its last event, or the turn is no longer its own."""
         self._task: asyncio.Task[None] | None = None
 
     @abstractmethod
     async def run(self) -> None: ...
 
     def start(self) -> None:
-        self._task = self.crew.spawn(self.run())
-        self._task.add_done_callback(lambda _: self.over or self.cut_short())
+        self._task = self.pool.spawn(self.run())
+        self._task.add_done_callback(lambda _: self.is_over or self.on_cancelled())
 
-    def cut_short(self) -> None:
+    def on_cancelled(self) -> None:
         """Its task was cancelled from outside, maybe before it began."""
-        self.leave()
+        self.hand_over()
 
-    def leave(self) -> None:
-        """Give the turn up, at no cost to it."""
-        self.finish(None)
-
-    def wind_down(self) -> None:
-        """The worker is stopping. Leave as soon as that cuts no effect off."""
-        self.leave()
-
-    def lose(self) -> None:
+    def on_lost(self) -> None:
         """The turn is gone, or no longer this job's."""
         self.stop()
 
+    def hand_over(self) -> None:
+        """Gives the turn up, at no cost to it."""
+        self.finish(None)
+
+    def hand_over_when_safe(self) -> None:
+        """Gives the turn up unless that would cut off a call with an effect."""
+        self.hand_over()
+
     def stop(self) -> None:
         """Nothing waits for the task, which may ignore this. Whatever it sends is dropped."""
-        self.over = True
+        self.is_over = self.outbox.is_closed = True
         if self._task and self._task is not asyncio.current_task(self._task.get_loop()):
             self._task.cancel()
 
-    def send(self, draft: EventDraft, *, urgent: bool = True) -> None:
-        if not self.over:
-            self._merge_text()
-            self._outbox.append(draft)
-            (self.crew.has_news if urgent else self.crew.has_text)(self)
-
-    def send_text(self, text: str, *, is_reasoning: bool = False) -> None:
-        if is_reasoning is not self._text_is_reasoning:
-            self._merge_text()
-            self._text_is_reasoning = is_reasoning
-        if not self._text:
-            self.crew.has_text(self)
-        self._text.append(text)
-
     def finish(self, draft: EventDraft | None) -> None:
-        if not self.over:
+        if not self.is_over:
             if draft:
-                self.send(draft)
-            self.crew.has_news(self)
+                self.outbox.send(draft)
+            self.outbox.close()
             self.stop()
 
-    def next_write(self) -> Write:
-        if self._unconfirmed is None:
-            self._merge_text()
-            drafts = self._take_from_outbox()
-            self._unconfirmed = Write(self, drafts, self.over and not self._outbox, self._delayed)
-        return self._unconfirmed
-
-    @property
-    def has_unstored_news(self) -> bool:
-        return bool(self._outbox or self._unconfirmed)
-
-    def confirm(self, write: Write) -> None:
-        self._unconfirmed = None
-        self._delayed = write.delayed and bool(self._outbox)  # that waited behind it
-        if not write.last and (self._outbox or self.over):
-            self.crew.has_news(self)
-        elif self._text:
-            self.crew.has_text(self)
-
     async def read(self, work: Callable[[Transaction], T]) -> T:
-        """Waits out a failing store."""
-        while True:
-            try:
-                return await self.service.store.read(work)
-            except StoreError:
-                await asyncio.sleep(READ_AGAIN_MS / 1000)
-            except NotFound:
-                raise asyncio.CancelledError from None  # the conversation has been deleted
-
-    def _take_from_outbox(self) -> list[EventDraft]:
-        if len(self._outbox) < 2:
-            taken, self._outbox = self._outbox, []
-            return taken
-        count = size = 0
-        for draft in self._outbox[:EVENTS_IN_A_WRITE]:
-            count, size = count + 1, size + len(draft.fields.get("text", ""))
-            if size > CHARACTERS_IN_A_WRITE:
-                break
-        taken, self._outbox = self._outbox[:count], self._outbox[count:]
-        return taken
-
-    def _merge_text(self) -> None:
-        if self._text:
-            text, self._text = "".join(self._text), []
-            if self._text_is_reasoning:
-                self._outbox.append(part_draft("reasoning", to_json(text)))
-            else:
-                self._outbox.append(EventDraft("chunk", {"text": text}))
+        try:
+            return await self.service.store.keep_reading(work)
+        except NotFound:
+            raise asyncio.CancelledError from None  # the conversation has been deleted

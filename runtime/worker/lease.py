@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from ..commit.commit import Commit
-from ..store.presence import Presence
+from ..store.lock_files import LockFile
 
 NEWCOMER_PATIENCE_MS = 2_000
 
 
 @dataclass(frozen=True)
 class Lease:
-    presence: Presence
+    lock_file: LockFile
     expires_at_ms: int = 0
     trust_others_from_ms: int = 0
     """Until then, another's lease that has run out does not show that it is dead."""
@@ -25,9 +25,9 @@ class Lease:
         elif not lease_ms // 2 <= self.expires_at_ms - now_ms <= lease_ms:
             # A store that failed, or whose clock jumped, did so for the others too. Give them time.
             trust_from_ms = now_ms + lease_ms
-        self.presence.restore()
-        commit.tx.renew_worker(commit.worker, now_ms + lease_ms)
-        return Lease(self.presence, now_ms + lease_ms, trust_from_ms)
+        self.lock_file.restore()
+        commit.tx.run("renew_worker", commit.worker, now_ms + lease_ms)
+        return Lease(self.lock_file, now_ms + lease_ms, trust_from_ms)
 
     def dead_among(self, commit: Commit, owners: set[str]) -> list[str]:
         """`owners` must have been read first, so that no new worker looks dead."""
@@ -36,5 +36,5 @@ class Lease:
             worker
             for worker in sorted((owners | leases.keys()) - {commit.worker})
             if leases.get(worker, 0) < now_ms >= self.trust_others_from_ms
-            or self.presence.has_died(worker)
+            or self.lock_file.has_died(worker)
         ]

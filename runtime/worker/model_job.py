@@ -9,29 +9,19 @@ from typing import Any
 
 from .. import limits
 from ..commit.commit import Claim
+from ..design_setup import declared, fields_of
 from ..errors import PASSING, Rejected, Transient, describe, gravest
-from ..extras import SEPARATED, WINDOW
-from ..own_events import declared, fields_of
+from ..logs import counted_log
 from ..read.history import Prepared
-from ..repeats import log
+from ..store.extras import SEPARATED, WINDOW
 from ..store.rows import MessageRow
 from ..store.transaction import Transaction
-from ..transcript import SEPARATOR, needs_separator
-from ..values import (
-    Finish,
-    Message,
-    Output,
-    Part,
-    Reasoning,
-    Request,
-    Send,
-    ToolCall,
-    Usage,
-    to_json,
-)
-from .call_collector import CallCollector
-from .job import Crew, EventDraft, Job, Write, part_draft
-from .service import Service
+from ..text import well_formed
+from ..tools.collector import CallCollector
+from ..transcript.text import SEPARATOR, needs_separator
+from ..values import Finish, Message, Output, Part, Reasoning, Request, Send, ToolCall, Usage
+from .job import Job, JobPool
+from .outbox import EventDraft, part_draft
 
 ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
 SOURCES = {"source-url": ("url",), "source-document": ("title", "mediaType")}
@@ -41,16 +31,14 @@ MOST_TOKENS = 2**40  # a wild count must not overflow its column, which would fa
 class ModelJob(Job):
     def __init__(
         self,
-        crew: Crew,
-        service: Service,
+        pool: JobPool,
         claim: Claim,
         kind: str,
         message: MessageRow | None,
-        tenant: str | None,
     ) -> None:
-        """`message` and its `tenant` are given if at hand, to save a first turn a read."""
-        super().__init__(crew, service, claim)
-        self._kind, self._message, self._tenant = kind, message, tenant
+        """`message` is given if it is at hand, which saves a first turn a read."""
+        super().__init__(pool, claim)
+        self._kind, self._message = kind, message
         self._loop = asyncio.get_running_loop()
         self._watchdog: asyncio.TimerHandle | None = None
         self._last_life = 0.0
@@ -59,10 +47,10 @@ class ModelJob(Job):
         self._leading_blanks: list[str] | None = []
         """Held back until the reply has other text, since they are no answer."""
         self._finish_reason = "stop"
-        self._output: str | None = None
+        self._output: Output | None = None
         self._prepared: Prepared | None = None
-        self._tokens, self._stored_tokens = [0, 0], [0, 0]
-        self._span = service.observer.attempt(self.row, kind, service.respond)
+        self._usage = 0, 0
+        self._span = self.service.observer.attempt(self.row, kind, self.service.respond)
 
     async def run(self) -> None:
         self._span.make_current()
@@ -71,7 +59,9 @@ class ModelJob(Job):
             self._size, self._last_life = len(request.partial), self._loop.time()
             self._leading_blanks = None if request.partial else []
             batch = self.turn.batches + 1
-            self._collector = CallCollector(request.tools, self.row.id, batch, self.steps.calls)
+            self._collector = CallCollector(
+                request.tools, self.row.id, batch, self.progress.batches
+            )
             self._watch()
             await self._consume(request)
         except asyncio.CancelledError as error:
@@ -87,18 +77,13 @@ class ModelJob(Job):
         except BaseException as error:
             self._end_raised(error)
 
-    def leave(self) -> None:
+    def hand_over(self) -> None:
         self._end("handover")
 
-    def cut_short(self) -> None:
+    def on_cancelled(self) -> None:
         """A shutdown cancels a turn now and then. A responder that always does so must not loop."""
         self._span.end("handover", self._usage)
         self._end("transient_error", excusable=True)
-
-    def next_write(self) -> Write:
-        if self._tokens != self._stored_tokens:
-            self.send(EventDraft("usage", note=self._new_tokens()), urgent=False)
-        return super().next_write()
 
     def stop(self) -> None:
         if self._watchdog:
@@ -109,28 +94,20 @@ class ModelJob(Job):
     async def _request(self) -> Request:
         row, message, tools = self.row, self._message, self.service.tools
         if message and row.position == 1 and not self.turn.batches:
-            question = [Message("user", message.text, turn_id=row.id)]
-            context, offered = json.loads(message.context), tuple(tools.values())
-            return Request(
-                row.id,
-                row.conversation,
-                question,
-                context,
-                self._kind,
-                tools=offered,
-                tenant=self._tenant,
-            )
+            asked = [Message("user", message.text, turn_id=row.id)], json.loads(message.context)
+            offered = tuple(tools.values())
+            return Request(row.id, row.conversation, *asked, self._kind, "", offered, row.tenant)
         self._prepared = await self.read(self._prepare)
-        self.steps = self._prepared.steps
+        self.progress = self._prepared.progress
         return self._prepared.request
 
     def _prepare(self, tx: Transaction) -> Prepared:
-        steps = self.steps.caught_up(tx, self.row.id)
+        steps = self.progress.caught_up(tx, self.row.id)
         return self.service.history.prepare(tx, self.row, self._kind, self.service.tools, steps)
 
     async def _consume(self, request: Request) -> None:
         async with self.service.responding(request) as stream:
-            self.send(EventDraft("open"), urgent=False)
+            self.outbox.send(EventDraft("open"), urgent=False)
             await self._drain(stream)
 
     async def _drain(self, stream: AsyncIterator[object]) -> None:
@@ -139,33 +116,33 @@ class ModelJob(Job):
             if type(item) is str and item.isascii() and not self._half_character:  # the usual
                 if self._counts(item):
                     self._show(item)
-            elif not self.over:
+            elif not self.is_over:
                 self._take(item)
-            if self.over:
+            if self.is_over:
                 return
             if (count := count + 1) % ITEMS_BETWEEN_PAUSES == 0:
                 await asyncio.sleep(0)
-        if self._half_character and not self.over:
+        if self._half_character and not self.is_over:
             self._show("\N{REPLACEMENT CHARACTER}")
-        if not self.over:
+        if not self.is_over:
             self._end_step()
 
     def _end_step(self) -> None:
-        if self._collector.calls:
+        if self._collector.kinds:
             if self._leading_blanks:
-                self.send_text("".join(self._leading_blanks))
-            asks = any(call.needs_approval for call in self._collector.calls)
+                self.outbox.send_text("".join(self._leading_blanks))
+            asks = any(call.needs_approval for call in self._collector.kinds)
             notify = asks and self.service.on_waiting is not None
             self._end("call_tools", fields=self._collector.fields() | {"notify": notify})
             return
         if self._output is not None:
             if self._leading_blanks is not None:  # an answer is something that the user can see
-                text = json.dumps(json.loads(self._output), ensure_ascii=False)
+                text = json.dumps(self._output.value, ensure_ascii=False)
                 self._show(self._well_formed(text))
-            self.send(part_draft("output", self._output))
+            self.outbox.send(part_draft("output", self._output.value))
         if self._finish_reason != "stop" and self._leading_blanks is None:
-            self.send(part_draft("finish", to_json(self._finish_reason)))
-        self._end("finish", fields={"earlier_text": self.steps.has_text})
+            self.outbox.send(part_draft("finish", self._finish_reason))
+        self._end("finish", fields={"earlier_text": self.progress.has_text})
 
     def _end_raised(self, error: BaseException) -> None:
         if isinstance(worst := gravest(error), Rejected):
@@ -188,7 +165,7 @@ class ModelJob(Job):
         if not text:
             return
         if self._leading_blanks is None:
-            self.send_text(text)
+            self.outbox.send_text(text)
         elif text.strip():
             self._begin_text("".join([*self._leading_blanks, text]))
             self._leading_blanks = None
@@ -197,14 +174,16 @@ class ModelJob(Job):
 
     def _begin_text(self, text: str) -> None:
         """The note lets the model be sent its text as it wrote it."""
-        steps, step = self.steps, len(self.steps.calls)
+        steps, step = self.progress, len(self.progress.batches)
         separated = [each for each in steps.separated if each != step]  # an earlier attempt's
         if needs_separator(steps.last_character, text):
             text, separated = SEPARATOR + text, [*separated, step]
         if separated == steps.separated:
-            self.send_text(text)
+            self.outbox.send_text(text)
         else:
-            self.send(EventDraft("chunk", {"text": text}, {SEPARATED: separated}), urgent=False)
+            self.outbox.send(
+                EventDraft("chunk", {"text": text}, {SEPARATED: separated}), urgent=False
+            )
 
     def _take(self, item: object) -> None:
         if isinstance(item, str):
@@ -214,26 +193,26 @@ class ModelJob(Job):
             self._counts(self._collector.add_reasoning(item))
         elif isinstance(item, Reasoning):
             if self._counts(item.text) and item.text and item.shown and self.service.show_reasoning:
-                self.send_text(item.text, is_reasoning=True)
+                self.outbox.send_text(item.text, is_reasoning=True)
         elif isinstance(item, Part):
-            if self._counts(item.type + (data := _checked(item))):
-                self.send(part_draft(item.type, data), urgent=False)
+            if self._counts(item.type + _checked(item)):
+                self.outbox.send(part_draft(item.type, item.data), urgent=False)
         elif isinstance(item, Send):
             event = declared(self.service.vocabulary, item.event, "worker")
             if self._counts(item.event + item.text):
-                self.send(EventDraft(event.name, fields_of(item)))
+                self.outbox.send(EventDraft(event.name, fields_of(item)))
         elif isinstance(item, Finish):
             self._finish_reason = limits.check_name("a finish reason", item.reason)
         elif isinstance(item, Output):
-            self._output = limits.plain_json("the output", item.value)
+            self._output = Output(json.loads(limits.plain_json("the output", item.value)))
         elif isinstance(item, ToolCall):
             self._counts(self._collector.add_call(item))
-            if len(self._collector.calls) > limits.CALLS_IN_A_BATCH:
+            if len(self._collector.kinds) > limits.CALLS_IN_A_BATCH:
                 self._end("reply_too_long")
         elif isinstance(item, Usage):
-            for at, count in enumerate((item.input_tokens, item.output_tokens)):
-                self._tokens[at] = min(self._tokens[at] + max(int(count or 0), 0), MOST_TOKENS)
-            self.crew.has_text(self)
+            (read, written), counts = self._usage, (item.input_tokens, item.output_tokens)
+            self._usage = _added(read, counts[0]), _added(written, counts[1])
+            self.outbox.send_tokens(self._usage[0] - read, self._usage[1] - written)
         else:
             raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
 
@@ -244,7 +223,7 @@ class ModelJob(Job):
             self._size += len(content)
             if self._size > limits.REPLY_CHARACTERS:
                 self._end("reply_too_long")
-        return not self.over
+        return not self.is_over
 
     def _well_formed(self, text: str) -> str:
         """Joins a surrogate pair that was split between chunks, and replaces a lone half."""
@@ -253,14 +232,14 @@ class ModelJob(Job):
         text, self._half_character = self._half_character + text, ""
         if "\ud800" <= text[-1] <= "\udbff":
             text, self._half_character = text[:-1], text[-1]
-        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        return well_formed(text)
 
     def _watch(self) -> None:
         # One timer that moves itself on is far cheaper than a timeout around each chunk.
         deadline = self._last_life + self.service.policy.stall_timeout_ms / 1000
         if self._loop.time() >= deadline:
             self._end("stall")
-        elif not self.over:
+        elif not self.is_over:
             self._watchdog = self._loop.call_at(deadline, self._watch)
 
     def _end(
@@ -272,30 +251,25 @@ class ModelJob(Job):
         note: dict[str, Any] | None = None,
         excusable: bool = False,
     ) -> None:
-        if self.over:
+        if self.is_over:
             return
-        note = (note or {}) | self._new_tokens()
+        note = (note or {}) | self.outbox.take_tokens()
         if error is not None:
             level = logging.ERROR if event == "permanent_error" else logging.WARNING
-            log.log(level, "turn %s: %s", self.row.id, event, exc_info=error)
+            counted_log.log(level, "turn %s: %s", self.row.id, event, exc_info=error)
             note["error"] = describe(error := gravest(error))
         if isinstance(error, Transient) and error.retry_after_ms:
             note["retry_after_ms"] = round(min(max(0, error.retry_after_ms), limits.RETRY_AFTER_MS))
         self._span.end(event, self._usage)
         self.finish(EventDraft(event, fields or {}, note, excusable))
 
-    def _new_tokens(self) -> dict[str, Any]:
-        new = [now - stored for now, stored in zip(self._tokens, self._stored_tokens, strict=True)]
-        self._stored_tokens = self._tokens.copy()
-        return {"tokens": new} if any(new) else {}
 
-    @property
-    def _usage(self) -> tuple[int, int]:
-        return self._tokens[0], self._tokens[1]
+def _added(total: int, count: int | None) -> int:
+    return min(total + max(int(count or 0), 0), MOST_TOKENS)
 
 
 def _checked(part: Part) -> str:
-    """Its data as JSON."""
+    """Returns the part's data as JSON, or raises for a part that no client could show."""
     if part.type in SOURCES:
         needs = SOURCES[part.type]
         if not (isinstance(part.data, dict) and all(type(part.data.get(n)) is str for n in needs)):

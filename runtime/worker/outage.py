@@ -4,15 +4,15 @@ Each worker judges by its own calls. All of this runs on the store's thread, ins
 commit that fails only makes it count a call twice.
 """
 
-import logging
 from collections import defaultdict
 
 from ...model.policy import LONGEST_BACKOFF_MS
 from ...model.vocabulary import IDLE
-from ..commit.commit import Commit, Note
+from ..commit.commit import Commit
+from ..commit.unit_of_work import Note
+from ..logs import log
 from ..store.rows import TurnRow
-
-log = logging.getLogger("turnproof")
+from .outbox import EventDraft
 
 FAILURES_IN_A_ROW = 3
 PROBE_EVERY_MS = 1_000
@@ -30,8 +30,17 @@ class Outage:
     def _is_on(self) -> bool:
         return self._failures >= FAILURES_IN_A_ROW
 
+    def excuses(self, commit: Commit, row: TurnRow, draft: EventDraft, lease: int) -> bool:
+        """Puts the turn on hold in place of an interruption, if the outage is the cause."""
+        if not commit.setup.policy.max_hold_ms or draft.excusable:
+            return False
+        asked_ms = (draft.note or {}).get("retry_after_ms", 0)
+        return self.explains(commit, row, draft.name, draft.note) and commit.offer(
+            row, commit.event(row, "outage", lease=lease, retry_after_ms=asked_ms), draft.note
+        )
+
     def explains(self, commit: Commit, row: TurnRow, event: str, note: Note) -> bool:
-        """Hears all that a model call does. Whether this is a failure that the outage excuses."""
+        """Hears all that a model call does, and returns whether this is the outage's doing."""
         note = note or {}
         # Only a call's first word counts: a stream may outlive the provider's health.
         if event in SIGNS_OF_LIFE and commit.turn(row).state == "open":
@@ -49,7 +58,7 @@ class Outage:
         return self._is_on
 
     def holds(self, commit: Commit, row: TurnRow) -> bool:
-        """Put a turn that is due on hold, unless it may call the model."""
+        """Puts a turn that is due on hold, unless it may call the model."""
         if not self._is_on:
             return False
         if commit.now_ms >= self._next_probe_ms[state := commit.turn(row).state]:

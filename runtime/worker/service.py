@@ -8,11 +8,11 @@ from typing import Any
 
 from ...model import Policy
 from ...model.vocabulary import Vocabulary
-from ..observer import Observer
+from ..hooks.observer import Observer
 from ..read.history import History
 from ..read.reader import Reader
 from ..store.base import Store
-from ..tools import Tool
+from ..tools.tool import Tool
 from ..values import Recovery, Request, TurnInfo
 from .outage import Outage
 
@@ -35,6 +35,7 @@ class Service:
     max_running_per_tenant: int | None
     hooks_in_threads: bool
     max_threads: int
+    concurrency: int
     outage: Outage = field(default_factory=Outage)
 
     @asynccontextmanager

@@ -5,25 +5,24 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...model import Turn
-from .suspects import if_suspect
+from ...model.budget import is_suspect
+from ..commit.lanes import tenant_lane
+from ..store.rows import TurnRow
 
 TAKEN_FOR_EACH_LEFT = 7  # a tenant leaves one slot free for every so many that it holds
 
 
 class Slot(NamedTuple):
     suspect: Turn | None
-    lane: str | None
-    """Its tenant's."""
+    tenant_lane: str | None
 
-    def with_record(self, turn: Turn) -> "Slot":
-        return Slot(if_suspect(turn), self.lane)
-
-
-NO_SLOT = Slot(None, None)
+    @staticmethod
+    def of(row: TurnRow, turn: Turn) -> "Slot":
+        return Slot(turn if is_suspect(turn) else None, row.tenant and tenant_lane(row.tenant))
 
 
 class Slots:
-    """For the length of one commit."""
+    """Each commit works on its own copy."""
 
     def __init__(self, size: int, taken: dict[str, Slot]) -> None:
         self.size, self.taken = size, taken
@@ -33,16 +32,16 @@ class Slots:
         return self.size - len(self.taken)
 
     def take(self, turn_id: str, slot: Slot) -> None:
-        if slot.lane:
-            self._held[slot.lane] += 1
+        if "_held" in vars(self):
+            self._held[slot.tenant_lane] += 1
         self.taken[turn_id] = slot
 
     def share_of(self, lane: str) -> int:
-        """How many more that tenant may take. Its first may be the last that is free."""
+        """Returns how many more that tenant may take. Its first may be the last that is free."""
         held = self._held[lane]
         room = (TAKEN_FOR_EACH_LEFT * self.free - held) // (TAKEN_FOR_EACH_LEFT + 1)
         return max(room, 0 if held else 1)
 
     @cached_property
     def _held(self) -> Counter[str | None]:
-        return Counter(slot.lane for slot in self.taken.values())
+        return Counter(slot.tenant_lane for slot in self.taken.values())

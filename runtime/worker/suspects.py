@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from ...model import Turn
-from ...model.budget import SUSPECT_AFTER_CRASHES, affords_a_crash, is_suspect
+from ...model.budget import SUSPECT_AFTER_CRASHES, affords_a_crash
 from ..commit.commit import Commit
 from ..commit.lanes import START_APART
 
@@ -18,7 +18,7 @@ FIRST_PARTS, LATER_PARTS = 3, 9
 
 
 @dataclass
-class Group:
+class SuspectGroup:
     """Suspects that have crashed equally often. As one leaves, the next takes its place."""
 
     crashes: int = 0
@@ -30,7 +30,7 @@ class Group:
         if members[0].crashes != self.crashes:
             self.crashes, self.size = members[0].crashes, 1
         parts = FIRST_PARTS if self.crashes == SUSPECT_AFTER_CRASHES else LATER_PARTS
-        suspects = len(members) + commit.tx.lane_length(START_APART)
+        suspects = len(members) + commit.tx.run("lane_length", START_APART)[0][0]
         self.size = max(self.size, ceil(suspects / parts))
 
     def disband(self) -> None:
@@ -40,12 +40,8 @@ class Group:
         return suspect.crashes == members[0].crashes == self.crashes and len(members) < self.size
 
 
-def if_suspect(turn: Turn) -> Turn | None:
-    return turn if is_suspect(turn) else None
-
-
-def company(commit: Commit, members: Iterable[Turn]) -> dict[str, bool]:
-    """What a suspect's `wake` must say of those that are running.
+def facts_of_group(commit: Commit, members: Iterable[Turn]) -> dict[str, bool]:
+    """Returns what a suspect's `wake` must say of those that are running.
 
     Only a lone one can have begun without a crash to spare. Since then they have only spent time.
     """

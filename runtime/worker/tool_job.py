@@ -3,26 +3,29 @@
 import asyncio
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ...model import Call, RunTool
 from .. import limits
-from ..bridge import CHANGED, BridgedCall, Outcome, is_stricter
-from ..commit.commit import Claim, Note
-from ..doubt import leaves_doubt
+from ..commit.commit import Claim
+from ..commit.unit_of_work import Note
 from ..errors import NotFound, TooLarge, describe, for_the_model
-from ..observer import Span
-from ..own_threads import ThreadsOf, threads_of_call
-from ..read.own_steps import Entry, OwnSteps
-from ..repeats import log
+from ..hooks.observer import Span
+from ..logs import counted_log
+from ..read.progress import Progress
 from ..store.transaction import Transaction
-from ..tools import CallContext, Tool, encode_result, running_call
-from ..transcript import SAFE_RESULTS, with_memo
-from ..values import Request, to_json
-from .job import Crew, EventDraft, Job
-from .service import Service
+from ..text import to_json
+from ..threads import ToolExecutor, threads_of_call
+from ..tools.bridge import CHANGED, BridgedCall, Outcome, is_stricter
+from ..tools.lost_contact import leaves_doubt
+from ..tools.tool import CallContext, Tool, encode_result, running_call
+from ..transcript.calls import SAFE_RESULTS, EncodedResult, StoredCall
+from ..values import Request
+from .job import Job, JobPool
+from .outbox import EventDraft
 
 UNANSWERED = "The client gave no answer."
 NOT_BEGUN = "The call was stopped before it began, so the tool did not run."
@@ -30,14 +33,14 @@ FORGOTTEN = "turn %s: the store has lost the record of a call of %r that ran, so
 IN_DOUBT = "It may or may not have had its effect."
 UNSTORED = "The tool ran, but its result could not be stored."
 
-Bind = Callable[[], Callable[[], Any]]
+Bound = Callable[[], Any]
 
 
 class ToolJob(Job):
-    def __init__(self, crew: Crew, service: Service, claim: Claim) -> None:
-        super().__init__(crew, service, claim)
+    def __init__(self, pool: JobPool, claim: Claim) -> None:
+        super().__init__(pool, claim)
         self._orders: asyncio.Queue[int] = asyncio.Queue()
-        self._batch = OwnSteps()
+        self._batch = self.progress
         self._result_bytes = 0
         self._request: Request | None = None
         self._unreported: set[int] = set()
@@ -45,38 +48,39 @@ class ToolJob(Job):
         self._begun: dict[int, asyncio.TimerHandle] = {}
 
     @property
-    def effects_under_way(self) -> list[Entry]:
-        """The calls that would be `unknown` if the job left now."""
+    def effects_under_way(self) -> list[StoredCall]:
+        """Returns the calls that would be `unknown` if the job left now."""
         begun = (at for at in sorted(self._begun) if not self.turn.calls[at].idempotent)
-        return [self._batch.calls[-1][at] for at in begun]
+        return [self._batch.batches[-1][at] for at in begun]
 
-    def order(self, run: RunTool) -> None:
-        self._unreported.add(run.position)
-        self._orders.put_nowait(run.position)
+    def order(self, runs: list[RunTool]) -> None:
+        for run in runs:
+            self._unreported.add(run.position)
+            self._orders.put_nowait(run.position)
 
     async def run(self) -> None:
         context = await self._read_batch()
         self._result_bytes = self._batch.result_bytes
-        if any("bridged" in entry for entry in self._batch.calls[-1]):
+        if any(call.bridged for call in self._batch.batches[-1]):
             self._request = await self.read(self._prepare)
-        while not self.over:
+        while not self.is_over:
             position = await self._orders.get()
-            if (entry := self._batch.calls[-1][position]).get("client") and "decision" not in entry:
+            if (call := self._batch.batches[-1][position]).client and not call.decision:
                 await self._read_batch()
-            self._start(position, self._batch.calls[-1][position], context)
+            self._start(position, self._batch.batches[-1][position], context)
             await asyncio.sleep(0)  # each call parses its own copy of what may be a long context
 
-    def leave(self) -> None:
+    def hand_over(self) -> None:
         self._settle_those_not_begun()
         self.finish(EventDraft("handover"))
 
-    def wind_down(self) -> None:
+    def hand_over_when_safe(self) -> None:
         # A result that is not yet stored may start a call which was approved meanwhile.
         may_be_cut = all(self.turn.calls[at].idempotent for at in self._unreported)
-        if may_be_cut and not self.has_unstored_news:
-            self.leave()
+        if may_be_cut and self.outbox.is_empty:
+            self.hand_over()
 
-    def cut_short(self) -> None:
+    def on_cancelled(self) -> None:
         self._settle_those_not_begun()
         self.finish(EventDraft("crash", excusable=True))
 
@@ -88,8 +92,8 @@ class ToolJob(Job):
     async def _read_batch(self) -> str:
         """Returns the turn's context."""
 
-        def read(tx: Transaction) -> tuple[OwnSteps, str]:
-            steps = self.steps.caught_up(tx, self.row.id)
+        def read(tx: Transaction) -> tuple[Progress, str]:
+            steps = self.progress.caught_up(tx, self.row.id)
             message = tx.messages([self.row.id]).get(self.row.id)
             if not message or steps.is_settled:
                 raise NotFound(f"turn {self.row.id} has moved on or was deleted")
@@ -102,44 +106,41 @@ class ToolJob(Job):
         history, tools = self.service.history, self.service.tools
         return history.prepare(tx, self.row, "first", tools, self._batch).request
 
-    def _start(self, position: int, entry: dict[str, Any], context: str) -> None:
-        tool, arguments = self.service.tools.get(entry["name"]), entry["arguments"]
-        if "problem" in entry:
-            self._report(position, "tool_error", to_json(entry["problem"]))
-        elif entry.get("client"):
-            self._hand_on(position, entry.get("decision", {}))
-        elif self._request and "bridged" in entry:
-            kind, timeout_ms = self.turn.calls[position], entry["bridged"]["timeout_ms"]
-            call = BridgedCall(entry["name"], arguments, entry["id"], kind)
-            ask = partial(self._ask_responder, self._request, call)
-            self._open_call(position, entry, context, lambda: ask, timeout_ms)
-        elif tool is None or _stricter(
-            tool, arguments, encoded := to_json(arguments), self.turn.calls[position]
-        ):
-            self._report(position, "tool_error", to_json(CHANGED))
+    def _start(self, position: int, call: StoredCall, context: str) -> None:
+        tool, kind = self.service.tools.get(call.name), self.turn.calls[position]
+        if call.problem is not None:
+            self._report(position, "tool_error", to_json(call.problem))
+        elif call.client:
+            self._hand_on(position, call.decision or {})
+        elif self._request and call.bridged:
+            asked = BridgedCall(call.name, call.arguments, call.id, kind)
+            run = partial(self._ask_responder, self._request, asked)
+            self._open_call(position, call, context, run, call.bridged["timeout_ms"])
+        elif tool and (run := _bound(tool, call, kind)):
+            self._open_call(position, call, context, run, tool.timeout_ms)
         else:
-            bind = partial(tool._bound_to, arguments, encoded)
-            self._open_call(position, entry, context, bind, tool.timeout_ms)
+            self._report(position, "tool_error", to_json(CHANGED))
 
     def _open_call(
-        self, position: int, entry: dict[str, Any], context: str, bind: Bind, timeout_ms: int
+        self, position: int, call: StoredCall, context: str, run: Bound, timeout_ms: int
     ) -> None:
-        is_safe = self.turn.calls[position].idempotent
-        if not (is_safe or self.crew.effects.begin(entry, self._batch.calls, self.row)):
-            log.error(FORGOTTEN, self.row.id, entry["name"])
+        row, is_safe = self.row, self.turn.calls[position].idempotent
+        message = row.conversation, row.key or row.id  # sent again, it would get another id
+        if not (is_safe or self.pool.started_calls.begin(call, self._batch.batches, message)):
+            counted_log.error(FORGOTTEN, row.id, call.name)
             self._report(position, "tool_timeout", to_json(SAFE_RESULTS["interrupted"]))
             return
-        about = CallContext(entry["key"], self.row.id, self.row.conversation, json.loads(context))
-        span = self.service.observer.tool_call(self.row, entry["name"], about.key, entry["id"])
-        task = self.crew.spawn(self._run(position, entry["name"], bind, timeout_ms, about, span))
+        about = CallContext(call.key, row.id, row.conversation, json.loads(context))
+        span = self.service.observer.tool_call(row, call.name, call.key, call.id)
+        task = self.pool.spawn(self._run(position, call.name, run, timeout_ms, about, span))
         self._open[position] = task, span
-        self.crew.tool_tasks[task] = self.row.id
-        task.add_done_callback(self.crew.tool_tasks.pop)
+        self.pool.tool_tasks[task] = self.row.id
+        task.add_done_callback(self.pool.tool_tasks.pop)
         task.add_done_callback(lambda _: self._cut_off(position))
 
     async def _ask_responder(self, request: Request, call: BridgedCall) -> Outcome:
-        """Through the responder, so that one which picks among agents picks the same again."""
-        threads_of_call.set(ThreadsOf(self.crew.tool_threads, call.name, self.row.id))
+        """Goes through the responder, so that one which picks among agents picks the same."""
+        threads_of_call.set(ToolExecutor(self.pool.tool_threads, call.name, self.row.id))
         async with self.service.responding(replace(request, call=call)) as stream:
             async for item in stream:
                 if isinstance(item, Outcome):
@@ -147,13 +148,13 @@ class ToolJob(Job):
         return Outcome(CHANGED, failed=True)
 
     async def _run(
-        self, position: int, name: str, bind: Bind, timeout_ms: int, about: CallContext, span: Span
+        self, position: int, name: str, run: Bound, timeout_ms: int, about: CallContext, span: Span
     ) -> None:
         running_call.set(about)
         span.make_current()
-        threads, loop = self.crew.tool_threads, asyncio.get_running_loop()
+        threads, loop = self.pool.tool_threads, asyncio.get_running_loop()
         try:
-            async with threads.reserve(name, self.row.id, bind(), timeout_ms) as call:
+            async with threads.reserve(name, self.row.id, run, timeout_ms) as call:
                 # A timer, because a timeout would wait for a tool that ignores cancellation.
                 self._begun[position] = loop.call_later(
                     timeout_ms / 1000, self._settle, position, "tool_timeout", ""
@@ -165,7 +166,7 @@ class ToolJob(Job):
             task = asyncio.current_task()
             if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
                 raise
-            log.warning("turn %s: the tool %s raised", self.row.id, name, exc_info=error)
+            counted_log.warning("turn %s: the tool %s raised", self.row.id, name, exc_info=error)
             note, told = {"error": describe(error)}, for_the_model(error)
             if leaves_doubt(error) and not self.turn.calls[position].idempotent:
                 self._settle(position, "tool_timeout", to_json(f"{told} {IN_DOUBT}"), note)
@@ -187,13 +188,12 @@ class ToolJob(Job):
     def _stored(self, result: Any, memo: Any = None) -> str:
         """The tool has had its effect. Told of an error, a model would ask for it again."""
         try:
-            encoded = encode_result(result)
-            if memo is not None:
-                encoded = with_memo(encoded, encode_result(memo))
+            noted = "" if memo is None else encode_result(memo)
+            encoded = str(EncodedResult(encode_result(result), noted))
             if self._result_bytes + len(encoded) > (limit := limits.RESULT_BYTES_IN_A_TURN):
                 raise TooLarge(f"the turn's results together are past the limit of {limit:,} bytes")
         except Exception as error:
-            log.warning("turn %s: a tool's result: %s", self.row.id, error)
+            counted_log.warning("turn %s: a tool's result: %s", self.row.id, error)
             # Clients see an `ok` result, so it quotes no error but our own.
             return to_json(f"{UNSTORED} {error if type(error) is TooLarge else 'It is not JSON.'}")
         self._result_bytes += len(encoded)
@@ -228,12 +228,13 @@ class ToolJob(Job):
     def _report(self, position: int, event: str, result: str, note: Note = None) -> None:
         self._unreported.discard(position)
         fields = {"text": result, "batch": self.turn.batches, "position": position}
-        self.send(EventDraft(event, fields, note))
+        self.outbox.send(EventDraft(event, fields, note))
 
 
-def _stricter(tool: Tool, arguments: dict[str, Any], encoded: str, call: Call) -> bool:
-    try:
-        now = tool._kind_of_call(tool._parameters.keywords(arguments, encoded))
-    except Exception:
-        return True
-    return tool.client or is_stricter(now, call)
+def _bound(tool: Tool, call: StoredCall, kind: Call) -> Bound | None:
+    """Returns None if a deploy has made the tool stricter, or these arguments invalid."""
+    with suppress(Exception):
+        keywords = partial(tool._parameters.keywords, call.arguments, to_json(call.arguments))
+        if not (tool.client or is_stricter(tool._kind_of_call(keywords()), kind)):
+            return partial(tool.function, **keywords())  # `needs_approval` may have changed its own
+    return None

@@ -11,7 +11,7 @@ from controlled import DAY_MS, Process, client, controlled, pause, skip_time
 from harness import HANG, Hook, Model, answered, ask, ending, frames_of, pairs, reaches, until
 
 from turnproof.runtime import Policy, StoreError, Transient
-from turnproof.runtime.values import fold
+from turnproof.runtime.transcript.text import fold
 
 CONTINUING = Policy(continue_partial=True)
 EITHER_POLICY = pytest.mark.parametrize("policy", [Policy(), CONTINUING], ids=["retry", "continue"])

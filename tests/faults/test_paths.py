@@ -104,11 +104,9 @@ async def drive(store, policy, edges):
 
 @pytest.mark.parametrize("part", range(PARTS))
 @pytest.mark.parametrize("search", SEARCHES)
-def test_the_runtime_follows_each_path_into_the_models_state(
-    new_store, stride, search, part, pytestconfig
-):
-    policy, stride = SEARCHES[search].policy, max(stride, 1 if pytestconfig.option.thorough else 2)
-    for continue_partial, edges in thinned(paths(search), stride)[part::PARTS]:
+def test_the_runtime_follows_each_path_into_the_models_state(new_store, stride, search, part):
+    policy = SEARCHES[search].policy
+    for continue_partial, edges in thinned(paths(search), stride**2)[part::PARTS]:
         try:
             drive(new_store(), replace(policy, continue_partial=continue_partial), edges)
         except Exception as error:

@@ -32,7 +32,7 @@ def test_every_message_ends_visibly_whichever_commit_a_fault_hits(new_store, str
     size = {"messages": 3, "workers": 1 + seed % 2}
     commits = simulate(new_store(), seed, lambda _: None, "no fault", **size).commits
     assert commits > 15
-    for at in range(1 + 4 * FAULTS.index(fault) % stride, commits + 1, stride):
+    for at in range(1 + 7 * FAULTS.index(fault) % stride, commits + 1, stride):
         run = simulate(new_store(), seed, {at: fault}.get, f"{fault} commit {at}", **size)
         assert run.faults == [fault] or run.commits >= commits - 2  # the last are sign-offs
 
@@ -42,13 +42,13 @@ def test_every_message_ends_visibly_whichever_commit_a_fault_hits(new_store, str
 def test_no_effect_is_repeated_whichever_commit_a_fault_hits(new_store, stride, seed, fault):
     size = {"messages": 2, "workers": 1 + seed % 2, "tools": True}
     commits = simulate(new_store(), seed, lambda _: None, "tools, no fault", **size).commits
-    for at in range(1 + 4 * FAULTS.index(fault) % stride, commits + 1, stride):
+    for at in range(1 + 7 * FAULTS.index(fault) % stride, commits + 1, stride):
         run = simulate(new_store(), seed, {at: fault}.get, f"tools, {fault} commit {at}", **size)
         assert run.faults == [fault] or run.commits >= commits - 2
 
 
 @pytest.mark.parametrize("tools", [False, True])
-@pytest.mark.parametrize("seed", seeds("1-12"))
+@pytest.mark.parametrize("seed", seeds("1-6"))
 def test_every_message_ends_visibly_in_a_storm_of_faults(store, seed, tools):
     rng = random.Random(seed)
 

@@ -13,7 +13,7 @@ from provider_wires import Call, Reply
 
 from turnproof.runtime import Runtime
 from turnproof.runtime.replay import verify_store
-from turnproof.runtime.values import fold
+from turnproof.runtime.transcript.text import fold
 
 
 @pytest.fixture(scope="module")

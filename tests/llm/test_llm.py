@@ -89,6 +89,7 @@ async def test_pings_do_not_hide_a_stall_and_the_stalled_request_is_closed(chat)
     assert (turn.text, recoveries[0].cause) == ("The whole answer.", "stall")
 
 
+@pytest.mark.parametrize("chat", ["anthropic"], indirect=True)
 async def test_reasoning_that_outlasts_the_stall_timeout_is_no_stall(chat):
     thinking = Reply(Thought("hm " * 45), "Done", pause_s=0.1)
     turn = await chat.ask(thinking, policy={"stall_timeout_ms": 3_500})

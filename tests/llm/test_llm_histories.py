@@ -19,7 +19,7 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.providers.vllm import VLLMProvider
 
 from turnproof.runtime import Attachment, Message, Reasoning, Request, Tool, ToolCall
-from turnproof.runtime.llm import ModelResponder, fitting, messages
+from turnproof.runtime.llm import ModelResponder, fitter, messages
 
 DONE, LOOK = Reply("Done."), Call("look", "{}")
 MODELS = ["chat", "responses", "anthropic", "mistral", "vllm", "haiku", "fallback"]
@@ -258,7 +258,7 @@ async def test_a_long_history_is_fitted_off_the_event_loop(chat, monkeypatch):
         return messages.history(*arguments, **options)
 
     threads = []
-    monkeypatch.setattr(fitting, "history", history)
+    monkeypatch.setattr(fitter, "history", history)
     async with chat.running(DONE) as runtime:
         await runtime.import_history("chat", [Message("user", "A"), Message("assistant", "B")] * 60)
         assert (await ask(runtime)).text == "Done."

@@ -1,10 +1,12 @@
 """The import rules: which folder may lean on which, and what each may load."""
 
 import ast
+import importlib.util
 import re
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import networkx as nx
@@ -25,11 +27,17 @@ MAY_IMPORT = {
 }
 ROOMS = {
     "store": set(),
-    "commit": {"store"},
-    "read": {"store"},
-    "worker": {"store", "commit", "read"},
-    "replay": {"store", "commit"},
-    "llm": set(),
+    "transcript": set(),
+    "prompts": {"transcript"},
+    "tools": {"transcript"},
+    "commit": {"store", "transcript", "tools"},
+    "read": {"store", "transcript", "tools", "prompts"},
+    "hooks": {"store", "commit"},
+    "worker": {"store", "transcript", "tools", "commit", "read", "hooks"},
+    "replay": {"store", "transcript", "commit"},
+    "telemetry": {"store", "commit", "read", "hooks"},
+    "sync": {"store"},
+    "llm": {"tools", "prompts"},
     "serve": set(),
 }
 PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "types", "typing"}
@@ -123,4 +131,20 @@ def test_a_service_loads_no_engine(module):
 def test_every_package_is_in_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = {f.parent.relative_to(ROOT) for top in MAY_IMPORT for f in (ROOT / top).rglob("*.py")}
-    assert {".".join(("turnproof", *f.parts)) for f in folders} == set(listed) - {"turnproof"}
+    assert {".".join(("turnproof", *f.parts)) for f in folders} == set(listed)
+
+
+def test_every_folder_of_the_runtime_has_a_rule():
+    assert {file.parent.name for file in ROOT.glob("runtime/*/__init__.py")} == ROOMS.keys()
+
+
+@pytest.mark.parametrize("folder", ["tests", "benchmarks", "examples", "generated"])
+def test_an_install_exposes_only_the_package(folder):
+    assert importlib.util.find_spec(f"turnproof.{folder}") is None
+
+
+def test_a_class_name_means_one_thing():
+    files = (file for folder in MAY_IMPORT for file in (ROOT / folder).rglob("*.py"))
+    names = Counter(n for f in files for n in re.findall(r"(?m)^class (\w+)", f.read_text()))
+    released_twice = {"Frame", "Report", "Step"}
+    assert {name for name, count in names.items() if count > 1} <= released_twice

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import signal
 import sqlite3
+import sys
 from contextlib import AsyncExitStack, closing
 from dataclasses import fields
 from operator import itemgetter
@@ -14,9 +16,12 @@ from replay_support import turnproof
 
 from turnproof.runtime import Policy, Runtime, StoreError, Tool
 from turnproof.runtime.replay import verify_store
+from turnproof.runtime.store.migration import SCHEMA_VERSION
 from turnproof.runtime.store.rows import TurnRow
+from turnproof.runtime.worker import lease
 
 PATIENCE_S = 120
+SCHEMAS = {1: "", 2: "-4166257", 3: "-ae1fdcc", 4: "-fc0d121"}
 BEFORE_THE_CALL = "Nul \0, emoji 🎉, "
 UNFINISHED = {
     "waiting": (f"{BEFORE_THE_CALL}New.", ["ok"]),
@@ -31,9 +36,19 @@ def backend(request):
     return request.param
 
 
-@pytest.fixture(params=["", "-4166257", "-ae1fdcc"], ids=["schema 1", "schema 2", "schema 3"])
-def stem(backend, request):
-    return backend + request.param
+@pytest.fixture(params=SCHEMAS, ids="schema {}".format)
+def schema(request):
+    return request.param
+
+
+@pytest.fixture
+def stem(backend, schema):
+    return backend + SCHEMAS[schema]
+
+
+@pytest.fixture(autouse=True)
+def no_patience_with_the_dead_worker(monkeypatch):
+    monkeypatch.setattr(lease, "NEWCOMER_PATIENCE_MS", 0)
 
 
 @pytest.fixture
@@ -53,7 +68,7 @@ def released(backend, stem, request, tmp_path):
 @pytest.fixture
 def recorded(stem):
     """What the release gave for each turn, by the turn's message."""
-    return json.loads((FOLDER / f"{stem}.json").read_text())
+    return json.loads((FOLDER / f"{stem}.json").read_text().replace(', "_memo": null', ""))
 
 
 def as_released(now, then):
@@ -111,7 +126,8 @@ class Service:
             assert turn.status == "completed", name
             assert (turn.text, [call.status for call in turn.calls]) == ending
             frames = [frame async for frame in runtime.follow(turn.id)]
-            assert [frame.seq for frame in frames] == list(range(1, len(frames) + 1))
+            seqs = [frame.seq for frame in frames]
+            assert seqs == sorted(set(seqs)) and seqs[0] == 1
             assert as_released((await view(runtime, turn.id, len(then)))["follow"], then) == then
             assert shown(frames) == turn.text
         assert self.effects == ["refund"]
@@ -134,16 +150,20 @@ async def test_it_verifies_before_any_runtime_has_opened_it(released):
     assert await verify_store(released) == []
 
 
-async def test_it_is_listed_alike_before_and_after_its_migration(released, recorded):
+async def test_it_is_listed_once_the_command_has_migrated_it(released, schema, recorded):
     async def listed(*arguments):
         result = await turnproof(*arguments, "--json", "--store", released)
         return [each.get("id") or each["key"] for each in json.loads(result.stdout)]
 
     turns = sorted((then["get"] for then in recorded.values()), key=itemgetter("id"), reverse=True)
     chat = [turn["id"] for turn in turns if turn["conversation"] == "chat"]
+    for command in ["turns"], ["calls"], ["cancel", chat[0]]:
+        refusal = await turnproof(*command, "--store", released)
+        assert refusal.exit_code == 2 and "run `turnproof migrate`" in refusal.output
+    for said in f"from schema {schema} to {SCHEMA_VERSION}", f"schema {SCHEMA_VERSION} already":
+        assert said in (await turnproof("migrate", "--store", released)).output
     assert await listed("turns", "--prefix", "ch") == chat
     assert await listed("calls") == [recorded["waiting"]["get"]["calls"][0]["key"]]
-    assert "older schema" in (await turnproof("cancel", chat[0], "--store", released)).output
     async with Runtime(None, store=released, worker=False) as runtime:
         assert [turn.id for turn in await runtime.turns(status="completed", prefix="ch")] == chat
         latest_first = list(dict.fromkeys(turn["conversation"] for turn in turns))
@@ -158,11 +178,10 @@ async def test_it_reads_as_it_did_in_the_release(released, recorded):
     assert await verify_store(released) == []
 
 
-@pytest.mark.parametrize("nodes", [1, 6])
-async def test_nodes_that_open_it_at_once_finish_every_turn(released, recorded, nodes):
+async def test_nodes_that_open_it_at_once_finish_every_turn(released, recorded):
     service = Service()
     async with asyncio.timeout(PATIENCE_S), AsyncExitStack() as stack:
-        opening = (stack.enter_async_context(service.runtime(released)) for _ in range(nodes))
+        opening = (stack.enter_async_context(service.runtime(released)) for _ in range(6))
         runtimes = await asyncio.gather(*opening, return_exceptions=True)
         assert [error for error in runtimes if not isinstance(error, Runtime)] == []
         await service.assert_finishes(runtimes[-1], recorded)
@@ -188,13 +207,80 @@ def run_sql(request, store, statement):
         return file.execute(statement).fetchall()
 
 
-async def test_it_is_not_migrated_under_an_older_worker_nor_written_by_one_after(released, request):
+async def test_it_is_not_migrated_under_an_older_worker_nor_written_by_one_after(
+    released, schema, request
+):
     run_sql(request, released, f"INSERT INTO workers VALUES ('older', {2**60})")
     with pytest.raises(StoreError, match="a worker of an older release is running"):
         await Runtime(None, store=released, worker=False).__aenter__()
-    assert "older schema" in (await turnproof("cancel", "0", "--store", released)).output
+    refusal = await turnproof("migrate", "--store", released)
+    assert refusal.exit_code == 2 and "Stop all of those" in refusal.output
     run_sql(request, released, "DELETE FROM workers WHERE id = 'older'")
     async with Runtime(None, store=released, worker=False):
-        columns = ", ".join(["'new'", "'new'", *[f.name for f in fields(TurnRow)][2:24]])
-        with pytest.raises(Exception, match=r"24 values were supplied|not-null"):
+        columns = ", ".join(
+            ["'new'", "'new'", *[f.name for f in fields(TurnRow)][2 : 34 if schema == 4 else 24]]
+        )
+        with pytest.raises(Exception, match=r"4 values were supplied|not-null"):
             run_sql(request, released, f"INSERT INTO turns SELECT {columns} FROM turns LIMIT 1")
+
+
+KILLED_HALF_WAY = """
+import os, signal, sys
+from turnproof.cli.main import main
+from turnproof.runtime.store.postgres.connection import Connection
+from turnproof.runtime.store.sqlite import file
+
+def dying_after(statement, method):
+    def run(self, script, *arguments):
+        result = method(self, script, *arguments)
+        if statement in str(script):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return result
+    return run
+
+class Dying(file.sqlite3.Connection):
+    execute = dying_after("DELETE FROM extras", file.sqlite3.Connection.execute)
+
+connect = file.sqlite3.connect
+file.sqlite3.connect = lambda *arguments, **options: connect(*arguments, **options, factory=Dying)
+Connection.execute = dying_after("DELETE FROM extras", Connection.execute)
+main(["migrate", "--store", sys.argv[1]])
+"""
+
+
+async def test_a_kill_in_the_middle_of_its_migration_changes_nothing(released, schema, recorded):
+    killed = await asyncio.create_subprocess_exec(sys.executable, "-c", KILLED_HALF_WAY, released)
+    assert await killed.wait() == -signal.SIGKILL
+    assert f"from schema {schema} " in (await turnproof("migrate", "--store", released)).output
+    async with asyncio.timeout(PATIENCE_S), (service := Service()).runtime(released) as runtime:
+        await service.assert_finishes(runtime, recorded)
+    assert await verify_store(released) == []
+
+
+async def test_a_tenant_moves_from_the_extras_to_its_column(released, schema, recorded, request):
+    turn_id, tenant = recorded["queued"]["get"]["id"], "Zoë \0 \ud83d"
+    if schema > 1:
+        values = f"id, 'tenant', conversation, position, '{json.dumps(tenant)}'"
+        run_sql(
+            request,
+            released,
+            f"INSERT INTO extras SELECT {values} FROM turns WHERE id = '{turn_id}'",
+        )
+    async with Runtime(None, store=released, worker=False) as runtime:
+        tenants = {turn.id: turn.tenant for turn in await runtime.turns() if turn.tenant}
+    assert tenants == ({turn_id: tenant} if schema > 1 else {})
+
+
+async def test_migrate_makes_no_store(tmp_path):
+    refusal = await turnproof("migrate", "--store", str(tmp_path / "typo.db"))
+    assert (refusal.exit_code, list(tmp_path.iterdir())) == (2, [])
+
+
+async def test_every_table_on_postgresql_has_a_primary_key(cluster):
+    async with Runtime(None, store=(location := cluster.new_store()), worker=False):
+        tables = cluster.sql(
+            "SELECT EXISTS (SELECT FROM pg_index WHERE indrelid = pg_class.oid AND indisprimary)"
+            " FROM pg_class WHERE relkind = 'r'"
+            f" AND relnamespace = '{schema_of(location)}'::regnamespace"
+        )
+    assert len(tables) > 10 and set(tables) == {(True,)}

@@ -1,13 +1,17 @@
-"""The public names, arguments, fields, flags and routes. tests/data/README.md has the two lists."""
+"""The names, arguments, fields, flags and routes that were released still work."""
 
 import ast
+import inspect
+from dataclasses import is_dataclass
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import pytest
-from surface import parse, surface, text
+from surface import parse, surface
+
+from turnproof import runtime
 
 DATA = Path(__file__).parents[1] / "data"
-REWRITE = "If it is meant: python tests/support/surface.py > tests/data/surface.txt"
 
 
 def parameters(shape):
@@ -50,10 +54,6 @@ def test_all_that_was_released_is_still_there_and_is_called_the_same_way():
     assert not broken, "\n".join(broken)
 
 
-def test_nothing_becomes_public_by_accident():
-    assert text().splitlines() == (DATA / "surface.txt").read_text().splitlines(), REWRITE
-
-
 @pytest.mark.parametrize(
     ("now", "serves"),
     [
@@ -77,3 +77,28 @@ def test_only_a_new_optional_argument_is_no_break(now, serves):
 def test_a_field_may_come_but_not_go():
     assert still_serves("C fields", "a b", "a b c")
     assert not still_serves("C fields", "a b", "a bc")
+
+
+def types_in(annotation):
+    yield annotation
+    for part in annotation if isinstance(annotation, list) else get_args(annotation):
+        yield from types_in(part)
+
+
+def test_every_type_that_a_user_is_handed_is_exported():
+    exported = [getattr(runtime, name) for name in runtime.__all__]
+    classes = [each for each in exported if inspect.isclass(each)]
+    methods = [m for c in classes for n, m in vars(c).items() if n[0] != "_" and callable(m)]
+    hints = [get_type_hints(f).get("return") for f in (*methods, runtime.current_call)]
+    hints += [
+        hint for each in filter(is_dataclass, classes) for hint in get_type_hints(each).values()
+    ]
+    handed = {kind for hint in hints for kind in types_in(hint) if inspect.isclass(kind)}
+    ours = {kind for kind in handed if kind.__module__.startswith("turnproof")}
+    assert runtime.CallContext in ours and ours <= set(classes)
+
+
+def test_the_runtimes_exceptions_have_one_base():
+    exported = (getattr(runtime, name) for name in runtime.__all__)
+    errors = [each for each in exported if inspect.isclass(each) and issubclass(each, Exception)]
+    assert len(errors) > 9 and all(issubclass(each, runtime.TurnproofError) for each in errors)

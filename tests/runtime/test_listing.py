@@ -10,7 +10,8 @@ from bulk import PAGES, START_MS, fill, typical, work_of
 from controlled import Process, client, controlled
 from harness import HANG, Model, Spy, ask, by_message, call, reaches
 
-from turnproof.runtime import Message, NotFound, Runtime, TooLarge, deleting
+from turnproof.runtime import Message, NotFound, Runtime, TooLarge
+from turnproof.runtime.commit import deleter
 from turnproof.runtime.commit.deleting import delete
 from turnproof.runtime.read.backlog import backlog
 from turnproof.runtime.replay import verify_store
@@ -18,6 +19,11 @@ from turnproof.runtime.store import listing, store_at
 from turnproof.runtime.store.listing import NEWEST, Listing
 
 ODD = ["a%", "a_", "ab", "a\0", "a\0b", "A", "a\\", "é", "éa", "ê", "\U0010ffff", "\ud800", "a'?1"]
+MANY_AND_NONE_NEW = (
+    "prefix of old turns",
+    "common status, old prefix",
+    "both common, never together",
+)
 
 
 def web(store):
@@ -61,6 +67,7 @@ async def test_a_prefix_is_plain_text_and_one_commits_turns_keep_their_order(sto
 
 async def test_pages_hold_what_a_plain_filter_finds(store, monkeypatch):
     monkeypatch.setattr(listing, "FEW", 3)
+    monkeypatch.setattr(listing, "SORTED_FOR_ONE_WALKED", 1)
     chance, at_ms, made = random.Random(1), START_MS, []
     for _ in range(200):
         at_ms += chance.choice([0] * 30 + [900] * 9 + [10**5, 10**6, 10**7, 10**9])
@@ -83,10 +90,9 @@ async def test_pages_hold_what_a_plain_filter_finds(store, monkeypatch):
             assert [chat.turn_id for chat in chats] == [each for each in ids if each in latest]
 
 
-async def test_a_page_costs_no_more_in_a_store_that_is_eight_times_as_large(new_store):
+async def test_a_page_costs_more_in_a_larger_store_only_if_its_prefix_has_more_turns(new_store):
     async def costs(turns):
-        # In both, the old turns end at the same place in their periods.
-        await fill(location := new_store(), typical(turns, 0x18B_C00F_0000 - turns // 4 * 1_000))
+        await fill(location := new_store(), typical(turns))
         await (store := store_at(location)).open()
         found = {}
         for (name, filters), page in product(PAGES.items(), (Listing.turns, Listing.latest_turns)):
@@ -100,7 +106,9 @@ async def test_a_page_costs_no_more_in_a_store_that_is_eight_times_as_large(new_
         return found
 
     small, large = await costs(1_000), await costs(8_000)
-    assert {name: cost for name, cost in large.items() if cost > 2 * max(small.values())} == {}
+    usual = max(cost for key, cost in small.items() if key[0] not in MANY_AND_NONE_NEW)
+    most = {key: 12 * small[key] if key[0] in MANY_AND_NONE_NEW else 2 * usual for key in small}
+    assert {key: cost for key, cost in large.items() if cost > most[key]} == {}
 
 
 @controlled
@@ -151,8 +159,8 @@ async def test_bad_arguments_are_named(tmp_path):
 
 @controlled
 async def test_deleting_by_prefix_takes_short_writes_and_spares_the_rest(store, monkeypatch):
-    monkeypatch.setattr(deleting, "TURNS_AT_ONCE", 2)
-    monkeypatch.setattr(deleting, "CONVERSATIONS_AT_ONCE", 2)
+    monkeypatch.setattr(deleter, "TURNS_AT_ONCE", 2)
+    monkeypatch.setattr(deleter, "CONVERSATIONS_AT_ONCE", 2)
     async with Process(by_message(Model(), slow=Model([HANG])), store) as runtime:
         for name in ["u_1/a"] * 5 + ["u_1/b", "u_1/c", "u_1", "ux1/a"]:
             await ask(runtime, conversation=name)

@@ -29,7 +29,7 @@ from turnproof.runtime import (
     Usage,
 )
 from turnproof.runtime.read.reader import FRAMES_AT_ONCE
-from turnproof.runtime.values import fold
+from turnproof.runtime.transcript.text import fold
 
 CANCELLED = ("cancelled", "user_cancelled")
 SUPERSEDED = ("superseded", "conversation_changed")

@@ -9,7 +9,7 @@ from controlled import Process, controlled, pause
 from harness import Hook, Model, Spy, ask, call
 from pydantic_ai import exceptions as ai
 
-from turnproof.runtime import Rejected, Runtime, Transient, repeats
+from turnproof.runtime import Rejected, Runtime, Transient, logs
 from turnproof.runtime.llm.refusals import translated
 
 
@@ -79,7 +79,7 @@ def log(error, cause=None):
     try:
         raise error from cause
     except Exception:
-        repeats.log.exception("it failed")
+        logs.counted_log.exception("it failed")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def log(error, cause=None):
 )
 @controlled
 async def test_only_ids_and_amounts_make_no_difference(caplog, first, second, is_new):
-    counting = repeats.Repeats()
+    counting = logs.RepeatFilter()
     for text in first, second:
         log(OSError(text))
         log(ValueError(), OSError(text))
@@ -107,8 +107,8 @@ async def test_only_ids_and_amounts_make_no_difference(caplog, first, second, is
 
 @controlled
 async def test_counts_come_each_minute_and_none_is_lost_to_a_full_memory(caplog, monkeypatch):
-    monkeypatch.setattr(repeats, "REMEMBERED_ERRORS", 2)
-    counting = repeats.Repeats()
+    monkeypatch.setattr(logs, "REMEMBERED_ERRORS", 2)
+    counting = logs.RepeatFilter()
     for text in "aaabca":
         log(OSError(text))
     assert counted(caplog) == (4, 2)

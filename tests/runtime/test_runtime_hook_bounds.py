@@ -20,8 +20,8 @@ MODERATION = f"{Path(__file__).parents[2] / 'examples/moderation.py'}:right"
 
 
 @pytest.fixture
-def few_seats(monkeypatch):
-    monkeypatch.setattr("turnproof.runtime.hooks.FEWEST_SEATS", 1)
+def few_permits(monkeypatch):
+    monkeypatch.setattr("turnproof.runtime.hooks.limiter.FEWEST_PERMITS", 1)
 
 
 def fails_once(request):
@@ -33,7 +33,7 @@ async def submit_all(runtime, names):
 
 
 @controlled
-async def test_failing_outcomes_are_paced_and_hold_up_no_good_one(store, few_seats):
+async def test_failing_outcomes_are_paced_and_hold_up_no_good_one(store, few_permits):
     async def on_outcome(turn):
         calls.append(turn.conversation)
         if turn.conversation.isdigit() and is_broken:
@@ -65,7 +65,7 @@ async def test_calls_that_are_not_owed_are_left_out_while_they_fail(store, monke
         calls["failure_message"] += 1
         raise SystemExit
 
-    monkeypatch.setattr("turnproof.runtime.gates.FAILING_CALL_EVERY_MS", 10**9)
+    monkeypatch.setattr("turnproof.runtime.hooks.limiter.FAILING_CALL_EVERY_MS", 10**9)
     calls, asked = Counter(), Hook(OSError())
     hooks = {"on_event": on_event, "on_recovery": asked, "failure_message": failure_message}
     respond = by_message(fails_once, bad=Model([KeyError()]))
@@ -81,7 +81,7 @@ async def test_calls_that_are_not_owed_are_left_out_while_they_fail(store, monke
 
 @pytest.mark.parametrize("name", ["on_outcome", "on_recovery", "on_event"])
 @controlled
-async def test_no_more_calls_of_a_hook_run_at_once_than_turns(store, name, few_seats):
+async def test_no_more_calls_of_a_hook_run_at_once_than_turns(store, name, few_permits):
     async def hook(_):
         running.append(running[-1] + 1)
         await pause(1_000)
@@ -109,7 +109,9 @@ async def test_few_slots_for_turns_cost_a_slow_hook_none_of_its_events(store):
 
 
 @controlled
-async def test_a_hook_that_waits_for_a_turn_which_needs_that_hook_is_no_deadlock(store, few_seats):
+async def test_a_hook_that_waits_for_a_turn_which_needs_that_hook_is_no_deadlock(
+    store, few_permits
+):
     async def moderate(turn):
         if turn.conversation != "judge":
             await ask(runtime, conversation="judge")

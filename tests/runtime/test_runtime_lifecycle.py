@@ -170,7 +170,10 @@ async def test_what_happens_while_on_event_is_awaited_is_heard_and_wakes_no_work
     async with client(store) as web:
         async with Process(Model(), store, on_event=slow_log(events := [], 500)) as runtime:
             await ask(runtime)
-            late, gone = asyncio.create_task(meanwhile()), weakref.ref(runtime._node._worker)
+            late, gone = (
+                asyncio.create_task(meanwhile()),
+                weakref.ref(runtime._node.committer.worker),
+            )
         await late
     assert [event["name"] for event in events] == ["chat", "chat", "late"]
     await pause(10_000)

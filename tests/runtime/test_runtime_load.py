@@ -6,9 +6,9 @@ import pytest
 from controlled import FaultyStore, Process, controlled, pause
 from harness import Model, Spy, answered, ask, by_message, call, ending, reaches, statuses
 
-from turnproof.runtime import StoreError
-from turnproof.runtime.commit import committer
-from turnproof.runtime.observer import Observer
+from turnproof.runtime import StoreError, committer
+from turnproof.runtime.commit.commit import Commit
+from turnproof.runtime.hooks.observer import Observer
 from turnproof.runtime.read import reader
 from turnproof.runtime.replay import verify_store
 
@@ -26,7 +26,7 @@ def refuse_writes(runtime, too_much):
     write = runtime.store.write
 
     def checked(work, tx):
-        if too_much(commit := work(tx)):
+        if isinstance(commit := work(tx), Commit) and too_much(commit):
             raise StoreError("it does not fit")
         return commit
 
@@ -121,7 +121,7 @@ async def test_decisions_that_share_a_commit_share_one_reading_of_the_turn(store
 
 @controlled
 async def test_a_queue_that_is_written_in_parts_still_ends_as_one(store, monkeypatch):
-    monkeypatch.setattr("turnproof.runtime.commit.commit.TURNS_IN_A_PART", 2)
+    monkeypatch.setattr("turnproof.runtime.commit.unit_of_work.TURNS_IN_A_PART", 2)
     async with Process(by_message(Model([60_000]), last=Model()), store) as runtime:
         turns = [await runtime.submit("chat", "Hi") for _ in range(5)]
         assert (await ask(runtime, "last", if_busy="supersede")).text == "Hello"

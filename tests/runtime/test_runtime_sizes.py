@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from turnproof.runtime import Conflict, NotFound, Runtime, TooLarge, limits
 from turnproof.runtime.replay import replay_turn
-from turnproof.runtime.tools import Tool, encode_result
+from turnproof.runtime.tools.collector import CallCollector
+from turnproof.runtime.tools.tool import Tool, encode_result
 from turnproof.runtime.values import ToolCall
-from turnproof.runtime.worker.call_collector import CallCollector
 
 TEXTS = st.lists(st.sampled_from([*'a"\\\n\0\1\2é語😀-', "NaN", "Infinity"])).map("".join)
 VALUES = st.recursive(
@@ -72,7 +72,7 @@ FAR_PAST = {
     "shared_text": lambda: ["x" * 1_000_000] * 1_000_000,
     "shared_key": lambda: [{"x" * 1_000_000: 0}] * 100_000,
     "shared_lists": lambda: doubled(0, 80),
-    "shared_objects": lambda: [UUID(int=0)] * 1_000_000,
+    "shared_objects": lambda: [UUID(int=0)] * 5_000_000,
     "itself": lambda: holding_itself(1),
     "itself_often": lambda: holding_itself(100_000),
 }

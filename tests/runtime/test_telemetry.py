@@ -17,7 +17,7 @@ from pydantic_ai.models.test import TestModel
 from turnproof.model import DEFAULT
 from turnproof.runtime import Policy, Runtime, Tool, ToolCall, Transient, Usage
 from turnproof.runtime.llm import ModelResponder
-from turnproof.runtime.telemetry import Telemetry
+from turnproof.runtime.telemetry.telemetry import Telemetry
 
 QUICK = Policy(retry_delay_ms=0)
 

@@ -14,6 +14,9 @@ from turnproof.runtime.serve.actions import MOVED_ON
 
 DELETED = "the conversation that this message belongs to has been deleted"
 both_versions = pytest.mark.parametrize("client", ["v7", "v6"])
+latest_version = pytest.mark.parametrize(
+    "client", ["v7", pytest.param("v6", marks=pytest.mark.thorough)]
+)
 every_client = pytest.mark.parametrize("client", ["v7", "v6", "v6-live"])
 
 
@@ -33,7 +36,7 @@ async def reaches_state(file, chat, state):
     await until(there)
 
 
-@both_versions
+@latest_version
 async def test_report_2105_a_kill_on_an_open_empty_stream_ends_in_the_answer(
     tmp_path, file, client
 ):
@@ -48,7 +51,7 @@ async def test_report_2105_a_kill_on_an_open_empty_stream_ends_in_the_answer(
     assert (chat.texts, len(server.log.read("call"))) == ([text, "Hello"], 2)
 
 
-@both_versions
+@latest_version
 async def test_report_1941_a_stall_before_the_first_chunk_ends_in_the_answer(store, client):
     policy = {"stall_timeout_ms": 300, "max_attempts": 50}
     async with (
@@ -106,7 +109,7 @@ async def test_a_retry_keeps_earlier_steps_and_matches_the_history(store, client
     assert client != "v6" or "Look. Wrong" not in chat.screens
 
 
-@both_versions
+@latest_version
 async def test_a_failure_while_away_reaches_the_screen_with_its_text(store, client):
     model = Model(["Hel", gone := asyncio.Event(), Transient(SECRET)], [Transient(SECRET)])
     async with (
@@ -124,7 +127,7 @@ async def test_a_failure_while_away_reaches_the_screen_with_its_text(store, clie
     assert chat.state["messages"][1]["metadata"]["reason"] == "max_attempts_exceeded"
 
 
-@both_versions
+@latest_version
 async def test_an_approval_given_while_the_server_is_down_runs_the_tool_once(
     tmp_path, store, client
 ):
@@ -214,7 +217,7 @@ async def test_stop_regenerate_and_edit(store, client):
         await chat.shows(status="error", error="The message has no text.")
 
 
-@both_versions
+@latest_version
 async def test_a_message_sent_while_down_is_not_lost_behind_a_half_made_decision(
     tmp_path, file, client
 ):
@@ -231,7 +234,7 @@ async def test_a_message_sent_while_down_is_not_lost_behind_a_half_made_decision
     assert not server.log.read("refund")
 
 
-@both_versions
+@latest_version
 async def test_what_is_written_while_down_all_arrives_unless_it_was_stopped(tmp_path, file, client):
     stopped, first, second = scripts([REFUND]), scripts(["One"]), scripts(["Two"])
     with scripted_process(tmp_path, file, "--client", client) as server:

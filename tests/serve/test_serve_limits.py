@@ -10,7 +10,8 @@ from serving import body, served
 from starlette.exceptions import HTTPException
 
 from turnproof.runtime import Attachment, Runtime
-from turnproof.runtime.serve import bodies, chat_app, parts, rationing, responses
+from turnproof.runtime.serve import bodies, chat_app, parts, responses
+from turnproof.runtime.serve import memory_limits as rationing
 
 
 @pytest.fixture

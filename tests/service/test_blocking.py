@@ -11,17 +11,9 @@ from contextlib import contextmanager
 import pytest
 from harness import HANG, PATIENCE_S, Model, by_message, call
 
-from turnproof.runtime import (
-    BlockingClient,
-    Busy,
-    Closed,
-    NotFound,
-    Runtime,
-    StoreError,
-    Tool,
-    background,
-)
-from turnproof.runtime.values import fold
+from turnproof.runtime import BlockingClient, Busy, Closed, NotFound, Runtime, StoreError, Tool
+from turnproof.runtime.sync import background
+from turnproof.runtime.transcript.text import fold
 
 
 @contextmanager
@@ -168,7 +160,7 @@ def run(program, store):
 
 FORKS = """
 from contextlib import suppress
-from turnproof.runtime import background
+from turnproof.runtime.sync import background
 
 def is_connected():
     for fd in os.listdir("/proc/self/fd"):

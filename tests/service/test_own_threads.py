@@ -114,7 +114,7 @@ async def test_a_hook_in_a_thread_may_raise_refuse_or_return_a_coroutine(store):
 async def test_300_owed_outcomes_take_four_threads(
     store, held, concurrency, max_threads, monkeypatch
 ):
-    monkeypatch.setattr("turnproof.runtime.hooks.PATIENCE_MS", PATIENCE_S * 1000)
+    monkeypatch.setattr("turnproof.runtime.hooks.limiter.PATIENCE_MS", PATIENCE_S * 1000)
     options = {"concurrency": concurrency, "max_threads": max_threads, "hooks_in_threads": True}
     async with Runtime(Model(), store=store, on_outcome=held, **options) as runtime:
         await asyncio.gather(*(ask(runtime, conversation=str(n)) for n in range(300)))

@@ -1,5 +1,7 @@
 """`turnproof worker`, with real signals."""
 
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -48,10 +50,10 @@ def folder(tmp_path, monkeypatch):
 
 
 @contextmanager
-def running(name):
+def running(*arguments):
     """`-P`, since the installed command does not have the current folder on its path either."""
     code = "from turnproof.cli.main import main; main()"
-    command = [sys.executable, "-P", "-c", code, "worker", name]
+    command = [sys.executable, "-P", "-c", code, "worker", *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process
@@ -110,3 +112,29 @@ def test_bad_input_names_its_cause(folder, name, cause, monkeypatch):
     monkeypatch.setattr("turnproof.cli.worker._set_up_logging", lambda quiet: None)
     result = CliRunner().invoke(worker, [name])
     assert (result.exit_code, cause in result.stderr) == (2, True), result.output
+
+
+def started_pid(process):
+    return int(re.search(r"pid (\d+)", log_until(process, "is working"))[1])
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_several_processes_are_kept_running_and_stop_with_their_supervisor(folder, ending):
+    (folder / "shop.py").write_text(APP.format(store="turns.db"))
+    with BlockingClient("turns.db") as client, running("shop:make", "--processes=2") as supervisor:
+        pids = {started_pid(supervisor), started_pid(supervisor)}
+        turn = client.submit("chat", "Hi")
+        os.kill(pids.pop(), signal.SIGKILL)
+        log_until(supervisor, "ended with status -9, and is replaced")
+        assert started_pid(supervisor) not in pids
+        (folder / "go").touch()
+        assert client.wait(turn.id, **WAIT).text == "Hello"
+        supervisor.send_signal(ending)
+        assert supervisor.stderr.read().count("the worker has stopped") == 2
+        assert supervisor.wait(PATIENCE_S) == (0 if ending == signal.SIGTERM else -ending)
+
+
+def test_several_processes_that_cannot_start_are_not_replaced(folder):
+    with running("no_shop:runtime", "--processes=2") as supervisor:
+        assert "No module named 'no_shop'" in supervisor.stderr.read()
+        assert supervisor.wait(PATIENCE_S) == 2

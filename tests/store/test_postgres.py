@@ -8,6 +8,7 @@ import time
 import traceback
 from unittest.mock import patch
 
+import psycopg
 import pytest
 from cluster import PASSWORD, Missing, Pooler, schema_of, through, url_at
 from harness import HANG, Model, answered, ask, ending, frames_of, reaches, until
@@ -330,6 +331,16 @@ async def test_a_nodes_own_clock_counts_for_nothing(store, monkeypatch):
 def no_polling(monkeypatch):
     monkeypatch.setattr(postgres_changes, "POLL_WHILE_LISTENING_MS", 3_600_000)
     monkeypatch.setattr(postgres_changes, "POLLS_BEFORE_LISTENING_AGAIN", 0)
+
+
+async def test_an_event_loop_that_psycopg_refuses_is_told_and_polled_on(store, monkeypatch, caplog):
+    async def refuse(**_):
+        raise psycopg.InterfaceError("Psycopg cannot use the 'ProactorEventLoop'")
+
+    monkeypatch.setattr(psycopg.AsyncConnection, "connect", refuse)
+    async with Runtime(Model(), store=store), Runtime(None, store=store, worker=False) as web:
+        assert (await ask(web)).text == "Hello"
+    assert caplog.text.count("so it is polled every 100 ms: Psycopg cannot use") == 2
 
 
 def listeners(cluster, store):

@@ -9,7 +9,7 @@ from harness import Model, Spy, ask, by_message, call, frames_of, reaches, until
 
 from turnproof.runtime import Policy, Runtime
 from turnproof.runtime.replay import verify_store
-from turnproof.runtime.values import fold
+from turnproof.runtime.transcript.text import fold
 
 
 @pytest.fixture

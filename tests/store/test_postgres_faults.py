@@ -86,17 +86,17 @@ async def test_writers_that_name_conversations_in_any_order_do_not_deadlock(db, 
 
 async def test_a_worker_is_not_buried_while_it_renews_and_outlives_its_burial(db, other, patient):
     def renew(tx):
-        tx.renew_worker("w", 2**45)
+        tx.run("renew_worker", "w", 2**45)
 
     def bury(tx):
         if lapsed := tx.workers()["w"] < tx.now_ms:
-            tx.remove_worker("w")
+            tx.run("remove_worker", "w")
         return lapsed
 
-    await db.write(lambda tx: tx.renew_worker("w", 1))
+    await db.write(lambda tx: tx.run("renew_worker", "w", 1))
     async with in_the_middle(other, renew):
         assert not await db.write(bury)
-    await db.write(lambda tx: tx.renew_worker("w", 1))
+    await db.write(lambda tx: tx.run("renew_worker", "w", 1))
     async with in_the_middle(db, bury) as buried:
         renewing = other.write(renew)
     await renewing

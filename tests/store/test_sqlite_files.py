@@ -17,7 +17,7 @@ from turnproof.runtime import Runtime, StoreError, ToolCall
 from turnproof.runtime.replay import verify_store
 from turnproof.runtime.store import store_at
 from turnproof.runtime.store.sqlite import file as sqlite_file
-from turnproof.runtime.store.sqlite import log
+from turnproof.runtime.store.sqlite import wal as log
 from turnproof.runtime.store.sqlite.pages import Pages
 
 
@@ -69,7 +69,7 @@ async def test_so_are_the_copies_that_sqlite_leaves_when_it_rebuilds_a_page(
     def add(tx):
         for number in [*numbers, *reversed(numbers)]:
             name = f"{dice.random()}SECRET{number}X" + "x" * dice.randrange(300)
-            tx.add_hook(name)
+            tx.run("add_hook", name)
 
     def remove(tx):
         tx._connection.execute("DELETE FROM hooks WHERE name GLOB '*[13579]X*'")
@@ -119,7 +119,7 @@ async def test_reads_that_always_overlap_do_not_let_the_log_grow(file, monkeypat
     await (store := store_at(file)).open()
     readers = [asyncio.create_task(keep_reading()) for _ in range(3)]
     for number in range(60):
-        await store.write(lambda tx, n=number: tx.add_hook(f"{n}" + "x" * 20_000))
+        await store.write(lambda tx, n=number: tx.run("add_hook", f"{n}" + "x" * 20_000))
         sizes.append(file.with_name("turns.db-wal").stat().st_size)
     for reader in readers:
         reader.cancel()

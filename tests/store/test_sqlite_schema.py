@@ -88,7 +88,7 @@ async def test_many_that_start_at_once_migrate_a_store_to_the_schema_of_a_new_on
     assert await asyncio.gather(use(file), *(use(old_file) for _ in range(8))) == ["Hello"] * 9
     schema = "SELECT type, name, sql FROM sqlite_master ORDER BY name"
     assert sql(old_file, schema) == sql(file, schema)
-    assert sql(old_file, "PRAGMA user_version") == [(4,)]
+    assert sql(old_file, "PRAGMA user_version") == [(5,)]
 
 
 async def test_an_audit_leaves_an_older_store_as_it_is(old_file):

@@ -91,8 +91,8 @@ async def test_a_message_without_its_turn_is_an_orphan(db):
 async def test_a_conversation_is_found_in_order(db):
     rows = turn("c", ODD, 1, ended_at_ms=1), turn("b", ODD, 2, ODD), turn("a", ODD, 3), turn("d")
     await save(db, *rows)
-    assert await ids(db, lambda tx: tx.conversation(ODD)) == ["c", "b", "a"]
-    assert await ids(db, lambda tx: tx.conversation(ODD, up_to=2)) == ["c", "b"]
+    assert await ids(db, lambda tx: tx.history(ODD)) == ["c", "b", "a"]
+    assert await ids(db, lambda tx: tx.history(ODD, before=3)) == ["c", "b"]
     assert await ids(db, lambda tx: tx.unended(ODD)) == ["b", "a"]
     assert await ids(db, lambda tx: tx.unended(ODD, limit=1)) == ["b"]
     assert sorted(await ids(db, lambda tx: tx.latest([ODD, "d", "missing"]))) == ["a", "d"]
@@ -132,8 +132,8 @@ async def test_only_old_ended_turns_are_offered_for_pruning(db):
 async def test_workers_own_turns_and_renew_their_leases(db):
     await save(db, turn("a", owner="w"), turn("b", owner="w"), turn("c", owner="v"), turn("d"))
     for worker, until_ms in ("w", 1), ("v", 2), ("w", 2**45):
-        await db.write(lambda tx, w=worker, ms=until_ms: tx.renew_worker(w, ms))
-    await db.write(lambda tx: tx.remove_worker("v"))
+        await db.write(lambda tx, w=worker, ms=until_ms: tx.run("renew_worker", w, ms))
+    await db.write(lambda tx: tx.run("remove_worker", "v"))
     found = await db.read(lambda tx: (tx.workers(), tx.owners(), tx.owned_by("w")))
     assert found == ({"w": 2**45}, {"v": 1, "w": 2}, {"a", "b"})
 
@@ -141,7 +141,7 @@ async def test_workers_own_turns_and_renew_their_leases(db):
 async def test_a_setup_or_a_hook_may_be_added_twice(db):
     setup = SetupRow("id", "default", "print", "{}")
     for _ in range(2):
-        await db.write(lambda tx: (tx.add_setup(setup), tx.add_hook("on_outcome")))
+        await db.write(lambda tx: (tx.add_setup(setup), tx.run("add_hook", "on_outcome")))
     assert await db.read(lambda tx: (tx.setups(), tx.hooks())) == ({"id": setup}, {"on_outcome"})
 
 
@@ -166,7 +166,7 @@ async def test_the_database_refuses_two_turns_with_one_position_key_or_right_to_
 async def test_one_turn_may_stop_and_the_next_start_in_one_write(db):
     await save(db, turn("a", "c", 1, running=True), turn("b", "c", 2))
     await save(db, turn("b", "c", 2, running=True), turn("a", "c", 1))
-    assert [row.running for row in await db.read(lambda tx: tx.conversation("c"))] == [False, True]
+    assert [row.running for row in await db.read(lambda tx: tx.history("c"))] == [False, True]
 
 
 async def test_a_write_that_raises_leaves_nothing_and_the_next_works(db):

@@ -12,8 +12,9 @@ from harness import HANG, PATIENCE_S, Model, answered, ask, ending, reaches, unt
 from turnproof.runtime import Policy, Runtime, StoreError
 from turnproof.runtime.store import store_at
 from turnproof.runtime.store.sqlite import file as sqlite_file
-from turnproof.runtime.store.sqlite import locks, log
-from turnproof.runtime.worker import shares, worker
+from turnproof.runtime.store.sqlite import locks
+from turnproof.runtime.store.sqlite import wal as log
+from turnproof.runtime.worker import round, worker
 
 
 @pytest.fixture
@@ -117,7 +118,7 @@ async def test_the_log_is_kept_short_by_checkpoints_during_which_nobody_commits(
     await (store := store_at(file)).open()
     store._file._log._own.set_trace_callback(try_to_write)
     for number in range(30):
-        await store.write(lambda tx, n=number: tx.add_hook(f"{n}" + "x" * 20_000))
+        await store.write(lambda tx, n=number: tx.run("add_hook", f"{n}" + "x" * 20_000))
         assert file.with_name("turns.db-wal").stat().st_size < 400_000
     assert await store.write(pragma("wal_autocheckpoint")) == 0
     await store.close()
@@ -206,7 +207,7 @@ async def work_of_a_turn(file, stored, queued):
 
 
 async def test_the_work_for_a_turn_grows_with_neither_the_store_nor_a_queue(tmp_path, monkeypatch):
-    monkeypatch.setattr(shares, "SWEEP_MS", 60_000)  # or a slow machine would count more of them
+    monkeypatch.setattr(round, "SWEEP_MS", 60_000)  # or a slow machine would count more of them
     monkeypatch.setattr(worker, "IDLE_SWEEP_MS", 60_000)
     small = await work_of_a_turn(tmp_path / "small.db", stored=5, queued=5)
     large = await work_of_a_turn(tmp_path / "large.db", stored=1_000, queued=2_000)
@@ -218,7 +219,7 @@ async def test_only_the_audit_reads_a_whole_table(file):
     rows = "(?, ?, ?, ?, ?), (?, ?, ?, ?, ?)"
     with closing(sqlite3.connect(file)) as connection:
         for name, statement in sqlite_file.SQL.items():
-            reads_all = name in ("orphans", "fill_schema_4") or name.startswith("unmigrated ")
+            reads_all = name.startswith(("orphans", "fill_schema_"))
             if statement.startswith(("SELECT", "WITH", "DELETE", "UPDATE")) and not reads_all:
                 query = statement.replace("IN (VALUES ?rows)", "IN (VALUES (?, ?))")
                 query = query.replace("?list", "?, ?").replace("?rows", rows)

@@ -85,4 +85,5 @@ def _record(status):
 
 def _save(rows, tx):
     tx.save_turns(rows)
+    tx.save_latest(rows)
     tx.add_messages(MessageRow(row.id, "Hi", "null") for row in rows)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from turnproof.runtime import Frame, Tool, ToolCall, current_call
 from turnproof.runtime.commit.commit import MOST_FRAMES_LOST
-from turnproof.runtime.values import fold
+from turnproof.runtime.transcript.text import fold
 
 HANG = {"do": "hang"}
 DIE = {"do": "die"}  # kills the process: for processes.py only

@@ -18,8 +18,8 @@ from harness import hang, until
 
 from turnproof.properties.explorer.world import HOLD_MS
 from turnproof.runtime import Part, Tool, ToolCall, Transient, limits
-from turnproof.runtime.commit import commands, waits
-from turnproof.runtime.worker import call_collector
+from turnproof.runtime.commit import backoff, commands
+from turnproof.runtime.tools import collector
 from turnproof.runtime.worker.outage import Outage
 
 STALL_MS = 1_000
@@ -141,7 +141,10 @@ def _name(batch, position):
 @contextmanager
 def judged(question, answer):
     """It takes many turns to tell an outage, and a path has one, so the path is the judge."""
-    with patch.object(Outage, question, answer), patch.object(waits, "hold_ms", lambda *_: HOLD_MS):
+    with (
+        patch.object(Outage, question, answer),
+        patch.object(backoff, "hold_ms", lambda *_: HOLD_MS),
+    ):
         yield
 
 
@@ -231,7 +234,7 @@ class Driver:
         self.cues.put_nowait(FINISH)
         # It takes many steps to repeat a call, so the path is the judge of that too.
         repeats = {_name(self.batches, at): call.repeats for at, call in enumerate(self.move.calls)}
-        with patch.object(call_collector, "repeats", lambda new, *_: repeats[new["name"]]):
+        with patch.object(collector, "repeats", lambda new, *_: repeats[new["name"]]):
             await until(self.is_journaled)
 
     async def do_tool_timeout(self):

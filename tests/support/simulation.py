@@ -16,7 +16,7 @@ from harness import HANG, Model, by_message, ending, hang, results
 
 from turnproof.runtime import Conflict, Policy, Runtime, Tool, ToolCall, Transient, current_call
 from turnproof.runtime.replay import verify_store
-from turnproof.runtime.values import fold
+from turnproof.runtime.transcript.text import fold
 from turnproof.testing.run import Run
 
 WORDS = ("One ", "two ", "three.")

@@ -18,9 +18,9 @@ from pydantic_ai.durable_exec import _toolset as recording
 from pydantic_ai.tool_manager import ToolManager
 
 from ....model import Call
-from ...bridge import Outcome
-from ...doubt import leaves_doubt
 from ...errors import DESCRIPTION_CHARACTERS, without_exit
+from ...tools.bridge import Outcome
+from ...tools.lost_contact import leaves_doubt
 from ...values import Message
 from ..messages import as_value, result_of
 
@@ -38,8 +38,8 @@ class _Unexpected(Exception):
 async def examine(
     tools: ToolManager[Any], call: ai.ToolCallPart
 ) -> tuple[Outcome | Deferral | None, Any]:
-    """Before it is stored: the outcome of a call that cannot run, or whom it has to wait for. And
-    its arguments as the tool would get them."""
+    """Returns the outcome of a call that cannot run, or whom it has to wait for, and also its
+    arguments as the tool would get them."""
     try:
         validated = await tools.validate_tool_call(call, wrap_validation_errors=False)
     except (*RETRIES, errors.ToolFailed) as error:
@@ -55,7 +55,7 @@ async def examine(
 
 
 async def run(tools: ToolManager[Any], call: ai.ToolCallPart, kind: Call) -> Outcome:
-    """With the agent's own validation and hooks. What it emits or enqueues is only recorded."""
+    """Runs a call with the agent's validation and hooks. What it emits is only recorded."""
     assert tools.ctx
     ctx = replace(tools.ctx, tool_call_id=call.tool_call_id)
     with without_exit(), durable_unit_scope(), recording.guarding_run_context(ctx, **NOUNS):
@@ -70,7 +70,7 @@ async def run(tools: ToolManager[Any], call: ai.ToolCallPart, kind: Call) -> Out
 
 
 async def answer(ctx: RunContext[Any], call: ai.ToolCallPart, message: Message) -> Any:
-    """What the agent gets for a settled call: a result, or an exception as a value."""
+    """Returns what the agent gets for a settled call: a result, or an exception as a value."""
     if message.metadata is None:
         result = as_value(result_of(message))
         if message.status == "ok":

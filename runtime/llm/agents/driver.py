@@ -21,29 +21,29 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import ExternalToolset
 from pydantic_ai.usage import UsageLimits
 
-from ...bridge import Declarations, Outcome
 from ...errors import DESCRIPTION_CHARACTERS
+from ...tools.bridge import Declarations, Outcome
 from ...values import ToolCall
-from ..attempt import Manner
-from ..fitting import LONG_HISTORY, label_of
+from ..attempt import ProviderOptions
+from ..fitter import LONG_HISTORY, label_of
 from ..messages import definitions
 from ..parts import call_of
 from . import calls
-from .hooks import Durability, Gate, Threads, current_place
+from .cursor import RunCursor
+from .hooks import Durability, Interceptor, ToolThreads, current_cursor
 from .names import NameCheck, capabilities
-from .place import Place
 from .replies import Replies
-from .steps import Kind, Past
+from .steps import AgentHistory, Kind
 
 REWRITING_HOOKS = "after_model_request", "after_output_process", "after_run"
 NOT_RUN = "This call was not run, since it came with a final result."
 
 
 @dataclass(frozen=True)
-class Setup:
+class AgentSetup:
     agent: AbstractAgent[Any, Any]
     deps: Callable[[Any], Any] | None
-    manner: Manner
+    options: ProviderOptions
     declared: Declarations
     names: NameCheck
 
@@ -52,26 +52,26 @@ class Driver:
     replies: Replies
     """Once the run has begun."""
 
-    def __init__(self, setup: Setup, place: Place) -> None:
-        self._setup, self._agent, self.place = setup, setup.agent, place
+    def __init__(self, setup: AgentSetup, cursor: RunCursor) -> None:
+        self._setup, self._agent, self.cursor = setup, setup.agent, cursor
         self.retries: dict[str, Exception] = {}
         self._own = capabilities(self._agent)
 
     async def drive(self) -> None:
-        current_place.set(self.place)
-        agent, request, make_deps = self._agent, self.place.request, self._setup.deps
+        current_cursor.set(self.cursor)
+        agent, request, make_deps = self._agent, self.cursor.request, self._setup.deps
         deps = make_deps(request.context) if make_deps else None
         deps = await deps if inspect.isawaitable(deps) else deps
         model = label_of(agent.model) if isinstance(agent.model, Model) else ""
-        start, is_long = (request, self.place.earlier, model), len(request.messages) > LONG_HISTORY
-        past = await asyncio.to_thread(Past, *start) if is_long else Past(*start)
+        start, is_long = (request, self.cursor.earlier, model), len(request.messages) > LONG_HISTORY
+        past = await asyncio.to_thread(AgentHistory, *start) if is_long else AgentHistory(*start)
         is_validated = bool(getattr(_unwrapped(agent), "_output_validators", None))
         is_validated |= any(map(_may_rewrite, self._own))
-        self.replies = Replies(self.place, past, self._setup.manner, is_validated=is_validated)
+        self.replies = Replies(self.cursor, past, self._setup.options, is_validated=is_validated)
         wanted = Durability, ReinjectSystemPrompt  # without it, a history means no system prompt
         with (
-            replay_scope(is_replaying=lambda: bool(self.place.replayed)),
-            agent.using_thread_executor(Threads()),
+            replay_scope(is_replaying=lambda: bool(self.cursor.replayed)),
+            agent.using_thread_executor(ToolThreads()),
         ):
             result = await agent.run(
                 past.prompt,
@@ -79,7 +79,10 @@ class Driver:
                 conversation_id=request.conversation,
                 deps=deps,
                 toolsets=[ExternalToolset(definitions(request))] if request.tools else None,
-                capabilities=[Gate(self), *(kind() for kind in wanted if not self._has(kind))],
+                capabilities=[
+                    Interceptor(self),
+                    *(kind() for kind in wanted if not self._has(kind)),
+                ],
                 usage_limits=UsageLimits(request_limit=None),  # the policy's `max_steps` counts
                 infer_name=False,
             )
@@ -90,7 +93,7 @@ class Driver:
 
     def offered(self, tools: list[ToolDefinition]) -> list[ToolDefinition]:
         self._setup.names.check_offered(tool.name for tool in tools)
-        allowed = self.place.request.allowed_tools
+        allowed = self.cursor.request.allowed_tools
         return [self._marked(tool) for tool in tools if allowed is None or tool.name in allowed]
 
     def _marked(self, tool: ToolDefinition) -> ToolDefinition:
@@ -102,14 +105,14 @@ class Driver:
         """If the agent sends a response back, that is stored as a call which has failed."""
         if (reply := self.replies.latest) is None:
             return
-        if not self.place.replayed:
+        if not self.cursor.replayed:
             said = "\n".join(str(getattr(part, "content", "")) for part in request.parts)
             problem = said[:DESCRIPTION_CHARACTERS] or "The agent asked again."
             # Without their arguments, which clients would see.
             asked = [ToolCall(c.tool_name, id=c.tool_call_id) for c in reply.response.tool_calls]
             failed = [self._declare(call, problem=problem) for call in asked or [ToolCall("retry")]]
             self.replies.end_step("rejected", failed)
-        await self.place.settled()
+        await self.cursor.settled()
         self.replies.latest = None
 
     async def before_calls(self, ctx: RunContext[Any], node: CallToolsNode[Any, Any]) -> None:
@@ -117,7 +120,7 @@ class Driver:
         tools, asked = ctx.tool_manager, node.model_response.tool_calls
         assert tools
         if (reply := self.replies.latest) and reply.held:  # as the agent's hooks have left it
-            reply.held = (node.model_response.text or "").removeprefix(self.place.request.partial)
+            reply.held = (node.model_response.text or "").removeprefix(self.cursor.request.partial)
         final = {c.tool_call_id for c in asked if _kind(tools, c) == "output"}
         waiting: dict[str, Any] = {
             c.tool_call_id: None for c in asked if c.tool_call_id not in final
@@ -131,10 +134,10 @@ class Driver:
             return
         kind: Kind = "calls"
         while batch := [call for call in asked if call.tool_call_id in waiting]:
-            if not self.place.replayed:
+            if not self.cursor.replayed:
                 planned = [await self._plan(tools, c, waiting[c.tool_call_id]) for c in batch]
                 self.replies.end_step(kind, planned, final)
-            step, waiting, kind = await self.place.settled(tools, batch), {}, "deferred"
+            step, waiting, kind = await self.cursor.settled(tools, batch), {}, "deferred"
             self.replies.latest = None
             for call, message in zip(batch, step.results, strict=True):
                 refusal = step.memo["units"].get(f"refused {call.tool_call_id}")
@@ -152,11 +155,11 @@ class Driver:
         self, tools: ToolManager[Any], part: ai.ToolCallPart, deferral: calls.Deferral | None
     ) -> ToolCall:
         call = call_of(part)
-        if any(tool.name == call.name for tool in self.place.request.tools):
+        if any(tool.name == call.name for tool in self.cursor.request.tools):
             return call
         found, validated = (deferral, None) if deferral else await calls.examine(tools, part)
         if isinstance(found, Outcome):
-            self.place.record(f"refused {part.tool_call_id}", found.memo)
+            self.cursor.record(f"refused {part.tool_call_id}", found.memo)
             return self._declare(call, problem=found.result or NOT_RUN)
         if self._has(HandleDeferredToolCalls) and not deferral:  # it is asked first, in the call
             found = None
@@ -164,7 +167,7 @@ class Driver:
         return self._declare(call, asks=asks, client=client, validated=validated)
 
     def _declare(self, call: ToolCall, **facts: Any) -> ToolCall:
-        return self._setup.declared.apply(call, self.place.request, **facts)
+        return self._setup.declared.apply(call, self.cursor.request, **facts)
 
 
 def _kind(tools: ToolManager[Any], call: ai.ToolCallPart) -> str | None:
@@ -173,7 +176,7 @@ def _kind(tools: ToolManager[Any], call: ai.ToolCallPart) -> str | None:
 
 
 def _may_rewrite(capability: Any) -> bool:
-    """Whether it is the application's own, and may redact a response."""
+    """Returns whether it is the application's own, and may redact a response."""
     if isinstance(capability, Hooks):
         return any(capability._registry.get(hook) for hook in REWRITING_HOOKS)
     own = (getattr(type(capability), hook).__module__ for hook in REWRITING_HOOKS)

@@ -24,15 +24,15 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from ...own_threads import OwnThread, threads_of_call
-from .place import Place
+from ...threads import SingleUseThread, threads_of_call
+from .cursor import RunCursor
 from .replies import Replies
 
 
-class Driver(Protocol):
+class DriverHooks(Protocol):
     """What the hooks need of a run."""
 
-    place: Place
+    cursor: RunCursor
     replies: Replies
     retries: dict[str, Exception]
 
@@ -43,14 +43,14 @@ class Driver(Protocol):
     async def before_calls(self, ctx: RunContext[Any], node: CallToolsNode[Any, Any]) -> None: ...
 
 
-current_place: ContextVar[Place] = ContextVar("current_place")
+current_cursor: ContextVar[RunCursor] = ContextVar("current_place")
 
 
 @dataclass
-class Gate(AbstractCapability[Any]):
+class Interceptor(AbstractCapability[Any]):
     """Stands outside all of the agent's own capabilities, and only in the run that it is given."""
 
-    run: Driver
+    run: DriverHooks
 
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="outermost", wraps=[AbstractCapability])
@@ -82,20 +82,20 @@ class Gate(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, output: Any, handler: Any, **_: Any
     ) -> Any:
         """What a validator has once sent back stays so."""
-        for message in self.run.place.recorded("output"):
+        for message in self.run.cursor.recorded("output"):
             raise ModelRetry(message)
         try:
             return await handler(output)
         except ModelRetry as retry:
-            self.run.place.record("output", retry.message)
+            self.run.cursor.record("output", retry.message)
             raise
 
 
-class Threads(Executor):
+class ToolThreads(Executor):
     """In anyio's threads, a plain tool that hangs would hold up all others, and an exit."""
 
     def submit(self, fn: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
-        return (threads_of_call.get(None) or OwnThread()).submit(fn, *arguments, **keywords)
+        return (threads_of_call.get(None) or SingleUseThread()).submit(fn, *arguments, **keywords)
 
 
 class _Whole(WrapperModel):
@@ -126,7 +126,7 @@ class _Checked(_Whole):
         messages: list[ai.ModelMessage],
         model_request_parameters: ModelRequestParameters | None = None,
     ) -> list[ai.ModelMessage]:
-        return messages  # `Fitting` does that, and not for a response that is stored
+        return messages  # `MessageFitter` does that, and not for a response that is stored
 
     async def request(
         self,
@@ -152,7 +152,7 @@ class Durability(BaseDurabilityCapability[Any]):
     """Tells capabilities that their code may be replayed, and records their `@durable_operation`s.
 
     The base class would also wrap models and toolsets, but only those of an agent that was built
-    with it, and with ids. `Gate` does that for any agent.
+    with it, and with ids. `Interceptor` does that for any agent.
     """
 
     engine_spec = DurabilityEngineSpec(
@@ -168,7 +168,7 @@ class Durability(BaseDurabilityCapability[Any]):
 
     @property
     def in_durable_context(self) -> bool:
-        return current_place.get(None) is not None
+        return current_cursor.get(None) is not None
 
     def get_durable_operation_backend(self) -> "_Backend":
         config = RoleBasedOperationConfig(model=None, event=None, capability=None, tool=None)
@@ -193,8 +193,8 @@ class _Backend(JournalCallableOperationBackend[None]):
     async def execute(
         self, *, name: str, body: Callable[[], Awaitable[object]], **_: Any
     ) -> object:
-        place = current_place.get()
-        for payload in place.recorded(name):
+        cursor = current_cursor.get()
+        for payload in cursor.recorded(name):
             return payload
-        place.record(name, payload := await body())
+        cursor.record(name, payload := await body())
         return payload

@@ -1,6 +1,5 @@
 """Finds a declared name that is none of the agent's tools, as early as that can be known."""
 
-import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,9 +14,8 @@ from pydantic_ai.toolsets import (
     RenamedToolset,
 )
 
-from ...bridge import Declarations
-
-log = logging.getLogger("turnproof")
+from ...logs import log
+from ...tools.bridge import Declarations
 
 
 class NameCheck:
@@ -30,7 +28,7 @@ class NameCheck:
 
     @property
     def needing_approval(self) -> set[str]:
-        """Those that the agent marks. A tool that decides as it runs is not among them."""
+        """Lists the tools that the agent marks. One that decides as it runs is not among them."""
         names: set[str] = set()
 
         def note(toolset: AbstractToolset[Any]) -> None:
@@ -43,7 +41,7 @@ class NameCheck:
         return names
 
     def check_offered(self, names: Iterable[str]) -> None:
-        """In a run, before the model is asked: only then does an MCP server name its tools."""
+        """Checks the names inside a run, since only then does an MCP server name its tools."""
         try:
             self._declared.check_names({*self._known, *names})
         except ValueError as error:

@@ -13,19 +13,19 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_core import to_jsonable_python
 
 from ...errors import Transient
-from ...sendable import sendable_name, unused_id
+from ...prompts.sendable import sendable_name, unused_id
 from ...values import Finish, Output, ToolCall
-from ..attempt import LIFE, Attempt, Manner
+from ..attempt import KEEP_ALIVE, Attempt, ProviderOptions
 from ..endings import has_words
-from ..fitting import label_of
+from ..fitter import label_of
 from ..messages import as_value, id_pattern
 from ..parts import blocks_of, call_of
-from .place import Place
-from .steps import AgentFitting, Kind, Past, author_of, signed
+from .cursor import RunCursor
+from .steps import AgentHistory, AgentMessageFitter, Kind, author_of, signed
 
 
 @dataclass
-class Reply:
+class AgentReply:
     response: ai.ModelResponse
     held: str = ""
     """Its text, if the agent may yet send it back or make something else of it."""
@@ -33,12 +33,14 @@ class Reply:
 
 
 class Replies:
-    def __init__(self, place: Place, past: Past, manner: Manner, *, is_validated: bool) -> None:
-        self._place, self._past, self._manner = place, past, manner
+    def __init__(
+        self, cursor: RunCursor, past: AgentHistory, options: ProviderOptions, *, is_validated: bool
+    ) -> None:
+        self._cursor, self._past, self._options = cursor, past, options
         self._is_validated = is_validated
         self._ids = past.call_ids()
         self._has_shown = False
-        self.latest: Reply | None = None
+        self.latest: AgentReply | None = None
         """Until the step that it belongs to has been stored."""
 
     async def respond(
@@ -48,8 +50,8 @@ class Replies:
         settings: ModelSettings | None,
         parameters: ModelRequestParameters,
     ) -> ai.ModelResponse:
-        if step := self._place.replayed:
-            self.latest = Reply(step.response)
+        if step := self._cursor.replayed:
+            self.latest = AgentReply(step.response)
             self._ids.update(call.tool_call_id for call in self.latest.response.tool_calls)
         elif self._has_shown:  # only a recovery takes text back
             raise Transient("the agent asked again after a part of the reply had been shown")
@@ -64,17 +66,17 @@ class Replies:
             response = reply.response
             parts = [p for p in response.parts if getattr(p, "tool_call_id", None) not in final]
             blocks = blocks_of(replace(response, parts=parts), author_of(response))
-            self._place.tell(reply.held, *blocks)
-        self._place.end_step(kind, reply and reply.response, batch)
+            self._cursor.tell(reply.held, *blocks)
+        self._cursor.end_step(kind, reply and reply.response, batch)
 
     def end_run(self, output: Any) -> None:
-        reply, partial, is_text = self.latest, self._place.request.partial, isinstance(output, str)
+        reply, partial, is_text = self.latest, self._cursor.request.partial, isinstance(output, str)
         if is_text and not self._has_shown and output.startswith(partial):
-            self._place.tell(output.removeprefix(partial))
+            self._cursor.tell(output.removeprefix(partial))
         elif not (reply and is_text and output == reply.response.text):
-            self._place.tell(Output(to_jsonable_python(output, bytes_mode="base64")))
+            self._cursor.tell(Output(to_jsonable_python(output, bytes_mode="base64")))
         if reply and reply.was_cut:
-            self._place.tell(Finish("length"))
+            self._cursor.tell(Finish("length"))
 
     async def _ask(
         self,
@@ -82,36 +84,38 @@ class Replies:
         messages: list[ai.ModelMessage],
         settings: ModelSettings | None,
         parameters: ModelRequestParameters,
-    ) -> Reply:
+    ) -> AgentReply:
         text_answers = parameters.allow_text_output and parameters.output_mode in ("text", "tool")
-        holds, prefill = self._is_validated or not text_answers, self._manner.prefill
-        request = self._place.request if text_answers else replace(self._place.request, partial="")
-        fitting = AgentFitting(request, parameters, self._past, messages, prefill=prefill)
-        attempt = Attempt(request, self._manner, fitting)
+        holds, prefill = self._is_validated or not text_answers, self._options.prefill
+        request = (
+            self._cursor.request if text_answers else replace(self._cursor.request, partial="")
+        )
+        fitter = AgentMessageFitter(request, parameters, self._past, messages, prefill=prefill)
+        attempt = Attempt(request, self._options, fitter)
         async with aclosing(attempt.items(model, settings)) as items:
             async for item in items:
                 if isinstance(item, str) and not holds:
                     self._has_shown |= bool(item.strip())
-                self._place.tell(LIFE if holds and isinstance(item, str) else item)
+                self._cursor.tell(KEEP_ALIVE if holds and isinstance(item, str) else item)
         response = attempt.response
         # If an output is owed the agent judges, since the machines would settle for earlier text.
         if text_answers and not request.partial and _is_empty(response):
             attempt.ended_empty()
-            self._place.tell(None)  # which the machines recover, within their budget
+            self._cursor.tell(None)  # which the machines recover, within their budget
             await asyncio.Event().wait()
         self._has_shown |= bool(request.partial) and not holds
-        ids = id_pattern(author := fitting.last_model, is_own=author == label_of(model))
+        ids = id_pattern(author := fitter.last_model, is_own=author == label_of(model))
         parts = [self._sendable(part, ids) for part in response.parts]
         response = signed(replace(response, parts=parts), author)
         shown = request.partial.rstrip() if prefill else request.partial
         held = (response.text or "") if holds else ""
-        return Reply(_continued(response, shown), held, was_cut=attempt.was_cut)
+        return AgentReply(_continued(response, shown), held, was_cut=attempt.was_cut)
 
     def _sendable(self, part: ai.ModelResponsePart, ids: re.Pattern[str]) -> ai.ModelResponsePart:
-        """In the form that it will have in later turns, which keeps a provider's cache valid."""
+        """Gives a call the form that it will have in later turns, which keeps caches valid."""
         if not isinstance(part, ai.ToolCallPart):
             return part
-        call_id = unused_id(part.tool_call_id, self._place.request.turn_id, self._ids, ids)
+        call_id = unused_id(part.tool_call_id, self._cursor.request.turn_id, self._ids, ids)
         name, arguments = sendable_name(part.tool_name), as_value(call_of(part).arguments)
         return replace(part, tool_name=name, args=arguments, tool_call_id=call_id)
 

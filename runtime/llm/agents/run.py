@@ -15,75 +15,77 @@ from contextlib import contextmanager
 from pydantic_ai import messages as ai
 
 from ....model import Call
-from ...bridge import BridgedCall, Outcome
-from ...doubt import leaves_doubt
 from ...errors import Transient
-from ...own_threads import threads_of_call
-from ...repeats import log
-from ...tools import running_call
+from ...logs import counted_log
+from ...threads import threads_of_call
+from ...tools.bridge import BridgedCall, Outcome
+from ...tools.lost_contact import leaves_doubt
+from ...tools.tool import running_call
 from ...values import Request, ToolCall
 from ..attempt import Item
 from . import calls
-from .driver import Driver, Setup
-from .place import Line, Place
+from .cursor import RunCursor, SequentialCalls
+from .driver import AgentSetup, Driver
 
 IDLE_MS = 5_000  # then a parked run is dropped: its turn waits for a person, has moved or has ended
 OUT_OF_LINE = "This call did not run, since the outcome of the one before it is unknown."
 NOT_REACHED = "The agent could not be started again for this call, so it did not run now."
 
 
-class Runs:
+class AgentRuns:
     """One agent's runs in this process, by turn."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: AgentSetup) -> None:
         self._setup = setup
-        self._live: dict[str, Run] = {}
+        self._live: dict[str, AgentRun] = {}
 
-    def at(self, request: Request) -> "Run":
+    def at(self, request: Request) -> "AgentRun":
         if old := self._live.get(turn_id := request.turn_id):
             if old.is_at(request):
                 return old
             old.close()
-        self._live[turn_id] = run = Run(self._setup, request)
+        self._live[turn_id] = run = AgentRun(self._setup, request)
         run.task.add_done_callback(
             lambda _: self._live.get(turn_id) is run and self._live.pop(turn_id)
         )
         return run
 
 
-class Run:
-    def __init__(self, setup: Setup, request: Request) -> None:
-        self._place, self._loop = Place(request), asyncio.get_running_loop()
+class AgentRun:
+    def __init__(self, setup: AgentSetup, request: Request) -> None:
+        self._cursor, self._loop = RunCursor(request), asyncio.get_running_loop()
         self._users = 0
         self._idle_timer: asyncio.TimerHandle | None = None
-        self.task = self._loop.create_task(Driver(setup, self._place).drive())
-        self.task.add_done_callback(lambda _: self._place.items.put_nowait(self._failure))
+        self.task = self._loop.create_task(Driver(setup, self._cursor).drive())
+        self.task.add_done_callback(lambda _: self._cursor.items.put_nowait(self._failure))
 
     def is_at(self, request: Request) -> bool:
         is_usable = self._loop is asyncio.get_running_loop() and not self.task.cancelling()
-        return is_usable and self._place.is_that_of(request)
+        return is_usable and self._cursor.is_that_of(request)
 
     async def take_step(self, request: Request) -> AsyncGenerator[Item]:
         is_whole = False
         with self._in_use():
             try:
-                self._place.resume(request)
-                while (item := await self._place.items.get()) is not None:
+                self._cursor.resume(request)
+                while (item := await self._cursor.items.get()) is not None:
                     if isinstance(item, BaseException):
                         raise item
                     yield item
                 is_whole = True
             finally:
-                if not (is_whole and self._place.parked.done()):
+                if not (is_whole and self._cursor.parked.done()):
                     self.close()
 
     async def run_call(self, call: ToolCall) -> Outcome:
         with self._in_use():
-            arrived = self._place.parked
+            arrived = self._cursor.parked
             await asyncio.wait([arrived, self.task], return_when=asyncio.FIRST_COMPLETED)
             if not arrived.done() or not (parked := arrived.result()).tools:
                 # The error is no tool's, so the model must not be told its text.
-                log.warning("the agent did not come to its call again", exc_info=self._failure)
+                counted_log.warning(
+                    "the agent did not come to its call again", exc_info=self._failure
+                )
                 return Outcome(NOT_REACHED, failed=True)
             context = parked.context.copy()
             context.run(running_call.set, running_call.get())
@@ -120,7 +122,9 @@ class Run:
                 self._idle_timer = self._loop.call_later(IDLE_MS / 1000, self.close)
 
 
-async def _in_line(line: Line, start: Callable[[], Awaitable[Outcome]], kind: Call) -> Outcome:
+async def _in_line(
+    line: SequentialCalls, start: Callable[[], Awaitable[Outcome]], kind: Call
+) -> Outcome:
     async with line.lock:
         if line.is_broken:
             return Outcome(OUT_OF_LINE, failed=True)

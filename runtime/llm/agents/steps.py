@@ -16,10 +16,10 @@ from typing import Any, Literal
 from pydantic_ai import messages as ai
 from pydantic_ai.models import ModelRequestParameters
 
-from ...sendable import NO_REPLY
+from ...prompts.sendable import NO_REPLY
 from ...values import Attachment, Message, Reasoning, Request
 from ..files import content_of
-from ..fitting import Fitting
+from ..fitter import MessageFitter
 from ..messages import ShowFile, continuation, history, system_text
 from ..parts import unsigned
 from ..roles import in_strict_order
@@ -30,7 +30,7 @@ Kind = Literal["calls", "deferred", "rejected"]
 
 
 @dataclass
-class Step:
+class AgentStep:
     memo: dict[str, Any]
     message: Message
     results: list[Message]
@@ -59,16 +59,16 @@ def author_of(response: ai.ModelResponse, default: str = "") -> str:
     return (response.metadata or {}).get(AUTHOR, default)
 
 
-def split(request: Request) -> tuple[list[Message], list[Step]]:
-    """The steps of the agent's own run, and all before them: inherited steps are only history."""
-    steps: list[Step] = []
+def split(request: Request) -> tuple[list[Message], list[AgentStep]]:
+    """Separates the steps of the agent's own run from the history before them."""
+    steps: list[AgentStep] = []
     start = end = len(request.messages)
     for at in reversed(range(end)):
         if (message := request.messages[at]).role == "tool":
             continue
         if (memo := _memo_of(message)).get("turn") != request.turn_id:
             break
-        steps.append(Step(memo, message, request.messages[at + 1 : start]))
+        steps.append(AgentStep(memo, message, request.messages[at + 1 : start]))
         start = at
     steps.reverse()
     if steps and steps[0].memo["kind"] == "deferred":  # its response did not fit into the request
@@ -86,7 +86,7 @@ def _memo_of(message: Message) -> dict[str, Any]:
     return next((memo for memo in memos if memo.get(FORMAT) == VERSION), {})
 
 
-class Past:
+class AgentHistory:
     """What the agent is started with. Its files are fitted later, to each model that is asked."""
 
     def __init__(self, request: Request, earlier: list[Message], model: str) -> None:
@@ -125,7 +125,7 @@ class Past:
         return [replace(message, parts=list(map(fitted, message.parts))) for message in messages]
 
 
-class AgentFitting(Fitting):
+class AgentMessageFitter(MessageFitter):
     """For the messages that the agent has put together."""
 
     instrument = False  # the agent has its own span for the request
@@ -134,7 +134,7 @@ class AgentFitting(Fitting):
         self,
         request: Request,
         parameters: ModelRequestParameters,
-        past: Past,
+        past: AgentHistory,
         messages: list[ai.ModelMessage],
         *,
         prefill: bool,
@@ -162,7 +162,7 @@ class AgentFitting(Fitting):
         return self._past.with_files(messages, show)
 
     def _tidied(self, prepared: list[ai.ModelMessage]) -> list[ai.ModelMessage]:
-        """As the agent would send them, until a server has refused that."""
+        """Leaves the messages as the agent would send them, until a server refuses that."""
         if self._is_strict:
             return in_strict_order(prepared)
         self._sent.append(prepared)
@@ -170,7 +170,7 @@ class AgentFitting(Fitting):
 
 
 def _for_model(response: ai.ModelResponse, model: str) -> ai.ModelResponse:
-    """Without another model's signatures, or blank text, which only Gemini signs and wants back."""
+    """Drops another model's signatures, and blank text unless Gemini has signed it."""
     response = response if author_of(response, model) == model else unsigned(response)
     parts = [part for part in response.parts if not _is_blank(part)]
     if all(isinstance(part, ai.ThinkingPart) for part in parts):  # it would drop out of the order

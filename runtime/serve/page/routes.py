@@ -15,11 +15,11 @@ from ... import Exchange, NotFound, Runtime
 from .. import bodies
 from ..access import Access, conversation, tag_of
 from ..following import HistoryStream
-from ..history import History
+from ..history import HistoryJson
+from ..memory_limits import MemoryLimiter
 from ..parts import Json
-from ..rationing import Rations
 from ..responses import PRIVATE, as_json
-from .view import Step, drawn, is_asking
+from .view import PathStep, drawn, is_asking
 
 FOLDER = Path(__file__).parent
 FILES = {"/": "chat.html", "/chat.css": "chat.css", "/chat.js": "chat.js"}
@@ -30,10 +30,10 @@ POLICY = (
 
 
 @dataclass(frozen=True)
-class Page:
+class ChatPage:
     runtime: Runtime
     access: Access
-    rations: Rations
+    memory: MemoryLimiter
     keep_alive_ms: int
 
     def routes(self) -> list[Route]:
@@ -50,10 +50,10 @@ class Page:
         return as_json({"caller": tag_of(caller), "bodyBytes": bodies.BODY_BYTES, "lists": lists})
 
     async def view(self, request: Request) -> Response:
-        """Like `follow`, in HTML. The id is in the query, where a wrong one can be told why."""
+        """Follows a chat in HTML. The id is in the query, where a wrong one can be told why."""
         caller = await self.access.caller(request)
         name = conversation(caller, request.query_params.get("id", ""))
-        history = History(self.runtime, self.rations, caller, name, partial(self._draw, caller))
+        history = HistoryJson(self.runtime, self.memory, caller, name, partial(self._draw, caller))
         still_allowed = partial(self.access.is_still, caller, request)
         return await HistoryStream(history, self.keep_alive_ms, still_allowed).open(request)
 
@@ -66,7 +66,7 @@ class Page:
         draw = partial(drawn, decidable=theirs)
         return await run_in_threadpool(lambda: list(map(draw, turns, message_ids, paths)))
 
-    async def _path(self, turn: Exchange) -> list[Step]:
+    async def _path(self, turn: Exchange) -> list[PathStep]:
         with suppress(NotFound):  # it has just been deleted
             return await self.runtime.path(turn.turn_id)
         return []

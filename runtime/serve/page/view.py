@@ -15,7 +15,7 @@ from ..messages import contents, has_ended, has_question, has_reply, metadata
 from ..parts import Json
 from .markdown import is_link, markdown
 
-Step = dict[str, str]
+PathStep = dict[str, str]
 
 RESULT_CHARACTERS = 10_000
 ONE_LINE_CHARACTERS = 60
@@ -39,16 +39,16 @@ CAUSES = {
 }
 
 
-class Outcome(NamedTuple):
+class CallLabel(NamedTuple):
     tone: str
     label: str
     detail: str = ""
 
 
 def drawn(
-    turn: Exchange, message_id: str, path: list[Step], decidable: Container[str]
+    turn: Exchange, message_id: str, path: list[PathStep], decidable: Container[str]
 ) -> list[Json]:
-    """Its messages, each with its `html`. `decidable` has the keys of the viewer's calls."""
+    """Returns a turn's messages with their `html`. `decidable` has the viewer's calls."""
     messages = []
     if has_question(turn):
         messages.append({"id": message_id, "role": "user", "html": _view.question(turn)})
@@ -67,7 +67,7 @@ def drawn(
     return messages
 
 
-def _interruptions(path: list[Step]) -> str:
+def _interruptions(path: list[PathStep]) -> str:
     causes = Counter(
         CAUSES.get(step["event"], step["event"])
         for before, step in pairwise(path)
@@ -84,34 +84,34 @@ def _is_inherited(call: CallInfo, turn: Exchange) -> bool:
     return not call.key.startswith(turn.turn_id)
 
 
-def _outcome(call: CallInfo, turn: Exchange, may_decide: bool) -> Outcome:
+def _outcome(call: CallInfo, turn: Exchange, may_decide: bool) -> CallLabel:
     match call.status, call.reason:
         case "awaiting_approval", _ if call.client:
-            return Outcome("warning", "Waiting", "A client runs this tool, and this page cannot.")
+            return CallLabel("warning", "Waiting", "A client runs this tool, and this page cannot.")
         case "awaiting_approval", _ if not may_decide:
-            return Outcome("warning", "Waiting for approval", "Somebody else decides on this.")
+            return CallLabel("warning", "Waiting for approval", "Somebody else decides on this.")
         case "awaiting_approval", _:
-            return Outcome("warning", "Needs your approval", REPEATS * call.repeats_unknown)
+            return CallLabel("warning", "Needs your approval", REPEATS * call.repeats_unknown)
         case _, "repeats_unknown":
-            return Outcome("quiet", "Not repeated", REPEATS)
+            return CallLabel("quiet", "Not repeated", REPEATS)
         case _, "repeats_same_result":
-            return Outcome("quiet", "Not repeated", "It has given the same result three times.")
+            return CallLabel("quiet", "Not repeated", "It has given the same result three times.")
         case "ok", _:
-            return Outcome("good", "Done")
+            return CallLabel("good", "Done")
         case "unknown", _:
-            return Outcome("warning", "Outcome unknown", call.result)
+            return CallLabel("warning", "CallLabel unknown", call.result)
         case _, "user_denied":
             why = call.decision_reason
-            return Outcome("quiet", "Denied", f"Reason: {why}" if why else "")
+            return CallLabel("quiet", "Denied", f"Reason: {why}" if why else "")
         case _, "approval_timeout":
-            return Outcome("quiet", "Timed out", call.result)
+            return CallLabel("quiet", "Timed out", call.result)
         case _, "turn_ended":
-            return Outcome("quiet", "Closed", _why_closed(call, turn))
+            return CallLabel("quiet", "Closed", _why_closed(call, turn))
         case "error", _:
-            return Outcome("bad", "Failed", call.result)
+            return CallLabel("bad", "Failed", call.result)
         case "running", _:
-            return Outcome("busy", "Running")
-    return Outcome("busy", "Approved" if call.approved else "About to run")
+            return CallLabel("busy", "Running")
+    return CallLabel("busy", "Approved" if call.approved else "About to run")
 
 
 def _why_closed(call: CallInfo, turn: Exchange) -> str:

@@ -2,33 +2,39 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
 import psycopg
 from psycopg.sql import SQL, Identifier
 
+from ...logs import log
 from .url import Address
 
 POLL_MS = 100
 POLL_WHILE_LISTENING_MS = 1_000
 POLLS_BEFORE_LISTENING_AGAIN = 20
 REST_MS = 20  # after each wake-up, so that many busy nodes cost a listener no more than one does
+CANNOT_LISTEN = "%s: notifications cannot be heard here, so it is polled every %d ms: %s"
 
 
 async def changes(address: Address, node: str) -> AsyncIterator[None]:
-    pooled = False
+    only_polls = False
     while True:
-        if not pooled:
-            with suppress(psycopg.Error):
+        if not only_polls:
+            try:
                 connecting = psycopg.AsyncConnection.connect(**address.parameters, autocommit=True)
                 async with await connecting as connection:
-                    if not (pooled := await _is_pooled(connection)):
+                    if not (only_polls := await _is_pooled(connection)):
                         await connection.execute(
                             SQL("LISTEN {}").format(Identifier(address.schema))
                         )
                         while True:
                             yield
                             await _news(connection, node)
+            except psycopg.InterfaceError as error:  # as for the default event loop on Windows
+                log.warning(CANNOT_LISTEN, address.name, POLL_MS, error)
+                only_polls = True
+            except psycopg.Error:
+                pass
         for _ in range(POLLS_BEFORE_LISTENING_AGAIN):
             yield
             await asyncio.sleep(POLL_MS / 1000)

@@ -44,7 +44,7 @@ class Connection:
         self._libpq = self._connection.pgconn
 
     def pipeline(self, statements: Sequence[Statement]) -> list[Any]:
-        """The last statement's rows."""
+        """Returns the last statement's rows."""
         with self._closing_on_error():
             self._send(statements)
             return self._rows_in(self._last_result())

@@ -6,14 +6,14 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 
 from ...errors import StoreError
-from ..threads import Threads
+from ..threads import StoreThreads
 from .connection import Connection
 from .url import Address
 
 READERS = 3  # with the writer and the listener, a node has at most five connections
 
 
-class Pool(Threads):
+class Pool(StoreThreads):
     def __init__(self, address: Address) -> None:
         super().__init__(READERS)
         self._address, self._closing = address, False
@@ -21,7 +21,7 @@ class Pool(Threads):
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """For the pool's own threads, each of which takes one at a time."""
+        """Lends a connection to one of the pool's own threads."""
         connection = self._take()
         try:
             yield connection

@@ -14,7 +14,7 @@ from psycopg.sql import Literal
 
 from ..transaction import statements
 
-SQL = statements("postgres/postgres.sql")
+SQL = statements("postgres")
 TEXT, BYTEA = types["text"].oid, types["bytea"].oid
 TEXTS = str, bytes
 WORDS = {None: "NULL", True: "true", False: "false"}
@@ -57,7 +57,7 @@ class _Parameters:
         self._places: dict[str | bytes, str] = {}
 
     def place(self, value: Any) -> str:
-        """What stands for it in the statement. Equal texts are sent once."""
+        """Returns what stands for it in the statement. Equal texts are sent once."""
         if type(value) is int:
             return str(value) if value >= 0 else f"({value})"
         if isinstance(value, TEXTS):

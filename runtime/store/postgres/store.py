@@ -1,7 +1,6 @@
 """The store for many machines: a schema in PostgreSQL, which does all the coordinating."""
 
 import asyncio
-import logging
 import os
 import secrets
 import tempfile
@@ -13,6 +12,7 @@ from typing import TypeVar
 import psycopg
 
 from ...errors import StoreError
+from ...logs import log
 from ..base import Store
 from ..migration import SCHEMA_VERSION, check_version, expect_no_worker
 from ..transaction import Transaction
@@ -24,7 +24,6 @@ from .transaction import PostgresTransaction
 from .url import parse
 
 T = TypeVar("T")
-log = logging.getLogger("turnproof")
 
 # Silence inside a transaction, after which the server ends it. Others may be waiting for a
 # writer's locks, and must still have time to renew their leases.
@@ -46,7 +45,7 @@ class PostgresStore(Store):
         self._node, self._ends_frozen = secrets.token_hex(8), False
 
     @cached_property
-    def presence_folder(self) -> Path:  # pyright: ignore[reportIncompatibleVariableOverride]
+    def lock_folder(self) -> Path:  # pyright: ignore[reportIncompatibleVariableOverride]
         """Workers' ids are random, so one folder serves all of a user's stores."""
         user = os.getuid() if hasattr(os, "getuid") else 0
         folder = Path(tempfile.gettempdir(), f"turnproof-workers-{user}")
@@ -130,7 +129,7 @@ class PostgresStore(Store):
             tx.run_script(f'CREATE SCHEMA "{schema}"')
         if self._create and version < SCHEMA_VERSION:
             if version:
-                expect_no_worker(name, tx, self.presence_folder)
+                expect_no_worker(name, tx, self.lock_folder)
             for older in range(version, SCHEMA_VERSION):
                 tx.run_script(SQL[f"schema_{older + 1}"])
             tx.run("set_schema_version", SCHEMA_VERSION)

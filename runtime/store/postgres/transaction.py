@@ -8,9 +8,10 @@ from typing import Any
 import psycopg
 from psycopg.errors import LockNotAvailable
 
+from ...text import encode
 from ...values import Frame
 from ..rows import TurnRow
-from ..transaction import Transaction, encode, frame_from
+from ..transaction import Transaction, frame_from
 from .connection import Connection, Lost
 from .statements import SQL, TEXTS, Statement, over, with_arguments
 

@@ -23,7 +23,7 @@ class Anchor(NamedTuple):
     ahead_ms: int = 0  # of the wall clock
 
     def moved_to(self, uptime_ms: int) -> "Anchor":
-        """What holds by then, if the wall clock has not jumped."""
+        """Returns what holds by then, if the wall clock has not jumped."""
         passed_ms = uptime_ms - self.uptime_ms
         left_ms = max(abs(self.ahead_ms) - int(passed_ms * CATCH_UP), 0)
         return Anchor(
@@ -35,7 +35,7 @@ class Anchor(NamedTuple):
         return self.wall_ms + self.ahead_ms
 
 
-class Clock:
+class StoreClock:
     def __init__(self) -> None:
         self._boot = boot()
         self._is_this_boots = bool(self._boot)
@@ -77,7 +77,7 @@ def uptime_ms() -> int:
 
 
 def boot() -> str:
-    """A name for what `uptime_ms` counts from, which only Linux gives."""
+    """Returns a name for what `uptime_ms` counts from, which only Linux gives."""
     name = ""
     with suppress(OSError):
         name += Path("/proc/sys/kernel/random/boot_id").read_text()

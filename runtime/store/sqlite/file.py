@@ -10,28 +10,35 @@ from pathlib import Path
 
 from ...errors import StoreError
 from ..migration import SCHEMA_VERSION, check_version, expect_no_worker
-from ..threads import Threads
-from .clock import Clock, wall_clock_ms
-from .locks import BUSY_TIMEOUT_MS, IN_USE, insist, marked_in_use, sole_writer, write_lock
-from .log import LOG_BYTES, Log
+from ..threads import StoreThreads
+from .clock import StoreClock, wall_clock_ms
+from .locks import (
+    BUSY_TIMEOUT_MS,
+    IN_USE,
+    execute_when_unlocked,
+    marked_in_use,
+    sole_writer,
+    write_lock,
+)
 from .pages import MOST_PAGES, Pages
 from .process import using
 from .transaction import SQL, SQLiteTransaction
+from .wal import LOG_BYTES, WriteAheadLog
 
 APPLICATION_ID = int.from_bytes(b"Turn")
 READERS = 8  # so that a few long reads keep no short one waiting
 STILL_IN_LOG = "deleted text is still in the log, which a long read or write holds; delete again"
 
 
-class OpenFile(Threads):
-    def __init__(self, path: Path, presence_folder: Path, *, create: bool) -> None:
+class OpenFile(StoreThreads):
+    def __init__(self, path: Path, lock_folder: Path, *, create: bool) -> None:
         super().__init__(READERS)
-        self._path, self._folder, self._create = path, presence_folder, create
+        self._path, self._folder, self._create = path, lock_folder, create
         self._connections = ExitStack()
         self._idle_readers: deque[sqlite3.Connection] = deque()
 
     def connect(self) -> None:
-        """For the writing thread, before anything else."""
+        """Runs on the writing thread, before anything else."""
         if not (self._path.parent if self._create else self._path).exists():
             missing = "its folder does not exist" if self._create else "no such file"
             raise StoreError(f"{self._path}: {missing}")
@@ -43,7 +50,7 @@ class OpenFile(Threads):
             version = self._version()
             if self._create:
                 # Each time, since a backup made with VACUUM INTO is not in this mode.
-                insist(self.writer, "PRAGMA journal_mode = WAL")
+                execute_when_unlocked(self.writer, "PRAGMA journal_mode = WAL")
                 mode = self._path.stat().st_mode & 0o666
                 self._folder.mkdir(mode | (mode & 0o444) >> 2, exist_ok=True)
             # A thousand streams write the same thousand pages again and again.
@@ -51,7 +58,9 @@ class OpenFile(Threads):
             self.writer.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
             if self._create and version < SCHEMA_VERSION:
                 self._migrate(version)
-            self._log = Log(self._path, self._folder, self.writer, own := self._new_connection())
+            self._log = WriteAheadLog(
+                self._path, self._folder, self.writer, own := self._new_connection()
+            )
             for connection in self.writer, own:
                 connection.execute("PRAGMA busy_timeout = 0")
             self._idle_readers += (self._new_connection() for _ in range(READERS))
@@ -70,7 +79,7 @@ class OpenFile(Threads):
             reader = self._idle_readers.pop()  # the last one used has the warmest cache
         try:
             with self.translating_errors(), reader:
-                insist(reader, "BEGIN")
+                execute_when_unlocked(reader, "BEGIN")
                 yield reader
         finally:
             self._idle_readers.append(reader)
@@ -88,21 +97,21 @@ class OpenFile(Threads):
             return self._pragma("data_version")
 
     def begin_wiping(self) -> Pages | None:
-        """For the writing thread. Afterwards deleted rows are only in these pages' residue."""
+        """Runs on the writing thread. Afterwards deleted rows are only in the pages' residue."""
         with self.translating_errors(), sole_writer(self._raw), self._log.alone():
             # The kinds of page could not be told apart in such a file.
             if is_odd := self._pragma("auto_vacuum") or self._pragma("page_count") >= MOST_PAGES:
-                insist(self.writer, "VACUUM")
+                execute_when_unlocked(self.writer, "VACUUM")
             self._empty_log()
             return None if is_odd else Pages(self._raw, self._pragma("page_size"))
 
     def find_residue(self, pages: Pages) -> list[int]:
-        """For a reading thread, since it takes long."""
+        """Runs on a reading thread, since it takes long."""
         with self.translating_errors():
             return pages.with_residue()
 
     def wipe_residue(self, pages: Pages, offsets: list[int]) -> None:
-        """For the writing thread. Others may have put such a page into the log since, as it was."""
+        """Runs on the writing thread. Others may have put such a page into the log since."""
         with self.translating_errors(), sole_writer(self._raw), self._log.alone():
             while offsets:
                 self._empty_log()
@@ -146,10 +155,10 @@ class OpenFile(Threads):
             cached_statements=256,
         )
         self._connections.callback(connection.close)
-        insist(connection, "PRAGMA synchronous = FULL")
+        execute_when_unlocked(connection, "PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync stops at the drive's cache
         connection.execute("PRAGMA secure_delete = ON")
-        connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `Log`
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `WriteAheadLog`
         return connection
 
     def _version(self) -> int:
@@ -168,8 +177,8 @@ class OpenFile(Threads):
         if version:
             with write_lock(self.writer):
                 version = self._older_version()
-        if 0 < version < SCHEMA_VERSION:  # it was written without `secure_delete`
-            insist(self.writer, "VACUUM")
+        if 0 < version < 4:  # it was written without `secure_delete`
+            execute_when_unlocked(self.writer, "VACUUM")
         with write_lock(self.writer):
             for older in range(self._older_version(), SCHEMA_VERSION):
                 # Not `executescript`, which would commit first.
@@ -179,9 +188,9 @@ class OpenFile(Threads):
             self.writer.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
     def _older_version(self) -> int:
-        """Under the write lock, since another process may have been quicker."""
+        """Reads the version under the write lock, since another process may have been quicker."""
         if 0 < (version := self._version()) < SCHEMA_VERSION:
-            tx = SQLiteTransaction(self.writer, partial(Clock().now_ms, writes=False))
+            tx = SQLiteTransaction(self.writer, partial(StoreClock().now_ms, writes=False))
             if version < 3:
                 tx.now_ms = wall_clock_ms()
             expect_no_worker(str(self._path), tx, self._folder)

@@ -22,11 +22,11 @@ IN_USE = {"": (0x4000_0002, 510), "-shm": (128, 1)}
 def write_lock(connection: sqlite3.Connection) -> Iterator[None]:
     """A transaction, which is committed unless it raises."""
     with connection:
-        insist(connection, "BEGIN IMMEDIATE")
+        execute_when_unlocked(connection, "BEGIN IMMEDIATE")
         yield
 
 
-def insist(connection: sqlite3.Connection, statement: str) -> None:
+def execute_when_unlocked(connection: sqlite3.Connection, statement: str) -> None:
     """Wait for the file's lock by asking often.
 
     SQLite's own wait backs off, so busy processes would starve one until its lease ended. And when

@@ -32,7 +32,7 @@ class Pages:
         return found
 
     def wipe(self, offsets: Iterable[int]) -> list[int]:
-        """Those that still had some. No checkpoint may run meanwhile."""
+        """Returns the pages that still had residue. No checkpoint may run meanwhile."""
         wiped = []
         for offset in offsets:
             self._file.seek(offset)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from ...errors import StoreError
 from ..base import Store
 from ..transaction import Transaction
-from .clock import Clock
+from .clock import StoreClock
 from .file import OpenFile
 from .transaction import SQLiteTransaction
 
@@ -26,11 +26,11 @@ class SQLiteStore(Store):
         if str(path) in ("", ":memory:"):
             raise ValueError("store must be a file: turns kept in memory would not survive a crash")
         self.path = Path(path).expanduser().resolve()
-        self.presence_folder = self.path.with_name(f"{self.path.name}-workers")
-        self._create, self._clock = create, Clock()
+        self.lock_folder = self.path.with_name(f"{self.path.name}-workers")
+        self._create, self._clock = create, StoreClock()
 
     async def open(self) -> None:
-        self._file = file = OpenFile(self.path, self.presence_folder, create=self._create)
+        self._file = file = OpenFile(self.path, self.lock_folder, create=self._create)
         self._wiping, self._wipes_begun, self._last_wipe = asyncio.Lock(), 0, 0
         try:
             await _run(file.writing, file.connect)

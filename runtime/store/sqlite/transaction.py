@@ -1,4 +1,4 @@
-"""A transaction on SQLite, which packs a turn's chunks. sqlite.sql says why."""
+"""A transaction on SQLite, which packs a turn's chunks. schema.sql says why."""
 
 import json
 import sqlite3
@@ -9,11 +9,12 @@ from json.encoder import encode_basestring_ascii as quoted
 from operator import attrgetter
 from typing import Any
 
-from ...values import Frame, to_json
+from ...text import to_json
+from ...values import Frame
 from ..rows import JournalRow
-from ..transaction import EVERYTHING, Span, Transaction, statements
+from ..transaction import EVERYTHING, FrameRange, Transaction, statements
 
-SQL = statements("sqlite/sqlite.sql")
+SQL = statements("sqlite")
 # Many rows to a statement, because each call into SQLite gives up the GIL and must win it back.
 ROWS_AT_ONCE = 128
 CHUNKS_IN_A_ROW = 16  # part of the schema
@@ -60,7 +61,7 @@ class SQLiteTransaction(Transaction):
         self.run_over("add_chunks", packed)
         super().add_chunks(plain)
 
-    def frames_in(self, spans: Sequence[Span]) -> dict[str, list[Frame]]:
+    def frames_in(self, spans: Sequence[FrameRange]) -> dict[str, list[Frame]]:
         frames = super().frames_in(spans)
         wanted = {turn: range(after + 1, last + 1) for turn, after, last in spans}
         for turn, _, (seq, _, _, text) in self._chunks(spans):
@@ -85,7 +86,7 @@ class SQLiteTransaction(Transaction):
         self.run_over("delete_chunks", ids)
         super().delete_steps(ids)
 
-    def _chunks(self, spans: Sequence[Span]) -> Iterator[tuple[str, str, list[Any]]]:
+    def _chunks(self, spans: Sequence[FrameRange]) -> Iterator[tuple[str, str, list[Any]]]:
         for turn, shared, steps in self.run_over("chunks", spans):
             yield from ((turn, shared, step) for step in json.loads(f"[{steps}]"))
 

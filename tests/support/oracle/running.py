@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from turnproof.model.events import INTERRUPTIONS
 from turnproof.runtime import Runtime, Tool
 from turnproof.runtime.replay import verify_store
-from turnproof.runtime.values import fold
+from turnproof.runtime.transcript.text import fold
 from turnproof.testing import User
 from turnproof.testing.clock import current_clock
 from turnproof.testing.run import Run

@@ -1,0 +1,1 @@
+"""Calls into the application: hooks, the event log and the telemetry interface."""

@@ -1,0 +1,1 @@
+"""The runtime's calls for code without an event loop."""

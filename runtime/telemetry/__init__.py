@@ -1,0 +1,5 @@
+"""OpenTelemetry spans and metrics. They need the extra `otel`."""
+
+from .telemetry import Telemetry
+
+__all__ = ["Telemetry"]

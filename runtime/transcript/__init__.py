@@ -1,0 +1,1 @@
+"""A turn's text, model steps and tool calls, as its frames record them."""

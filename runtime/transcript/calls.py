@@ -1,0 +1,115 @@
+"""A tool call as it is stored, from the responder's request to its result."""
+
+import json
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple, Self
+
+from ...model.record import SETTLED
+from ..values import CallInfo
+
+WITHHELD = "(Left out, because the provider refused a request that held this.)"
+UNDECIDED = ("turn_ended", "approval_timeout")
+SAFE_RESULTS = {
+    "tool_error": "The tool failed.",
+    "timeout": "The tool timed out. It may or may not have had its effect.",
+    "interrupted": "The tool was interrupted. It may or may not have had its effect.",
+    "user_denied": "A person denied this call, so it did not run.",
+    "approval_timeout": "Nobody decided on this call in time, so it did not run.",
+    "turn_ended": "The turn ended before this call could run to its end.",
+    "repeats_unknown": (
+        "This call did not run. The same call was cut off earlier, and may have had its effect."
+        " Do not ask for it again: find out whether it had, or tell the user that this is unknown."
+    ),
+    "repeats_same_result": (
+        "This call did not run. The same call has given the same result three times in a row."
+        " Do not ask for it again."
+    ),
+}
+DECLINED = ("repeats_unknown", "repeats_same_result")
+
+
+def call_key(turn_id: str, batch: int, position: int) -> str:
+    return f"{turn_id}-{batch}-{position}"
+
+
+class EncodedResult(NamedTuple):
+    """The text of a result's event. Both parts are JSON, which has no line break."""
+
+    result: str
+    memo: str = ""
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, self))
+
+    @staticmethod
+    def fields_in(text: str) -> dict[str, Any]:
+        result, _, memo = text.partition("\n")
+        found = {"result": json.loads(result or "null")}
+        return found | {"memo": json.loads(memo)} if memo else found
+
+
+@dataclass(slots=True)
+class StoredCall:
+    key: str
+    id: str
+    name: str
+    arguments: Any
+    problem: str | None = None
+    """Why it must not run. This is stored, so that no deploy makes a call valid unapproved."""
+    bridged: dict[str, int] | None = None
+    """The `timeout_ms` of a call that its responder runs."""
+    client: bool = False
+    digest: str | None = None
+    """A hash of the validated arguments, by which a repeat is recognised."""
+    repeats_unknown: bool = False
+    withheld: bool = False
+    """The result is kept from the model, since a content filter may have stopped it."""
+
+    status: str = "requested"
+    reason: str | None = None
+    result: Any = None
+    memo: Any = None
+    approved: bool | None = None
+    decision: dict[str, Any] | None = None
+    """What came with a decision: its `reason`, or a client's `result` or `error`."""
+
+    def to_dict(self) -> dict[str, Any]:
+        values = ((name, getattr(self, name), default) for name, default in _DEFAULTS)
+        return {name: value for name, value, default in values if value != default}
+
+    def update(self, data: dict[str, Any]) -> Self:
+        """Applies the data of a `call` frame."""
+        if self.status == "awaiting_approval" and data["reason"] not in UNDECIDED:
+            self.approved = data["status"] == "requested"
+        self.status, self.reason, self.result = data["status"], data["reason"], data["result"]
+        self.memo = data.get("memo")
+        if self.status in ("requested", "denied") and self.result:
+            self.decision, self.result = self.result, None
+        return self
+
+    @property
+    def settled(self) -> bool:
+        return self.status in SETTLED
+
+    @property
+    def may_have_run(self) -> bool:
+        return self.status != "denied" and self.problem is None and self.reason not in DECLINED
+
+    def for_the_model(self) -> "StoredCall":
+        return replace(self, result=WITHHELD, decision=None, memo=None) if self.withheld else self
+
+    def info(self, *, for_clients: bool = False) -> CallInfo:
+        """Clients never get the words of an error, which are for the model."""
+        reason, result, decision = self.reason, self.result, self.decision or {}
+        if self.status in ("requested", "running"):  # a client's answer waits for its batch
+            reason, result = "tool_error" if "error" in decision else reason, decision.get("result")
+        if reason and (for_clients or result is None):
+            result = SAFE_RESULTS.get(reason, reason)
+        if (why := decision.get("reason")) and reason == "user_denied" and not for_clients:
+            result = f"{result} Their reason: {why}"
+        asked, outcome = (self.key, self.id, self.name, self.arguments), (reason, result)
+        flags = self.client, self.repeats_unknown
+        return CallInfo(*asked, self.status, *outcome, self.approved, why, *flags)
+
+
+_DEFAULTS = [(field.name, field.default) for field in fields(StoredCall)]
