@@ -18,7 +18,7 @@ from ...checker.smt.terms import (
     variable,
 )
 from ...model import DEFAULT, Call, Turn
-from ...model.declaring import speaking
+from ...model.declaring import with_vocabulary
 from ...model.events import DECISIONS, FENCED, RESULTS, SIGNALS
 from ...model.vocabulary import ENDINGS, UNENDED, Vocabulary
 from ..explorer import world
@@ -111,7 +111,7 @@ def _required_of_a_call(event: str, listens: bool) -> Term:
 
 @cache
 def _offers(words: Vocabulary, state: str) -> list[EnabledEvent]:
-    turn, ended = unknown("turn", speaking(Turn, words), state=state), state in words.endings
+    turn, ended = unknown("turn", with_vocabulary(Turn, words), state=state), state in words.endings
     seen, policy = unknown("seen", TurnHistory), unknown("policy", DEFAULT.policy_type)
 
     def moves(source: Callable[[], Iterator[TurnMove]]) -> Iterator[TurnMove]:

@@ -1,4 +1,4 @@
-"""ChatRoutes over HTTP, in the Vercel AI SDK's UI message stream. It needs the extra `serve`."""
+"""Chat over HTTP, in the Vercel AI SDK's UI message stream. It needs the extra `serve`."""
 
 try:
     from .app import chat_app

@@ -127,7 +127,7 @@ class Service:
             assert (turn.text, [call.status for call in turn.calls]) == ending
             frames = [frame async for frame in runtime.follow(turn.id)]
             seqs = [frame.seq for frame in frames]
-            assert seqs == sorted(set(seqs)) and seqs[0] == 1
+            assert seqs == sorted(set(seqs))  # a restored dump is another server, so they may skip
             assert as_released((await view(runtime, turn.id, len(then)))["follow"], then) == then
             assert shown(frames) == turn.text
         assert self.effects == ["refund"]

@@ -99,7 +99,7 @@ def _outcome(call: CallInfo, turn: Exchange, may_decide: bool) -> CallLabel:
         case "ok", _:
             return CallLabel("good", "Done")
         case "unknown", _:
-            return CallLabel("warning", "CallLabel unknown", call.result)
+            return CallLabel("warning", "Outcome unknown", call.result)
         case _, "user_denied":
             why = call.decision_reason
             return CallLabel("quiet", "Denied", f"Reason: {why}" if why else "")
