@@ -27,6 +27,7 @@ from .tools.tool import CallContext, Tool, current_call
 from .values import (
     Attachment,
     CallInfo,
+    Checkpoint,
     ConversationInfo,
     Exchange,
     Finish,
@@ -54,6 +55,7 @@ __all__ = [
     "Busy",
     "CallContext",
     "CallInfo",
+    "Checkpoint",
     "Closed",
     "Conflict",
     "ConversationInfo",

@@ -15,6 +15,10 @@ class Usage:
 
     input_tokens: int = 0
     output_tokens: int = 0
+    cache_read_tokens: int = 0
+    """The part of `input_tokens` that was read from the provider's cache."""
+    cache_write_tokens: int = 0
+    """The part of `input_tokens` that was written to it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,16 @@ class Finish:
 @dataclass(frozen=True, slots=True)
 class Output:
     """Yielded by a responder: structured output. If its step has no text, its JSON is the text."""
+
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """Yielded by a responder: JSON that is stored if its step ends well, and that no client sees.
+
+    Later requests of the conversation have the latest as their `checkpoint`.
+    """
 
     value: Any
 
@@ -271,6 +285,8 @@ class Request:
     """The names to which the turn is limited, if it is."""
     call: ToolCall | None = None
     """For a `Bridge`: no model step is wanted, but this call of its own is to be run."""
+    checkpoint: Any = None
+    """The latest `Checkpoint` of this turn, or of an earlier one that has not been replaced."""
 
 
 @dataclass(frozen=True, slots=True)

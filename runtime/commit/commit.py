@@ -183,9 +183,7 @@ class Commit(UnitOfWork):
         if row.owner == self.worker:
             row.last_write = self.number
         if note:
-            input_tokens, output_tokens = note.get("tokens", (0, 0))
-            row.input_tokens += input_tokens
-            row.output_tokens += output_tokens
+            row.add_tokens(*note.get("tokens", ()))
             row.cause = note.get("rejected", row.cause)
             for name in note.keys() & {WINDOW, SEPARATED}:
                 self.set_extra(row, name, to_json(note[name]))

@@ -9,7 +9,7 @@ class Span:
     def make_current(self) -> None:
         """Makes this the task's current span, so that a responder's or a tool's own spans nest."""
 
-    def end(self, outcome: str, tokens: tuple[int, int] = (0, 0)) -> None:
+    def end(self, outcome: str, tokens: tuple[int, ...] = ()) -> None:
         """Only the first call counts."""
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_ai.agent import AbstractAgent
 
 from ..tools.bridge import Bridge, Outcome, PerTool
-from ..tools.tool import TIMEOUT_MS
+from ..tools.tool import TIMEOUT_MS, Tool
 from ..values import Request, ToolCall
 from .attempt import Item, ProviderOptions, provider_of
 from .refusals import translating
@@ -26,6 +26,7 @@ class AgentResponder(Bridge):
         agent: AbstractAgent[Any, Any],
         *,
         deps: Callable[[Any], Any] | None = None,
+        tool_options: Iterable[Tool] = (),
         idempotent: Iterable[str] = (),
         needs_approval: Iterable[str] = (),
         timeout_ms: PerTool = TIMEOUT_MS,
@@ -45,6 +46,7 @@ class AgentResponder(Bridge):
         super().__init__(
             self._take_step,
             self._run_call,
+            tool_options=tool_options,
             idempotent=idempotent,
             needs_approval=needs_approval,
             timeout_ms=timeout_ms,

@@ -62,6 +62,7 @@ class History:
             tools=tuple(tool for name, tool in tools.items() if name in allowed),
             tenant=row.tenant,
             allowed_tools=frozenset(allowed) if extras.TOOLS in own else None,
+            checkpoint=tx.latest_extra(row, extras.CHECKPOINT)[1],
         )
         return Prepared(request, prompt, steps)
 

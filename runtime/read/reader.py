@@ -91,7 +91,7 @@ class Reader:
             text=reply.text,
             context=json.loads(context),
             message=self.failure_message(turn.reason, row.cause) if failed else None,
-            usage=Usage(row.input_tokens, row.output_tokens),
+            usage=Usage(*row.tokens),
             calls=[call.info() for call in calls_in(reply.steps)],
             finish_reason=finish_reason,
             parts=[Part(**part) for part in reply.parts if part["type"] not in NOT_SHOWN],

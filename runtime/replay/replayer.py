@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ... import model
@@ -202,7 +203,7 @@ def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:
         yield "its reply is not the text of its frames"
     if steps_of(row.transcript) != steps_of(None, frames if turn.ended else []):
         yield "its calls and results are not those in its frames"
-    if (row.input_tokens, row.output_tokens) != _tokens(replay.stored.journal):
+    if row.tokens != _tokens(replay.stored.journal):
         yield "its token counts are not those in its journal"
     ended_at_ms = next((s.entry.at_ms for s in steps if s.taken.turn.ended), None)
     copied = (row.state, row.status, row.reason, row.owes_outcome, row.ended_at_ms, row.running)
@@ -212,6 +213,6 @@ def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:
         yield "the columns by which workers find it do not match its record"
 
 
-def _tokens(journal: Sequence[JournalRow]) -> tuple[int, int]:
-    spent = [json.loads(entry.note).get("tokens", (0, 0)) for entry in journal if entry.note]
-    return sum(pair[0] for pair in spent), sum(pair[1] for pair in spent)
+def _tokens(journal: Sequence[JournalRow]) -> tuple[int, ...]:
+    spent = [json.loads(entry.note).get("tokens", ()) for entry in journal if entry.note]
+    return tuple(map(sum, zip_longest((0, 0, 0, 0), *spent, fillvalue=0)))

@@ -65,7 +65,8 @@ INSERT INTO turns VALUES ?rows ON CONFLICT (id) DO UPDATE SET
     output_tokens = excluded.output_tokens, reply = excluded.reply,
     transcript = excluded.transcript, state = excluded.state, status = excluded.status,
     reason = excluded.reason, started = excluded.started, owes_outcome = excluded.owes_outcome,
-    in_doubt = excluded.in_doubt, server = excluded.server;
+    in_doubt = excluded.in_doubt, server = excluded.server,
+    cache_read_tokens = excluded.cache_read_tokens, cache_write_tokens = excluded.cache_write_tokens;
 
 -- name: save_latest
 INSERT INTO latest_turns VALUES ?rows

@@ -73,6 +73,20 @@ class TurnRow:
     server: int = 0  # the `Transaction.server` that stored its latest frame
     deleted: bool = False  # it holds no text, and stays only until `on_outcome` has heard of it
     tenant: str | None = None  # stored as a JSON string, or as empty text
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    @property
+    def tokens(self) -> tuple[int, int, int, int]:
+        """Gives the counts in the order of `Usage`, and of a journal's notes."""
+        cached = self.cache_read_tokens, self.cache_write_tokens
+        return self.input_tokens, self.output_tokens, *cached
+
+    def add_tokens(self, read: int = 0, written: int = 0, hit: int = 0, cached: int = 0) -> None:
+        self.input_tokens += read
+        self.output_tokens += written
+        self.cache_read_tokens += hit
+        self.cache_write_tokens += cached
 
 
 class MessageRow(NamedTuple):

@@ -9,6 +9,7 @@ from opentelemetry import context, trace
 from ..hooks.observer import Span
 
 NO_ERROR = ("finish", "call_tools", "tool_ok", "handover", "stopped")
+TOKENS = "input_tokens", "output_tokens", "cache_read.input_tokens", "cache_creation.input_tokens"
 PROVIDER = "gen_ai.provider.name"
 # Where the conventions' name for a provider is not pydantic-ai's.
 PROVIDER_NAMES = {
@@ -40,13 +41,14 @@ class RootSpan(Span):
         if self._lacks_provider and (name := said.get(PROVIDER) or said.get("gen_ai.system")):
             self._span.set_attribute(PROVIDER, PROVIDER_NAMES.get(name, name))
 
-    def end(self, outcome: str, tokens: tuple[int, int] = (0, 0)) -> None:
+    def end(self, outcome: str, tokens: tuple[int, ...] = ()) -> None:
         if not self._span.is_recording():
             return
         self._span.set_attribute("turnproof.outcome", outcome)
         if any(tokens):
-            self._span.set_attribute(f"{self._usage}.input_tokens", tokens[0])
-            self._span.set_attribute(f"{self._usage}.output_tokens", tokens[1])
+            for name, count in zip(TOKENS, tokens, strict=True):
+                if count or not name.startswith("cache"):
+                    self._span.set_attribute(f"{self._usage}.{name}", count)
         if outcome not in NO_ERROR:
             self._span.set_attribute("error.type", outcome)
             self._span.set_status(trace.StatusCode.ERROR)

@@ -1,4 +1,4 @@
-"""The seam for an agent that brings its own tools.
+"""The interface for an agent that brings its own tools.
 
 Such an agent is asked for two things: one model step, which ends with the calls that it wants, and
 one call. Each is a request to the responder, which holds all that is stored, so any worker can
@@ -13,11 +13,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...model import Call
-from ...model.policy import LARGEST_VALUE
 from .. import limits
 from ..errors import Transient, describe
 from ..values import Request, ToolCall
-from .tool import TIMEOUT_MS
+from .tool import TIMEOUT_MS, Tool
 
 CHANGED = "The tool has been changed or removed since this call was made."
 NO_OBJECT = "The arguments must be a JSON object."
@@ -48,34 +47,55 @@ class Outcome(NamedTuple):
 
 
 class Declarations:
-    """What `Tool` says of one function, for tools that are known only by name."""
+    """The `Tool` that gives the options of each of an agent's own tools."""
 
     def __init__(
         self,
-        tools: Iterable[str] | None,
-        idempotent: Iterable[str],
-        needs_approval: Iterable[str],
-        timeout_ms: PerTool,
-        approval_timeout_ms: PerTool | None,
+        tools: Iterable[str] | None = None,
+        options: Iterable[Tool] = (),
+        idempotent: Iterable[str] = (),
+        needs_approval: Iterable[str] = (),
+        timeout_ms: PerTool = TIMEOUT_MS,
+        approval_timeout_ms: PerTool | None = None,
     ) -> None:
+        """The last four are shorthand, which is spelt out as `Tool`s here."""
         self._tools = None if tools is None else frozenset(limits.check_names("tools", tools))
-        self._idempotent = frozenset(limits.check_names("idempotent", idempotent))
-        self.needs_approval = frozenset(limits.check_names("needs_approval", needs_approval))
-        self._timeouts = _timeouts("timeout_ms", timeout_ms)
-        self._approval_timeouts = _timeouts("approval_timeout_ms", approval_timeout_ms)
-        timed = {name for name in (*self._timeouts, *self._approval_timeouts) if name}
-        self._named = self._idempotent | self.needs_approval | timed
+        short: dict[str, Any] = {
+            "timeout_ms": timeout_ms,
+            "approval_timeout_ms": approval_timeout_ms,
+        }
+        for_all = {
+            option: value for option, value in short.items() if not isinstance(value, Mapping)
+        }
+        short = {option: value for option, value in short.items() if option not in for_all}
+        for option, names in ("idempotent", idempotent), ("needs_approval", needs_approval):
+            short[option] = dict.fromkeys(limits.check_names(option, names), True)
+        self._default, self._named = Tool("any", **for_all), dict[str, Tool]()
+        for name in {name for by_name in short.values() for name in by_name}:
+            own = {option: by_name[name] for option, by_name in short.items() if name in by_name}
+            self._named[name] = Tool(name, **for_all | own)
+        for tool in options:
+            if not isinstance(tool, Tool) or tool.client:
+                raise TypeError(
+                    "tool_options must be a list such as [Tool('pay', idempotent=True)]"
+                )
+            if self._named.setdefault(tool.name, tool) is not tool:
+                raise ValueError(f"the options of {tool.name!r} are given twice")
+        self.needs_approval = frozenset(n for n, tool in self._named.items() if tool.needs_approval)
         if self._tools is not None:
             self.check_names(self._tools)
 
+    def of(self, name: str) -> Tool:
+        return self._named.get(name, self._default)
+
     def check_names(self, known: Set[str]) -> None:
-        for name in sorted(self._named - known):
+        for name in sorted(self._named.keys() - known):
             tools = ", ".join(sorted(known)) or "none"
             raise ValueError(f"the agent has no tool {name!r:.80}; its tools are: {tools}")
 
     def check_apart_from(self, given: Set[str]) -> None:
         """A call of the runtime's own tool would pass by what is declared here."""
-        for name in sorted(self._named & given):
+        for name in sorted(self._named.keys() & given):
             raise ValueError(f"{name!r} is a tool of the runtime: set its options on its Tool")
 
     def apply(
@@ -94,11 +114,10 @@ class Declarations:
             problem = problem or f"There is no tool named {name!r:.80}."
         if problem:
             return BridgedCall(name, call.arguments, call.id, problem=problem)
-        asks = asks or client or name in self.needs_approval
-        wait_ms = _of(name, self._approval_timeouts, 0) if asks else 0
-        kind = Call(client or name in self._idempotent, asks, approval_timeout_ms=wait_ms)
-        timeout_ms = _of(name, self._timeouts, TIMEOUT_MS)
-        return BridgedCall(name, call.arguments, call.id, kind, timeout_ms, client, None, validated)
+        tool, arguments = self.of(name), call.arguments if validated is None else validated
+        kind = tool._kind_of_call(arguments, asks=asks, client=client)
+        asked = name, call.arguments, call.id
+        return BridgedCall(*asked, kind, tool.timeout_ms, client, None, validated)
 
 
 class Bridge:
@@ -107,7 +126,7 @@ class Bridge:
     `step(request)` is a responder that runs the agent up to its next tool calls, and yields those
     as `ToolCall`s instead of running them. `await run(call, request)` runs one of them.
     With the names of all its `tools`, a misspelt or made-up name is refused.
-    A timeout is one number for all tools, or a mapping from their names.
+    `tool_options` has a `Tool` for each that needs options, for which the next four are short.
     A step that raises one of the `transient` errors is recovered.
     """
 
@@ -117,6 +136,7 @@ class Bridge:
         run: Callable[[ToolCall, Request], Awaitable[Any]],
         tools: Iterable[str] | None = None,
         *,
+        tool_options: Iterable[Tool] = (),
         idempotent: Iterable[str] = (),
         needs_approval: Iterable[str] = (),
         timeout_ms: PerTool = TIMEOUT_MS,
@@ -130,7 +150,7 @@ class Bridge:
         if not all(isinstance(k, type) and issubclass(k, Exception) for k in self._transient):
             raise TypeError("transient must be a list of exception classes")
         self._declared = Declarations(
-            tools, idempotent, needs_approval, timeout_ms, approval_timeout_ms
+            tools, tool_options, idempotent, needs_approval, timeout_ms, approval_timeout_ms
         )
 
     @property
@@ -162,6 +182,9 @@ class Bridge:
 
     async def _outcome(self, call: BridgedCall, request: Request) -> Outcome:
         now = self._declared.apply(call, request)
+        # A function has judged the validated arguments, which are not at hand here.
+        if callable(self._declared.of(call.name).needs_approval):
+            now = replace(now, kind=replace(now.kind, needs_approval=False))
         if now.problem or is_stricter(now.kind, call.kind):
             return Outcome(CHANGED, failed=True)
         result = await self._run(call, request)
@@ -171,17 +194,3 @@ class Bridge:
 def is_stricter(now: Call, stored: Call) -> bool:
     """A deploy has withdrawn what the call relied on to run unasked, or to run again."""
     return now.needs_approval > stored.needs_approval or now.idempotent < stored.idempotent
-
-
-def _timeouts(what: str, given: PerTool | None) -> dict[str | None, int]:
-    """Returns the timeouts by tool, with the one for all tools under None."""
-    if given is None:
-        return {}
-    timeouts: dict[Any, int] = dict(given) if isinstance(given, Mapping) else {None: given}
-    for timeout_ms in timeouts.values():
-        limits.check_count(what, timeout_ms, 1, LARGEST_VALUE)
-    return timeouts
-
-
-def _of(name: str, timeouts: dict[str | None, int], default: int) -> int:
-    return timeouts.get(name) or timeouts.get(None, default)

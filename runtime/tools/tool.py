@@ -47,12 +47,13 @@ class Tool:
     An `idempotent` tool runs again if its worker is lost. Any other is then closed as `unknown`.
     A `client` tool never runs here: its call waits for `Runtime.answer`.
     A call that is neither decided nor answered within `approval_timeout_ms` is denied.
+    With a name in place of a function, it gives these options to an agent's own tool.
     """
 
     @checked
     def __init__(
         self,
-        function: Callable[..., Any],
+        function: Callable[..., Any] | str,
         *,
         idempotent: Flag = False,
         needs_approval: bool | Callable[[dict[str, Any]], bool] = False,
@@ -62,6 +63,28 @@ class Tool:
         client: Flag = False,
         approval_timeout_ms: Timeout | None = None,
     ) -> None:
+        self.function: Any = function
+        if isinstance(function, str):
+            if name or description or client:
+                raise ValueError("a Tool that only names an agent's tool cannot describe it")
+            self.name, self.description = limits.check_name("a tool's name", function), ""
+        else:
+            self._describe(function, name, description)
+        asks = callable(needs_approval) and not inspect.iscoroutinefunction(needs_approval)
+        if type(needs_approval) is not bool and not asks:
+            raise TypeError(
+                "needs_approval must be True or False, or a plain function of the arguments,"
+                f" not {needs_approval!r}"
+            )
+        if client and needs_approval:
+            raise ValueError("a client's tool needs no approval: the client may deny its calls")
+        # An agent may ask for an approval by itself.
+        if approval_timeout_ms and not (needs_approval or client or isinstance(function, str)):
+            raise ValueError("approval_timeout_ms needs needs_approval, or a client's tool")
+        self.idempotent, self.needs_approval, self.client = idempotent, needs_approval, client
+        self.timeout_ms, self.approval_timeout_ms = timeout_ms, approval_timeout_ms
+
+    def _describe(self, function: Any, name: str | None, description: str | None) -> None:
         from .parameters import Parameters, underlying
 
         if not callable(function) or inspect.isclass(function):
@@ -73,32 +96,22 @@ class Tool:
                 f"a tool's name is 1 to 64 ASCII letters, digits, _ or -, not {name!r:.80};"
                 " give it one with Tool(function, name=...)"
             )
-        self.function, self.name = function, limits.plain_str(name)
+        self.name = limits.plain_str(name)
         self.description = (inspect.getdoc(named) or "") if description is None else description
         limits.check_hook(f"the tool {self.name}", underlying(function))
-        asks = callable(needs_approval) and not inspect.iscoroutinefunction(needs_approval)
-        if type(needs_approval) is not bool and not asks:
-            raise TypeError(
-                "needs_approval must be True or False, or a plain function of the arguments,"
-                f" not {needs_approval!r}"
-            )
-        if client and needs_approval:
-            raise ValueError("a client's tool needs no approval: the client may deny its calls")
-        if approval_timeout_ms and not (needs_approval or client):
-            raise ValueError("approval_timeout_ms needs needs_approval, or a client's tool")
-        self.idempotent, self.needs_approval, self.client = idempotent, needs_approval, client
-        self.timeout_ms, self.approval_timeout_ms = timeout_ms, approval_timeout_ms
         self._parameters = Parameters(self.name, function)
         self.schema = self._parameters.schema
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
 
-    def _kind_of_call(self, keywords: dict[str, Any]) -> Call:
-        if not (self.client or self._asks_about(keywords)):
+    def _kind_of_call(self, keywords: Any, *, asks: bool = False, client: bool = False) -> Call:
+        """`asks` and `client` are what an agent says of the call."""
+        client |= self.client
+        if not (client or asks or self._asks_about(keywords)):
             return Call(self.idempotent)
         # A client's call waits like an approval, and then only hands its answer on.
-        idempotent, timeout_ms = self.idempotent or self.client, self.approval_timeout_ms or 0
+        idempotent, timeout_ms = self.idempotent or client, self.approval_timeout_ms or 0
         return Call(idempotent, needs_approval=True, approval_timeout_ms=timeout_ms)
 
     def _asks_about(self, keywords: dict[str, Any]) -> bool:
@@ -116,6 +129,11 @@ class Tool:
 def by_name(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, Tool]:
     named: dict[str, Tool] = {}
     for tool in (each if isinstance(each, Tool) else Tool(each) for each in tools):
+        if isinstance(tool.function, str):
+            raise TypeError(
+                f"a tool must be a function; the options of an agent's {tool.name!r:.80} go in"
+                " its responder's `tool_options`"
+            )
         if named.setdefault(tool.name, tool) is not tool:
             raise ValueError(f"two tools are named {tool.name!r}")
     return named

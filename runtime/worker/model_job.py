@@ -5,6 +5,8 @@ import json
 import logging
 import re
 from collections.abc import AsyncIterator
+from dataclasses import astuple
+from operator import sub
 from typing import Any
 
 from .. import limits
@@ -19,9 +21,20 @@ from ..store.transaction import Transaction
 from ..text import well_formed
 from ..tools.collector import CallCollector
 from ..transcript.text import SEPARATOR, needs_separator
-from ..values import Finish, Message, Output, Part, Reasoning, Request, Send, ToolCall, Usage
+from ..values import (
+    Checkpoint,
+    Finish,
+    Message,
+    Output,
+    Part,
+    Reasoning,
+    Request,
+    Send,
+    ToolCall,
+    Usage,
+)
 from .job import Job, JobPool
-from .outbox import EventDraft, part_draft
+from .outbox import NO_TOKENS, EventDraft, part_draft
 
 ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
 SOURCES = {"source-url": ("url",), "source-document": ("title", "mediaType")}
@@ -49,7 +62,8 @@ class ModelJob(Job):
         self._finish_reason = "stop"
         self._output: Output | None = None
         self._prepared: Prepared | None = None
-        self._usage = 0, 0
+        self._usage: tuple[int, ...] = NO_TOKENS
+        self._checkpoint: str | None = None
         self._span = self.service.observer.attempt(self.row, kind, self.service.respond)
 
     async def run(self) -> None:
@@ -210,9 +224,10 @@ class ModelJob(Job):
             if len(self._collector.kinds) > limits.CALLS_IN_A_BATCH:
                 self._end("reply_too_long")
         elif isinstance(item, Usage):
-            (read, written), counts = self._usage, (item.input_tokens, item.output_tokens)
-            self._usage = _added(read, counts[0]), _added(written, counts[1])
-            self.outbox.send_tokens(self._usage[0] - read, self._usage[1] - written)
+            before, self._usage = self._usage, tuple(map(_added, self._usage, astuple(item)))
+            self.outbox.send_tokens(map(sub, self._usage, before))
+        elif isinstance(item, Checkpoint):
+            self._checkpoint = limits.plain_json("a checkpoint", item.value)
         else:
             raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
 
@@ -261,7 +276,8 @@ class ModelJob(Job):
         if isinstance(error, Transient) and error.retry_after_ms:
             note["retry_after_ms"] = round(min(max(0, error.retry_after_ms), limits.RETRY_AFTER_MS))
         self._span.end(event, self._usage)
-        self.finish(EventDraft(event, fields or {}, note, excusable))
+        checkpoint = self._checkpoint if event in ("call_tools", "finish") else None
+        self.finish(EventDraft(event, fields or {}, note, excusable, checkpoint))
 
 
 def _added(total: int, count: int | None) -> int:

@@ -1,9 +1,10 @@
 """What jobs have to tell the store, and which of it goes into the next commit."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
+from operator import add
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ..commit.unit_of_work import Note
 from ..store.rows import TurnRow
 from ..text import to_json
 
+NO_TOKENS = 0, 0, 0, 0
 WRITES_AT_ONCE = 256
 EVENTS_IN_A_WRITE, CHARACTERS_IN_A_WRITE = 32, 1_000_000  # a write is never divided
 # Text waits for other text, the longer the more turns run: a commit costs as much as twenty chunks.
@@ -26,6 +28,8 @@ class EventDraft(NamedTuple):
     note: Note = None
     excusable: bool = False
     """It is an interruption that may be no fault of the turn's, and asks for a free restart."""
+    checkpoint: str | None = None
+    """The responder's, which is stored along with the event."""
 
 
 def part_draft(kind: str, data: object) -> EventDraft:
@@ -52,7 +56,7 @@ class Outbox:
         self.is_closed = self.is_dropped = False
         self._drafts: list[EventDraft] = []
         self._text: list[str] = []
-        self._tokens = [0, 0]
+        self._tokens = NO_TOKENS
         self._text_is_reasoning = self._is_delayed = False
         self._unconfirmed: Write | None = None
 
@@ -74,13 +78,13 @@ class Outbox:
             self._queue.add_soon(self)
         self._text.append(text)
 
-    def send_tokens(self, input_tokens: int, output_tokens: int) -> None:
-        self._tokens = [self._tokens[0] + input_tokens, self._tokens[1] + output_tokens]
+    def send_tokens(self, counts: Iterable[int]) -> None:
+        self._tokens = tuple(map(add, self._tokens, counts))
         self._queue.add_soon(self)
 
     def take_tokens(self) -> dict[str, Any]:
         """Returns a note of the tokens that no event carries yet."""
-        tokens, self._tokens = self._tokens, [0, 0]
+        tokens, self._tokens = self._tokens, NO_TOKENS
         return {"tokens": tokens} if any(tokens) else {}
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from ...model.events import INTERRUPTIONS
 from ..commit.commit import Commit
 from ..commit.deleting import expire_tombstones
 from ..logs import log
+from ..store.extras import CHECKPOINT
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from .duties import Duties, Schedule
@@ -145,6 +146,8 @@ class Round:
             if not self.service.outage.excuses(commit, row, draft, lease):
                 event = commit.event(row, draft.name, lease=lease, **draft.fields)
                 commit.send(row, event, draft.note)
+            if draft.checkpoint:
+                commit.set_extra(row, CHECKPOINT, draft.checkpoint)
         if write.is_last and _is_still_the_jobs(commit, row):
             commit.release(row)
 

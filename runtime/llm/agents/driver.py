@@ -59,9 +59,7 @@ class Driver:
 
     async def drive(self) -> None:
         current_cursor.set(self.cursor)
-        agent, request, make_deps = self._agent, self.cursor.request, self._setup.deps
-        deps = make_deps(request.context) if make_deps else None
-        deps = await deps if inspect.isawaitable(deps) else deps
+        agent, request = self._agent, self.cursor.request
         model = label_of(agent.model) if isinstance(agent.model, Model) else ""
         start, is_long = (request, self.cursor.earlier, model), len(request.messages) > LONG_HISTORY
         past = await asyncio.to_thread(AgentHistory, *start) if is_long else AgentHistory(*start)
@@ -73,19 +71,22 @@ class Driver:
             replay_scope(is_replaying=lambda: bool(self.cursor.replayed)),
             agent.using_thread_executor(ToolThreads()),
         ):
-            result = await agent.run(
-                past.prompt,
-                message_history=past.messages,
-                conversation_id=request.conversation,
-                deps=deps,
-                toolsets=[ExternalToolset(definitions(request))] if request.tools else None,
-                capabilities=[
-                    Interceptor(self),
-                    *(kind() for kind in wanted if not self._has(kind)),
-                ],
-                usage_limits=UsageLimits(request_limit=None),  # the policy's `max_steps` counts
-                infer_name=False,
-            )
+            ours = [Interceptor(self), *(kind() for kind in wanted if not self._has(kind))]
+            await self._run(past, ours)
+
+    async def _run(self, past: AgentHistory, ours: list[Any]) -> None:
+        request, make_deps = self.cursor.request, self._setup.deps
+        deps = make_deps(request.context) if make_deps else None
+        result = await self._agent.run(
+            past.prompt,
+            message_history=past.messages,
+            conversation_id=request.conversation,
+            deps=await deps if inspect.isawaitable(deps) else deps,
+            toolsets=[ExternalToolset(definitions(request))] if request.tools else None,
+            capabilities=ours,
+            usage_limits=UsageLimits(request_limit=None),  # the policy's `max_steps` counts
+            infer_name=False,
+        )
         self.replies.end_run(result.output)
 
     def _has(self, capability: type) -> bool:
@@ -98,7 +99,7 @@ class Driver:
 
     def _marked(self, tool: ToolDefinition) -> ToolDefinition:
         """The agent has to know too, since one of its tools may call another."""
-        asks = tool.kind == "function" and tool.name in self._setup.declared.needs_approval
+        asks = tool.kind == "function" and self._setup.declared.of(tool.name).needs_approval is True
         return replace(tool, kind="unapproved") if asks else tool
 
     async def before_request(self, request: ai.ModelRequest) -> None:

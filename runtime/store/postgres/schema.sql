@@ -149,7 +149,10 @@ CREATE TABLE cut_tools (
 );
 
 -- name: schema_5
-ALTER TABLE turns ADD tenant text NOT NULL DEFAULT '';
+ALTER TABLE turns
+    ADD tenant text NOT NULL DEFAULT '',
+    ADD cache_read_tokens bigint NOT NULL DEFAULT 0,
+    ADD cache_write_tokens bigint NOT NULL DEFAULT 0;
 ALTER TABLE turns ALTER tenant DROP DEFAULT;
 {fill_schema_5}
 DROP FUNCTION IF EXISTS note_latest CASCADE;

@@ -164,6 +164,8 @@ CREATE TABLE cut_tools (
 
 -- name: schema_5
 ALTER TABLE turns ADD tenant TEXT NOT NULL DEFAULT '';
+ALTER TABLE turns ADD cache_read_tokens INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD cache_write_tokens INTEGER NOT NULL DEFAULT 0;
 {fill_schema_5}
 DROP TRIGGER IF EXISTS delete_extras;
 DROP TRIGGER IF EXISTS note_latest;
