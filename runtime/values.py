@@ -287,6 +287,8 @@ class Request:
     """For a `Bridge`: no model step is wanted, but this call of its own is to be run."""
     checkpoint: Any = None
     """The latest `Checkpoint` of this turn, or of an earlier one that has not been replaced."""
+    steps: Sequence[Message] = ()
+    """The turn's steps and results, inherited ones included. Unlike `messages`, never clipped."""
 
 
 @dataclass(frozen=True, slots=True)

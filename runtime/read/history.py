@@ -63,6 +63,7 @@ class History:
             tenant=row.tenant,
             allowed_tools=frozenset(allowed) if extras.TOOLS in own else None,
             checkpoint=tx.latest_extra(row, extras.CHECKPOINT)[1],
+            steps=tuple(steps.messages),
         )
         return Prepared(request, prompt, steps)
 

@@ -37,6 +37,7 @@ ROOMS = {
     "replay": {"store", "transcript", "commit"},
     "telemetry": {"store", "commit", "read", "hooks"},
     "sync": {"store"},
+    "langgraph": {"tools", "prompts"},
     "llm": {"tools", "prompts"},
     "serve": set(),
 }

@@ -21,14 +21,14 @@ from processes import Log
 from turnproof.runtime import Policy, Runtime, current_call
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-FRAMEWORKS = ("pydantic_agent", "langgraph_agent", "openai_agent")
+FRAMEWORKS = ("pydantic_agent", "openai_agent")
 HANGS = 13  # a refund of this order never returns
 RAISES, TIMES_OUT, SLOW = 14, 15, 16
 
 
 class Nursery:
     def __enter__(self):
-        private = {"LANGSMITH_TRACING": "false", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
+        private = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         self._parent = subprocess.Popen(
             [sys.executable, __file__], env=os.environ | private, **pipes
@@ -104,7 +104,7 @@ def run_the_readme(readme, url):
 def main():
     sys.path.insert(0, str(EXAMPLES))
     for module in (
-        *("agents", "langchain.agents", "langchain_openai", "openai.resources"),
+        *("agents", "openai.resources"),
         *("pydantic_ai.models.openai", "turnproof.runtime.llm.agents.run"),
     ):
         importlib.import_module(module)

@@ -1,0 +1,1 @@
+"""A responder for LangGraph's graphs. It needs the extra `langgraph`."""
