@@ -11,6 +11,7 @@ REJECTIONS = {
     "content_filter": "The provider's content filter stopped this. Try putting it another way.",
     "too_large": "This message is too large for the model. Try a shorter one.",
     "malformed": "The provider could not read this message or its files. Try another way.",
+    "guardrail": "One of the assistant's own checks stopped this. Try putting it another way.",
 }
 
 
@@ -33,7 +34,9 @@ class Rejected(TurnproofError):
     """Raise this in a responder if the provider refuses what it was sent, and would do so again."""
 
     def __init__(
-        self, kind: Literal["content_filter", "too_large", "malformed"], message: str = ""
+        self,
+        kind: Literal["content_filter", "too_large", "malformed", "guardrail"],
+        message: str = "",
     ) -> None:
         if kind not in REJECTIONS:
             raise ValueError(f"kind must be one of {', '.join(REJECTIONS)}, not {kind!r:.80}")
@@ -89,7 +92,7 @@ PASSING = (Transient, TimeoutError, ConnectionError, CancelledError)
 def gravity(error: BaseException) -> tuple[int, int]:
     """Orders errors by what would mend them: a wait, more memory, a smaller request, nothing."""
     if isinstance(error, Rejected):
-        return 2, ("too_large", "content_filter", "malformed").index(error.kind)
+        return 2, ("too_large", "content_filter", "malformed", "guardrail").index(error.kind)
     if isinstance(error, MemoryError):
         return 1, 0
     if isinstance(error, PASSING):

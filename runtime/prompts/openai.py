@@ -20,15 +20,16 @@ FILES = *IMAGES, "application/pdf"  # which both APIs read
 
 def chat_messages(request: Request) -> list[Json]:
     """Returns `messages` for Chat Completions. After a partial reply, it asks for the rest."""
-    return list(map(_chat_message, _messages(request)))
+    return list(map(_chat_message, sendable_messages(request)))
 
 
 def response_items(request: Request) -> list[Json]:
     """Returns the same messages as `input` for the Responses API."""
-    return [item for message in _messages(request) for item in _response_items(message)]
+    return [item for message in sendable_messages(request) for item in items_of(message)]
 
 
-def _messages(request: Request) -> Iterator[Message]:
+def sendable_messages(request: Request) -> Iterator[Message]:
+    """Yields the messages with the files, ids and order of roles that these APIs accept."""
     rest = [Message("assistant", request.partial), Message("user", sendable.CARRY_ON)]
     messages = request.messages + (rest if request.partial else [])
     return _by_turns(_with_sendable_calls(map(_readable, messages)))
@@ -90,7 +91,7 @@ def _chat_message(message: Message) -> Json:
     return said
 
 
-def _response_items(message: Message) -> list[Json]:
+def items_of(message: Message) -> list[Json]:
     if message.role == "tool":
         return [
             {"type": "function_call_output", "call_id": message.call_id, "output": message.text}

@@ -70,6 +70,8 @@ class Prompt:
     def window_after(self, rejection: str) -> Window | None:
         """Returns the window with which a rejected request is worth making again, if any."""
         window = self.window
+        if rejection == "guardrail":  # with less to see, it might let the same thing pass
+            return None
         if rejection == "too_large":
             size = _size(self.messages)
             room = size // (4 if self.has_shrunk else 2)  # the budget allows only a few tries

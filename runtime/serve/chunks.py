@@ -10,7 +10,8 @@ from .parts import Json
 from .steps import Client, MustResume, StepChunks
 
 # The client throws on a reason that it does not know.
-FINISH_REASONS = {"stop": "stop", "length": "length", "content_filter": "content-filter"}
+FINISH_REASONS = {"stop": "stop", "length": "length"}
+FINISH_REASONS |= dict.fromkeys(("content_filter", "guardrail"), "content-filter")
 NEW_CALL = {"reason": None, "result": None, "approved": None}
 
 

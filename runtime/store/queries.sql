@@ -89,7 +89,7 @@ WHERE turn = column1 AND name = column2;
 -- name: latest_extra
 SELECT extras.position, value FROM extras CROSS JOIN turns
 WHERE extras.conversation = ? AND name = ? AND extras.position <= ? AND id = turn AND NOT replaced
-AND (NOT ? OR reply IS NULL OR (length(reply) > 0 AND cause NOT IN (?, ?, ?)))
+AND (NOT ? OR reply IS NULL OR (length(reply) > 0 AND cause NOT IN (?, ?, ?, ?)))
 ORDER BY extras.position DESC LIMIT 1;
 
 -- name: save_extras

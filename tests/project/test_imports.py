@@ -39,6 +39,7 @@ ROOMS = {
     "sync": {"store"},
     "langgraph": {"tools", "prompts"},
     "llm": {"tools", "prompts"},
+    "openai_agents": {"tools", "prompts"},
     "serve": set(),
 }
 PURE = {"collections", "dataclasses", "difflib", "functools", "json", "operator", "types", "typing"}
