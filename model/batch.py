@@ -66,6 +66,28 @@ def credit_result(s: Step) -> None:
         s.turn.progress += 1
 
 
+def credit_checkpoint(s: Step) -> None:
+    """An attempt's checkpoints are one unit of progress, however many they are."""
+    if s.turn.progress <= s.turn.progress_seen:
+        s.turn.progress += 1
+
+
+def show_progress(s: Step) -> None:
+    s.effects.append(Frame("progress", text=s.event.text))
+
+
+def sub_agents_at_work(s: Step) -> bool:
+    return s.turn.delegated > 0
+
+
+def count_delegation(s: Step) -> None:
+    s.turn.delegated += 1
+
+
+def count_resumed(s: Step) -> None:
+    s.turn.delegated -= s.event.resumed
+
+
 def clear_crashes(s: Step) -> None:
     """The process has lived through a model step and its tools."""
     s.turn.crashes = 0

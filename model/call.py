@@ -64,6 +64,8 @@ CALL = Table(
         Transition("store_result", on="tool_ok", source="running", dest="ok", do=show_call),
         Transition("store_error", on="tool_error", source="running", dest="error",
                    reason="tool_error", do=show_call),
+        Transition("delegate", on="tool_delegate", source="running", dest="delegated",
+                   reason="sub_agent", do=show_call),
 
         # A call that was cut off may have had its effect. Only an idempotent one may be repeated.
         Transition("time_out", on="tool_timeout", source="running", dest="error",

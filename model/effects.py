@@ -6,7 +6,7 @@ Work that must survive a crash is not an effect: it is the record's `duty`.
 from dataclasses import dataclass
 
 FRAME_KINDS = ("text", "status", "end", "step", "reset", "call", "part", "reset_parts")
-FRAME_KINDS += ("held", "release")
+FRAME_KINDS += ("held", "release", "progress")
 ATTEMPT_KINDS = ("first", "retry", "continue")
 
 
@@ -18,6 +18,7 @@ class Frame:
     `call` gives the new state of the call at `position`, with its result as `text`.
     `part` is shown beside the text, and `reset_parts` drops those since the last `step`.
     `held` is text that no client sees until `release` shows all of it.
+    `progress` is what a running tool has reported.
     """
 
     kind: str

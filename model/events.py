@@ -10,16 +10,17 @@ FATAL_ERRORS = ("permanent_error", "reply_too_long")
 VERDICTS = ("allow", "veto")  # the application's answer to "may this turn be recovered?"
 HOLDS = ("outage", "hold")  # the provider is down: a call has failed, or none is to be made
 
-RESULTS = ("tool_ok", "tool_error", "tool_timeout")
+RESULTS = ("tool_ok", "tool_error", "tool_timeout", "tool_delegate")
+TOOL_NEWS = ("tool_progress", "tool_checkpoint")  # from a tool that goes on running
 DECISIONS = ("approve", "deny")  # a person's answer to "may this call run?"
 FOR_ONE_CALL = (*RESULTS, *DECISIONS)
 SIGNALS = ("start", "interrupt", "close")  # from the turn machine to its calls
 CALL_EVENTS = ("call_tools", *FOR_ONE_CALL, "expire", *SIGNALS)
-TOOL_EVENTS = ("call_tools", "dispatch", *FOR_ONE_CALL)
+TOOL_EVENTS = ("call_tools", "dispatch", *TOOL_NEWS, *FOR_ONE_CALL)
 
 FENCED = (
     *("open", "chunk", "part", "finish", *INTERRUPTIONS, *FATAL_ERRORS, "handover", *VERDICTS),
-    *("call_tools", "dispatch", *RESULTS, "outage"),
+    *("call_tools", "dispatch", *RESULTS, *TOOL_NEWS, "outage"),
 )
 EVENTS = (
     *("inherit", "wake", "hold", *FENCED, *DECISIONS, "cancel", "supersede"),
@@ -65,6 +66,8 @@ class Event:
     """The conversation holds a later user message. The default design does not care."""
     calls: tuple[Call, ...] = field(default=(), kw_only=True)
     """For `call_tools`: the batch."""
+    resumed: int = field(default=0, kw_only=True)
+    """For `call_tools`: how many of its calls go on with one whose sub-agents have ended."""
     batch: int = field(default=0, kw_only=True)
     """For a result or a decision: `turn.batches` once its call had been requested."""
     position: int = field(default=0, kw_only=True)

@@ -11,13 +11,15 @@ from .vocabulary import ANSWERING, ENDINGS, IDLE, RUNNING, UNENDED, Vocabulary
 # Designs build their rows from these.
 __all__ = ["ANSWERING", "ENDINGS", "RUNNING", "SETTLED", "UNENDED", "Call", "Turn"]
 
-FORMAT_VERSION = 2
-# Version 1 left these out while they were 0 or false, and its calls have only 4 or 5 values.
+FORMAT_VERSION = 3
+NEW_IN_VERSION_3 = frozenset(("delegated",))
+# Version 1 also left these out while they were 0 or false. Older calls have fewer values.
 OPTIONAL_IN_VERSION_1 = frozenset(
     ("free_restarts", "has_parts", "asked_at_ms", "notice_owed", "on_hold", "held_ms")
 )
 
-SETTLED = ("ok", "error", "denied", "unknown")
+OUTCOMES = ("ok", "error", "denied", "unknown")
+SETTLED = (*OUTCOMES, "delegated")  # its batch need not wait for it
 
 
 @dataclass(slots=True, unsafe_hash=True)  # only a fresh copy is ever changed
@@ -32,6 +34,8 @@ class Call:
     repeats: str = ""
     """What became of the same tool with the same arguments before: its outcome is `unknown`, or it
     has given the `same_result` three times in a row."""
+    resumes: str = ""
+    """The key of the `delegated` call that this one goes on with, if any."""
 
     def copy(self) -> "Call":
         return Call(*_values_of_call(self))
@@ -83,6 +87,8 @@ class Turn:
     batches: int = 0
     """Model steps that ended in tool calls."""
     calls: tuple[Call, ...] = ()  # of the latest batch, until the model is called with its results
+    delegated: int = 0
+    """Calls that wait for their sub-agents, whose steps are the turn's own meanwhile."""
     asked_at_ms: int = 0  # for that batch, if an approval in it can time out
     notice_owed: bool = False
     """Whether `on_waiting` is to be called, once the turn waits."""
@@ -142,7 +148,7 @@ class Turn:
         values = json.loads(text)
         if not isinstance(values, dict) or "version" not in values:
             raise ValueError("not a turn record: expected a JSON object with a version")
-        if (version := values.pop("version")) not in (1, FORMAT_VERSION):
+        if (version := values.pop("version")) not in (1, 2, FORMAT_VERSION):
             raise ValueError(
                 f"the turn record has version {version!r}; this release reads 1 to {FORMAT_VERSION}"
             )
@@ -154,8 +160,8 @@ class Turn:
                 raise ValueError(f"the turn record has a field {name!r} that {cls.__name__} lacks")
             if type(value) is not types[name]:
                 raise ValueError(f"{name} must be {types[name].__name__}, not {value!r}")
-        optional = OPTIONAL_IN_VERSION_1 if version == 1 else frozenset()
-        if missing := _types(Turn).keys() - values.keys() - optional:
+        optional = {1: NEW_IN_VERSION_3 | OPTIONAL_IN_VERSION_1, 2: NEW_IN_VERSION_3}
+        if missing := _types(Turn).keys() - values.keys() - optional.get(version, set()):
             raise ValueError(f"the turn record lacks {', '.join(sorted(missing))}")
         return cls(**values)
 
@@ -164,7 +170,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def _call(values: Any) -> Call:
-    types = [bool, bool, str, str, int, str]
+    types = [bool, bool, str, str, int, str, str]
     if not isinstance(values, list) or list(map(type, values)) != types[: max(len(values), 4)]:
         raise ValueError(f"a call is [{', '.join(Call.__slots__)}], not {values!r}")
     return Call(*values)

@@ -80,7 +80,10 @@ def append_part(s: Step) -> None:
 
 
 def closes_a_step(s: Step) -> bool:
-    return any(isinstance(each, Frame) and each.kind in ("step", "end") for each in s.effects)
+    for each in s.effects:  # noqa: SIM110  # a generator would slow every token
+        if isinstance(each, Frame) and each.kind in ("step", "end"):
+            return True
+    return False
 
 
 def calls_afresh(s: Step) -> bool:

@@ -9,6 +9,9 @@ from .batch import (
     calls_to_run,
     clear_crashes,
     close_step,
+    count_delegation,
+    count_resumed,
+    credit_checkpoint,
     credit_result,
     decision_missing,
     hold_batch,
@@ -17,7 +20,9 @@ from .batch import (
     other_batch,
     out_of_steps,
     show_inherited,
+    show_progress,
     start_calls,
+    sub_agents_at_work,
 )
 from .budget import affords_a_crash, count_restart, is_suspect, is_unasked, out_of_free_restarts
 from .effects import CallModel, Frame, StopModel
@@ -187,6 +192,8 @@ TURN = Table(
                    when=expires_early, do=refuse),
         Transition("refuse_late_approval", on="approve", source=(*IDLE, "acting", "waiting"),
                    when=approval_is_late, do=refuse),
+        Transition("refuse_orphaning", on="finish", source=STREAM,
+                   when=sub_agents_at_work, do=refuse),
 
         # An open batch comes before the model.
         Transition("resume_tools", on="wake", source=IDLE, dest="acting",
@@ -217,6 +224,10 @@ TURN = Table(
                    when=batch_settled, do=(close_step, release_lease, owe_start, show_status)),
         Transition("keep_acting", on=(*RESULTS, "dispatch"), source="acting",
                    when=calls_to_run, do=(credit_result, start_calls)),
+        Transition("add_progress", on="tool_progress", source="acting",
+                   when=calls_to_run, do=(show_progress, start_calls)),
+        Transition("add_checkpoint", on="tool_checkpoint", source="acting",
+                   when=calls_to_run, do=(credit_checkpoint, start_calls)),
         Transition("wait", on=RESULTS, source="acting", dest="waiting",
                    when=decision_missing, do=(credit_result, release_lease, show_status)),
         Transition("next_step", on=RESULTS, source="acting", dest="starting",
@@ -273,9 +284,11 @@ TURN = Table(
                    when=is_empty_second_try, do=count_earlier_text),
         Transition("count_free_restart", on="handover", source=ANY,
                    when=is_unasked, do=count_restart),
+        Transition("open_delegation", on="tool_delegate", source=ANY, do=count_delegation),
+        Transition("close_delegations", on="call_tools", source=ANY, do=count_resumed),
         Transition("keep_parts", on=ANY, source=ANY, when=closes_a_step, do=forget_parts),
         Transition("drop_old_parts", on=ANY, source=ANY,
-                   when=(calls_afresh, has_parts), do=(reset_parts, forget_parts)),
+                   when=(has_parts, calls_afresh), do=(reset_parts, forget_parts)),
 
         # An approval's timeout runs from the model's request. If a notice is owed, it runs from
         # when the turn comes to wait, since nobody is told before then.

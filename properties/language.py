@@ -137,7 +137,9 @@ class Change(Generic[TurnT, PolicyT]):
             seen.calls = self.calls_seen_after
         if self.interrupts:
             seen.count_interruption(event.name, self.policy, self.now_ms)
-        elif event.name in RESULTS:
+        elif event.name in RESULTS or (
+            event.name == "tool_checkpoint" and seen.progress <= seen.progress_seen
+        ):
             seen.progress += 1
         elif event.name == "allow" and not self.after.ended:
             seen.count_backoff(event.delay_ms, self.after.due_at_ms - self.now_ms)

@@ -23,7 +23,8 @@ from .prompts.openai import chat_messages, response_items
 from .runtime import FAILURE_MESSAGE, Runtime
 from .sync.client import BlockingClient
 from .tools.bridge import Bridge
-from .tools.tool import CallContext, Tool, current_call
+from .tools.context import CallContext, current_call
+from .tools.tool import Tool
 from .values import (
     Attachment,
     CallInfo,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..model.record import SETTLED
+from ..model.record import OUTCOMES
 from . import limits
 from .tools.tool import Tool
 
@@ -115,7 +115,7 @@ class CallInfo:
     name: str
     arguments: Any
     status: str
-    """requested, awaiting_approval or running; then ok, error, denied or unknown."""
+    """requested, awaiting_approval, running or delegated; then ok, error, denied or unknown."""
     reason: str | None
     result: Any
     """What the model is told."""
@@ -125,10 +125,14 @@ class CallInfo:
     """It waits for `Runtime.answer`, and not for an approval."""
     repeats_unknown: bool = False
     """The same tool has had the same arguments in a call whose outcome is `unknown`."""
+    parent: str | None = None
+    """The key of the call whose sub-agent has made this one."""
+    progress: Any = None
+    """What its tool has last reported."""
 
     @property
     def settled(self) -> bool:
-        return self.status in SETTLED
+        return self.status in OUTCOMES
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,7 +241,7 @@ class Frame:
     """`text` appends, `reset` keeps the first `keep` characters, `status` reports, `end` closes.
 
     With tools, `step` lists the calls of a model step and `call` reports on one, both in `data`.
-    So has `part`, and `reset_parts` drops the parts since the last `step`.
+    So have `progress` and `part`, and `reset_parts` drops the parts since the last `step`.
     """
 
     seq: int
@@ -289,6 +293,8 @@ class Request:
     """The latest `Checkpoint` of this turn, or of an earlier one that has not been replaced."""
     steps: Sequence[Message] = ()
     """The turn's steps and results, inherited ones included. Unlike `messages`, never clipped."""
+    parent: str | None = None
+    """For a sub-agent: an id of its run. `messages` are then its prompt and its own steps."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from ..model import CallModel
 from ..runtime import Frame
 from ..runtime.commit.commit import Commit
 from ..runtime.errors import describe
-from ..runtime.tools.tool import running_call
+from ..runtime.tools.context import running_call
 
 LINES_AT_EACH_END = 40
 CAUSES = {
@@ -93,7 +93,7 @@ class Story:
         if key is not None and any(each[:2] == (what, key) for each in self._effects):
             self.tell(f"{what!r} is asked for again with the same key, and has no effect.")
             return
-        call = running_call.get(None)
+        call = running_call.get()
         self._effects.append(_Effect(what, key, call and call.key))
         self.tell(f"EFFECT {what!r}, in {place}.")
 

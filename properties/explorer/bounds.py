@@ -41,7 +41,7 @@ class Bounds:
         if self.batches and TIMED in self.batches[0][0]:
             what += " with two calls whose approvals can time out"
         elif self.batches and self.extras:
-            what += ", and one call"
+            what += ", and one call, which may run a sub-agent"
         elif self.batches:
             mixes = "1 mix" if len(self.batches[0]) == 1 else f"{len(self.batches[0])} mixes"
             what += f" with a batch of two calls ({mixes} of kinds)"

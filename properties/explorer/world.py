@@ -9,7 +9,15 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...model import Call, Event, Turn
-from ...model.events import DECISIONS, DUTY_ANSWERED_BY, FOR_ONE_CALL, HOLDS, INTERRUPTIONS, RESULTS
+from ...model.events import (
+    DECISIONS,
+    DUTY_ANSWERED_BY,
+    FOR_ONE_CALL,
+    HOLDS,
+    INTERRUPTIONS,
+    RESULTS,
+    TOOL_NEWS,
+)
 from ...model.incident import cause_of
 from ...model.vocabulary import Vocabulary
 from ..language import State
@@ -22,12 +30,14 @@ ASSUMPTIONS = (
     "Time passes.",
 )
 
-WITH_TEXT = ("chunk", "part", "call_tools", "inherit", *FOR_ONE_CALL)
+ENDS_OF_A_CALL = tuple(event for event in RESULTS if event != "tool_delegate")
+WITH_TEXT = ("chunk", "part", "call_tools", "inherit", "tool_progress", *FOR_ONE_CALL)
 OPEN_FIELDS = {
     **dict.fromkeys(("allow", *HOLDS), ("delay_ms",)),
     **dict.fromkeys(WITH_TEXT, ("text",)),
-    "call_tools": ("text", "notify"),
+    "call_tools": ("text", "notify", "resumed"),
 }
+RESUMING = Call(resumes="key")
 HOLD_MS = 30_000  # the one wait that the search tries
 TIMEOUT_MS = 1_000  # likewise, of an approval
 
@@ -77,6 +87,7 @@ class TurnMove(NamedTuple):
             earlier_text=self.earlier_text,
             delay_ms=HOLD_MS if self.event in HOLDS else 0,
             calls=self.calls,
+            resumed=sum(bool(call.resumes) for call in self.calls),
             batch=turn.batches - self.old_batch if self.event in FOR_ONE_CALL else 0,
             position=self.position,
             by=by if self.event == "supersede" else "",
@@ -235,21 +246,20 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[TurnMove]:
     if s.seen.call != "made":
         yield _finish(s, bool(s.seen.earlier_text))
         yield move("reply_too_long", "permanent_error", discharges="call")
-        for calls in batches:
+        for calls in (*batches, (RESUMING,)) if s.turn.delegated > 0 else batches:
             endless = "permanent_error" if s.seen.batches + 1 >= s.policy.max_steps else ""
             yield move("call_tools", endless, discharges="call", calls=calls)
 
 
 def _finish(s: State, earlier_text: bool) -> TurnMove:
+    if s.turn.delegated > 0:  # the step is a sub-agent's, whose end resumes its parent
+        return move("finish", "repeated_wake", required=False, earlier_text=earlier_text)
     empty = cause_of("finish") if s.seen.is_interrupted_by("finish", earlier_text) else ""
     return move("finish", empty, discharges="call", earlier_text=earlier_text)
 
 
 def extra_moves(s: State) -> Iterator[TurnMove]:
-    """Yields inherited steps, parts and a late Stop.
-
-    None is due work, so no fair run loops on them.
-    """
+    """Yields inherited steps, parts, a late Stop, and what tools do beside ending."""
     if s.seen.text_shown and not s.seen.text_held and not s.turn.ended:
         yield move("cancel", "cancel", restoring=True)
     if s.seen.untouched:
@@ -258,8 +268,13 @@ def extra_moves(s: State) -> Iterator[TurnMove]:
         yield move("inherit", "repeated_wake", required=False)
     if s.seen.call in ("open", "writing"):
         yield move("part")
+    if s.seen.call == "tools":
+        yield from map(move, TOOL_NEWS)
+        for at in (at for at, call in enumerate(s.seen.calls) if call.running):
+            yield move("tool_delegate", discharges=f"result {at}", position=at)
     if s.turn.lease != 0:
-        yield move("part", "stale_write", required=False, old_lease=bool(s.seen.call != "none"))
+        for event in "part", *TOOL_NEWS:
+            yield move(event, "stale_write", required=False, old_lease=bool(s.seen.call != "none"))
 
 
 def _tools(s: State) -> Iterator[TurnMove]:
@@ -270,7 +285,9 @@ def _tools(s: State) -> Iterator[TurnMove]:
         yield move("dispatch")
     for at, call in enumerate(s.seen.calls):
         if call.running:
-            yield from (move(event, discharges=f"result {at}", position=at) for event in RESULTS)
+            yield from (
+                move(event, discharges=f"result {at}", position=at) for event in ENDS_OF_A_CALL
+            )
         else:
             yield move("tool_ok", "repeated_wake", required=False, position=at)
 

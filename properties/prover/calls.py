@@ -22,7 +22,7 @@ POSITION = variable("position", int)
 RESULT = variable("result", str)
 KINDS = {
     name: variables_of("call", Call)[name]
-    for name in ("idempotent", "needs_approval", "approval_timeout_ms", "repeats")
+    for name in ("idempotent", "needs_approval", "approval_timeout_ms", "repeats", "resumes")
 }
 PLACE_IN_BATCH = ("<=", constant(0), POSITION)
 

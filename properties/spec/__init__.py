@@ -1,6 +1,17 @@
 """The specification: what must hold of every design."""
 
-from . import answers, budget, endings, liveness, outages, retries, tools, watch, workers
+from . import (
+    answers,
+    budget,
+    endings,
+    liveness,
+    outages,
+    retries,
+    sub_agents,
+    tools,
+    watch,
+    workers,
+)
 
 PROPERTIES = (
     answers.no_skip_while_unanswered,
@@ -19,6 +30,7 @@ PROPERTIES = (
     tools.asking_again_repeats_nothing,
     tools.approval_is_respected,
     tools.calls_are_paired,
+    sub_agents.parents_outlast_their_children,
     retries.retry_repeats_nothing,
     watch.waiting_is_watched,
     outages.outage_is_waited_out,

@@ -45,7 +45,7 @@ def attempt_falls_on_progress(c: Change) -> bool:
 @on_each_step
 def progress_is_kept_work(c: Change) -> bool:
     """Text is progress only if the next attempt will build on it."""
-    if c.event.name in RESULTS:
+    if c.event.name in (*RESULTS, "tool_checkpoint"):
         return True
     return c.keeps("progress") or (c.policy.continue_partial and c.seen.text_shown)
 

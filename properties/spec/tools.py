@@ -42,12 +42,31 @@ def results_are_progress(c: Change) -> bool:
     return c.event.name not in RESULTS or c.after.progress == c.before.progress + 1
 
 
+@on_each_step
+def checkpoints_are_progress(c: Change) -> bool:
+    """A tool's checkpoint is progress, unless there has been some since the last interruption."""
+    had_none = c.before.progress <= c.before.progress_seen
+    return c.event.name != "tool_checkpoint" or c.after.progress == c.before.progress + (
+        1 if had_none else 0
+    )
+
+
+@on_each_step
+def progress_is_shown_once(c: Change) -> bool:
+    """What a tool reports is stored for clients, once."""
+    stored = [frame for frame in c.frames if frame.kind == "progress"]
+    is_report = c.event.name == "tool_progress"
+    return stored == ([Frame("progress", text=c.event.text)] if is_report else [])
+
+
 settled_call_is_final = all_of(
     "settled_call_is_final",
     "A settled call never runs again, and its result survives every ending.",
     settled_calls_stay,
     results_are_stored,
     results_are_progress,
+    checkpoints_are_progress,
+    progress_is_shown_once,
 )
 
 
@@ -61,7 +80,7 @@ def only_idempotent_calls_repeat(c: CallChange) -> bool:
 def cut_off_calls_say_so(c: CallChange) -> bool:
     """A call that is cut off becomes `unknown`. If idempotent, it outlives its worker, and a
     timeout is a plain error, since the model may safely ask again."""
-    if not c.seen.running or c.event in ("tool_ok", "tool_error"):
+    if not c.seen.running or c.event in ("tool_ok", "tool_error", "tool_delegate"):
         return c.after.state != "unknown"
     if not c.before.idempotent:
         return c.after.state == "unknown"
@@ -89,12 +108,13 @@ def calls_hear_of_a_lost_worker(c: Change) -> bool:
 @on_each_call_step
 def a_call_keeps_its_kind(c: CallChange) -> bool:
     """Nothing changes whether a call is idempotent, whether it needs approval, its timeout, or
-    what it repeats."""
+    what it repeats or resumes."""
     return (
         c.after.idempotent == c.before.idempotent
         and c.after.needs_approval == c.before.needs_approval
         and c.after.approval_timeout_ms == c.before.approval_timeout_ms
         and c.after.repeats == c.before.repeats
+        and c.after.resumes == c.before.resumes
     )
 
 

@@ -15,19 +15,12 @@ from ..store.transaction import Transaction
 from ..text import encode, to_json
 from ..values import Frame
 from . import backoff
-from .journal import USAGE, Setup, encode_chunk, encode_event, numbered
+from .journal import USAGE, Setup, StepTaken, encode_chunk, encode_event, numbered
 from .unit_of_work import FRAME_WORK, Note, UnitOfWork
 
 EFFECT_WORK, CALL_WORK = 500, 200
 MOST_FRAMES_LOST = 1_000_000  # of one turn in a failover
 NOBODY = "nobody"  # holds no lease, so a worker soon takes over whatever it is left with
-
-
-class StepTaken(NamedTuple):
-    row: TurnRow
-    event: Event
-    turn: Turn
-    effects: list[Effect]
 
 
 class Claim(NamedTuple):
@@ -144,9 +137,9 @@ class Commit(UnitOfWork):
             entry = self._journal_entry(row, encode_chunk(event), fired, None)
             self._unsaved.chunks.append((entry, frame))
         else:
-            self.steps.append(StepTaken(row, event, turn, effects))
+            self.steps.append(taken := StepTaken(row, event, turn, effects, before))
             fired = " ".join(effect.transition for effect in effects if type(effect) is Fired)
-            self._apply(row, effects)
+            self._apply(taken)
             self._unsaved.entries.append(self._journal_entry(row, encode_event(event), fired, note))
             self._work += EFFECT_WORK * len(effects) + CALL_WORK * len(before.calls)
         if changes:
@@ -160,13 +153,13 @@ class Commit(UnitOfWork):
         row.last_seq, row.server = row.last_seq + gap, self.tx.server
         return gap
 
-    def _apply(self, row: TurnRow, effects: list[Effect]) -> None:
-        for effect in effects:
+    def _apply(self, taken: StepTaken) -> None:
+        row = taken.row
+        for effect in taken.effects:
             match effect:
                 case model.Frame():
                     row.last_seq += 1
-                    earlier = partial(self.frames_of, row)
-                    frame = numbered(effect, row.last_seq, row.id, self.turn(row), earlier)
+                    frame = numbered(effect, row.last_seq, taken, partial(self.frames_of, row))
                     self.frames[row.id].append(frame)
                     self._unsaved.frames.append((row.id, frame))
                     if frame.kind not in ("status", "end"):
@@ -217,7 +210,7 @@ class Commit(UnitOfWork):
 
 def _cuts_a_tool(before: Turn, event: Event, effects: list[Effect]) -> bool:
     """Returns whether the step closes a call whose tool may still be at work."""
-    if event.name in ("tool_ok", "tool_error") or not before.calls:
+    if event.name in ("tool_ok", "tool_error", "tool_delegate") or not before.calls:
         return False
     is_cut = event.name == "tool_timeout" or StopModel() in effects
     return is_cut and any(call.state == "running" for call in before.calls)

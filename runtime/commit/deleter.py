@@ -12,7 +12,8 @@ from ..store.base import Store
 from ..store.listing import Listing
 from ..store.transaction import Bounds, Transaction, only, starting_with
 from ..text import decode
-from ..tools.tool import TIMEOUT_MS, running_call
+from ..tools.context import running_call
+from ..tools.tool import TIMEOUT_MS
 from . import deleting
 from .command_queue import CommandQueue
 from .commit import Commit
@@ -66,7 +67,7 @@ class Deleter:
             await self._while(lambda tx: tx.last_seqs(unheard), WAIT_FOR_OUTCOMES_MS)
         await self._drop_contexts(bounds)
         await self._store.wipe_deleted()
-        own = running_call.get(None)
+        own = running_call.get()
 
         def tools_at_work(tx: Transaction) -> set[str]:
             turn_ids = {turn_id for (turn_id,) in tx.run("cut_tools_in", *bounds, tx.now_ms)}

@@ -88,7 +88,15 @@ def _empty(commit: Commit, rows: Iterable[TurnRow]) -> None:
 
 
 def _bare(call: StoredCall) -> StoredCall:
-    return StoredCall(call.key, call.key, call.name, None, status=call.status, reason=call.reason)
+    return StoredCall(
+        call.key,
+        call.key,
+        call.name,
+        None,
+        parent=call.parent,
+        status=call.status,
+        reason=call.reason,
+    )
 
 
 def _log_cut(row: TurnRow) -> None:

@@ -9,9 +9,10 @@ from functools import cached_property, lru_cache
 from itertools import compress
 from json.encoder import encode_basestring_ascii as quoted
 from operator import attrgetter, ne
+from typing import NamedTuple
 
 from ... import model
-from ...model import Call, Design, Event, Policy, Transition, Turn
+from ...model import Call, Design, Effect, Event, Policy, Transition, Turn
 from ...vetting import code_digest
 from ..logs import log
 from ..store.rows import JournalRow, MessageRow, SetupRow, TurnRow
@@ -25,6 +26,14 @@ USAGE = '{"name":"usage"}'  # in the place of an event, for an entry that only n
 _EVENT_FIELDS = [field.name for field in fields(Event)]
 _EVENT_DEFAULTS = [field.default for field in fields(Event)]
 _event_values = attrgetter(*_EVENT_FIELDS)
+
+
+class StepTaken(NamedTuple):
+    row: TurnRow
+    event: Event
+    turn: Turn
+    effects: list[Effect]
+    before: Turn
 
 
 @dataclass(frozen=True)
@@ -89,13 +98,17 @@ def _encode(event: Event) -> str:
 
 
 def _kind_of(call: Call) -> tuple[int | str, ...]:
-    return call.idempotent, call.needs_approval, call.approval_timeout_ms, call.repeats
+    return (
+        call.idempotent,
+        call.needs_approval,
+        call.approval_timeout_ms,
+        call.repeats,
+        call.resumes,
+    )
 
 
-def _call_of(
-    idempotent: bool, needs_approval: bool, timeout_ms: int = 0, repeats: str = ""
-) -> Call:
-    return Call(idempotent, needs_approval, approval_timeout_ms=timeout_ms, repeats=repeats)
+def _call_of(idempotent: bool, needs_approval: bool, timeout_ms: int = 0, *more: str) -> Call:
+    return Call(idempotent, needs_approval, "requested", "", timeout_ms, *more)
 
 
 def encode_chunk(event: Event) -> str:
@@ -122,13 +135,15 @@ def chained(checksum: int, entry: JournalRow) -> int:
 
 
 def numbered(
-    frame: model.Frame, seq: int, turn_id: str, turn: Turn, earlier: Callable[[], Sequence[Frame]]
+    frame: model.Frame, seq: int, taken: StepTaken, earlier: Callable[[], Sequence[Frame]]
 ) -> Frame:
-    """Makes the frame to store for a step's effect. `turn` is the record after that step."""
-    if frame.kind in ("step", "part"):
+    """Makes the frame to store for a step's effect."""
+    turn = taken.turn
+    if frame.kind in ("step", "part", "progress"):
         return Frame(seq, frame.kind, data=json.loads(frame.text))
     if frame.kind == "call":
-        key = call_key(turn_id, turn.batches, frame.position)
+        resumed = (taken.event.calls or taken.before.calls)[frame.position].resumes
+        key = resumed or call_key(taken.row.id, turn.batches, frame.position)
         data = {"key": key, "status": frame.status, "reason": frame.reason or None}
         return Frame(seq, "call", data=data | EncodedResult.fields_in(frame.text))
     if frame.kind == "release":

@@ -1,7 +1,7 @@
 """A new turn: behind the others, or in the place of some, whose effects it then inherits."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import limits
@@ -9,7 +9,7 @@ from ..errors import Busy, Conflict, Deleted, NotFound
 from ..store.extras import ATTACHMENTS, IMPORTED, METADATA, TOOLS, file_bytes
 from ..store.rows import MessageRow, TurnRow, new_turn_id
 from ..text import to_json
-from ..transcript.steps import StoredStep, steps_of
+from ..transcript.steps import steps_of
 from .commands import expect_readable
 from .commit import Commit
 from .deleting import was_deleted
@@ -149,5 +149,5 @@ def _inherit(commit: Commit, row: TurnRow, replaced: list[TurnRow], *, everythin
             if everything or any(call.may_have_run for call in step.calls):
                 for call in step.calls:  # any of their results may be what the filter stopped
                     call.withheld |= old.cause == "content_filter"
-                inherited = to_json(StoredStep(step.calls, step.reasoning).to_dict())
+                inherited = to_json(replace(step, text="").to_dict())
                 commit.send(row, commit.event(row, "inherit", text=inherited))

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from ...model import CallModel, Frame, Policy, Report
-from ..commit.commit import StepTaken
+from ..commit.journal import StepTaken
 from ..logs import counted_log
 from ..threads import SingleUseThread
 from .calling import OptionalHook, call

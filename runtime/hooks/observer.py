@@ -1,6 +1,6 @@
 """What the runtime tells its telemetry. These do nothing; `telemetry.py` has the real ones."""
 
-from ..commit.commit import StepTaken
+from ..commit.journal import StepTaken
 from ..store.base import Store
 from ..store.rows import TurnRow
 

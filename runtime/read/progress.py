@@ -6,7 +6,7 @@ from ..store.extras import SEPARATED
 from ..store.transaction import EVERYTHING, Transaction
 from ..text import to_json
 from ..transcript.calls import StoredCall
-from ..transcript.steps import calls_in, messages_of, steps_of
+from ..transcript.steps import StoredStep, calls_in, messages_of, steps_of
 from ..transcript.text import as_written, held_text, last_text
 from ..values import Message
 
@@ -23,11 +23,13 @@ class Progress:
     separated: list[int] = field(default_factory=list)
     partial: str = ""
     """The text after the last step, whether shown or held."""
+    steps: list[StoredStep] = field(default_factory=list)
+    """Those that were read last, among which are all that are not settled."""
 
     @property
     def is_settled(self) -> bool:
         """Only a settled one can be caught up again, since nothing that it has read will change."""
-        return not self.batches or all(call.settled for call in self.batches[-1])
+        return all(call.settled for call in calls_in(self.steps))
 
     def caught_up(self, tx: Transaction, turn_id: str) -> "Progress":
         frames = tx.frames_in([(turn_id, self.seq, EVERYTHING)])[turn_id]
@@ -45,6 +47,7 @@ class Progress:
             last_character=text[-1:] or self.last_character,
             has_text=self.has_text or bool(text.strip()),
             separated=separated,
+            steps=steps,
             partial=as_written(last_text(frames) + held_since, len(batches), separated),
         )
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from ... import model
 from ...model import DEFAULT, Design, Fired, Turn, step
-from ..commit.commit import StepTaken
 from ..commit.journal import (
     USAGE,
     Setup,
+    StepTaken,
     chained,
     decode_event,
     fingerprint,
@@ -119,10 +119,13 @@ class _Replayer:
             if type(turn) is not setup.design.turn_type:
                 turn = setup.design.turn_type.from_json(turn.to_json())
             event = decode_event(entry.event)
-            turn, effects = step(turn, event, entry.at_ms, setup.policy, setup.design)
+            before, (turn, effects) = (
+                turn,
+                step(turn, event, entry.at_ms, setup.policy, setup.design),
+            )
             if [e.transition for e in effects if type(e) is Fired] != entry.transitions.split():
                 raise _Differs(f"step {entry.step} takes other transitions than its journal says")
-            replay.steps.append(Retaken(entry, StepTaken(row, event, turn, effects), setup))
+            replay.steps.append(Retaken(entry, StepTaken(row, event, turn, effects, before), setup))
         if difference := next(_differences(row, turn, replay), None):
             raise _Differs(difference)
 
@@ -196,7 +199,7 @@ def _differences(row: TurnRow, turn: Turn, replay: Replay) -> Iterator[str]:
         gaps += _gap_at(entry)
         for effect in (effect for effect in taken.effects if type(effect) is model.Frame):
             seq = gaps + len(frames) + 1
-            frames.append(numbered(effect, seq, row.id, taken.turn, lambda: frames))
+            frames.append(numbered(effect, seq, taken, lambda: frames))
     if frames != replay.stored.frames:
         yield "its frames are not those that its journal leads to"
     if row.reply != (fold(frames) if turn.ended else None):

@@ -17,7 +17,7 @@ CRASH_RECORD = "blame"  # of a hook's call that may have killed a worker
 # The latest of each of these holds for the turns that follow.
 SYSTEM = "system"  # the messages with which an imported history began
 SUMMARY = "summary"  # of the conversation up to this turn
-CHECKPOINT = "checkpoint"  # the responder's own state
+CHECKPOINT = "checkpoint"  # the responder's own state; with a call's key behind it, that tool's
 WINDOW = "window"  # how little history the provider would take
 
 

@@ -17,7 +17,7 @@ from ..values import Frame, TurnOutline
 from .rows import SET_ASIDE, JournalRow, MessageRow, SetupRow, TurnRow, accepted_at_ms
 
 EVERYTHING = 2**62
-KINDS_WITH_DATA = ("step", "call", "part")
+KINDS_WITH_DATA = ("step", "call", "part", "progress")
 
 FrameRange = tuple[str, int, int]
 """A turn, a `seq` to start after, and one to stop at."""

@@ -8,7 +8,7 @@ from opentelemetry import context, trace
 
 from ..hooks.observer import Span
 
-NO_ERROR = ("finish", "call_tools", "tool_ok", "handover", "stopped")
+NO_ERROR = ("finish", "call_tools", "tool_ok", "tool_delegate", "handover", "stopped")
 TOKENS = "input_tokens", "output_tokens", "cache_read.input_tokens", "cache_creation.input_tokens"
 PROVIDER = "gen_ai.provider.name"
 # Where the conventions' name for a provider is not pydantic-ai's.

@@ -9,8 +9,8 @@ from opentelemetry import metrics, trace
 
 from ...model import Frame, Report
 from ...model.events import DESIGN_ERROR
-from ..commit.commit import StepTaken
 from ..commit.hook_crashes import calls_set_aside
+from ..commit.journal import StepTaken
 from ..errors import StoreError
 from ..hooks.observer import Observer, Span
 from ..read.backlog import WAITS_FOR, Backlog, backlog

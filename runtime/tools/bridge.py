@@ -9,6 +9,7 @@ import inspect
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Set
 from contextlib import aclosing, suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -35,6 +36,9 @@ class BridgedCall(ToolCall):
     """Why it must not run."""
     validated: Any = None
     """Its arguments as the tool would get them, if known, by which a repeat is told."""
+    parent: str | None = None
+    sub_agent: int = 0
+    """These two are set by the runtime, on a sub-agent's call."""
 
 
 class Outcome(NamedTuple):
@@ -88,8 +92,15 @@ class Declarations:
     def of(self, name: str) -> Tool:
         return self._named.get(name, self._default)
 
+    def within(self, name: str) -> list[Tool]:
+        """Returns the options that are given, as `name/tool`, for the tools of a sub-agent."""
+        inner = [copy(tool) for path, tool in self._named.items() if path.startswith(f"{name}/")]
+        for tool in inner:
+            tool.name = tool.name.removeprefix(f"{name}/")
+        return inner
+
     def check_names(self, known: Set[str]) -> None:
-        for name in sorted(self._named.keys() - known):
+        for name in sorted({path.partition("/")[0] for path in self._named} - known):
             tools = ", ".join(sorted(known)) or "none"
             raise ValueError(f"the agent has no tool {name!r:.80}; its tools are: {tools}")
 

@@ -39,6 +39,8 @@ class CallCollector:
     def add_call(self, asked: ToolCall) -> str:
         key = call_key(self._turn_id, self._batch, len(self.kinds))
         call, encoded = StoredCall(key, asked.id or key, limits.plain_str(asked.name), {}), ""
+        if isinstance(asked, BridgedCall):
+            call.parent, call.sub_agent = asked.parent, asked.sub_agent
         try:
             call.arguments = json.loads(encoded := _encoded(asked.arguments))
             self.kinds.append(self._examine(asked, call, encoded))
@@ -50,9 +52,14 @@ class CallCollector:
         self._step.calls.append(call)
         return call.id + call.name + encoded
 
+    def add_resumed(self, kind: Call) -> None:
+        self._step.resumes.append(kind.resumes)
+        self.kinds.append(kind)
+
     def fields(self) -> dict[str, Any]:
         """Returns the fields of the `call_tools` event."""
-        return {"text": to_json(self._step.to_dict()), "calls": tuple(self.kinds)}
+        step, resumed = to_json(self._step.to_dict()), len(self._step.resumes)
+        return {"text": step, "calls": tuple(self.kinds), "resumed": resumed}
 
     def _examine(self, asked: ToolCall, call: StoredCall, encoded: str) -> Call:
         if not isinstance(asked, BridgedCall):

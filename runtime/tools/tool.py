@@ -3,8 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
-from dataclasses import dataclass, is_dataclass
+from dataclasses import is_dataclass
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
@@ -19,26 +18,6 @@ from ..logs import counted_log
 
 TIMEOUT_MS = 300_000
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # a provider refuses every request that offers another
-
-
-@dataclass(frozen=True, slots=True)
-class CallContext:
-    key: str
-    """The same each time this call runs, and no other call's: pass it on as an idempotency key."""
-    turn_id: str
-    conversation: str
-    context: Any
-
-
-running_call: ContextVar[CallContext] = ContextVar("running_call")
-
-
-def current_call() -> CallContext:
-    """Inside a tool: which call this is."""
-    try:
-        return running_call.get()
-    except LookupError:
-        raise RuntimeError("current_call() works only inside a running tool") from None
 
 
 class Tool:

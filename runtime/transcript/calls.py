@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
-from ...model.record import SETTLED
+from ...model.record import OUTCOMES
 from ..values import CallInfo
 
 WITHHELD = "(Left out, because the provider refused a request that held this.)"
@@ -64,6 +64,10 @@ class StoredCall:
     repeats_unknown: bool = False
     withheld: bool = False
     """The result is kept from the model, since a content filter may have stopped it."""
+    parent: str | None = None
+    """The key of the call whose sub-agent has made this one."""
+    sub_agent: int = 0
+    """Which of that call's sub-agents it was, counted from 0."""
 
     status: str = "requested"
     reason: str | None = None
@@ -72,6 +76,9 @@ class StoredCall:
     approved: bool | None = None
     decision: dict[str, Any] | None = None
     """What came with a decision: its `reason`, or a client's `result` or `error`."""
+    progress: Any = None
+    delegation: dict[str, Any] | None = None
+    """While it has sub-agents: whether it is `idempotent`, and when its code may `rerun`."""
 
     def to_dict(self) -> dict[str, Any]:
         values = ((name, getattr(self, name), default) for name, default in _DEFAULTS)
@@ -85,11 +92,13 @@ class StoredCall:
         self.memo = data.get("memo")
         if self.status in ("requested", "denied") and self.result:
             self.decision, self.result = self.result, None
+        if self.status == "delegated":
+            self.delegation, self.reason, self.result = self.result, None, None
         return self
 
     @property
     def settled(self) -> bool:
-        return self.status in SETTLED
+        return self.status in OUTCOMES
 
     @property
     def may_have_run(self) -> bool:
@@ -108,7 +117,7 @@ class StoredCall:
         if (why := decision.get("reason")) and reason == "user_denied" and not for_clients:
             result = f"{result} Their reason: {why}"
         asked, outcome = (self.key, self.id, self.name, self.arguments), (reason, result)
-        flags = self.client, self.repeats_unknown
+        flags = self.client, self.repeats_unknown, self.parent, self.progress
         return CallInfo(*asked, self.status, *outcome, self.approved, why, *flags)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..text import to_json
@@ -11,7 +11,7 @@ from .calls import StoredCall
 from .text import as_written, fold
 
 SHOWN_AT_ONCE = "key", "id", "name", "arguments"
-SHOWN_IF_SET = "client", "repeats_unknown"
+SHOWN_IF_SET = "client", "repeats_unknown", "parent"
 SHOWN_IF_SETTLED = "status", "reason", "result", "approved", "decision_reason"
 
 
@@ -20,15 +20,23 @@ class StoredStep:
     calls: list[StoredCall]
     reasoning: list[Reasoning]
     text: str = ""
+    resumes: list[str] = field(default_factory=list)
+    """The keys of the delegated calls that go on in this batch, behind its own calls."""
+
+    @property
+    def is_a_sub_agents(self) -> bool:
+        return bool(self.resumes) or any(call.parent for call in self.calls)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
         calls = [StoredCall(**call) for call in data["calls"]]
-        return cls(calls, [Reasoning(**block) for block in data["reasoning"]], data.get("text", ""))
+        blocks = [Reasoning(**block) for block in data["reasoning"]]
+        return cls(calls, blocks, data.get("text", ""), data.get("resumes", []))
 
     def to_dict(self) -> dict[str, Any]:
         blocks = [{"text": block.text, "metadata": block.metadata} for block in self.reasoning]
-        return {"calls": [c.to_dict() for c in self.calls], "reasoning": blocks, "text": self.text}
+        data = {"calls": [c.to_dict() for c in self.calls], "reasoning": blocks, "text": self.text}
+        return data | {"resumes": self.resumes} if self.resumes else data
 
     def for_clients(self) -> ModelStep:
         return ModelStep(self.text, [], [call.info(for_clients=True) for call in self.calls])
@@ -42,9 +50,15 @@ def steps_of(stored: str | None, frames: Iterable[Frame] = ()) -> list[StoredSte
     for frame in frames:
         if frame.kind == "step":
             steps.append(step := StoredStep.from_dict(frame.data))
-            step.text, calls, written = fold(written), {c.key: c for c in step.calls}, []
+            step.text, written = fold(written), []
+            calls.update((call.key, call) for call in step.calls)
         elif frame.kind == "call":
             calls[frame.data["key"]].update(frame.data)
+        elif frame.kind == "progress":
+            calls[frame.data["key"]].progress = frame.data["progress"]
+        elif frame.kind == "end":  # it has cut off whatever still had a sub-agent
+            for call in (call for call in calls.values() if call.status == "delegated"):
+                call.status, call.reason = "unknown", "interrupted"
         elif frame.kind == "reset":
             written = []
         else:
@@ -61,20 +75,35 @@ def encode_steps(steps: Sequence[StoredStep]) -> str | None:
 
 
 def messages_of(
-    steps: Iterable[StoredStep], turn_id: str, separated: Container[int], first: int = 0
+    steps: Sequence[StoredStep], turn_id: str, separated: Container[int], first: int = 0
 ) -> Iterator[Message]:
     """Gives the steps as the model gets them. `first` is the number of the first one."""
     for number, step in enumerate(steps, first):
-        asked = [ToolCall(call.name, call.arguments, call.id) for call in step.calls]
-        text = as_written(step.text, number, separated)
-        yield Message("assistant", text, asked, step.reasoning, turn_id=turn_id)
-        for call in (call.for_the_model() for call in step.calls if call.settled):
-            result = (info := call.info()).result
-            text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-            outcome = call.id, call.name, result, call.status
-            yield Message(
-                "tool", text, [], [], *outcome, [], call.memo, info.decision_reason, turn_id
-            )
+        if not step.is_a_sub_agents:
+            text = as_written(step.text, number, separated)
+            yield from step_messages(replace(step, text=text), turn_id, steps)
+
+
+def step_messages(step: StoredStep, turn_id: str, steps: Sequence[StoredStep]) -> Iterator[Message]:
+    asked = [ToolCall(call.name, call.arguments, call.id) for call in step.calls]
+    yield Message("assistant", step.text, asked, step.reasoning, turn_id=turn_id)
+    for call in (call.for_the_model() for call in step.calls if call.settled):
+        result = (info := call.info()).result
+        if call.delegation and call.status != "ok" and not call.withheld:
+            result = f"{result}{_work_of_sub_agents(call.key, calls_in(steps))}"
+        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        outcome = call.id, call.name, result, call.status
+        yield Message("tool", text, [], [], *outcome, [], call.memo, info.decision_reason, turn_id)
+
+
+def _work_of_sub_agents(key: str, calls: list[StoredCall]) -> str:
+    """A model that was told only of the failure would have all of it done again."""
+    family, done = {key}, []
+    for call in calls:
+        if call.parent in family and call.may_have_run:
+            family.add(call.key)
+            done.append(f"{call.name}({to_json(call.arguments):.500}) ({call.status})")
+    return f" Its sub-agent has made these calls already: {', '.join(done)}." if done else ""
 
 
 def frame_for_clients(frame: Frame) -> Frame:

@@ -14,8 +14,11 @@ from ..read.progress import NO_PROGRESS
 from ..store.transaction import Transaction
 from ..threads import ThreadLimiter
 from ..tools.repeats import StartedCalls
+from ..transcript.calls import StoredCall
 from .outbox import EventDraft, Outbox, WriteQueue
 from .service import Service
+from .tool_run import ToolRun
+from .waiting_runs import WaitingRuns
 
 T = TypeVar("T")
 
@@ -28,6 +31,7 @@ class JobPool:
         self.tool_threads = ThreadLimiter(service.max_threads)
         self.hook_threads = ThreadLimiter(service.max_threads)
         self.started_calls = StartedCalls()
+        self.waiting_runs = WaitingRuns(service.store, self.jobs, self.spawn)
         self.tool_tasks: dict[asyncio.Task[None], str] = {}
         """The turn of each tool's task, until that ends. It may ignore that it was cancelled."""
         self.finishing: set[asyncio.Task[None]] = set()
@@ -41,14 +45,25 @@ class JobPool:
         task.add_done_callback(self._tasks.discard)
         return task
 
+    def start_run(self, run: ToolRun, work: Coroutine[Any, Any, Any]) -> None:
+        run.task = self.spawn(run.execute(work))
+        self.tool_tasks[run.task] = run.turn_id
+        run.task.add_done_callback(self.tool_tasks.pop)
+        run.task.add_done_callback(lambda _: work.close())  # if it was cancelled before it began
+
 
 class Job(ABC):
     def __init__(self, pool: JobPool, claim: Claim) -> None:
         self.pool, self.service, self.row, self.turn = pool, pool.service, claim.row, claim.turn
         self.outbox, self.progress = Outbox(pool.writes, claim), NO_PROGRESS
-        self.is_over = False
+        self.follows_a_job = self.is_over = False
         """It has sent its last event, or the turn is no longer its own."""
         self._task: asyncio.Task[None] | None = None
+
+    @property
+    def effects_under_way(self) -> list[StoredCall]:
+        """Lists the calls that would become `unknown` if the job handed its turn over now."""
+        return self.pool.waiting_runs.irreplaceable(self.row.id) if self.turn.leased else []
 
     @abstractmethod
     async def run(self) -> None: ...
@@ -71,7 +86,8 @@ class Job(ABC):
 
     def hand_over_when_safe(self) -> None:
         """Gives the turn up unless that would cut off a call with an effect."""
-        self.hand_over()
+        if not self.effects_under_way:
+            self.hand_over()
 
     def stop(self) -> None:
         """Nothing waits for the task, which may ignore this. Whatever it sends is dropped."""

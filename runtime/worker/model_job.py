@@ -9,16 +9,18 @@ from dataclasses import astuple
 from operator import sub
 from typing import Any
 
+from ...model import Call
 from .. import limits
 from ..commit.commit import Claim
 from ..design_setup import declared, fields_of
 from ..errors import PASSING, Rejected, Transient, describe, gravest
 from ..logs import counted_log
 from ..read.history import Prepared
-from ..store.extras import SEPARATED, WINDOW
+from ..read.progress import NO_PROGRESS
+from ..store.extras import CHECKPOINT, SEPARATED, WINDOW
 from ..store.rows import MessageRow
 from ..store.transaction import Transaction
-from ..text import well_formed
+from ..text import to_json, well_formed
 from ..tools.collector import CallCollector
 from ..transcript.text import SEPARATOR, needs_separator
 from ..values import (
@@ -33,8 +35,11 @@ from ..values import (
     ToolCall,
     Usage,
 )
+from .call_tree import CallTree
 from .job import Job, JobPool
 from .outbox import NO_TOKENS, EventDraft, part_draft
+from .service import responding
+from .sub_agents import take_step
 
 ITEMS_BETWEEN_PAUSES = 200  # a responder that never awaits must not hold the event loop
 SOURCES = {"source-url": ("url",), "source-document": ("title", "mediaType")}
@@ -62,8 +67,9 @@ class ModelJob(Job):
         self._finish_reason = "stop"
         self._output: Output | None = None
         self._prepared: Prepared | None = None
+        self._so_far = NO_PROGRESS
         self._usage: tuple[int, ...] = NO_TOKENS
-        self._checkpoint: str | None = None
+        self._checkpoint: tuple[str, str] | None = None
         self._span = self.service.observer.attempt(self.row, kind, self.service.respond)
 
     async def run(self) -> None:
@@ -73,9 +79,7 @@ class ModelJob(Job):
             self._size, self._last_life = len(request.partial), self._loop.time()
             self._leading_blanks = None if request.partial else []
             batch = self.turn.batches + 1
-            self._collector = CallCollector(
-                request.tools, self.row.id, batch, self.progress.batches
-            )
+            self._collector = CallCollector(request.tools, self.row.id, batch, self._so_far.batches)
             self._watch()
             await self._consume(request)
         except asyncio.CancelledError as error:
@@ -112,7 +116,9 @@ class ModelJob(Job):
             offered = tuple(tools.values())
             return Request(row.id, row.conversation, *asked, self._kind, "", offered, row.tenant)
         self._prepared = await self.read(self._prepare)
-        self.progress = self._prepared.progress
+        self._so_far = self._prepared.progress
+        if self._so_far.is_settled:
+            self.progress = self._so_far
         return self._prepared.request
 
     def _prepare(self, tx: Transaction) -> Prepared:
@@ -120,9 +126,13 @@ class ModelJob(Job):
         return self.service.history.prepare(tx, self.row, self._kind, self.service.tools, steps)
 
     async def _consume(self, request: Request) -> None:
-        async with self.service.responding(request) as stream:
+        respond = self._sub_agents if self.turn.delegated > 0 else self.service.respond
+        async with responding(respond, request) as stream:
             self.outbox.send(EventDraft("open"), urgent=False)
             await self._drain(stream)
+
+    def _sub_agents(self, request: Request) -> AsyncIterator[object]:
+        return take_step(CallTree(self, self._so_far, request, to_json(request.context)))
 
     async def _drain(self, stream: AsyncIterator[object]) -> None:
         count = 0
@@ -223,11 +233,13 @@ class ModelJob(Job):
             self._counts(self._collector.add_call(item))
             if len(self._collector.kinds) > limits.CALLS_IN_A_BATCH:
                 self._end("reply_too_long")
+        elif isinstance(item, Call) and self.turn.delegated > 0:
+            self._collector.add_resumed(item)
         elif isinstance(item, Usage):
             before, self._usage = self._usage, tuple(map(_added, self._usage, astuple(item)))
             self.outbox.send_tokens(map(sub, self._usage, before))
         elif isinstance(item, Checkpoint):
-            self._checkpoint = limits.plain_json("a checkpoint", item.value)
+            self._checkpoint = CHECKPOINT, limits.plain_json("a checkpoint", item.value)
         else:
             raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
 
@@ -276,8 +288,9 @@ class ModelJob(Job):
         if isinstance(error, Transient) and error.retry_after_ms:
             note["retry_after_ms"] = round(min(max(0, error.retry_after_ms), limits.RETRY_AFTER_MS))
         self._span.end(event, self._usage)
-        checkpoint = self._checkpoint if event in ("call_tools", "finish") else None
-        self.finish(EventDraft(event, fields or {}, note, excusable, checkpoint))
+        extra = self._checkpoint if event in ("call_tools", "finish") else None
+        must_go_on = bool(self.effects_under_way)
+        self.finish(EventDraft(event, fields or {}, note, excusable, extra, None, must_go_on))
 
 
 def _added(total: int, count: int | None) -> int:

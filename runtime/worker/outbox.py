@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import islice
 from operator import add
@@ -28,8 +29,12 @@ class EventDraft(NamedTuple):
     note: Note = None
     excusable: bool = False
     """It is an interruption that may be no fault of the turn's, and asks for a free restart."""
-    checkpoint: str | None = None
-    """The responder's, which is stored along with the event."""
+    extra: tuple[str, str] | None = None
+    """The name and the JSON of a checkpoint, which is stored along with the event."""
+    stored: Future[None] | None = None
+    """It is resolved once the commit that held the event is over."""
+    must_go_on: bool = False
+    """Its calls start even in a worker that is stopping, since no other could go on."""
 
 
 def part_draft(kind: str, data: object) -> EventDraft:
@@ -107,6 +112,8 @@ class Outbox:
 
     def confirm(self, write: Write) -> None:
         self._unconfirmed = None
+        for stored in (d.stored for d in write.drafts if d.stored and not d.stored.done()):
+            stored.set_result(None)
         self._is_delayed = write.is_delayed and bool(self._drafts)  # those waited behind it
         if not write.is_last and (self._drafts or self.is_closed):
             self._queue.add(self)

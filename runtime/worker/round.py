@@ -11,7 +11,6 @@ from ...model.events import INTERRUPTIONS
 from ..commit.commit import Commit
 from ..commit.deleting import expire_tombstones
 from ..logs import log
-from ..store.extras import CHECKPOINT
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from .duties import Duties, Schedule
@@ -146,8 +145,8 @@ class Round:
             if not self.service.outage.excuses(commit, row, draft, lease):
                 event = commit.event(row, draft.name, lease=lease, **draft.fields)
                 commit.send(row, event, draft.note)
-            if draft.checkpoint:
-                commit.set_extra(row, CHECKPOINT, draft.checkpoint)
+            if draft.extra:
+                commit.set_extra(row, *draft.extra)
         if write.is_last and _is_still_the_jobs(commit, row):
             commit.release(row)
 
@@ -165,7 +164,7 @@ def _is_still_the_jobs(commit: Commit, row: TurnRow) -> bool:
 
 def _starts_an_effect(draft: EventDraft) -> bool:
     calls = draft.fields.get("calls", ())
-    return any(not (call.idempotent or call.needs_approval) for call in calls)
+    return not draft.must_go_on and any(not (c.idempotent or c.needs_approval) for c in calls)
 
 
 def _remove_worker(commit: Commit, worker: str) -> None:

@@ -38,15 +38,18 @@ class Service:
     concurrency: int
     outage: Outage = field(default_factory=Outage)
 
-    @asynccontextmanager
-    async def responding(self, request: Request) -> AsyncIterator[AsyncIterator[object]]:
-        stream: Any = self.respond(request)
-        if inspect.isawaitable(stream):
-            stream = await stream
-        if not hasattr(stream, "__aiter__"):
-            raise TypeError(f"the responder must return an async iterator, not {stream!r:.80}")
-        try:
-            yield stream
-        finally:
-            if close := getattr(stream, "aclose", None):
-                await close()
+
+@asynccontextmanager
+async def responding(
+    respond: Callable[[Request], Any], request: Request
+) -> AsyncIterator[AsyncIterator[object]]:
+    stream: Any = respond(request)
+    if inspect.isawaitable(stream):
+        stream = await stream
+    if not hasattr(stream, "__aiter__"):
+        raise TypeError(f"the responder must return an async iterator, not {stream!r:.80}")
+    try:
+        yield stream
+    finally:
+        if close := getattr(stream, "aclose", None):
+            await close()

@@ -2,56 +2,50 @@
 
 import asyncio
 import json
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
+from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
-from ...model import Call, RunTool
+from ...model import RunTool
 from .. import limits
 from ..commit.commit import Claim
 from ..commit.unit_of_work import Note
 from ..errors import NotFound, TooLarge, describe, for_the_model
-from ..hooks.observer import Span
 from ..logs import counted_log
-from ..read.progress import Progress
+from ..store.extras import CHECKPOINT
 from ..store.transaction import Transaction
 from ..text import to_json
-from ..threads import ToolExecutor, threads_of_call
-from ..tools.bridge import CHANGED, BridgedCall, Outcome, is_stricter
+from ..tools.bridge import CHANGED, Outcome
 from ..tools.lost_contact import leaves_doubt
-from ..tools.tool import CallContext, Tool, encode_result, running_call
+from ..tools.tool import encode_result
 from ..transcript.calls import SAFE_RESULTS, EncodedResult, StoredCall
-from ..values import Request
+from ..transcript.steps import calls_in
+from .call_tree import Bound, CallTree, may_rerun
 from .job import Job, JobPool
 from .outbox import EventDraft
+from .tool_run import RunListener, ToolRun
 
 UNANSWERED = "The client gave no answer."
 NOT_BEGUN = "The call was stopped before it began, so the tool did not run."
 FORGOTTEN = "turn %s: the store has lost the record of a call of %r that ran, so it is not repeated"
 IN_DOUBT = "It may or may not have had its effect."
 UNSTORED = "The tool ran, but its result could not be stored."
-
-Bound = Callable[[], Any]
+INTERRUPTED = to_json(SAFE_RESULTS["interrupted"])
+PROGRESS_EVERY_MS = 250
 
 
 class ToolJob(Job):
     def __init__(self, pool: JobPool, claim: Claim) -> None:
         super().__init__(pool, claim)
         self._orders: asyncio.Queue[int] = asyncio.Queue()
-        self._batch = self.progress
-        self._result_bytes = 0
-        self._request: Request | None = None
+        self._so_far, self._result_bytes = self.progress, 0
         self._unreported: set[int] = set()
-        self._open: dict[int, tuple[asyncio.Task[None], Span]] = {}
-        self._begun: dict[int, asyncio.TimerHandle] = {}
+        self.open: dict[int, OpenCall] = {}
 
     @property
     def effects_under_way(self) -> list[StoredCall]:
-        """Returns the calls that would be `unknown` if the job left now."""
-        begun = (at for at in sorted(self._begun) if not self.turn.calls[at].idempotent)
-        return [self._batch.batches[-1][at] for at in begun]
+        begun = (each for each in self.open.values() if each.has_begun and not each.idempotent)
+        return [*super().effects_under_way, *(each.run.call for each in begun)]
 
     def order(self, runs: list[RunTool]) -> None:
         for run in runs:
@@ -59,15 +53,13 @@ class ToolJob(Job):
             self._orders.put_nowait(run.position)
 
     async def run(self) -> None:
-        context = await self._read_batch()
-        self._result_bytes = self._batch.result_bytes
-        if any(call.bridged for call in self._batch.batches[-1]):
-            self._request = await self.read(self._prepare)
+        batch = (tree := await self.read(self._read_tree)).batch
+        self._result_bytes = self._so_far.result_bytes
         while not self.is_over:
             position = await self._orders.get()
-            if (call := self._batch.batches[-1][position]).client and not call.decision:
-                await self._read_batch()
-            self._start(position, self._batch.batches[-1][position], context)
+            if batch[position].client and not batch[position].decision:
+                batch = (tree := await self.read(self._read_tree)).batch
+            self._start(position, batch[position], tree)
             await asyncio.sleep(0)  # each call parses its own copy of what may be a long context
 
     def hand_over(self) -> None:
@@ -76,9 +68,8 @@ class ToolJob(Job):
 
     def hand_over_when_safe(self) -> None:
         # A result that is not yet stored may start a call which was approved meanwhile.
-        may_be_cut = all(self.turn.calls[at].idempotent for at in self._unreported)
-        if may_be_cut and self.outbox.is_empty:
-            self.hand_over()
+        if self.outbox.is_empty and all(self.turn.calls[at].idempotent for at in self._unreported):
+            super().hand_over_when_safe()
 
     def on_cancelled(self) -> None:
         self._settle_those_not_begun()
@@ -86,106 +77,24 @@ class ToolJob(Job):
 
     def stop(self) -> None:
         super().stop()
-        for position in list(self._open):
-            self._close(position, "interrupted")
+        for each in list(self.open.values()):
+            each.close("interrupted")
 
-    async def _read_batch(self) -> str:
-        """Returns the turn's context."""
+    @property
+    def may_have_run_before(self) -> bool:
+        """A job that follows its model step at once is the first to run the batch."""
+        return not self.follows_a_job or self.turn.calls[-1].resumes != ""
 
-        def read(tx: Transaction) -> tuple[Progress, str]:
-            steps = self.progress.caught_up(tx, self.row.id)
-            message = tx.messages([self.row.id]).get(self.row.id)
-            if not message or steps.is_settled:
-                raise NotFound(f"turn {self.row.id} has moved on or was deleted")
-            return steps, message.context
+    @property
+    def is_being_cancelled(self) -> bool:
+        return not self._task or bool(self._task.cancelling())
 
-        self._batch, context = await self.read(read)
-        return context
+    def report(self, position: int, event: str, result: str, note: Note = None) -> None:
+        self._unreported.discard(position)
+        fields = {"text": result, "batch": self.turn.batches, "position": position}
+        self.outbox.send(EventDraft(event, fields, note))
 
-    def _prepare(self, tx: Transaction) -> Request:
-        history, tools = self.service.history, self.service.tools
-        return history.prepare(tx, self.row, "first", tools, self._batch).request
-
-    def _start(self, position: int, call: StoredCall, context: str) -> None:
-        tool, kind = self.service.tools.get(call.name), self.turn.calls[position]
-        if call.problem is not None:
-            self._report(position, "tool_error", to_json(call.problem))
-        elif call.client:
-            self._hand_on(position, call.decision or {})
-        elif self._request and call.bridged:
-            asked = BridgedCall(call.name, call.arguments, call.id, kind)
-            run = partial(self._ask_responder, self._request, asked)
-            self._open_call(position, call, context, run, call.bridged["timeout_ms"])
-        elif tool and (run := _bound(tool, call, kind)):
-            self._open_call(position, call, context, run, tool.timeout_ms)
-        else:
-            self._report(position, "tool_error", to_json(CHANGED))
-
-    def _open_call(
-        self, position: int, call: StoredCall, context: str, run: Bound, timeout_ms: int
-    ) -> None:
-        row, is_safe = self.row, self.turn.calls[position].idempotent
-        message = row.conversation, row.key or row.id  # sent again, it would get another id
-        if not (is_safe or self.pool.started_calls.begin(call, self._batch.batches, message)):
-            counted_log.error(FORGOTTEN, row.id, call.name)
-            self._report(position, "tool_timeout", to_json(SAFE_RESULTS["interrupted"]))
-            return
-        about = CallContext(call.key, row.id, row.conversation, json.loads(context))
-        span = self.service.observer.tool_call(row, call.name, call.key, call.id)
-        task = self.pool.spawn(self._run(position, call.name, run, timeout_ms, about, span))
-        self._open[position] = task, span
-        self.pool.tool_tasks[task] = self.row.id
-        task.add_done_callback(self.pool.tool_tasks.pop)
-        task.add_done_callback(lambda _: self._cut_off(position))
-
-    async def _ask_responder(self, request: Request, call: BridgedCall) -> Outcome:
-        """Goes through the responder, so that one which picks among agents picks the same."""
-        threads_of_call.set(ToolExecutor(self.pool.tool_threads, call.name, self.row.id))
-        async with self.service.responding(replace(request, call=call)) as stream:
-            async for item in stream:
-                if isinstance(item, Outcome):
-                    return item
-        return Outcome(CHANGED, failed=True)
-
-    async def _run(
-        self, position: int, name: str, run: Bound, timeout_ms: int, about: CallContext, span: Span
-    ) -> None:
-        running_call.set(about)
-        span.make_current()
-        threads, loop = self.pool.tool_threads, asyncio.get_running_loop()
-        try:
-            async with threads.reserve(name, self.row.id, run, timeout_ms) as call:
-                # A timer, because a timeout would wait for a tool that ignores cancellation.
-                self._begun[position] = loop.call_later(
-                    timeout_ms / 1000, self._settle, position, "tool_timeout", ""
-                )
-                result = await call()
-        except (KeyboardInterrupt, GeneratorExit):
-            raise
-        except BaseException as error:
-            task = asyncio.current_task()
-            if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
-                raise
-            counted_log.warning("turn %s: the tool %s raised", self.row.id, name, exc_info=error)
-            note, told = {"error": describe(error)}, for_the_model(error)
-            if leaves_doubt(error) and not self.turn.calls[position].idempotent:
-                self._settle(position, "tool_timeout", to_json(f"{told} {IN_DOUBT}"), note)
-            else:
-                self._settle(position, "tool_error", to_json(told), note)
-            return
-        if position in self._open:
-            result, failed, memo = result if isinstance(result, Outcome) else Outcome(result)
-            self._settle(
-                position, "tool_error" if failed else "tool_ok", self._stored(result, memo)
-            )
-
-    def _hand_on(self, position: int, answer: dict[str, Any]) -> None:
-        if "result" in answer:
-            self._report(position, "tool_ok", self._stored(answer["result"]))
-        else:
-            self._report(position, "tool_error", to_json(answer.get("error", UNANSWERED)))
-
-    def _stored(self, result: Any, memo: Any = None) -> str:
+    def encoded(self, result: Any, memo: Any = None) -> str:
         """The tool has had its effect. Told of an error, a model would ask for it again."""
         try:
             noted = "" if memo is None else encode_result(memo)
@@ -199,42 +108,143 @@ class ToolJob(Job):
         self._result_bytes += len(encoded)
         return encoded
 
-    def _cut_off(self, position: int) -> None:
-        """Its task alone was cancelled. As after a timeout, nobody knows how far it got."""
-        if self._task and not self._task.cancelling():
-            self._settle(position, "tool_timeout", to_json(SAFE_RESULTS["interrupted"]))
+    def _read_tree(self, tx: Transaction) -> CallTree:
+        row, service, request = self.row, self.service, None
+        self._so_far = progress = self.progress.caught_up(tx, row.id)
+        if not (message := tx.messages([row.id]).get(row.id)) or progress.is_settled:
+            raise NotFound(f"turn {row.id} has moved on or was deleted")
+        if any(call.bridged for call in calls_in(progress.steps)):
+            request = service.history.prepare(tx, row, "first", service.tools, progress).request
+        return CallTree(self, progress, request, message.context)
+
+    def _start(self, position: int, call: StoredCall, tree: CallTree) -> None:
+        kind, answer = self.turn.calls[position], call.decision or {}
+        if call.problem is not None:
+            self.report(position, "tool_error", to_json(call.problem))
+        elif call.client and "result" in answer:
+            self.report(position, "tool_ok", self.encoded(answer["result"]))
+        elif call.client:
+            self.report(position, "tool_error", to_json(answer.get("error", UNANSWERED)))
+        elif not (code := tree.code_of(call, kind)):
+            self.report(position, "tool_error", to_json(CHANGED))
+        elif kind.resumes and (run := self.pool.waiting_runs.get(self.row.id, call.key)):
+            self.pool.waiting_runs.take(run)
+            OpenCall(self, position, run, code[1]).resume(tree)
+        elif not may_rerun(call) or not (kind.idempotent or kind.resumes or self._is_new(call)):
+            self.report(position, "tool_timeout", INTERRUPTED)
+        else:
+            OpenCall(self, position, tree.new_run(call, kind.idempotent), code[1]).start(
+                code[0], tree
+            )
+
+    def _is_new(self, call: StoredCall) -> bool:
+        message = self.row.conversation, self.row.key or self.row.id  # a repeat gets another id
+        if not (is_new := self.pool.started_calls.begin(call, self._so_far.batches, message)):
+            counted_log.error(FORGOTTEN, self.row.id, call.name)
+        return is_new
 
     def _settle_those_not_begun(self) -> None:
         """They would be closed as `unknown`. An idempotent one is left for the next worker."""
-        for position in sorted(self._unreported - self._begun.keys()):
-            if not self.turn.calls[position].idempotent:
-                if position in self._open:
-                    self._close(position, "tool_error")
-                self._report(position, "tool_error", to_json(NOT_BEGUN))
-
-    def _settle(self, position: int, event: str, result: str, note: Note = None) -> None:
-        if position in self._open:
-            self._close(position, event)
-            self._report(position, event, result, note)
-
-    def _close(self, position: int, outcome: str) -> None:
-        task, span = self._open.pop(position)
-        if timer := self._begun.pop(position, None):
-            timer.cancel()
-        span.end(outcome)
-        if task is not asyncio.current_task(task.get_loop()):
-            task.cancel()
-
-    def _report(self, position: int, event: str, result: str, note: Note = None) -> None:
-        self._unreported.discard(position)
-        fields = {"text": result, "batch": self.turn.batches, "position": position}
-        self.outbox.send(EventDraft(event, fields, note))
+        for position in sorted(self._unreported):
+            opened, kind = self.open.get(position), self.turn.calls[position]
+            if not (kind.idempotent or kind.resumes or (opened and opened.has_begun)):
+                if opened:
+                    opened.close("tool_error")
+                self.report(position, "tool_error", to_json(NOT_BEGUN))
 
 
-def _bound(tool: Tool, call: StoredCall, kind: Call) -> Bound | None:
-    """Returns None if a deploy has made the tool stricter, or these arguments invalid."""
-    with suppress(Exception):
-        keywords = partial(tool._parameters.keywords, call.arguments, to_json(call.arguments))
-        if not (tool.client or is_stricter(tool._kind_of_call(keywords()), kind)):
-            return partial(tool.function, **keywords())  # `needs_approval` may have changed its own
-    return None
+class OpenCall(RunListener):
+    """Watches over one run for its job: its timeout, its span, its reports and its end."""
+
+    def __init__(self, job: ToolJob, position: int, run: ToolRun, timeout_ms: int) -> None:
+        self._job, self._position, self.run, self._timeout_ms = job, position, run, timeout_ms
+        self.idempotent, self._loop = (
+            job.turn.calls[position].idempotent,
+            asyncio.get_running_loop(),
+        )
+        self._span = job.service.observer.tool_call(job.row, run.call.name, run.key, run.call.id)
+        self._timeout: asyncio.TimerHandle | None = None
+        self._pause: asyncio.TimerHandle | None = None  # between two reports
+        self._progress: str | None = None
+        self._saving: list[Future[None]] = []
+        job.open[position] = run.listener = self
+
+    @property
+    def has_begun(self) -> bool:
+        return self._timeout is not None
+
+    def start(self, code: Bound, tree: CallTree) -> None:
+        self._job.pool.start_run(self.run, self._run(code, tree))
+        self.run.task.add_done_callback(self._on_cancelled)
+
+    def resume(self, tree: CallTree) -> None:
+        self._begin()
+        self.run.task.add_done_callback(self._on_cancelled)
+        self.run.go_on(partial(tree.give_result, self.run))
+
+    def close(self, outcome: str, *, goes_on: bool = False) -> None:
+        del self._job.open[self._position]
+        self.run.listener = RunListener()
+        for pending in (*filter(None, (self._timeout, self._pause)), *self._saving):
+            pending.cancel()
+        self._span.end(outcome)
+        if not goes_on and self.run.task is not asyncio.current_task(self._loop):
+            self.run.task.cancel()
+
+    def on_delegate(self, delegation: dict[str, Any]) -> None:
+        self._settle("tool_delegate", to_json(delegation))
+        self._job.pool.waiting_runs.keep(self.run)
+
+    def on_progress(self, progress: str) -> None:
+        self._progress = progress
+        if not self._pause:
+            self._show_progress()
+
+    def on_checkpoint(self, checkpoint: str, stored: Future[None]) -> None:
+        self._saving = [*(each for each in self._saving if not each.done()), stored]
+        extra = f"{CHECKPOINT} {self.run.key}", checkpoint
+        self._job.outbox.send(EventDraft("tool_checkpoint", extra=extra, stored=stored))
+
+    def on_result(self, result: Any) -> None:
+        result, failed, memo = result if isinstance(result, Outcome) else Outcome(result)
+        self._settle("tool_error" if failed else "tool_ok", self._job.encoded(result, memo))
+
+    def on_error(self, error: BaseException) -> None:
+        name, told, note = self.run.call.name, for_the_model(error), {"error": describe(error)}
+        counted_log.warning("turn %s: the tool %s raised", self.run.turn_id, name, exc_info=error)
+        if leaves_doubt(error) and not self.idempotent:
+            self._settle("tool_timeout", to_json(f"{told} {IN_DOUBT}"), note)
+        else:
+            self._settle("tool_error", to_json(told), note)
+
+    async def _run(self, code: Bound, tree: CallTree) -> Any:
+        self._span.make_current()
+        if self.idempotent and self._job.may_have_run_before:
+            await tree.read_checkpoint(self.run)
+        about = self.run.call.name, self.run.turn_id
+        async with self._job.pool.tool_threads.reserve(*about, code, self._timeout_ms) as tool:
+            self._begin()
+            return await tool()
+
+    def _begin(self) -> None:
+        # A timer, because a timeout would wait for a tool that ignores cancellation.
+        self._timeout = self._loop.call_later(
+            self._timeout_ms / 1000, self._settle, "tool_timeout", ""
+        )
+
+    def _show_progress(self) -> None:
+        progress, self._progress, self._pause = self._progress, None, None
+        if progress is not None:
+            text = to_json({"key": self.run.key, "progress": json.loads(progress)})
+            self._job.outbox.send(EventDraft("tool_progress", {"text": text}), urgent=False)
+            self._pause = self._loop.call_later(PROGRESS_EVERY_MS / 1000, self._show_progress)
+
+    def _on_cancelled(self, _: object) -> None:
+        """Its task alone was cancelled. As after a timeout, nobody knows how far it got."""
+        if not self._job.is_being_cancelled:
+            self._settle("tool_timeout", INTERRUPTED)
+
+    def _settle(self, event: str, result: str, note: Note = None) -> None:
+        if self.run.listener is self:
+            self.close(event, goes_on=event == "tool_delegate")
+            self._job.report(self._position, event, result, note)

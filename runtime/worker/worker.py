@@ -139,13 +139,15 @@ class Worker:
             if job := self._jobs.pop(turn_id, None):
                 ended[turn_id], job.outbox.is_dropped = job, True
                 job.on_lost()
+            if not (loaded := commit.loaded.get(turn_id)) or loaded.row.ended_at_ms is not None:
+                self._pool.waiting_runs.drop(turn_id)
         for turn_id, claim in commit.claims.items():
             self._jobs[turn_id] = job = self._job_for(claim, commit)
             if claim.effect:
                 self._running[turn_id] = done.slots.taken[turn_id]
             # Unless the store has gone back, what the last job has read still holds.
             if (before := ended.get(turn_id)) and turn_id not in done.lost:
-                job.progress = before.progress
+                job.progress, job.follows_a_job = before.progress, isinstance(before, ModelJob)
         self._writes.running_turns = len(self._running)
         for turn_id, orders in commit.tool_runs.items():
             if isinstance(job := self._jobs.get(turn_id), ToolJob):
@@ -183,7 +185,9 @@ class Worker:
     async def _wait_for_effects(self) -> None:
         """Each call has its timeout. All other turns are handed over meanwhile."""
         told: set[str] = set()
-        while batches := [job for job in self._jobs.values() if isinstance(job, ToolJob)]:
+        while batches := [
+            j for j in self._jobs.values() if type(j) is ToolJob or j.effects_under_way
+        ]:
             self._is_waiting_for_effects = True
             self._hand_over_what_is_safe()
             calls = [call for job in batches for call in job.effects_under_way]
@@ -192,7 +196,7 @@ class Worker:
                 told.add(call.key)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._until_idle(), LAST_RESULTS_MS / 1000)
-            if not calls and not any(job.effects_under_way for job in batches):
+            if not calls and not any(job.effects_under_way for job in self._jobs.values()):
                 return  # what is left waits for the store or for a thread
 
     def _hand_over_what_is_safe(self) -> None:
@@ -209,6 +213,7 @@ class Worker:
         self._signed_off = outcome = self._loop.create_future()
         for job in list(self._jobs.values()):
             job.hand_over()
+        self._pool.waiting_runs.drop()
         for task in self._pool.finishing:
             task.cancel()
         self.sweep()

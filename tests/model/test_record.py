@@ -74,11 +74,11 @@ def test_a_record_that_would_be_misread_is_refused_with_the_cause(text, complain
         Turn.from_json(text)
 
 
-def test_version_1_is_read_with_its_short_calls_and_written_as_version_2():
+def test_version_1_is_read_with_its_short_calls_and_written_as_the_latest():
     calls = [[False, True, "denied", "user_denied"], [True, True, "requested", "", 500]]
     turn = Turn.from_json(json.dumps(json.loads(VERSION_1) | {"calls": calls}))
     assert [(call.approval_timeout_ms, call.repeats) for call in turn.calls] == [(0, ""), (500, "")]
-    assert (json.loads(turn.to_json())["version"], Turn.from_json(turn.to_json())) == (2, turn)
+    assert (json.loads(turn.to_json())["version"], Turn.from_json(turn.to_json())) == (3, turn)
 
 
 def test_free_restarts_are_stored_from_the_first_one():

@@ -19,8 +19,8 @@ from ...errors import Transient
 from ...logs import counted_log
 from ...threads import threads_of_call
 from ...tools.bridge import BridgedCall, Outcome
+from ...tools.context import running_call
 from ...tools.lost_contact import leaves_doubt
-from ...tools.tool import running_call
 from ...values import Request, ToolCall
 from ..attempt import Item
 from . import calls

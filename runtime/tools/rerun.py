@@ -1,0 +1,164 @@
+"""Whether a tool that waits for a sub-agent may be run again from its start.
+
+Nothing can store a suspended function, so another process gets to the sub-agent only by running
+the tool's code again. That is safe if the code calls nothing but what is known to have no effect.
+Whatever cannot be resolved, or has no source, counts as an effect.
+"""
+
+import ast
+import asyncio
+import builtins
+import inspect
+import json
+import logging
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import is_dataclass
+from functools import lru_cache
+from types import CodeType, FrameType
+from typing import Any, Literal, NamedTuple, TypeVar, cast
+
+from .context import current_call
+
+F = TypeVar("F", bound=Callable[..., Any])
+Rerun = Literal["always", "until_resumed", "never"]
+"""`until_resumed` is for code that has effects only after its sub-agents have answered."""
+
+FRAMEWORKS = "turnproof", "pydantic_ai", "pydantic_graph", "pydantic", "asyncio", "contextlib"
+BUILTINS = """abs all any bool dict enumerate float format int isinstance len list max min print
+    range repr reversed round set sorted str sum tuple zip"""
+FUNCTIONS = [getattr(builtins, name) for name in BUILTINS.split()] + [json.dumps, json.loads]
+FUNCTIONS += asyncio.gather, asyncio.sleep, asyncio.timeout, asyncio.wait_for, current_call
+FUNCTIONS += asyncio.TaskGroup, asyncio.create_task, logging.info, logging.debug, logging.getLogger
+# These methods only read, on whatever object they are found.
+READERS = {*dir(str), "items", "keys", "values", "model_dump", "model_dump_json", "isoformat"}
+READERS -= {"replace", "index", "translate", "count", "find", "format", "join", "split"}
+HELPER_DEPTH = 3
+_UNKNOWN = object()
+
+
+class Verdict(NamedTuple):
+    rerun: Rerun
+    because: str = ""
+    """The first call that may have an effect."""
+
+
+def harmless(function: F) -> F:
+    """Marks a function of ours that a tool may call again."""
+    vars(function)["is_harmless"] = True
+    return function
+
+
+def judge(tasks: list[asyncio.Task[Any]]) -> Verdict:
+    """Looks at the code on the current stack, and at what these tasks of the tool are awaiting."""
+    stack = list(_callers(cast(FrameType, inspect.currentframe()).f_back))
+    others = [task for task in tasks if task is not asyncio.current_task()]
+    awaiting = [frame for task in others for frame in _awaiting(task.get_coro()) if _is_own(frame)]
+    if len(others) == len(tasks) and not awaiting:
+        return Verdict("never", "code in a task that cannot be traced to the tool")
+    frames = {frame.f_code: frame for frame in (*filter(_is_own, stack), *awaiting)}
+    found = [effect for frame in frames.values() for effect in _effects_in(frame, frames)]
+    if before := [name for name, has_run in found if has_run]:
+        return Verdict("never", before[0])
+    return Verdict("until_resumed" if found else "always")
+
+
+def _callers(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame and frame.f_code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        yield frame
+        frame = frame.f_back
+
+
+def _awaiting(coroutine: Any) -> Iterator[FrameType]:
+    while frame := getattr(coroutine, "cr_frame", None):
+        yield frame
+        coroutine = coroutine.cr_await
+
+
+def _is_own(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__", "").partition(".")[0] not in FRAMEWORKS
+
+
+def _effects_in(frame: FrameType, frames: Mapping[CodeType, Any]) -> Iterator[tuple[str, bool]]:
+    """Yields each call that may have an effect, and whether it may have run by now."""
+    code, names = frame.f_code, {**vars(builtins), **frame.f_globals, **frame.f_locals}
+    if (body := _body_of(code)) is None:
+        yield f"{code.co_name}, whose source is not at hand", True
+    for statement in body or ():
+        for call in _suspects(statement, code, names, frames, HELPER_DEPTH):
+            yield call, statement.lineno <= frame.f_lineno
+
+
+def _suspects(
+    node: ast.AST,
+    code: CodeType,
+    names: Mapping[str, Any],
+    frames: Mapping[CodeType, Any],
+    depth: int,
+) -> Iterator[str]:
+    def is_harmless(callee: ast.expr) -> bool:
+        if isinstance(callee, ast.Attribute) and _is_harmless_method(callee, code, names):
+            return True
+        found = _resolve(callee, names)
+        if getattr(found, "is_harmless", None) is True or any(found is f for f in FUNCTIONS):
+            return True
+        if inspect.isclass(found):
+            is_data = is_dataclass(found) or hasattr(found, "model_fields")
+            return (is_data and not hasattr(found, "__post_init__")) or issubclass(found, Exception)
+        if not inspect.isfunction(found := getattr(found, "__func__", found)):
+            return False
+        if (own := found.__code__) in frames:
+            return True  # it is judged by its frame
+        if not depth or (body := _body_of(own)) is None:
+            return False
+        cells = dict(zip(own.co_freevars, found.__closure__ or (), strict=True))
+        known = {name: cell.cell_contents for name, cell in cells.items()}
+        scope = (
+            vars(builtins) | found.__globals__ | known | dict.fromkeys(own.co_varnames, _UNKNOWN)
+        )
+        return not any(any(_suspects(each, own, scope, frames, depth - 1)) for each in body)
+
+    for each in ast.walk(node):
+        if isinstance(each, ast.Call) and not is_harmless(each.func):
+            yield ast.unparse(each.func)
+        elif isinstance(each, ast.withitem) and not isinstance(each.context_expr, ast.Call):
+            yield f"with {ast.unparse(each.context_expr)}"
+
+
+def _is_harmless_method(method: ast.Attribute, code: CodeType, names: Mapping[str, Any]) -> bool:
+    owner = _resolve(method.value, names)
+    if method.attr in READERS or isinstance(owner, str | logging.Logger | asyncio.TaskGroup):
+        return True
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    is_local = isinstance(method.value, ast.Name) and method.value.id in code.co_varnames
+    if type(owner) in (list, dict, set):  # one that the function has made is its own to change
+        return method.attr == "get" or (is_local and ast.unparse(method.value) not in parameters)
+    return False
+
+
+def _resolve(node: ast.expr, names: Mapping[str, Any]) -> Any:
+    with suppress(Exception):
+        match node:
+            case ast.Constant(value=value):
+                return value
+            case ast.JoinedStr():
+                return ""
+            case ast.Name(id=name):
+                return names[name]
+            case ast.Attribute(value=owner, attr=name):
+                return getattr(_resolve(owner, names), name)
+            case ast.Subscript(value=owner, slice=key):
+                if type(found := _resolve(owner, names)) in (dict, list, tuple):
+                    return found[_resolve(key, names)]
+    return _UNKNOWN
+
+
+@lru_cache(maxsize=1024)
+def _body_of(code: CodeType) -> list[ast.stmt] | None:
+    with suppress(OSError, SyntaxError, TypeError):
+        lines, first = inspect.getsourcelines(code)
+        [function] = ast.parse(textwrap.dedent("".join(lines))).body
+        if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
+            return ast.increment_lineno(function, first - 1).body
+    return None
