@@ -8,6 +8,7 @@ from cluster import Cluster, Missing
 from skipping import reasons
 
 gc.set_threshold(50_000, 20, 20)  # the providers' SDKs alone make each collection slow
+os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"  # or that SDK sends its traces to OpenAI
 pytest.register_assert_rewrite("harness", "controlled", "simulation", "paths")
 
 # These ask nothing of a store that other tests do not, so one backend is enough.

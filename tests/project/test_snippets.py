@@ -31,6 +31,11 @@ REPLIES = {
     "README.md": [Reply(Call("refund", '{"order": 7}')), Reply("It is refunded.")],
     "agents.md": [Reply(Call("lookup", '{"order": 7}')), Reply("It has shipped.")],
     "models.md": [Reply("It has shipped.")],
+    "openai-agents.md": [
+        Reply(Call("transfer_to_orders", "{}", "a")),
+        Reply(Call("lookup", '{"order": 7}', "b")),
+        Reply("It has shipped."),
+    ],
 }
 
 

@@ -1,0 +1,160 @@
+"""An agent of OpenAI's SDK, through real SIGKILLs before, in and after each kind of effect."""
+
+import asyncio
+import json
+import multiprocessing
+import signal
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from agents import Agent, RunContextWrapper, function_tool, handoff
+from harness import frames_of, hang, reaches, until
+from openai_team import asks, client_of, config_for
+from processes import Log
+from provider import Provider
+from provider_wires import Reply, Thought
+
+from turnproof.runtime import Policy, Runtime, Tool, current_call
+from turnproof.runtime.openai_agents import OpenAIAgentsResponder
+from turnproof.runtime.replay import verify_store
+from turnproof.runtime.transcript.text import fold
+
+HANGS = 13  # an effect on this order hangs the first time
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["openai.resources", "turnproof.runtime.openai_agents", "pytest"])
+
+
+@dataclass
+class Case:
+    done: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Ticket:
+    order: int
+
+
+def shop(log):
+    async def effect(context, name, order):
+        log.write("effect", name=name, order=order, key=current_call().key)
+        if order == HANGS and len(log.read("effect", name=name, order=order)) == 1:
+            await hang()
+        context.context.done.append(f"{name} {order}")
+        return "Done."
+
+    def tool(name, **options):
+        async def act(context: RunContextWrapper[Case], order: int) -> str:
+            return await effect(context, name, order)
+
+        return function_tool(act, name_override=name, **options)
+
+    async def open_ticket(context, ticket):
+        await effect(context, "ticket", ticket.order)
+
+    def agent(name, **options):
+        return Agent(name, instructions=lambda run, _: f"{name}: {run.context.done}", **options)
+
+    billing = agent("Billing", tools=[tool("refund", needs_approval=True)])
+    transfer = handoff(billing, on_handoff=open_ticket, input_type=Ticket)
+    return agent("Triage", tools=[tool("lookup")], handoffs=[transfer])
+
+
+def work(url, store, log):
+    async def serve():
+        respond = OpenAIAgentsResponder(
+            shop(Log(log)),
+            context=lambda _: Case(),
+            run_config=config_for(client_of(url)),
+            tool_options=[Tool("lookup", idempotent=True)],
+        )
+        async with Runtime(respond, store=store, policy=Policy(retry_delay_ms=0, lease_ms=600_000)):
+            await hang()
+
+    asyncio.run(serve())
+
+
+class Story:
+    """One turn, whose worker is killed again and again."""
+
+    def __init__(self, provider, client, store, log):
+        self.provider, self.client, self.store, self.log = provider, client, store, log
+
+    async def killed_when(self, reached):
+        """Runs a new worker until then."""
+        worker = FORKS.Process(target=work, args=(self.provider.url, self.store, self.log.file))
+        await asyncio.to_thread(worker.start)
+        try:
+            return await reached
+        finally:
+            worker.kill()
+            await asyncio.to_thread(worker.join)
+            assert worker.exitcode == -signal.SIGKILL
+
+    async def killed_in_a_request(self, *script):
+        """The last reply is never finished, so its calls are not yet stored."""
+        self.provider.script += [*script[:-1], Reply("Let me", *script[-1].parts, end="hang")]
+        await self.killed_when(until(lambda: not self.provider.script))
+
+    async def killed_in(self, name, *script):
+        self.provider.script += script
+        await self.killed_when(until(lambda: self.log.read("effect", name=name, order=HANGS)))
+
+    async def killed_awaiting_approval(self, *script):
+        self.provider.script += script
+        turn = await self.killed_when(reaches(self.client, self.turn, status="waiting"))
+        await self.client.decide_all(turn.id, {call.key: True for call in turn.pending})
+        return [(call.name, call.arguments["order"]) for call in turn.pending]
+
+    async def completed(self, *script):
+        self.provider.script += script
+        turn = await self.killed_when(reaches(self.client, self.turn, status="completed"))
+        assert turn.text == fold(await frames_of(self.client, turn))
+        return turn
+
+    @property
+    def effects(self):
+        return [(line["name"], line["order"]) for line in self.log.read("effect")]
+
+
+@asynccontextmanager
+async def story_in(folder):
+    store = str(folder / "turns.db")
+    async with (
+        Provider("responses") as provider,
+        Runtime(None, store=store, worker=False) as client,
+    ):
+        story = Story(provider, client, store, Log(folder / "log"))
+        story.turn = await client.submit("chat", "Refund my orders.")
+        yield story
+    assert (provider.complaints, provider.script, await verify_store(store)) == ([], [], [])
+
+
+def calls(name, order):
+    return Reply(Thought(f"{name} {order}"), asks(name, f"{name}{order}", order=order))
+
+
+async def test_tools_handoffs_and_approvals(tmp_path):
+    transfer = "transfer_to_billing"
+    async with story_in(tmp_path) as story:
+        await story.killed_in_a_request(calls("lookup", 1))
+        await story.killed_in("lookup", calls("lookup", HANGS))
+        await story.killed_in_a_request(calls(transfer, 1))
+        await story.killed_in("ticket", calls(transfer, HANGS))
+        await story.killed_in_a_request(calls(transfer, 7), calls("refund", 1))
+        assert await story.killed_awaiting_approval(calls("refund", 7)) == [("refund", 7)]
+        await story.killed_in_a_request(calls("refund", 1))
+        await story.killed_awaiting_approval(calls("refund", HANGS))
+        await story.killed_in("refund")
+        turn = await story.completed(Reply("All done."))
+
+        story.turn = await story.client.submit("chat", "Thanks.")
+        await story.completed(Reply("You are welcome."))
+
+    looked, opened = [("lookup", HANGS)] * 2, [("ticket", HANGS), ("ticket", 7)]
+    assert story.effects == [*looked, *opened, ("refund", 7), ("refund", HANGS)]
+    assert [call.status for call in turn.calls] == ["ok", "unknown", "ok", "ok", "unknown"]
+    assert turn.text == "All done."
+    *_, last, later = story.provider.requests
+    assert last["instructions"] == "Billing: ['lookup 13', 'ticket 7', 'refund 7']"
+    assert later["instructions"] == "Billing: []"
+    assert json.dumps(last).count("signed:") == 5
