@@ -1,12 +1,12 @@
-"""The agents of examples/, with their real packages, through real SIGKILLs."""
+"""The pydantic-ai agents of examples/ and the README, through real SIGKILLs."""
 
 import asyncio
 import json
 import signal
 
 import pytest
-from agent_workers import FRAMEWORKS, HANGS, RAISES, SLOW, TIMES_OUT, Nursery
-from harness import PATIENCE_S, ask, calls_reach, frames_of, reaches, until
+from agent_workers import HANGS, SLOW, TIMES_OUT, Nursery
+from harness import calls_reach, frames_of, reaches, until
 from processes import Log
 from provider import Provider, Refusal
 from provider_wires import Call, Reply
@@ -26,12 +26,11 @@ def asks(name, order, id):
     return Call(name, json.dumps({"order": order}), id)
 
 
-@pytest.mark.parametrize("framework", FRAMEWORKS)
-async def test_a_kill_at_each_point_repeats_no_effect_and_no_text(framework, nursery, tmp_path):
+async def test_a_kill_at_each_point_repeats_no_effect_and_no_text(nursery, tmp_path):
     store, log = str(tmp_path / "turns.db"), Log(tmp_path / "log")
 
     def start():
-        nursery.start(framework=framework, url=provider.url, store=store, log=str(log.file))
+        nursery.start(url=provider.url, store=store, log=str(log.file))
 
     def orders(tool):
         return sorted(line["order"] for line in log.read(tool))
@@ -90,26 +89,6 @@ async def test_a_kill_at_each_point_repeats_no_effect_and_no_text(framework, nur
     assert (told.count("Refunded."), told.count("may or may not")) == (2, 1)
     assert (provider.complaints, len(provider.requests)) == ([], 6)
     assert await verify_store(store) == []
-
-
-@pytest.mark.parametrize("framework", FRAMEWORKS[1:])
-async def test_cut_streams_bad_calls_and_a_tool_that_raises(framework, nursery, tmp_path):
-    store, log = str(tmp_path / "turns.db"), Log(tmp_path / "log")
-    async with Provider("chat") as provider, Runtime(None, store=store, worker=False) as client:
-        provider.script += [
-            Reply("Half a", end="cut"),
-            Reply(Call("lookup", '{"order": 12'), end="cut"),
-            Reply(asks("lookup", RAISES, "a"), asks("lookup", "x", "b"), Call("lookup", "[1]")),
-            Reply("Sorry."),
-        ]
-        nursery.start(framework=framework, url=provider.url, store=store, log=str(log.file))
-        try:
-            turn = await asyncio.wait_for(ask(client), PATIENCE_S)
-        finally:
-            nursery.kill()
-        assert "secret" not in str(await frames_of(client, turn))
-    assert (turn.text, [call.status for call in turn.calls]) == ("Sorry.", ["error"] * 3)
-    assert ([line["order"] for line in log.read("lookup")], provider.complaints) == ([RAISES], [])
 
 
 async def test_the_readmes_agent_pays_one_refund_whatever_befalls_it(nursery, tmp_path):

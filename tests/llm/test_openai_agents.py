@@ -1,10 +1,13 @@
 """An agent of OpenAI's SDK: guardrails, approvals, faults, and what is refused."""
 
+import asyncio
 import json
+import runpy
 import subprocess
 import sys
 import threading
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import agents
 import pytest
@@ -20,7 +23,7 @@ from agents import (
 )
 from harness import ask, calls_reach, frames_of, hang, reaches, until
 from openai_team import asks, serving
-from provider import Refusal
+from provider import Provider, Refusal
 from provider_wires import INPUT_TOKENS, Call, Reply, responses
 
 from turnproof.runtime import Tool, ToolError, Usage, current_call
@@ -257,6 +260,18 @@ async def test_a_cancel_closes_the_request(shop):
         await reaches(runtime, turn, text="Well")
         await runtime.cancel(turn.id)
         await until(provider.hung_up.is_set)
+
+
+async def test_the_example_runs(monkeypatch, tmp_path, capsys):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("builtins.input", lambda _: "y")
+    async with Provider("responses") as provider:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "key")
+        provider.script += Reply(asks("transfer_to_billing")), REFUNDS, DONE
+        await asyncio.to_thread(runpy.run_module, "openai_agent", run_name="__main__")
+    assert capsys.readouterr().out == "(Order 7 is paid back.)\nDone.\n"
 
 
 def test_changes_to_a_context_are_merged(caplog):

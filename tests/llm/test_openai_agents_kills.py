@@ -5,72 +5,20 @@ import json
 import multiprocessing
 import signal
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 
-from agents import Agent, RunContextWrapper, function_tool, handoff
-from harness import frames_of, hang, reaches, until
-from openai_team import asks, client_of, config_for
+from harness import frames_of, reaches, until
+from openai_team import asks
+from openai_workers import HANGS, PRELOADED, work
 from processes import Log
 from provider import Provider
 from provider_wires import Reply, Thought
 
-from turnproof.runtime import Policy, Runtime, Tool, current_call
-from turnproof.runtime.openai_agents import OpenAIAgentsResponder
+from turnproof.runtime import Runtime
 from turnproof.runtime.replay import verify_store
 from turnproof.runtime.transcript.text import fold
 
-HANGS = 13  # an effect on this order hangs the first time
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["openai.resources", "turnproof.runtime.openai_agents", "pytest"])
-
-
-@dataclass
-class Case:
-    done: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Ticket:
-    order: int
-
-
-def shop(log):
-    async def effect(context, name, order):
-        log.write("effect", name=name, order=order, key=current_call().key)
-        if order == HANGS and len(log.read("effect", name=name, order=order)) == 1:
-            await hang()
-        context.context.done.append(f"{name} {order}")
-        return "Done."
-
-    def tool(name, **options):
-        async def act(context: RunContextWrapper[Case], order: int) -> str:
-            return await effect(context, name, order)
-
-        return function_tool(act, name_override=name, **options)
-
-    async def open_ticket(context, ticket):
-        await effect(context, "ticket", ticket.order)
-
-    def agent(name, **options):
-        return Agent(name, instructions=lambda run, _: f"{name}: {run.context.done}", **options)
-
-    billing = agent("Billing", tools=[tool("refund", needs_approval=True)])
-    transfer = handoff(billing, on_handoff=open_ticket, input_type=Ticket)
-    return agent("Triage", tools=[tool("lookup")], handoffs=[transfer])
-
-
-def work(url, store, log):
-    async def serve():
-        respond = OpenAIAgentsResponder(
-            shop(Log(log)),
-            context=lambda _: Case(),
-            run_config=config_for(client_of(url)),
-            tool_options=[Tool("lookup", idempotent=True)],
-        )
-        async with Runtime(respond, store=store, policy=Policy(retry_delay_ms=0, lease_ms=600_000)):
-            await hang()
-
-    asyncio.run(serve())
+FORKS.set_forkserver_preload(PRELOADED)
 
 
 class Story:

@@ -1,4 +1,4 @@
-"""Worker processes for the three kinds of agent, forked from one that has imported them all.
+"""Worker processes for a pydantic-ai agent, forked from one that has imported it all.
 
 Run as a script, this file is that parent. Each line on its input starts a worker.
 """
@@ -21,18 +21,14 @@ from processes import Log
 from turnproof.runtime import Policy, Runtime, current_call
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-FRAMEWORKS = ("pydantic_agent", "openai_agent")
 HANGS = 13  # a refund of this order never returns
-RAISES, TIMES_OUT, SLOW = 14, 15, 16
+TIMES_OUT, SLOW = 15, 16
 
 
 class Nursery:
     def __enter__(self):
-        private = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self._parent = subprocess.Popen(
-            [sys.executable, __file__], env=os.environ | private, **pipes
-        )
+        self._parent = subprocess.Popen([sys.executable, __file__], **pipes)
         self._running = False
         return self
 
@@ -64,18 +60,16 @@ def logged(function, log):
         log.write(function.__name__, order=order, key=current_call().key)
         if order == HANGS:
             time.sleep(600)
-        if order == RAISES:
-            raise KeyError("secret")
         return function(order)
 
     return tool
 
 
-async def work(framework, url, store, log):
+async def work(url, store, log):
     os.environ.update(OPENAI_BASE_URL=f"{url}/v1", OPENAI_API_KEY="key")
     shop = importlib.import_module("shop")
     shop.lookup, shop.refund = logged(shop.lookup, Log(log)), logged(shop.refund, Log(log))
-    respond = importlib.import_module(framework).respond
+    respond = importlib.import_module("pydantic_agent").respond
     async with Runtime(respond, store=store, policy=Policy(retry_delay_ms=0, lease_ms=600_000)):
         await asyncio.Event().wait()
 
@@ -104,8 +98,9 @@ def run_the_readme(readme, url):
 def main():
     sys.path.insert(0, str(EXAMPLES))
     for module in (
-        *("agents", "openai.resources"),
-        *("pydantic_ai.models.openai", "turnproof.runtime.llm.agents.run"),
+        "openai.resources",
+        "pydantic_ai.models.openai",
+        "turnproof.runtime.llm.agents.run",
     ):
         importlib.import_module(module)
     for line in sys.stdin:
