@@ -4,7 +4,7 @@ import traceback
 from asyncio import CancelledError
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Literal, get_args
 
 DESCRIPTION_CHARACTERS = 2_000
 REJECTIONS = {
@@ -13,6 +13,9 @@ REJECTIONS = {
     "malformed": "The provider could not read this message or its files. Try another way.",
     "guardrail": "One of the assistant's own checks stopped this. Try putting it another way.",
 }
+"""What a user is told if the provider refuses their message."""
+RejectionKind = Literal["too_large", "unexplained", "content_filter", "malformed", "guardrail"]
+"""The mildest comes first."""
 
 
 class TurnproofError(Exception):
@@ -31,17 +34,16 @@ class Transient(TurnproofError):
 
 
 class Rejected(TurnproofError):
-    """Raise this in a responder if the provider refuses what it was sent, and would do so again."""
+    """Raise this in a responder if the provider refuses what it was sent, and would do so again.
 
-    def __init__(
-        self,
-        kind: Literal["content_filter", "too_large", "malformed", "guardrail"],
-        message: str = "",
-    ) -> None:
-        if kind not in REJECTIONS:
-            raise ValueError(f"kind must be one of {', '.join(REJECTIONS)}, not {kind!r:.80}")
+    Every kind but `unexplained` blames the user's message, unless a smaller request is accepted.
+    """
+
+    def __init__(self, kind: RejectionKind, message: str = "") -> None:
+        if kind not in (kinds := get_args(RejectionKind)):
+            raise ValueError(f"kind must be one of {', '.join(kinds)}, not {kind!r:.80}")
         super().__init__(kind, message)
-        self.kind = kind
+        self.kind: RejectionKind = kind
 
     def __str__(self) -> str:
         return ": ".join(filter(None, self.args))
@@ -92,7 +94,7 @@ PASSING = (Transient, TimeoutError, ConnectionError, CancelledError)
 def gravity(error: BaseException) -> tuple[int, int]:
     """Orders errors by what would mend them: a wait, more memory, a smaller request, nothing."""
     if isinstance(error, Rejected):
-        return 2, ("too_large", "content_filter", "malformed", "guardrail").index(error.kind)
+        return 2, get_args(RejectionKind).index(error.kind)
     if isinstance(error, MemoryError):
         return 1, 0
     if isinstance(error, PASSING):

@@ -27,7 +27,7 @@ class Reasoning:
 
     text: str
     metadata: Any = None
-    """Marks a finished block, which is stored with its step if that step asks for tools."""
+    """Marks a finished block, which is stored with its step and comes back in later requests."""
     shown: bool = True
     """False for a mere sign of life, which no client sees even with `show_reasoning`."""
 
@@ -295,6 +295,8 @@ class Request:
     """The turn's steps and results, inherited ones included. Unlike `messages`, never clipped."""
     parent: str | None = None
     """For a sub-agent: an id of its run. `messages` are then its prompt and its own steps."""
+    recoveries: int = 0
+    """How often the turn has been recovered so far."""
 
 
 @dataclass(frozen=True, slots=True)

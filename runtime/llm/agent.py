@@ -65,7 +65,7 @@ class AgentResponder(Bridge):
         return super().tools_needing_approval | self._names.needing_approval
 
     async def _take_step(self, request: Request) -> AsyncIterator[Item]:
-        with translating():
+        with translating(request):
             async with aclosing(self._runs.at(request).take_step(request)) as items:
                 async for item in items:
                     yield item

@@ -1,22 +1,29 @@
-"""One request to a model, and its stream as what a responder yields."""
+"""One reply of a model, and its stream as what a responder yields."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import astuple, dataclass, field
+from operator import sub
 
 from pydantic_ai import messages as ai
 from pydantic_ai.direct import model_request_stream
+from pydantic_ai.exceptions import UnexpectedModelBehavior
 from pydantic_ai.models import Model, StreamedResponse
+from pydantic_ai.models import _continuation as pauses
+from pydantic_ai.models.instrumented import InstrumentedModel
 from pydantic_ai.settings import ModelSettings
 
 from ..errors import Rejected
 from ..values import Finish, Output, Part, Reasoning, Request, ToolCall, Usage
 from .endings import EmptyReplies, check_finished
-from .fitter import MessageFitter
+from .fitter import MessageFitter, label_of
+from .parts import signed, text_in, with_text
 from .refusals import translated
 
 Item = str | Reasoning | ToolCall | Usage | Part | Finish | Output
 KEEP_ALIVE = Reasoning(" ", shown=False)
+NO_TOKENS = astuple(Usage())
 
 
 @dataclass(frozen=True)
@@ -37,33 +44,37 @@ def provider_of(model: object) -> str | None:
 
 class Attempt:
     response: ai.ModelResponse
-    """Once `items` has ended, as is `was_cut`."""
+    """The whole reply once `items` has ended, with what earlier attempts have shown of it."""
     was_cut: bool
 
     def __init__(self, request: Request, options: ProviderOptions, fitter: MessageFitter) -> None:
         self._request, self._options, self._fitter = request, options, fitter
         self._empty_replies = options.empty_replies.begin(request)
+        self._paused: ai.ModelResponse | None = None
 
     async def items(self, model: Model, settings: ModelSettings | None) -> AsyncGenerator[Item]:
         """Yields all but the calls. The provider's errors are raised as they come."""
         partial = self._request.partial
         # A prefill goes without its trailing white space, which the model then writes again.
-        reading = _StreamReader(partial[len(partial.rstrip()) :] if self._options.prefill else "")
-        async with AsyncExitStack() as stack:
-            stream = await self._open(stack, model, {**(settings or {}), "max_retries": 0})
-            try:
-                async for event in stream:
-                    for item in (*reading.usage(stream), *reading.content(event)):
+        sent = partial.rstrip() if self._options.prefill else partial
+        reader, resumed = _StreamReader(partial.removeprefix(sent)), 0
+        try:
+            while True:
+                async with aclosing(self._stream(model, settings, reader)) as items:
+                    async for item in items:
                         yield item
-            except Exception:
-                for item in reading.usage(stream):
-                    yield item
-                raise
-        for item in reading.usage(stream):
-            yield item
-        self.response, self.was_cut = check_finished(
-            stream, has_text=bool(partial), sends_finish_reason=self._options.sends_finish_reason
-        )
+                if not self._paused:
+                    break
+                model = self._fitter.last_model.wrapped  # of a fallback, no other could go on
+                if delay := model.continuation_delay(self._paused):  # it is a job that is polled
+                    await asyncio.sleep(delay)
+                elif (resumed := resumed + 1) > pauses.MAX_GENERATION_CONTINUATIONS:
+                    raise UnexpectedModelBehavior("the model keeps pausing its reply")
+        finally:
+            if self._paused:
+                await pauses.cancel_suspended_job(self._fitter.last_model, self._paused)
+        response = with_text(self.response, sent + text_in(self.response))
+        self.response = signed(response, label_of(self._fitter.last_model))
         for item in _sources(self.response):
             yield item
 
@@ -71,8 +82,34 @@ class Attempt:
         """Raises if more tries would bring the same."""
         self._options.empty_replies.ended_empty(self._request, self._empty_replies)
 
+    async def _stream(
+        self, model: Model, settings: ModelSettings | None, reader: "_StreamReader"
+    ) -> AsyncGenerator[Item]:
+        async with AsyncExitStack() as stack:
+            stream, reader.counted = await self._open(stack, model, settings), NO_TOKENS
+            try:
+                async for event in stream:
+                    for item in (*reader.usage(stream), *reader.content(event)):
+                        yield item
+            except Exception:
+                for item in reader.usage(stream):
+                    yield item
+                raise
+        for item in reader.usage(stream):
+            yield item
+        response = stream.get()
+        self.response = pauses.merge_responses(self._paused, response) if self._paused else response
+        self._paused = self.response if response.state == "suspended" else None
+        if not self._paused:
+            self.was_cut = check_finished(
+                stream,
+                self.response,
+                has_text=bool(self._request.partial),
+                sends_finish_reason=self._options.sends_finish_reason,
+            )
+
     async def _open(
-        self, stack: AsyncExitStack, model: Model, settings: ModelSettings
+        self, stack: AsyncExitStack, model: Model, settings: ModelSettings | None
     ) -> StreamedResponse:
         fitter = self._fitter
         try:
@@ -80,16 +117,17 @@ class Attempt:
             return await stack.enter_async_context(
                 model_request_stream(
                     fitted,
-                    messages,
+                    [*messages, self._paused] if self._paused else messages,
                     model_settings=settings,
                     model_request_parameters=fitter.parameters,
-                    instrument=fitter.instrument,
+                    instrument=not isinstance(model, InstrumentedModel) and fitter.instrument,
                 )
             )
         except Exception as error:
             # A server need not say what it reads, and what is old must not end the chat.
             ours = translated(error)
-            if isinstance(ours, Rejected) and ours.kind == "malformed" and fitter.make_plainer():
+            is_unread = isinstance(ours, Rejected) and ours.kind in ("malformed", "unexplained")
+            if is_unread and fitter.make_plainer():
                 return await self._open(stack, model, settings)
             raise
 
@@ -113,14 +151,15 @@ class _StreamReader:
     """One stream's events as what a responder yields."""
 
     def __init__(self, shown: str) -> None:
-        self._shown, self._counted = shown, Usage()
+        self._shown, self.counted = shown, NO_TOKENS
 
     def usage(self, stream: StreamedResponse) -> Iterator[Usage]:
         """Told as soon as known, since a stalled or cancelled attempt is billed too."""
-        was, now = self._counted, Usage(stream.usage.input_tokens, stream.usage.output_tokens)
-        if now != was:
-            self._counted = now
-            yield Usage(now.input_tokens - was.input_tokens, now.output_tokens - was.output_tokens)
+        told = stream.usage
+        now = told.input_tokens, told.output_tokens, told.cache_read_tokens, told.cache_write_tokens
+        if now != self.counted:
+            was, self.counted = self.counted, now
+            yield Usage(*map(sub, now, was))
 
     def content(self, event: ai.ModelResponseStreamEvent) -> Iterator[str | Reasoning]:
         if not isinstance(event, ai.PartStartEvent | ai.PartDeltaEvent):

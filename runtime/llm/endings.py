@@ -9,9 +9,10 @@ from ..values import Request
 from .messages import start_of_turn
 
 # pydantic-ai's names, and those that servers with OpenAI's API pass on from their models.
+ASKS_FOR_CALLS = ("tool_call", "tool_calls", "tool_use")
 FINISHED = (
-    *("stop", "tool_call", "tool_calls", "tool_use", "end_turn", "stop_sequence"),
-    *("eos", "eos_token", "end", "complete", "completed"),
+    *("stop", "end_turn", "stop_sequence", "eos", "eos_token", "end", "complete", "completed"),
+    *ASKS_FOR_CALLS,
 )
 WINDOW_FULL = ("model_length", "model_context_window_exceeded")
 CUT_AT_LIMIT = ("length", "max_tokens", "max_output_tokens", *WINDOW_FULL)
@@ -19,10 +20,11 @@ REMEMBERED_TURNS = 4_096
 
 
 def check_finished(
-    stream: StreamedResponse, *, has_text: bool, sends_finish_reason: bool
-) -> tuple[ModelResponse, bool]:
-    """Returns the response, and whether its token limit cut it. Raises for a bad ending."""
-    response = stream.get()
+    stream: StreamedResponse, response: ModelResponse, *, has_text: bool, sends_finish_reason: bool
+) -> bool:
+    """Returns whether its token limit cut the response. Raises for a bad ending."""
+    if stream._parts_manager.get_part_by_vendor_id("tool_use_failed") and response.tool_calls:
+        return False  # Groq ends with an error for a call that is invalid, which the model is told
     given = str((response.provider_details or {}).get("finish_reason") or "").lower()
     reason = response.finish_reason or given
     if reason == "content_filter":
@@ -32,6 +34,8 @@ def check_finished(
             raise Transient("the stream was cut: it ended without a finish reason")
     elif response.state != "complete" or (reason and reason not in FINISHED + CUT_AT_LIMIT):
         raise Transient(f"the provider ended the reply with {given or reason!r:.80}")
+    if reason in ASKS_FOR_CALLS and not response.tool_calls:
+        raise Transient("the reply ended for a tool call, which did not come")
     if reason in CUT_AT_LIMIT and (response.tool_calls or not (has_text or has_words(response))):
         if given in WINDOW_FULL:
             raise Rejected("too_large", "the context window has no room for a reply")
@@ -39,7 +43,7 @@ def check_finished(
             "the model reached its token limit inside its reasoning or its tool calls;"
             " raise max_tokens in the settings"
         )
-    return response, reason in CUT_AT_LIMIT
+    return reason in CUT_AT_LIMIT
 
 
 def has_words(response: ModelResponse) -> bool:

@@ -1,9 +1,9 @@
-"""A request as pydantic-ai's messages, in a form that the model which gets them accepts."""
+"""A request as pydantic-ai's messages, in a form that every model accepts."""
 
 import json
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -11,10 +11,10 @@ from pydantic_ai import messages as ai
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from ..prompts.sendable import CARRY_ON, OWN_ID, sendable_name, unused_id
+from ..prompts.sendable import CARRY_ON, sendable_name, unused_id
 from ..text import well_formed
-from ..values import Attachment, Message, Request, ToolCall
-from .parts import PORTABLE_ID, is_by, parts_of
+from ..values import Attachment, Message, Request
+from .parts import response_of
 from .roles import alternating
 
 BLANK = "(empty message)"
@@ -25,10 +25,7 @@ OUTCOMES: dict[str | None, Literal["success", "failed", "denied", "interrupted"]
     "unknown": "interrupted",
 }
 APPROVED = "\n\nA person approved this call. Their reason: "
-# pydantic-ai fits ids to these models only where it knows the server.
-MISTRAL = re.compile(r"(mi[sx]|minis|magis|codes|devs|pix)tral", re.IGNORECASE)
-MISTRAL_ID = re.compile(r"[a-zA-Z0-9]{9}")
-ANTHROPIC = re.compile("anthropic|claude", re.IGNORECASE)
+ANY_ID = re.compile(".+", re.DOTALL)
 
 ShowFile = Callable[[Attachment, bool], str | ai.BinaryContent]
 """Its second argument says whether the file belongs to the turn that is being answered."""
@@ -59,18 +56,11 @@ def start_of_turn(request: Request) -> int:
     return max((at for at, m in enumerate(request.messages) if m.role == "user"), default=0)
 
 
-def history(
-    request: Request, model: str, show: ShowFile, *, prefill: bool, as_values: bool = False
-) -> list[ai.ModelMessage]:
-    """Arguments and results are JSON text, or `as_values` what an agent has in its own run."""
-    built, start = (
-        _History(model, show, as_value if as_values else _as_text),
-        start_of_turn(request),
-    )
+def history(request: Request, show: ShowFile, *, prefill: bool) -> list[ai.ModelMessage]:
+    builder, start = HistoryBuilder(show, _as_text), start_of_turn(request)
     for at, message in enumerate(request.messages):
-        built.add(message, is_current=at >= start)
-    messages = [*built.messages, *continuation(request.partial, prefill=prefill)]
-    return list(alternating(ai.repair_messages(messages)))
+        builder.add(message, is_current=at >= start)
+    return builder.finish(continuation(request.partial, prefill=prefill))
 
 
 def continuation(partial: str, *, prefill: bool) -> list[ai.ModelMessage]:
@@ -80,46 +70,85 @@ def continuation(partial: str, *, prefill: bool) -> list[ai.ModelMessage]:
     return [reply] if prefill else [reply, ai.ModelRequest([ai.UserPromptPart([CARRY_ON])])]
 
 
-class _History:
-    def __init__(self, model: str, show: ShowFile, form: Callable[[Any], Any]) -> None:
-        self._form = form
-        self.messages: list[ai.ModelMessage] = []
-        self._model, self._show = model, show
-        self._ids: set[str] = set()
-        self._unanswered: deque[ai.ToolCallPart] = deque()
+class HistoryBuilder:
+    """Turns stored messages into pydantic-ai's. `form` gives arguments and results their type."""
 
-    def add(self, message: Message, *, is_current: bool = True) -> None:
+    def __init__(self, show: ShowFile, form: Callable[[Any], Any]) -> None:
+        self._show, self._form = show, form
+        self._ordered: list[ai.ModelMessage] = []
+        self._added: list[ai.ModelMessage] = []
+        self._unanswered: deque[ai.ToolCallPart] = deque()
+        self._turn_id: str | None = None
+        self.call_ids: set[str] = set()
+
+    def add(self, message: Message, *, is_current: bool) -> None:
+        self._turn_id = message.turn_id
         if message.role == "user":
             content = [self._show(file, is_current) for file in message.attachments]
             content += [message.text] if message.text.strip() else []
             content = [well_formed(item) if isinstance(item, str) else item for item in content]
-            self.messages.append(ai.ModelRequest([ai.UserPromptPart(content or BLANK)]))
+            self._added.append(ai.ModelRequest([ai.UserPromptPart(content or BLANK)]))
         elif message.role == "tool":  # paired by place, since even one step may repeat an id
             if self._unanswered:
-                result = self._result(self._unanswered.popleft(), message)
-                self.messages.append(ai.ModelRequest([result]))
+                self._added.append(self._result(self._unanswered.popleft(), message))
         elif message.role != "system":
-            calls = [self._call(call, message) for call in message.calls]
-            self._unanswered = deque(calls)
-            blocks = [replace(block, text=well_formed(block.text)) for block in message.reasoning]
-            if parts := list(parts_of(well_formed(message.text), calls, blocks, self._model)):
-                self.messages.append(ai.ModelResponse(parts))
+            calls = [
+                ai.ToolCallPart(call.name, self._form(call.arguments), call.id or "")
+                for call in message.calls
+            ]
+            response = sendable(response_of(message, calls), message.turn_id, self.call_ids)
+            self._unanswered = deque(response.tool_calls)
+            if calls or message.text.strip():
+                self._added.append(response)
 
-    def _result(self, call: ai.ToolCallPart, message: Message) -> ai.ToolReturnPart:
+    def add_run(self, messages: list[ai.ModelMessage]) -> None:
+        """Adds an agent's own messages, whose roles stay in the order that it gave them."""
+        self._ordered = self.finish()
+        self._ordered += with_ids(
+            messages, lambda call_id, _: unused_id(call_id, self._turn_id, self.call_ids, ANY_ID)
+        )
+
+    def finish(self, last: Iterable[ai.ModelMessage] = ()) -> list[ai.ModelMessage]:
+        added, self._added = [*self._added, *last], []
+        return [*self._ordered, *alternating(ai.repair_messages(added))]
+
+    def _result(self, call: ai.ToolCallPart, message: Message) -> ai.ModelRequest:
         content, outcome = self._form(result_of(message)), OUTCOMES[message.status]
-        return ai.ToolReturnPart(call.tool_name, content, call.tool_call_id, outcome=outcome)
-
-    def _call(self, call: ToolCall, message: Message) -> ai.ToolCallPart:
-        pattern = id_pattern(self._model, is_own=is_by(message.reasoning, self._model))
-        call_id = unused_id(call.id or "", message.turn_id, self._ids, pattern)
-        return ai.ToolCallPart(sendable_name(call.name), self._form(call.arguments), call_id)
+        part = ai.ToolReturnPart(call.tool_name, content, call.tool_call_id, outcome=outcome)
+        return ai.ModelRequest([part])
 
 
-def id_pattern(model: str, *, is_own: bool) -> re.Pattern[str]:
-    if MISTRAL.search(model):
-        return MISTRAL_ID
-    # An odd id goes back to the model that made it: Kimi reads a tool's name from it.
-    return OWN_ID if is_own and not ANTHROPIC.search(model) else PORTABLE_ID
+def sendable(response: ai.ModelResponse, turn_id: str | None, used: set[str]) -> ai.ModelResponse:
+    """Mends what a model can write but no provider takes back, the same way each time."""
+
+    def mended(part: ai.ModelResponsePart) -> ai.ModelResponsePart:
+        if isinstance(part, ai.TextPart | ai.ThinkingPart):
+            return replace(part, content=well_formed(part.content))
+        if not isinstance(part, ai.ToolCallPart):
+            return part
+        name, call_id = sendable_name(part.tool_name), part.tool_call_id
+        call_id = unused_id(call_id, turn_id, used, ANY_ID)
+        arguments = part.args and as_value(part.args)
+        return replace(part, tool_name=name, args=arguments, tool_call_id=call_id)
+
+    return replace(response, parts=list(map(mended, response.parts)))
+
+
+def with_ids(
+    messages: Iterable[ai.ModelMessage], new_id: Callable[[str, ai.ModelResponse], str]
+) -> Iterator[ai.ModelMessage]:
+    """Gives each call, and whatever answers it, the id that `new_id` returns."""
+    changed: dict[str | None, str] = {}
+
+    def renamed(part: Any) -> Any:
+        new = changed.get(getattr(part, "tool_call_id", None))
+        return replace(part, tool_call_id=new) if new else part
+
+    for message in messages:
+        if isinstance(message, ai.ModelResponse):
+            old = (call.tool_call_id for call in message.tool_calls)
+            changed = {each: new for each in old if (new := new_id(each, message)) != each}
+        yield replace(message, parts=list(map(renamed, message.parts))) if changed else message
 
 
 def result_of(message: Message) -> Any:

@@ -1,126 +1,144 @@
-"""A model step that ends in tool calls, on its way to the store and back to the provider.
+"""A model's response, on its way to the store and back to a provider.
 
-Providers want such a step back as they wrote it: reasoning with its signature, in its place among
-the text and the calls, which may have ids and signatures of their own. So where there is any of
-that, each part leaves a `Reasoning` block, in order, whose metadata is
+Providers want a response back as they wrote it: reasoning with its signature, in its place among
+the text and the calls. So it is stored whole, as the metadata of a `Reasoning` block:
 
-    {"pydantic_ai": 1, "kind": "thinking" | "text" | "tool-call", "fields": {...},
+    {"pydantic_ai": 2, "response": [the response in pydantic-ai's JSON]}
+
+An agent's step has the same field in its memo. Version 1 had a block for each part:
+
+    {"pydantic_ai": 1, "kind": "thinking" | "text" | "tool-call", "fields": ids and signatures,
      "model": who wrote it, "length": of a text}
-
-Blocks that were stored without the last two are still read.
 """
 
-import re
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from pydantic_ai import messages as ai
-from pydantic_core import to_jsonable_python
 
-from ..values import Reasoning, ToolCall
+from .. import limits
+from ..values import Message, Reasoning, ToolCall
 
-FORMAT, VERSION = "pydantic_ai", 1
-PROVIDER_FIELDS = ("id", "signature", "provider_name", "provider_details")
-PARTS = ai.ThinkingPart, ai.TextPart, ai.ToolCallPart
-PORTABLE_ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")  # Anthropic's characters and OpenAI's length
+FORMAT, VERSION = "pydantic_ai", 2
+AUTHOR = "turnproof_model"
+PROVIDER_FIELDS = "id", "signature", "provider_name", "provider_details"
+ORDINARY_DETAILS = {"finish_reason", "timestamp"}
+ANSWER_MEMO_CHARACTERS = limits.REPLY_CHARACTERS // 4
 
 
-def blocks_of(response: ai.ModelResponse, model: str) -> Iterator[Reasoning]:
-    parts = [part for part in response.parts if isinstance(part, PARTS)]
-    if not all(_is_plain(part, at) for at, part in enumerate(parts)):
-        for part in parts:
-            metadata = {FORMAT: VERSION, "kind": part.part_kind, "fields": _provider_fields(part)}
-            metadata["model"] = model
-            if isinstance(part, ai.TextPart):
-                metadata["length"] = len(part.content)
-            yield Reasoning(part.content if isinstance(part, ai.ThinkingPart) else "", metadata)
+def dump_messages(messages: Sequence[ai.ModelMessage]) -> list[Any]:
+    return ai.ModelMessagesTypeAdapter.dump_python(list(messages), mode="json")
+
+
+def load_messages(dumped: list[Any]) -> list[ai.ModelMessage]:
+    return ai.ModelMessagesTypeAdapter.validate_python(dumped)
+
+
+def memos_of(message: Message) -> list[dict[str, Any]]:
+    return [block.metadata for block in message.reasoning if isinstance(block.metadata, dict)]
+
+
+def blocks_of(response: ai.ModelResponse) -> list[Reasoning]:
+    """Returns no block for a plain answer, whose text says it all."""
+    memo = {FORMAT: VERSION, "response": dump_messages([response])}
+    if response.tool_calls:
+        return [Reasoning("", memo)]
+    is_plain = all(isinstance(p, ai.TextPart) and not p.provider_name for p in response.parts)
+    is_plain &= ORDINARY_DETAILS.issuperset(response.provider_details or ())
+    return [] if is_plain else answer_blocks(memo)
+
+
+def answer_blocks(memo: dict[str, Any]) -> list[Reasoning]:
+    """Returns no block for a memo that cannot be stored, since that must not cost the answer."""
+    with suppress(ValueError):
+        if len(json.dumps(memo, allow_nan=False)) <= ANSWER_MEMO_CHARACTERS:
+            return [Reasoning("", memo)]
+    return []
 
 
 def call_of(part: ai.ToolCallPart) -> ToolCall:
-    return ToolCall(part.tool_name, _arguments(part), part.tool_call_id)
+    try:
+        arguments = part.args_as_dict(raise_if_invalid=True)
+    except (ValueError, AssertionError):  # the second is how it says "JSON, but no object"
+        arguments = str(part.args)
+    return ToolCall(part.tool_name, arguments, part.tool_call_id)
+
+
+def response_of(message: Message, calls: list[ai.ToolCallPart]) -> ai.ModelResponse:
+    """Returns the stored response, or else a plain one. The message decides its text and calls."""
+    memos, ids = memos_of(message), [call.tool_call_id for call in calls]
+    for memo in memos:
+        if memo.get("response") and (memo.get(FORMAT) == VERSION or "agent" in memo):
+            [response] = load_messages(memo["response"])
+            assert isinstance(response, ai.ModelResponse)
+            own = [part for part in response.tool_calls if part.tool_call_id in ids]
+            if list(map(call_of, own)) == message.calls:
+                parts = [p for p in response.parts if p in own or p.part_kind != "tool-call"]
+                return with_text(replace(response, parts=parts), message.text)
+    response = ai.ModelResponse(list(_parts_of_version_1(message, iter(calls))))
+    author = next((memo.get("model") for memo in memos if memo.get(FORMAT) == 1), None)
+    return with_text(signed(response, author) if author else response, message.text)
+
+
+def _parts_of_version_1(
+    message: Message, calls: Iterator[ai.ToolCallPart]
+) -> Iterator[ai.ModelResponsePart]:
+    start = 0
+    for block in message.reasoning:
+        match block.metadata:
+            case {"pydantic_ai": 1, "kind": "thinking", "fields": fields}:
+                yield ai.ThinkingPart(block.text, **fields)
+            case {"pydantic_ai": 1, "kind": "text", "fields": fields}:
+                end = start + block.metadata.get("length", 0)
+                yield ai.TextPart(message.text[start:end], **fields)
+                start = end
+            case {"pydantic_ai": 1, "fields": fields} if call := next(calls, None):
+                yield replace(call, **fields)
+    yield from calls
+
+
+def text_in(response: ai.ModelResponse) -> str:
+    """Returns the text as it was streamed, with nothing between its parts."""
+    return "".join(part.content for part in response.parts if isinstance(part, ai.TextPart))
+
+
+def with_text(response: ai.ModelResponse, text: str) -> ai.ModelResponse:
+    """Gives the response its step's whole text, which an earlier attempt may have begun."""
+    if text == (own := text_in(response)):
+        return response
+    parts = list(response.parts)
+    places = [at for at, part in enumerate(parts) if isinstance(part, ai.TextPart)]
+    if not places:
+        # Anthropic wants text behind the reasoning. OpenAI, whose calls have item ids, lets
+        # nothing come between reasoning and its call.
+        others = (at for at, part in enumerate(parts) if not isinstance(part, ai.ThinkingPart))
+        at = 0 if any(call.id for call in response.tool_calls) else next(others, len(parts))
+        parts.insert(at, ai.TextPart(text))
+    rest = text.removesuffix(own)
+    for at in places:
+        part = parts[at]
+        assert isinstance(part, ai.TextPart)
+        parts[at], rest = replace(part, content=rest + part.content * text.endswith(own)), ""
+    return replace(response, parts=parts)
+
+
+def signed(response: ai.ModelResponse, model: str) -> ai.ModelResponse:
+    return replace(response, metadata={**(response.metadata or {}), AUTHOR: model})
+
+
+def author_of(response: ai.ModelResponse) -> str | None:
+    return (response.metadata or {}).get(AUTHOR)
 
 
 def unsigned(response: ai.ModelResponse) -> ai.ModelResponse:
     """Strips ids and signatures, for a model other than the one that wrote the response."""
     parts = [
         replace(part, **{name: None for name in PROVIDER_FIELDS if hasattr(part, name)})
-        if isinstance(part, PARTS)
+        if isinstance(part, ai.ThinkingPart | ai.TextPart | ai.ToolCallPart)
         else part
         for part in response.parts
     ]
     return replace(response, parts=parts)
-
-
-def is_by(blocks: Sequence[Reasoning], model: str) -> bool:
-    return any(block.metadata.get("model") == model for block in _ours(blocks))
-
-
-def parts_of(
-    text: str, calls: Sequence[ai.ToolCallPart], blocks: Sequence[Reasoning], model: str
-) -> Iterator[ai.ModelResponsePart]:
-    """Ids and signatures go back only to the model that made them."""
-    ours = [
-        (b.text, b.metadata["kind"], b.metadata["fields"] if _may_see(model, b) else {})
-        for b in _ours(blocks)
-    ]
-    lengths = [b.metadata.get("length", 0) for b in _ours(blocks) if b.metadata["kind"] == "text"]
-    texts, left = iter(_split(text, lengths)), iter(calls)
-    # Text that an earlier attempt wrote has no block. Anthropic wants it behind the reasoning, and
-    # OpenAI, whose calls have item ids, lets nothing come between reasoning and its call.
-    unplaced = iter([ai.TextPart(text)] if text.strip() and not lengths else [])
-    if any(kind == "tool-call" and "id" in fields for _, kind, fields in ours):
-        yield from unplaced
-    for thought, kind, fields in ours:
-        if kind == "tool-call":
-            yield from unplaced
-            if call := next(left, None):
-                yield replace(call, **fields)
-        elif kind == "thinking":
-            if thought or fields:
-                yield ai.ThinkingPart(thought, **fields)
-        elif (piece := next(texts)).strip():
-            yield ai.TextPart(piece, **fields)
-        elif "thought_signature" in fields.get("provider_details", ()):  # Gemini signs blanks too
-            yield ai.TextPart("", **fields)
-    yield from unplaced
-    yield from left
-
-
-def _is_plain(part: ai.ModelResponsePart, at: int) -> bool:
-    """Returns whether it comes out the same from the step's text and calls alone."""
-    if isinstance(part, ai.ToolCallPart):
-        return bool(PORTABLE_ID.fullmatch(part.tool_call_id)) and not _provider_fields(part)
-    return isinstance(part, ai.TextPart) and at == 0 and not _provider_fields(part)
-
-
-def _ours(blocks: Sequence[Reasoning]) -> list[Reasoning]:
-    """Blocks that another responder stored mean nothing to this provider, and are left out."""
-    return [b for b in blocks if isinstance(b.metadata, dict) and b.metadata.get(FORMAT) == VERSION]
-
-
-def _may_see(model: str, block: Reasoning) -> bool:
-    """Where the writer is not known, pydantic-ai still compares the providers."""
-    return block.metadata.get("model", model) == model
-
-
-def _split(text: str, lengths: Sequence[int]) -> list[str]:
-    """Splits from the end, since the first piece also holds what earlier attempts wrote."""
-    pieces = []
-    for length in reversed(lengths[1:]):
-        cut = max(len(text) - length, 0)
-        pieces.append(text[cut:])
-        text = text[:cut]
-    return [text, *reversed(pieces)]
-
-
-def _provider_fields(part: object) -> dict[str, Any]:
-    fields = {name: value for name in PROVIDER_FIELDS if (value := getattr(part, name, None))}
-    return to_jsonable_python(fields, bytes_mode="base64")
-
-
-def _arguments(call: ai.ToolCallPart) -> dict[str, Any] | str:
-    try:
-        return call.args_as_dict(raise_if_invalid=True)
-    except (ValueError, AssertionError):  # the second is how it says "JSON, but no object"
-        return str(call.args)

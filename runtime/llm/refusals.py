@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
 
 from pydantic_ai import exceptions as ai
 
-from ..errors import Rejected, Transient, gravest, gravity
-
-Kind = Literal["content_filter", "too_large", "malformed"]
+from ..errors import Rejected, RejectionKind, Transient, gravest, gravity
+from ..values import Request
+from .messages import start_of_turn
 
 # No other message would fare better, so none is blamed.
 HOPELESS = (
@@ -18,8 +17,15 @@ HOPELESS = (
     ai.ModelQuotaExceededError,
     ai.ModelSchemaTooComplexError,
 )
-PASSING_CLIENT_ERRORS = (408, 409, 429)  # as the providers' own SDKs judge them
-# pydantic-ai knows a provider's words only on that provider's own client, and not behind a gateway.
+PASSING = (
+    ai.ModelConnectionError,
+    ai.ModelRateLimitError,
+    ai.ModelServerError,
+    ai.ModelUnavailableError,
+)
+CONFLICT = 409  # the providers' own SDKs try again after it, and pydantic-ai gives it no class
+SHORT_MESSAGE = 1_000  # characters, for which any model has room
+# An overflow in other words is recovered too. These only let later turns keep the size that fits.
 TOO_LARGE = (
     "context_length_exceeded|exceeds the context window|string_above_max_length",  # OpenAI
     "prompt is too long|exceed context limit|request_too_large",  # Anthropic
@@ -33,17 +39,32 @@ FILTERED = (
     "prohibited_content|data_inspection_failed|content exists risk",  # Gemini, Qwen, DeepSeek
 )
 UNREADABLE = "(image|audio) input is not supported"  # llama.cpp says so with a 500
+ABOUT_A_FILE = r"image|audio|video|document|pdf|media|mime|(?<!pro)file"
+ABOUT_THE_CONTENT = r"messages|input|prompt|contents|max_"  # as the name of a parameter
 NEVER_FITS = re.compile(r"request too large|limit:? (\d+),(?: used:? \d+,)? requested:? (\d+)")
 
 
 @contextmanager
-def translating() -> Iterator[None]:
+def translating(request: Request) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if ours := translated(error):
+        ours = translated(error)
+        if isinstance(ours, Rejected) and _is_blameless(request, ours.kind):
+            raise Rejected("unexplained", ours.args[1]) from error
+        if ours:
             raise ours from error
         raise
+
+
+def _is_blameless(request: Request, kind: RejectionKind) -> bool:
+    """Returns whether the user's message cannot be what such a refusal is about."""
+    *earlier, asked = request.messages[: start_of_turn(request) + 1]
+    if asked.attachments:
+        return False
+    is_alone = all(message.role == "system" for message in earlier)
+    is_short = len(asked.text) < SHORT_MESSAGE
+    return kind == "malformed" or (kind == "too_large" and is_alone and is_short)
 
 
 def translated(error: Exception) -> BaseException | None:
@@ -61,17 +82,21 @@ def translated(error: Exception) -> BaseException | None:
     if not isinstance(error, ai.ModelAPIError) or isinstance(error, HOPELESS):
         return None
     status = error.status_code if isinstance(error, ai.ModelHTTPError) else 0
+    body = error.body if isinstance(error.body, dict) else {}
+    if "failed_generation" in str(body):  # Groq refuses what its own model has written
+        return Transient(str(error))
     if kind := _rejection(error, status):
-        return Rejected(kind, str(error))
-    refused = 400 <= status < 500 and status not in PASSING_CLIENT_ERRORS
-    if refused or isinstance(error, ai.ModelRequestRejectedError):
+        is_setting = not re.match(ABOUT_THE_CONTENT, str(body.get("param") or "input"))
+        return None if kind == "unexplained" and is_setting else Rejected(kind, str(error))
+    refused = isinstance(error, ai.ModelRequestRejectedError) or 400 <= status < 500
+    if refused and not (isinstance(error, PASSING) or status == CONFLICT):
         return None
     return Transient(str(error), round(error.retry_after * 1000) if error.retry_after else None)
 
 
-def _rejection(error: ai.ModelAPIError, status: int) -> Kind | None:
+def _rejection(error: ai.ModelAPIError, status: int) -> RejectionKind | None:
     codes = f"{error.provider_error_code} {error.provider_error_type}"
-    words = f"{codes} {error}".lower()
+    words = f"{codes} {error.body or error}".lower()
     if isinstance(error, ai.ModelFeatureUnsupportedError):
         return "malformed" if error.feature.endswith("_input") else None
     if isinstance(error, ai.ModelContextWindowExceededError) or status == 413:
@@ -88,7 +113,9 @@ def _rejection(error: ai.ModelAPIError, status: int) -> Kind | None:
         return "too_large"
     if re.search("|".join(FILTERED), words):
         return "content_filter"
-    return "malformed" if refused or re.search("invalid_(request|prompt|image)", codes) else None
+    if refused or re.search("invalid_(request|prompt|image)", codes):
+        return "malformed" if re.search(ABOUT_A_FILE, words) else "unexplained"
+    return None
 
 
 def _never_fits(words: str) -> bool:

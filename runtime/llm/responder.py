@@ -44,15 +44,14 @@ class ModelResponder:
         offered = parameters(request, self._instructions)
         fitter = MessageFitter(request, offered, prefill=self._options.prefill)
         attempt = Attempt(request, self._options, fitter)
-        with translating():
+        with translating(request):
             async with aclosing(attempt.items(self._model, self._settings)) as items:
                 async for item in items:
                     yield item
-        if attempt.response.tool_calls:  # only now, so that nothing unfinished is stored or run
-            blocks = blocks_of(attempt.response, fitter.last_model)
-            for item in (*blocks, *map(call_of, attempt.response.tool_calls)):
-                yield item
-        elif attempt.was_cut:
+        response = attempt.response  # only now, so that nothing unfinished is stored or run
+        for item in (*blocks_of(response), *map(call_of, response.tool_calls)):
+            yield item
+        if attempt.was_cut:
             yield Finish("length")
-        elif not has_words(attempt.response):
+        elif not (has_words(response) or response.tool_calls):
             attempt.ended_empty()

@@ -26,6 +26,7 @@ class Caution(IntEnum):
     NONE = 0
     UNANSWERED = 1  # the turns just before a refused one, which no provider has taken either
     OLDER = 2  # also all up to the window's floor
+    LONGER = 3  # all beyond the window's room, though the provider has not said it is too large
 
 
 class Window(NamedTuple):
@@ -40,6 +41,9 @@ class Window(NamedTuple):
     @property
     def doubted_up_to(self) -> int:
         return self.floor if self.caution == Caution.OLDER else 0
+
+    def without_guesses(self) -> "Window":
+        return Window(None if self.caution == Caution.LONGER else self.room, self.floor)
 
 
 class PastTurn(NamedTuple):
@@ -73,14 +77,20 @@ class Prompt:
         if rejection == "guardrail":  # with less to see, it might let the same thing pass
             return None
         if rejection == "too_large":
-            size = _size(self.messages)
-            room = size // (4 if self.has_shrunk else 2)  # the budget allows only a few tries
-            smaller = window._replace(room=room)
-            return smaller if _size(self._within(smaller)) < size else None
-        guesses = [window._replace(caution=c) for c in Caution if c > window.caution]
+            return self._smaller(window)
+        if rejection == "unexplained":  # it may be an overflow in words that nobody has listed
+            return self._smaller(window._replace(caution=Caution.LONGER))
+        cautions = Caution.UNANSWERED, Caution.OLDER
+        guesses = [window._replace(caution=c) for c in cautions if c > window.caution]
         if self._follows_a_refusal:  # that turn has been left out, so the cause may be older
             guesses.append(Window(window.room, self.position - 1, Caution.OLDER))
         return next(filter(self._leaves_out_more, guesses), None)
+
+    def _smaller(self, window: Window) -> Window | None:
+        size = _size(self.messages)
+        room = size // (4 if self.has_shrunk else 2)  # the budget allows only a few tries
+        smaller = window._replace(room=room)
+        return smaller if _size(self._within(smaller)) < size else None
 
     @property
     def _follows_a_refusal(self) -> bool:

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from .. import limits
 from ..errors import REJECTIONS, NotFound
-from ..prompts.window import BYTES_TO_A_CHARACTER, Caution, PastTurn, Prompt, Window, count_of
+from ..prompts.window import BYTES_TO_A_CHARACTER, PastTurn, Prompt, Window, count_of
 from ..store import extras
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from ..tools.tool import Tool
 from ..transcript.steps import calls_in, messages_of, steps_of
 from ..transcript.text import as_written
-from ..values import Message, Request
+from ..values import Message, Reasoning, Request
 from .progress import Progress
 from .reader import Reply
 
@@ -71,7 +71,7 @@ class History:
         shrunk_at, stored = tx.latest_extra(row, extras.WINDOW, spoken=True)
         window, has_shrunk = Window(*stored or ()), shrunk_at == row.position
         if not has_shrunk:
-            window = window._replace(caution=Caution.NONE)
+            window = window.without_guesses()
         if row.position - shrunk_at > ROOM_LASTS_TURNS:
             window = window._replace(room=None)
         system_at, system = tx.latest_extra(row, extras.SYSTEM)
@@ -127,7 +127,7 @@ class History:
     ) -> list[PastTurn]:
         ids = [row.id for row in rows]
         questions, replies = tx.messages(ids), Reply.of(tx, rows, parts=False)
-        more = tx.extras(ids, extras.METADATA, extras.SEPARATED, extras.SYSTEM)
+        more = tx.extras(ids, extras.METADATA, extras.SEPARATED, extras.SYSTEM, extras.REASONING)
         files = tx.extras((each for each in ids if each not in without_files), *WITH_FILES)
         turns = []
         for row in rows:
@@ -138,7 +138,7 @@ class History:
                 question = _question(row, questions[row.id].text, own)
                 if row.id in without_files:
                     question = replace(question, text=(question.text + FILES_LEFT_OUT).lstrip())
-                messages = [question, *_answer(row, reply, own.get(extras.SEPARATED, ()))]
+                messages = [question, *_answer(row, reply, own)]
             turns.append(
                 PastTurn(messages, row.position, row.cause in REJECTIONS, bool(reply.text))
             )
@@ -156,7 +156,9 @@ def _question(row: TurnRow, text: str, own: dict[str, Any]) -> Message:
     return Message("user", text, attachments=attachments, metadata=metadata, turn_id=row.id)
 
 
-def _answer(row: TurnRow, reply: Reply, separated: Container[int]) -> Iterator[Message]:
+def _answer(row: TurnRow, reply: Reply, own: dict[str, Any]) -> Iterator[Message]:
+    separated = own.get(extras.SEPARATED, ())
     yield from messages_of(reply.steps, row.id, separated)
     if text := as_written(reply.last_text, len(reply.steps), separated):
-        yield Message("assistant", text, turn_id=row.id)
+        blocks = [Reasoning(*block) for block in own.get(extras.REASONING, ())]
+        yield Message("assistant", text, reasoning=blocks, turn_id=row.id)

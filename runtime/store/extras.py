@@ -12,6 +12,7 @@ from ..values import Attachment, Message, ToolCall
 ATTACHMENTS, METADATA, TOOLS = "attachments", "metadata", "tools"  # given to `submit`
 PARTS = "parts"  # of an ended turn, whose frames may be pruned
 SEPARATED = "separated"  # the steps, from 0, whose text the runtime has begun with a blank line
+REASONING = "reasoning"  # the blocks of the step that gave the answer
 IMPORTED = "imported"  # the messages of a turn that was answered elsewhere
 CRASH_RECORD = "blame"  # of a hook's call that may have killed a worker
 # The latest of each of these holds for the turns that follow.

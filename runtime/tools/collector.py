@@ -26,14 +26,15 @@ class CallCollector:
     ) -> None:
         self._tools = {tool.name: tool for tool in tools}
         self._turn_id, self._batch, self._earlier = turn_id, batch, earlier
-        self._step = StoredStep([], [])
+        self.reasoning: list[Reasoning] = []
+        self._step = StoredStep([], self.reasoning)
         self.kinds: list[Call] = []
         """What the call machine knows of each call."""
 
     def add_reasoning(self, block: Reasoning) -> str:
         """Both this and `add_call` return what they keep, so that it counts towards the reply."""
         encoded = limits.plain_json("reasoning", [block.text, block.metadata])
-        self._step.reasoning.append(Reasoning(*json.loads(encoded)))
+        self.reasoning.append(Reasoning(*json.loads(encoded)))
         return encoded
 
     def add_call(self, asked: ToolCall) -> str:

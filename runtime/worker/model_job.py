@@ -5,7 +5,7 @@ import json
 import logging
 import re
 from collections.abc import AsyncIterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from operator import sub
 from typing import Any
 
@@ -13,11 +13,11 @@ from ...model import Call
 from .. import limits
 from ..commit.commit import Claim
 from ..design_setup import declared, fields_of
-from ..errors import PASSING, Rejected, Transient, describe, gravest
+from ..errors import PASSING, REJECTIONS, Rejected, Transient, describe, gravest
 from ..logs import counted_log
 from ..read.history import Prepared
 from ..read.progress import NO_PROGRESS
-from ..store.extras import CHECKPOINT, SEPARATED, WINDOW
+from ..store.extras import CHECKPOINT, REASONING, SEPARATED, WINDOW
 from ..store.rows import MessageRow
 from ..store.transaction import Transaction
 from ..text import to_json, well_formed
@@ -69,13 +69,15 @@ class ModelJob(Job):
         self._prepared: Prepared | None = None
         self._so_far = NO_PROGRESS
         self._usage: tuple[int, ...] = NO_TOKENS
-        self._checkpoint: tuple[str, str] | None = None
+        self._extras: dict[str, str] = {}
         self._span = self.service.observer.attempt(self.row, kind, self.service.respond)
 
     async def run(self) -> None:
         self._span.make_current()
         try:
             request = await self._request()
+            if self.turn.recoveries:
+                request = replace(request, recoveries=self.turn.recoveries)
             self._size, self._last_life = len(request.partial), self._loop.time()
             self._leading_blanks = None if request.partial else []
             batch = self.turn.batches + 1
@@ -166,6 +168,8 @@ class ModelJob(Job):
             self.outbox.send(part_draft("output", self._output.value))
         if self._finish_reason != "stop" and self._leading_blanks is None:
             self.outbox.send(part_draft("finish", self._finish_reason))
+        if (blocks := self._collector.reasoning) and self._leading_blanks is None:
+            self._extras[REASONING] = to_json([[block.text, block.metadata] for block in blocks])
         self._end("finish", fields={"earlier_text": self.progress.has_text})
 
     def _end_raised(self, error: BaseException) -> None:
@@ -183,7 +187,8 @@ class ModelJob(Job):
         if window := prepared and prepared.prompt.window_after(kind):
             self._end("transient_error", error, note={WINDOW: window})
         else:
-            self._end("permanent_error", error, note={"rejected": kind})
+            blame = {"rejected": kind} if kind in REJECTIONS else {}
+            self._end("permanent_error", error, note=blame)
 
     def _show(self, text: str) -> None:
         if not text:
@@ -239,7 +244,7 @@ class ModelJob(Job):
             before, self._usage = self._usage, tuple(map(_added, self._usage, astuple(item)))
             self.outbox.send_tokens(map(sub, self._usage, before))
         elif isinstance(item, Checkpoint):
-            self._checkpoint = CHECKPOINT, limits.plain_json("a checkpoint", item.value)
+            self._extras[CHECKPOINT] = limits.plain_json("a checkpoint", item.value)
         else:
             raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
 
@@ -288,9 +293,9 @@ class ModelJob(Job):
         if isinstance(error, Transient) and error.retry_after_ms:
             note["retry_after_ms"] = round(min(max(0, error.retry_after_ms), limits.RETRY_AFTER_MS))
         self._span.end(event, self._usage)
-        extra = self._checkpoint if event in ("call_tools", "finish") else None
+        extras = self._extras if event in ("call_tools", "finish") else {}
         must_go_on = bool(self.effects_under_way)
-        self.finish(EventDraft(event, fields or {}, note, excusable, extra, None, must_go_on))
+        self.finish(EventDraft(event, fields or {}, note, excusable, extras, None, must_go_on))
 
 
 def _added(total: int, count: int | None) -> int:

@@ -29,8 +29,8 @@ class EventDraft(NamedTuple):
     note: Note = None
     excusable: bool = False
     """It is an interruption that may be no fault of the turn's, and asks for a free restart."""
-    extra: tuple[str, str] | None = None
-    """The name and the JSON of a checkpoint, which is stored along with the event."""
+    extras: Mapping[str, str] = MappingProxyType({})
+    """What the responder has left for later requests, which is stored along with the event."""
     stored: Future[None] | None = None
     """It is resolved once the commit that held the event is over."""
     must_go_on: bool = False

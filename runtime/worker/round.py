@@ -145,8 +145,8 @@ class Round:
             if not self.service.outage.excuses(commit, row, draft, lease):
                 event = commit.event(row, draft.name, lease=lease, **draft.fields)
                 commit.send(row, event, draft.note)
-            if draft.extra:
-                commit.set_extra(row, *draft.extra)
+            for name, value in draft.extras.items():
+                commit.set_extra(row, name, value)
         if write.is_last and _is_still_the_jobs(commit, row):
             commit.release(row)
 

@@ -202,8 +202,8 @@ class OpenCall(RunListener):
 
     def on_checkpoint(self, checkpoint: str, stored: Future[None]) -> None:
         self._saving = [*(each for each in self._saving if not each.done()), stored]
-        extra = f"{CHECKPOINT} {self.run.key}", checkpoint
-        self._job.outbox.send(EventDraft("tool_checkpoint", extra=extra, stored=stored))
+        extras = {f"{CHECKPOINT} {self.run.key}": checkpoint}
+        self._job.outbox.send(EventDraft("tool_checkpoint", extras=extras, stored=stored))
 
     def on_result(self, result: Any) -> None:
         result, failed, memo = result if isinstance(result, Outcome) else Outcome(result)

@@ -122,7 +122,7 @@ async def test_a_later_turn_has_the_calls_of_an_earlier_one_as_the_agent_had_the
         [getattr(part, "args", None) or part.content for each in request for part in each.parts]
         for request in model.requests[-2:]
     )
-    assert before == ["Refund it.", "Paying. ", {"order": 7}, {"refunded": 7}]
+    assert before == ["Refund it.", "Paying. ", '{"order": 7}', {"refunded": 7}]
     assert after == [*before, "Done.", "Thanks."]
 
 

@@ -10,7 +10,7 @@ from provider import Refusal
 from provider_wires import Call, Reply, Source, Thought
 from pydantic_ai.models.fallback import FallbackModel
 
-from turnproof.runtime import Message, Part, Rejected, Request, Tool, Transient
+from turnproof.runtime import Attachment, Message, Part, Rejected, Request, Tool, Transient
 from turnproof.runtime.llm import ModelResponder
 
 ANSWER, LOOK = Reply("The answer."), Call("look", "{}")
@@ -20,6 +20,7 @@ OVERFLOW = Refusal(400, BAD, message="prompt is too long: 210000 tokens > 200000
 FILTER = Refusal(
     400, "content_filter", message="The prompt triggered our content management policy"
 )
+WITH_A_FILE = Message("user", "Hi", attachments=[Attachment(b"picture", "image/png")])
 REFUSALS = [
     ("too_large", 400, "context_length_exceeded", "Your input exceeds the context window"),
     ("too_large", 400, "string_above_max_length", "Invalid 'messages[1].content': string too long"),
@@ -39,7 +40,9 @@ REFUSALS = [
     ("content_filter", 400, "invalid_prompt", "flagged as potentially violating our usage policy"),
     ("content_filter", 400, BAD, "Output blocked by content filtering policy"),
     ("malformed", 400, BAD, "Could not process image"),
-    ("malformed", 422, "error", "Input should be a valid string"),
+    ("unexplained", 422, "error", "Input should be a valid string"),
+    ("unexplained", 400, BAD, "Your organization must be verified to stream this model."),
+    ("unexplained", 400, BAD, "Retry with the ID of an inference profile that has this model."),
     ("malformed", 500, "server_error", "image input is not supported - hint: provide the mmproj"),
     *(("hopeless", status, "error", "flagged") for status in (401, 402, 403, 404)),
 ]
@@ -49,9 +52,9 @@ async def look():
     return "seen"
 
 
-async def verdict(responder):
+async def verdict(responder, message=WITH_A_FILE):
     with pytest.raises(Exception) as raised:
-        [item async for item in responder(Request("turn", "chat", [Message("user", "Hi")]))]
+        [item async for item in responder(Request("turn", "chat", [message]))]
     if isinstance(raised.value, Rejected):
         return raised.value.kind
     return "passing" if isinstance(raised.value, Transient) else "hopeless"
@@ -63,6 +66,14 @@ async def test_refusals_are_sorted_by_what_would_help(chat):
     for expected, status, code, message in REFUSALS:
         chat.provider.script.append(Refusal(status, code, message=message))
         assert await verdict(responder) == expected, (status, message)
+
+
+@on("chat")
+async def test_a_short_message_without_files_is_not_blamed_for_a_size_or_a_file(chat):
+    responder = ModelResponder(chat.provider.model())
+    for refusal in OVERFLOW, Refusal(400, BAD, message="Could not process image"):
+        chat.provider.script.append(refusal)
+        assert await verdict(responder, Message("user", "Hi")) == "unexplained"
 
 
 @on("chat")
@@ -89,7 +100,7 @@ async def test_a_fallback_model_gets_the_mildest_remedy_of_its_models(chat):
 
 async def test_only_a_good_finish_reason_with_text_completes(chat):
     no_choice = {"id": "c", "object": "chat.completion.chunk", "created": 1, "choices": []}
-    faults = [Reply("Half", reason=reason) for reason in ("abort", "OTHER", "pause_turn")]
+    faults = [Reply("Half", reason=reason) for reason in ("abort", "OTHER", "tool_use")]
     faults += Reply("\n\n"), Reply(end="raw")
     faults += [Reply(end="raw", events=[no_choice])] * (chat.provider.wire == "chat")
     turn = await chat.ask(*faults, ANSWER)
@@ -104,7 +115,7 @@ async def test_a_compatible_server_may_use_its_models_own_finish_reasons(chat):
 
 @on("anthropic")
 async def test_a_window_with_no_room_for_a_reply_is_an_overflow(chat):
-    turn = await chat.ask(Reply(reason="model_context_window_exceeded"))
+    turn = await chat.ask(Reply(reason="model_context_window_exceeded"), text="long " * 500)
     assert (turn.status, turn.finish_reason) == ("failed", "too_large")
 
 

@@ -58,7 +58,8 @@ async def test_after_a_change_of_provider_an_unreadable_file_is_a_note(chat):
 async def test_an_earlier_file_that_only_the_server_refuses_is_a_note_too(chat):
     async with chat.running(ANSWER, ANSWER) as runtime:
         await ask(runtime, "My cat", attachments=[IMAGE])
-        chat.provider.screen = lambda body: "image_url" in json.dumps(body) and Refusal(400)
+        refusal = Refusal(400, message="Images are not supported")
+        chat.provider.screen = lambda body: "image_url" in json.dumps(body) and refusal
         assert (await ask(runtime, "hello")).status == "completed"
         assert all(words in chat.last_request for words in ("My cat", "cat.png"))
         assert (await ask(runtime, "Again", attachments=[IMAGE])).finish_reason == "malformed"

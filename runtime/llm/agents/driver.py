@@ -12,10 +12,10 @@ from pydantic_ai.agent import AbstractAgent, WrapperAgent
 from pydantic_ai.capabilities import (
     HandleDeferredToolCalls,
     Hooks,
+    ModelFallback,
     ReinjectSystemPrompt,
 )
 from pydantic_ai.durable_exec import replay_scope
-from pydantic_ai.models import Model
 from pydantic_ai.tool_manager import ToolManager
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import ExternalToolset
@@ -25,7 +25,7 @@ from ...errors import DESCRIPTION_CHARACTERS
 from ...tools.bridge import Declarations, Outcome
 from ...values import ToolCall
 from ..attempt import ProviderOptions
-from ..fitter import LONG_HISTORY, label_of
+from ..fitter import LONG_HISTORY, models_to_pass
 from ..messages import definitions
 from ..parts import call_of
 from . import calls
@@ -60,9 +60,8 @@ class Driver:
     async def drive(self) -> None:
         current_cursor.set(self.cursor)
         agent, request = self._agent, self.cursor.request
-        model = label_of(agent.model) if isinstance(agent.model, Model) else ""
-        start, is_long = (request, self.cursor.earlier, model), len(request.messages) > LONG_HISTORY
-        past = await asyncio.to_thread(AgentHistory, *start) if is_long else AgentHistory(*start)
+        earlier, is_long = self.cursor.earlier, len(request.messages) > LONG_HISTORY
+        past = await asyncio.to_thread(AgentHistory, earlier) if is_long else AgentHistory(earlier)
         is_validated = bool(getattr(_unwrapped(agent), "_output_validators", None))
         is_validated |= any(map(_may_rewrite, self._own))
         self.replies = Replies(self.cursor, past, self._setup.options, is_validated=is_validated)
@@ -70,6 +69,7 @@ class Driver:
         with (
             replay_scope(is_replaying=lambda: bool(self.cursor.replayed)),
             agent.using_thread_executor(ToolThreads()),
+            agent.using_sleep(self.replies.sleep),
         ):
             ours = [Interceptor(self), *(kind() for kind in wanted if not self._has(kind))]
             await self._run(past, ours)
@@ -87,10 +87,18 @@ class Driver:
             usage_limits=UsageLimits(request_limit=None),  # the policy's `max_steps` counts
             infer_name=False,
         )
-        self.replies.end_run(result.output)
+        self.replies.end_run(result.output, result.new_messages())
 
     def _has(self, capability: type) -> bool:
         return any(isinstance(each, capability) for each in self._own)
+
+    async def passed_models(self) -> int:
+        """Counts the models of the agent's `ModelFallback` that this step passes over."""
+        for each in self._own:
+            if isinstance(each, ModelFallback):
+                count = len(each.models) + (self._agent.model is not None)
+                return await models_to_pass(each, self.cursor.request) % count
+        return 0
 
     def offered(self, tools: list[ToolDefinition]) -> list[ToolDefinition]:
         self._setup.names.check_offered(tool.name for tool in tools)
@@ -137,7 +145,7 @@ class Driver:
         while batch := [call for call in asked if call.tool_call_id in waiting]:
             if not self.cursor.replayed:
                 planned = [await self._plan(tools, c, waiting[c.tool_call_id]) for c in batch]
-                self.replies.end_step(kind, planned, final)
+                self.replies.end_step(kind, planned)
             step, waiting, kind = await self.cursor.settled(tools, batch), {}, "deferred"
             self.replies.latest = None
             for call, message in zip(batch, step.results, strict=True):

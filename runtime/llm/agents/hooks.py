@@ -23,9 +23,11 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.toolsets import AbstractToolset
 
 from ...threads import SingleUseThread, threads_of_call
 from .cursor import RunCursor
+from .mcp import reconnecting
 from .replies import Replies
 
 
@@ -35,6 +37,8 @@ class DriverHooks(Protocol):
     cursor: RunCursor
     replies: Replies
     retries: dict[str, Exception]
+
+    async def passed_models(self) -> int: ...
 
     def offered(self, tools: list[ToolDefinition]) -> list[ToolDefinition]: ...
 
@@ -56,7 +60,10 @@ class Interceptor(AbstractCapability[Any]):
         return CapabilityOrdering(position="outermost", wraps=[AbstractCapability])
 
     def get_wrapper_model(self, model: Model) -> Model:
-        return _Checked(model, self.run.replies)
+        return _Checked(model, self.run)
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return reconnecting(toolset)
 
     async def prepare_tools(
         self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]
@@ -117,9 +124,9 @@ class _Whole(WrapperModel):
 
 
 class _Checked(_Whole):
-    def __init__(self, wrapped: Model, replies: Replies) -> None:
+    def __init__(self, wrapped: Model, run: DriverHooks) -> None:
         super().__init__(wrapped)
-        self._replies = replies
+        self._run = run
 
     def prepare_messages(
         self,
@@ -135,8 +142,9 @@ class _Checked(_Whole):
         model_request_parameters: ModelRequestParameters,
     ) -> ai.ModelResponse:
         model = self.wrapped if _streams(self.wrapped) else _Whole(self.wrapped)
-        return await self._replies.respond(
-            model, messages, model_settings, model_request_parameters
+        passed = await self._run.passed_models()
+        return await self._run.replies.respond(
+            model, messages, model_settings, model_request_parameters, passed=passed
         )
 
 

@@ -1,27 +1,27 @@
 """The model's side of an agent's run: each response, and what the user is shown of it."""
 
 import asyncio
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic_ai import messages as ai
+from pydantic_ai.exceptions import ModelConnectionError
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_core import to_jsonable_python
 
 from ...errors import Transient
-from ...prompts.sendable import sendable_name, unused_id
 from ...values import Finish, Output, ToolCall
 from ..attempt import KEEP_ALIVE, Attempt, ProviderOptions
 from ..endings import has_words
-from ..fitter import label_of
-from ..messages import as_value, id_pattern
-from ..parts import blocks_of, call_of
+from ..messages import sendable
+from ..quirks import innermost
+from ..refusals import translated
 from .cursor import RunCursor
-from .steps import AgentHistory, AgentMessageFitter, Kind, author_of, signed
+from .steps import AgentHistory, AgentMessageFitter, Kind, split
+from .transcript import run_blocks
 
 
 @dataclass
@@ -38,7 +38,9 @@ class Replies:
     ) -> None:
         self._cursor, self._past, self._options = cursor, past, options
         self._is_validated = is_validated
-        self._ids = past.call_ids()
+        self._ids = past.call_ids
+        self._failures: list[tuple[Model, Exception]] = []
+        """Of this step. Only a recovery asks such a model again, within the budget."""
         self._has_shown = False
         self.latest: AgentReply | None = None
         """Until the step that it belongs to has been stored."""
@@ -49,27 +51,41 @@ class Replies:
         messages: list[ai.ModelMessage],
         settings: ModelSettings | None,
         parameters: ModelRequestParameters,
+        *,
+        passed: int = 0,
     ) -> ai.ModelResponse:
+        """The first `passed` models that the agent turns to in a step fail without being asked."""
         if step := self._cursor.replayed:
             self.latest = AgentReply(step.response)
             self._ids.update(call.tool_call_id for call in self.latest.response.tool_calls)
-        elif self._has_shown:  # only a recovery takes text back
+            return self.latest.response
+        for failed, error in self._failures:
+            if failed is innermost(model):
+                raise error
+        if self._has_shown:  # only a recovery takes text back
             raise Transient("the agent asked again after a part of the reply had been shown")
-        else:
+        try:
+            if len(self._failures) < passed:
+                raise ModelConnectionError(model.model_name, "passed over, since it keeps failing")
             self.latest = await self._ask(model, messages, settings, parameters)
+        except Exception as error:
+            if isinstance(translated(error) or error, Transient):
+                self._failures.append((innermost(model), error))
+            raise
         return self.latest.response
 
-    def end_step(self, kind: Kind, batch: Iterable[ToolCall], final: Collection[str] = ()) -> None:
-        """`final` has the ids of the response's calls that only give its output."""
-        reply, self._has_shown = self.latest, False
+    async def sleep(self, seconds: float) -> None:
+        """Spares the agent its backoff before a retry that will not be made."""
+        await asyncio.sleep(0 if self._failures else seconds)
+
+    def end_step(self, kind: Kind, batch: Iterable[ToolCall]) -> None:
+        reply, self._has_shown, self._failures = self.latest, False, []
         if reply and kind == "calls":
-            response = reply.response
-            parts = [p for p in response.parts if getattr(p, "tool_call_id", None) not in final]
-            blocks = blocks_of(replace(response, parts=parts), author_of(response))
-            self._cursor.tell(reply.held, *blocks)
+            self._cursor.tell(reply.held)
         self._cursor.end_step(kind, reply and reply.response, batch)
 
-    def end_run(self, output: Any) -> None:
+    def end_run(self, output: Any, messages: Sequence[ai.ModelMessage] = ()) -> None:
+        """Later turns get the run's `messages` as their history."""
         reply, partial, is_text = self.latest, self._cursor.request.partial, isinstance(output, str)
         if is_text and not self._has_shown and output.startswith(partial):
             self._cursor.tell(output.removeprefix(partial))
@@ -77,6 +93,10 @@ class Replies:
             self._cursor.tell(Output(to_jsonable_python(output, bytes_mode="base64")))
         if reply and reply.was_cut:
             self._cursor.tell(Finish("length"))
+        if messages:
+            steps = split(self._cursor.request)[1]
+            results = [result for step in steps for result in step.results]
+            self._cursor.tell(*run_blocks(messages, len(steps), results))
 
     async def _ask(
         self,
@@ -104,34 +124,9 @@ class Replies:
             self._cursor.tell(None)  # which the machines recover, within their budget
             await asyncio.Event().wait()
         self._has_shown |= bool(request.partial) and not holds
-        ids = id_pattern(author := fitter.last_model, is_own=author == label_of(model))
-        parts = [self._sendable(part, ids) for part in response.parts]
-        response = signed(replace(response, parts=parts), author)
-        shown = request.partial.rstrip() if prefill else request.partial
-        held = (response.text or "") if holds else ""
-        return AgentReply(_continued(response, shown), held, was_cut=attempt.was_cut)
-
-    def _sendable(self, part: ai.ModelResponsePart, ids: re.Pattern[str]) -> ai.ModelResponsePart:
-        """Gives a call the form that it will have in later turns, which keeps caches valid."""
-        if not isinstance(part, ai.ToolCallPart):
-            return part
-        call_id = unused_id(part.tool_call_id, self._cursor.request.turn_id, self._ids, ids)
-        name, arguments = sendable_name(part.tool_name), as_value(call_of(part).arguments)
-        return replace(part, tool_name=name, args=arguments, tool_call_id=call_id)
+        held = (response.text or "").removeprefix(request.partial) if holds else ""
+        return AgentReply(sendable(response, request.turn_id, self._ids), held, attempt.was_cut)
 
 
 def _is_empty(response: ai.ModelResponse) -> bool:
     return not (has_words(response) or response.tool_calls or response.files)
-
-
-def _continued(response: ai.ModelResponse, partial: str) -> ai.ModelResponse:
-    """The agent is to see the whole reply, and not only what the last attempt added."""
-    if not partial:
-        return response
-    parts = list(response.parts)
-    at = next((at for at, p in enumerate(parts) if not isinstance(p, ai.ThinkingPart)), len(parts))
-    if at < len(parts) and isinstance(first := parts[at], ai.TextPart):
-        parts[at] = replace(first, content=partial + first.content)
-    else:
-        parts.insert(at, ai.TextPart(partial))
-    return replace(response, parts=parts)

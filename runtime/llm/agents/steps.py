@@ -16,16 +16,15 @@ from typing import Any, Literal
 from pydantic_ai import messages as ai
 from pydantic_ai.models import ModelRequestParameters
 
-from ...prompts.sendable import NO_REPLY
 from ...values import Attachment, Message, Reasoning, Request
 from ..files import content_of
 from ..fitter import MessageFitter
-from ..messages import ShowFile, continuation, history, system_text
-from ..parts import unsigned
+from ..messages import HistoryBuilder, ShowFile, as_value, continuation, system_text
+from ..parts import dump_messages, load_messages, memos_of
 from ..roles import in_strict_order
+from .transcript import with_runs
 
 FORMAT, VERSION = "agent", 1
-AUTHOR = "turnproof_model"
 Kind = Literal["calls", "deferred", "rejected"]
 
 
@@ -41,22 +40,14 @@ class AgentStep:
 
     @property
     def response(self) -> ai.ModelResponse:
-        [response] = ai.ModelMessagesTypeAdapter.validate_python(self.memo["response"])
+        [response] = load_messages(self.memo["response"])
         assert isinstance(response, ai.ModelResponse)
         return response
 
 
 def memo_block(response: ai.ModelResponse | None, **fields: Any) -> Reasoning:
-    dumped = ai.ModelMessagesTypeAdapter.dump_python([response] if response else [], mode="json")
+    dumped = dump_messages([response] if response else [])
     return Reasoning("", {FORMAT: VERSION, "response": dumped, **fields})
-
-
-def signed(response: ai.ModelResponse, model: str) -> ai.ModelResponse:
-    return replace(response, metadata={**(response.metadata or {}), AUTHOR: model})
-
-
-def author_of(response: ai.ModelResponse, default: str = "") -> str:
-    return (response.metadata or {}).get(AUTHOR, default)
 
 
 def split(request: Request) -> tuple[list[Message], list[AgentStep]]:
@@ -82,28 +73,27 @@ def last_token(request: Request) -> str | None:
 
 
 def _memo_of(message: Message) -> dict[str, Any]:
-    memos = (block.metadata for block in message.reasoning if isinstance(block.metadata, dict))
-    return next((memo for memo in memos if memo.get(FORMAT) == VERSION), {})
+    return next((memo for memo in memos_of(message) if memo.get(FORMAT) == VERSION), {})
 
 
 class AgentHistory:
     """What the agent is started with. Its files are fitted later, to each model that is asked."""
 
-    def __init__(self, request: Request, earlier: list[Message], model: str) -> None:
+    def __init__(self, earlier: list[Message]) -> None:
         self._files: dict[int, tuple[Attachment, bool]] = {}
-        said = [
-            replace(m, calls=[], reasoning=[]) if _memo_of(m).get("kind") == "rejected" else m
-            for m in earlier
-        ]
-        before = replace(request, messages=said, partial="")
-        self.messages = history(before, model, self._keep, prefill=False, as_values=True)
+        builder = HistoryBuilder(self._keep, as_value)
+        asked = next((each for each in reversed(earlier) if each.role == "user"), None)
+        for each in with_runs(earlier):
+            if isinstance(each, list):
+                builder.add_run(each)
+            elif _memo_of(each).get("kind") == "rejected":
+                builder.add(replace(each, calls=[], reasoning=[]), is_current=False)
+            else:
+                builder.add(each, is_current=each is asked)
+        self.messages, self.call_ids = builder.finish(), builder.call_ids
         self.prompt = None
         if isinstance(last := self.messages[-1].parts[-1], ai.UserPromptPart):
             self.prompt, self.messages = last.content, self.messages[:-1]
-
-    def call_ids(self) -> set[str]:
-        responses = (each for each in self.messages if isinstance(each, ai.ModelResponse))
-        return {call.tool_call_id for response in responses for call in response.tool_calls}
 
     def _keep(self, file: Attachment, is_current: bool) -> str | ai.BinaryContent:
         if isinstance(text := content_of(file, {}), str):
@@ -154,12 +144,8 @@ class AgentMessageFitter(MessageFitter):
         self._is_strict, self._sent = True, []
         return super().make_plainer() or changes
 
-    def _history(self, model: str, show: ShowFile) -> list[ai.ModelMessage]:
-        messages = [
-            _for_model(each, model) if isinstance(each, ai.ModelResponse) else each
-            for each in self._messages
-        ]
-        return self._past.with_files(messages, show)
+    def _history(self, show: ShowFile) -> list[ai.ModelMessage]:
+        return self._past.with_files(self._messages, show)
 
     def _tidied(self, prepared: list[ai.ModelMessage]) -> list[ai.ModelMessage]:
         """Leaves the messages as the agent would send them, until a server refuses that."""
@@ -167,21 +153,6 @@ class AgentMessageFitter(MessageFitter):
             return in_strict_order(prepared)
         self._sent.append(prepared)
         return prepared
-
-
-def _for_model(response: ai.ModelResponse, model: str) -> ai.ModelResponse:
-    """Drops another model's signatures, and blank text unless Gemini has signed it."""
-    response = response if author_of(response, model) == model else unsigned(response)
-    parts = [part for part in response.parts if not _is_blank(part)]
-    if all(isinstance(part, ai.ThinkingPart) for part in parts):  # it would drop out of the order
-        parts.append(ai.TextPart(NO_REPLY))
-    return replace(response, parts=parts)
-
-
-def _is_blank(part: ai.ModelResponsePart) -> bool:
-    if not isinstance(part, ai.TextPart) or part.content.strip():
-        return False
-    return "thought_signature" not in (part.provider_details or ())
 
 
 def _kinds(messages: list[ai.ModelMessage]) -> list[str]:
