@@ -1,7 +1,7 @@
 """The bounds of each search: how many messages, calls and recoveries it allows."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations_with_replacement
 
 from ...model import Call, Design, DesignError, Policy
@@ -24,6 +24,8 @@ class Bounds:
     continue_partial: tuple[bool, ...] = (False, True)
     extras: bool = False
     """With parts, inherited steps and the text of earlier steps, which multiply the states."""
+    remark: str = field(default="", compare=False)
+    """What tells its title from that of a search which differs only in its policy."""
 
     @property
     def of_one_turn(self) -> tuple[Policy, tuple[bool, ...], tuple[tuple[Batch, ...], ...], bool]:
@@ -47,6 +49,8 @@ class Bounds:
             what += f" with a batch of two calls ({mixes} of kinds)"
         else:
             del limits["max_steps"]
+        what += " in an outage" if self.policy.max_hold_ms else ""
+        what += f" ({self.remark})" if self.remark else ""
         if len(self.continue_partial) == 1:
             limits["continue_partial"] = self.continue_partial[0]
         return f"{what}, " + ", ".join(f"{name}={value}" for name, value in limits.items())
@@ -139,9 +143,12 @@ def searches(design: Design, *, deep: bool = False) -> list[Bounds]:
     bounds = [Bounds(1, small), Bounds(2, small), tool_bounds(design), queue_bounds(design)]
     bounds += [extras_bounds(design), outage_bounds(design), timeout_bounds(design)]
     flags = {name: value for name, value in own_choices(small).items() if type(value) is bool}
-    bounds += [Bounds(1, _with(small, **{name: not value})) for name, value in flags.items()]
+    for name, value in flags.items():
+        remark = f"{name} {'off' if value else 'on'}"
+        bounds.append(Bounds(1, _with(small, **{name: not value}), remark=remark))
     if deep:
-        bounds += [Bounds(2, small_policy(design, deep=True)), Bounds(3, small)]
-        bounds += [tool_bounds(design, deep=True), queue_bounds(design, deep=True)]
-        bounds += [extras_bounds(design, deep=True), outage_bounds(design, deep=True)]
+        larger = [Bounds(2, small_policy(design, deep=True)), Bounds(3, small)]
+        larger += [tool_bounds(design, deep=True), queue_bounds(design, deep=True)]
+        larger += [extras_bounds(design, deep=True), outage_bounds(design, deep=True)]
+        bounds += [replace(each, remark="deep") for each in larger]
     return bounds
