@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from copy import copy
 from typing import Any
 
@@ -28,13 +28,19 @@ STOPPED = "A guardrail stopped this call, so it did not run."
 WITHHELD = "The tool ran, but its result is withheld."
 
 
-class AgentCall:
+class TeamCall:
     def __init__(
-        self, team: Team, agent: Agent, call: BridgedCall, context: TrackedContext
+        self,
+        team: Team,
+        agent: Agent,
+        call: BridgedCall,
+        context: TrackedContext,
+        run_sub_agent: Callable[[FunctionTool, str], Awaitable[Any]],
     ) -> None:
+        self._run_sub_agent = run_sub_agent
         self._team, self._agent, self._call, self._context = team, agent, call, context
         self._hooks = team.hooks, agent.hooks or agents.AgentHooks()
-        self._wrapper = RunContextWrapper(context.value)
+        self._wrapper = RunContextWrapper(context.value, tool_input=team.tool_input)
         self._raw = ResponseFunctionToolCall(
             type="function_call",
             name=call.name,
@@ -104,6 +110,8 @@ class AgentCall:
             return self._broken_off(error, failed=failed)
 
     async def _invoke(self, tool: FunctionTool, context: ToolContext) -> Any:
+        if internals.agent_behind(tool):
+            return await self._run_sub_agent(tool, self._raw.arguments)
         bare = copy(tool)
         bare.timeout_behavior = "raise_exception"  # which leaves the call's effect in doubt
         bare.on_invoke_tool = internals.invoker_of(tool, _in_a_thread)

@@ -1,19 +1,27 @@
 """All that is taken from the SDK beyond its public interface."""
 
 import inspect
+import json
 from collections.abc import Awaitable, Callable
 from types import FunctionType
 from typing import Any
 
-from agents import Agent, FunctionTool, Handoff, ItemHelpers, RunConfig
+from agents import Agent, FunctionTool, Handoff, ItemHelpers, ModelBehaviorError, RunConfig
+from agents.agent_tool_input import resolve_agent_tool_input
 from agents.run import DEFAULT_MAX_TURNS
 from agents.run_internal.guardrails import run_output_guardrails
-from agents.run_internal.turn_preparation import get_handoffs
+from agents.run_internal.turn_preparation import get_handoffs, get_output_schema
 from agents.run_internal.turn_resolution import check_for_final_output_from_tools
 from agents.util._approvals import evaluate_function_tool_approval
 from openai.types.responses import ResponseFunctionToolCall
+from pydantic import ValidationError
 
-__all__ = ["check_for_final_output_from_tools", "get_handoffs", "run_output_guardrails"]
+__all__ = [
+    "check_for_final_output_from_tools",
+    "get_handoffs",
+    "get_output_schema",
+    "run_output_guardrails",
+]
 
 Invoke = Callable[[Any, str], Awaitable[Any]]
 
@@ -43,6 +51,21 @@ def run_arguments(tool: FunctionTool, config: RunConfig) -> tuple[Agent, RunConf
     given = as_tool_arguments(tool)
     max_turns = given["max_turns"] or DEFAULT_MAX_TURNS
     return tool._agent_instance, given["run_config"] or config, given["hooks"], max_turns
+
+
+async def sub_agent_input(tool: FunctionTool, arguments: str) -> tuple[Any, Any]:
+    """Returns the input of the run that such a tool would start, and its `tool_input`."""
+    given = as_tool_arguments(tool)
+    adapter, is_structured = given["params_adapter"], given["should_capture_tool_input"]
+    try:
+        params = adapter.dump_python(adapter.validate_python(json.loads(arguments)), mode="json")
+    except ValidationError as error:
+        raise ModelBehaviorError(f"Invalid JSON input for tool {tool.name}") from error
+    schema, builder = given["schema_info"] if is_structured else None, given["input_builder"]
+    prompt = await resolve_agent_tool_input(
+        params=params, schema_info=schema, input_builder=builder
+    )
+    return prompt, params if is_structured else None
 
 
 def invoker_of(tool: FunctionTool, in_thread: Callable[..., Awaitable[Any]]) -> Invoke:

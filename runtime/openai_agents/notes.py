@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ..values import Message
+from ..values import Message, Request
 from .context import Changes
 
 VERSION = {"openai_agents": 1}
@@ -77,3 +77,9 @@ def noted_steps(messages: Iterable[Message]) -> list[NotedStep]:
         else:
             steps.append(NotedStep(message))
     return steps
+
+
+def last_step(request: Request) -> NotedStep:
+    """Returns the turn's latest step with calls, or one with empty notes."""
+    with_calls = (step for step in reversed(noted_steps(request.steps)) if step.message.calls)
+    return next(with_calls, NotedStep(Message("assistant", "")))

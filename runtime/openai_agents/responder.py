@@ -1,47 +1,56 @@
 """Runs an agent of OpenAI's Agents SDK one step or call at a time, from the request alone."""
 
-import inspect
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import aclosing
-from copy import deepcopy
+from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import agents
-from agents import Agent, RunConfig, RunHooks
+from agents import Agent, FunctionTool, RunConfig, RunHooks
 from agents.lifecycle import RunHooksBase
 
 from ..tools.bridge import Bridge, BridgedCall, Outcome
+from ..tools.delegation import delegate
 from ..tools.tool import Tool
 from ..values import Request, ToolCall
-from .call import AgentCall
+from . import internals
+from .call import TeamCall
 from .context import TrackedContext
-from .notes import NotedStep, StepNote, noted_steps
+from .notes import StepNote, last_step
 from .provider import translating
-from .step import AgentStep
-from .team import Team, functions_of, handoffs_of
+from .step import TeamStep
+from .team import Team, functions_of
 
 
 class TeamBridge(Bridge):
     """Runs the agents of one conversation, or of one sub-agent's run."""
 
-    def __init__(self, team: Team, names: Iterable[str] | None, options: list[Tool]) -> None:
-        super().__init__(self._take_step, self._make_call, names, tool_options=options)
-        self._team, self._options = team, options
+    def __init__(self, team: Team, options: Iterable[Tool]) -> None:
+        options = list(options)
+        harmless = team.harmless_handoffs() - {getattr(tool, "name", "") for tool in options}
+        options += (Tool(name, idempotent=True) for name in harmless)
+        super().__init__(self._take_step, self._make_call, team.tool_names(), tool_options=options)
+        self._team = team
+        for tool in (tool for agent in team.members for tool in functions_of(agent)):
+            if internals.agent_behind(tool) and (inner := self._declared.within(tool.name)):
+                TeamBridge(team.behind(tool), inner)  # which refuses a wrong name at the start
 
     async def _take_step(self, request: Request) -> AsyncIterator[Any]:
-        last = _last_step(request)
-        context = await self._context_of(request, last.note)
+        last = last_step(request)
+        context = await self._team.context_for(request, last.note.changes)
         context.apply(*(note.changes for note in last.result_notes))
-        step = AgentStep(self._team, request, last, context)
+        step = TeamStep(self._team, request, last, context)
         with translating():
             async with aclosing(step.run(self._declared)) as items:
                 async for item in items:
                     yield item
 
     async def _make_call(self, call: ToolCall, request: Request) -> Outcome:
-        note, config = _last_step(request).note, self._team.config
-        context = TrackedContext((await self._context_of(request, note)).value)
-        agent = self._team.named(note.agent or StepNote.from_json(request.checkpoint).agent)
+        team, config, note = self._team, self._team.config, last_step(request).note
+        context = TrackedContext((await team.context_for(request, note.changes)).value)
+        agent = team.named(note.agent or StepNote.from_json(request.checkpoint).agent)
+        run_sub_agent = partial(self._run_sub_agent, request, context)
         with agents.trace(
             config.workflow_name,
             group_id=config.group_id or request.conversation,
@@ -49,13 +58,33 @@ class TeamBridge(Bridge):
             tracing=config.tracing,
             disabled=config.tracing_disabled,
         ):
-            return await AgentCall(self._team, agent, cast(BridgedCall, call), context).run()
+            return await TeamCall(
+                team, agent, cast(BridgedCall, call), context, run_sub_agent
+            ).run()
 
-    async def _context_of(self, request: Request, note: StepNote) -> TrackedContext:
-        made = self._team.make_context(deepcopy(request.context))
-        context = TrackedContext(await made if inspect.isawaitable(made) else made)
-        context.apply(note.changes)
-        return context
+    async def _run_sub_agent(
+        self, request: Request, context: TrackedContext, tool: FunctionTool, arguments: str
+    ) -> Any:
+        """The sub-agent begins from its parent's context, and hands its changes back."""
+        changes = last_step(request).note.changes
+
+        async def make_context(_: Any) -> Any:
+            return (await self._team.context_for(request, changes)).value
+
+        prompt, tool_input = await internals.sub_agent_input(tool, arguments)
+        if not isinstance(prompt, str):
+            raise TypeError(f"the input_builder of {tool.name} must return a string")
+        team = replace(self._team.behind(tool), make_context=make_context, tool_input=tool_input)
+        child = TeamBridge(team, self._declared.within(tool.name))
+        final = await delegate(child, prompt, name=team.first.name, rerun="always")
+        last = last_step(final.request)
+        context.apply(last.note.changes)
+        context.apply(*(note.changes for note in last.result_notes))
+        if final.output is None or not final.text:
+            return final.text or final.output
+        ended_with = team.named(StepNote.from_json(final.request.checkpoint).agent)
+        schema = internals.get_output_schema(ended_with)
+        return schema.validate_json(final.text) if schema else final.output
 
 
 class OpenAIAgentsResponder(TeamBridge):
@@ -64,7 +93,7 @@ class OpenAIAgentsResponder(TeamBridge):
     Each model request is a stored step, and each tool and handoff a checked call.
     `context` makes the run's context from the turn's, for each step and call.
     `run_config` and `hooks` are as for `Runner.run_streamed`.
-    `tool_options` has a `Tool` for each tool or handoff that needs options, at any depth.
+    `tool_options` has a `Tool` for each tool or handoff that needs options.
     """
 
     def __init__(
@@ -88,37 +117,11 @@ class OpenAIAgentsResponder(TeamBridge):
         teams = team.with_sub_agents()
         if refused := dict.fromkeys(name for each in teams for name in each.unprotected()):
             raise ValueError(f"Turnproof cannot protect {'; '.join(refused)}")
-        members = [member for each in teams for member in each.members]
-        functions = [tool for member in members for tool in functions_of(member)]
+        members = (member for each in teams for member in each.members)
+        functions = (tool for member in members for tool in functions_of(member))
         self._asking = frozenset(tool.name for tool in functions if tool.needs_approval)
-        options = list(tool_options)
-        options += _for_harmless_handoffs(teams, {getattr(tool, "name", "") for tool in options})
-        super().__init__(team, _names_in(members), options)
+        super().__init__(team, tool_options)
 
     @property
     def tools_needing_approval(self) -> frozenset[str]:
         return super().tools_needing_approval | self._asking
-
-
-def _last_step(request: Request) -> NotedStep:
-    """Returns the turn's latest step, or else its message."""
-    return noted_steps(request.steps or request.messages[-1:])[-1]
-
-
-def _names_in(members: list[Agent]) -> set[str] | None:
-    """Returns None if only a server can tell."""
-    if any(agent.mcp_servers for agent in members):
-        return None
-    handoffs = {handoff.tool_name for agent in members for handoff in handoffs_of(agent)}
-    return handoffs | {tool.name for agent in members for tool in functions_of(agent)}
-
-
-def _for_harmless_handoffs(teams: list[Team], declared: set[str]) -> list[Tool]:
-    """A handoff without a callback has no effect, so a kill need not leave it `unknown`."""
-    harmless, others = set[str](), set(declared)
-    for team in teams:
-        for agent in team.members:
-            others |= {tool.name for tool in agent.tools}
-            for handoff in handoffs_of(agent):
-                (others if team.has_effects(agent, handoff) else harmless).add(handoff.tool_name)
-    return [Tool(name, idempotent=True) for name in sorted(harmless - others)]

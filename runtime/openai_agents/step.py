@@ -27,8 +27,8 @@ THOUGHTS = "response.reasoning_summary_text.delta", "response.reasoning_text.del
 ENDINGS = "response.completed", "response.incomplete", "response.failed"
 
 
-class AgentStep:
-    """`last` is the turn's step before this one, or its message."""
+class TeamStep:
+    """`last` is the turn's step before this one."""
 
     def __init__(
         self, team: Team, request: Request, last: NotedStep, context: TrackedContext
@@ -40,7 +40,7 @@ class AgentStep:
         self._opener = team.named(StepNote.from_json(request.checkpoint).agent)
         self._agent = team.named(last.handed_to or note.agent or self._opener.name)
         self._guardrails = self._agent.output_guardrails + (team.config.output_guardrails or [])
-        self._wrapper = RunContextWrapper(context.value)
+        self._wrapper = RunContextWrapper(context.value, tool_input=team.tool_input)
         self._text: list[str] = []
 
     async def run(self, declared: Declarations) -> AsyncGenerator[Any]:
@@ -55,7 +55,7 @@ class AgentStep:
         hooks = StepHooks(self._agent, self._team.hooks, begins=begins)
         given = await model_input(self._team, self._request, self._wrapper)
         hooks.run = Runner.run_streamed(
-            agent, given, context=self._context.value, hooks=hooks, run_config=self._config(agent)
+            agent, given, context=self._wrapper, hooks=hooks, run_config=self._config(agent)
         )
         try:
             async with aclosing(self._streamed(hooks)) as items:

@@ -1,7 +1,9 @@
 """An agent with all those that it can reach, and what of them cannot be protected."""
 
+import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +11,9 @@ import agents
 from agents import Agent, FunctionTool, Handoff, RunConfig, RunHooks
 from agents.sandbox import SandboxAgent
 
+from ..values import Request
 from . import internals
+from .context import Changes, TrackedContext
 
 # The provider runs these within a model request, and they change nothing of the application's.
 HOSTED = (
@@ -37,6 +41,8 @@ class Team:
     make_context: Callable[[Any], Any]
     hooks: RunHooks = field(default_factory=RunHooks)
     max_turns: int | None = None
+    tool_input: Any = None
+    """These two are set for a sub-agent."""
 
     @cached_property
     def members(self) -> list[Agent]:
@@ -51,10 +57,14 @@ class Team:
         """The first agent stands in for one that a deploy has removed."""
         return next((agent for agent in self.members if agent.name == name), self.first)
 
-    def behind(self, tool: FunctionTool, make_context: Callable[[Any], Any]) -> "Team":
+    def behind(self, tool: FunctionTool) -> "Team":
         """Returns the team that a tool of `as_tool` runs."""
         agent, config, hooks, max_turns = internals.run_arguments(tool, self.config)
-        return Team(agent, config, make_context, hooks or RunHooks(), max_turns)
+        # The SDK does not stream such a run, so its guardrails get the prompt as a string.
+        config = replace(
+            config, input_guardrail_input_format=config.input_guardrail_input_format or "preserve"
+        )
+        return Team(agent, config, self.make_context, hooks or RunHooks(), max_turns)
 
     def with_sub_agents(self) -> list["Team"]:
         """Returns this team, and those behind its tools at any depth."""
@@ -63,10 +73,32 @@ class Team:
             for tool in (tool for agent in team.members for tool in functions_of(agent)):
                 if internals.agent_behind(tool) and id(tool) not in seen:
                     seen.add(id(tool))
-                    teams.append(team.behind(tool, self.make_context))
+                    teams.append(team.behind(tool))
         return teams
 
-    def has_effects(self, source: Agent, handoff: Handoff) -> bool:
+    async def context_for(self, request: Request, changes: Changes) -> TrackedContext:
+        made = self.make_context(deepcopy(request.context))
+        context = TrackedContext(await made if inspect.isawaitable(made) else made)
+        context.apply(changes)
+        return context
+
+    def tool_names(self) -> set[str] | None:
+        """Returns None if only an MCP server can tell."""
+        if any(agent.mcp_servers for agent in self.members):
+            return None
+        handoffs = {handoff.tool_name for agent in self.members for handoff in handoffs_of(agent)}
+        return handoffs | {tool.name for agent in self.members for tool in functions_of(agent)}
+
+    def harmless_handoffs(self) -> set[str]:
+        """Names those that have no effect, which a kill need not leave `unknown`."""
+        harmless, others = set[str](), set[str]()
+        for agent in self.members:
+            others |= {tool.name for tool in agent.tools}
+            for handoff in handoffs_of(agent):
+                (others if self._has_effects(agent, handoff) else harmless).add(handoff.tool_name)
+        return harmless - others
+
+    def _has_effects(self, source: Agent, handoff: Handoff) -> bool:
         """Says whether a handoff runs any of the application's code."""
         listens = type(self.hooks).on_handoff is not type(RunHooks()).on_handoff
         if source.hooks:
@@ -105,4 +137,3 @@ def _unprotected_in(tool: agents.Tool) -> Iterator[str]:
     elif internals.agent_behind(tool):
         given = internals.as_tool_arguments(tool)
         yield from (f"the {name} of {tool.name}" for name in REFUSED_IN_AS_TOOL if given[name])
-        yield f"the agent behind {tool.name}"

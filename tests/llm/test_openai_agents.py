@@ -157,6 +157,17 @@ async def test_a_handoff_that_is_denied_or_whose_callback_raises_does_not_happen
     assert [request["instructions"] for request in provider.requests] == ["Greet."] * 3
 
 
+async def test_a_sub_agents_tripwire_fails_its_call(shop):
+    def sees_a_string(context, agent, prompt):
+        return GuardrailFunctionOutput(None, tripwire_triggered="secret" in prompt)
+
+    clerk = shop(input_guardrails=[InputGuardrail(sees_a_string)]).as_tool("clerk", "Helps.")
+    script = Reply(asks("clerk", input="A secret.")), DONE
+    async with serving(Agent("Outer", tools=[clerk]), *script) as (runtime, _):
+        turn = await ask(runtime)
+    assert (turn.text, statuses(turn)) == ("Done.", ["error"])
+
+
 async def test_a_failure_function_cannot_hide_that_an_effect_is_in_doubt():
     @function_tool(failure_error_function=lambda context, error: "Try again.")
     async def refund(order: int) -> str:
@@ -312,6 +323,9 @@ def test_what_cannot_be_protected_is_refused_by_name(shop):
         OpenAIAgentsResponder(other, run_config=RunConfig(run_handoff_input_guardrails=True))
     with pytest.raises(ValueError, match="no tool 'refnud'"):
         OpenAIAgentsResponder(shop(), tool_options=[Tool("refnud", idempotent=True)])
+    outer = Agent("Outer", tools=[shop().as_tool("clerk", "Helps.")])
+    with pytest.raises(ValueError, match="no tool 'refnud'"):
+        OpenAIAgentsResponder(outer, tool_options=[Tool("clerk/refnud", idempotent=True)])
 
 
 @pytest.mark.thorough

@@ -106,3 +106,22 @@ async def test_tools_handoffs_and_approvals(tmp_path):
     assert last["instructions"] == "Billing: ['lookup 13', 'ticket 7', 'refund 7']"
     assert later["instructions"] == "Billing: []"
     assert json.dumps(last).count("signed:") == 5
+
+
+async def test_a_sub_agents_tools_and_approvals(tmp_path):
+    async with story_in(tmp_path) as story:
+        await story.killed_in_a_request(Reply(asks("clerk", input="Write.")), calls("find", 1))
+        await story.killed_in("find", calls("find", HANGS))
+        assert await story.killed_awaiting_approval(calls("mail", 7)) == [("mail", 7)]
+        await story.killed_in_a_request(calls("mail", 1))
+        await story.killed_awaiting_approval(calls("mail", HANGS))
+        await story.killed_in("mail")
+        await story.killed_in_a_request(Reply("I have written."), Reply(" see."))
+        turn = await story.completed(Reply("All done."))
+
+    assert story.effects == [("find", HANGS), ("find", HANGS), ("mail", 7), ("mail", HANGS)]
+    assert [call.status for call in turn.calls] == ["ok", "ok", "ok", "unknown"]
+    assert turn.text == "All done."
+    last = story.provider.requests[-1]
+    assert last["instructions"] == "Triage: ['find 13', 'mail 7']"
+    assert last["input"][-1]["output"] == "I have written."

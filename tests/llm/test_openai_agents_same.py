@@ -155,8 +155,8 @@ async def on_its_own(agent, script, wire="responses", config=None, hooks=None):
         return provider.requests, run
 
 
-async def check_same(agent, script, **options):
-    expected, run = await on_its_own(agent, script, **options)
+async def check_same(agent, script, outside=None, **options):
+    expected, run = await on_its_own(outside or agent, script, **options)
     async with serving(agent, *script, context=lambda _: Visit(), **options) as (runtime, provider):
         turn = await ask(runtime)
     assert provider.requests == expected
@@ -177,6 +177,23 @@ async def test_the_requests_and_the_result_are_the_same(case):
 @pytest.mark.parametrize("case", ["errors", "a handoff", "two handoffs and a tool", "an object"])
 async def test_they_are_the_same_for_chat_completions(case):
     await check_same(*CASES[case], wire="chat")
+
+
+@pytest.mark.parametrize(
+    ("asked", "options", "inner", "script"),
+    [
+        ({"input": "Refund it."}, {}, triage(), VIA_BILLING),
+        ({"number": 7}, {"parameters": Order}, agent(output_type=Order), [Reply('{"number": 8}')]),
+        ({"input": "Look."}, {"max_turns": 1}, agent(), [LOOKS]),
+        ({"wrong": 1}, {}, agent(), []),
+    ],
+)
+async def test_an_agent_as_a_tool(asked, options, inner, script):
+    def outer(**more):
+        return agent("Outer", tools=[lookup, inner.as_tool("clerk", "Helps.", **options, **more)])
+
+    script = [Reply(asks("lookup", "a", order=1)), Reply(asks("clerk", **asked)), *script, DONE]
+    await check_same(outer(), script, outside=outer(on_stream=lambda _: None))  # so that it streams
 
 
 async def test_the_run_config_applies():

@@ -42,4 +42,4 @@ def test_every_command_is_shown():
 
 
 def test_the_readme_leads_to_every_page():
-    assert PAGES.keys() - set(re.findall(r"\(docs/([\w.]+)", README)) == set()
+    assert PAGES.keys() - set(re.findall(r"\(docs/([\w.-]+)", README)) == set()

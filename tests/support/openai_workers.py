@@ -47,7 +47,8 @@ def shop(log):
 
     billing = agent("Billing", tools=[tool("refund", needs_approval=True)])
     transfer = handoff(billing, on_handoff=open_ticket, input_type=Ticket)
-    return agent("Triage", tools=[tool("lookup")], handoffs=[transfer])
+    clerk = agent("Clerk", tools=[tool("find"), tool("mail", needs_approval=True)])
+    return agent("Triage", tools=[tool("lookup"), clerk.as_tool("clerk", "")], handoffs=[transfer])
 
 
 def work(url, store, log):
@@ -59,7 +60,7 @@ def work(url, store, log):
             run_config=RunConfig(
                 model_provider=OpenAIProvider(openai_client=client), tracing_disabled=True
             ),
-            tool_options=[Tool("lookup", idempotent=True)],
+            tool_options=[Tool(name, idempotent=True) for name in ("lookup", "clerk/find")],
         )
         async with Runtime(respond, store=store, policy=Policy(retry_delay_ms=0, lease_ms=600_000)):
             await hang()
