@@ -122,10 +122,10 @@ class CallTree:
         if not may_rerun(call) or not (code := self.code_of(call, Call())):
             return None
 
-        async def work() -> None:
+        async def work() -> Any:
             await self.read_checkpoint(run)
             async with self._pool.tool_threads.reserve(call.name, run.turn_id, code[0]) as tool:
-                await tool()
+                return await tool()
 
         self._pool.start_run(run := self.new_run(call, idempotent=False), work())
         self._pool.waiting_runs.keep(run)

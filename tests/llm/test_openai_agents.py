@@ -157,15 +157,16 @@ async def test_a_handoff_that_is_denied_or_whose_callback_raises_does_not_happen
     assert [request["instructions"] for request in provider.requests] == ["Greet."] * 3
 
 
-async def test_a_sub_agents_tripwire_fails_its_call(shop):
+async def test_a_sub_agents_tripwire_or_max_turns_fails_its_call(shop):
     def sees_a_string(context, agent, prompt):
         return GuardrailFunctionOutput(None, tripwire_triggered="secret" in prompt)
 
-    clerk = shop(input_guardrails=[InputGuardrail(sees_a_string)]).as_tool("clerk", "Helps.")
-    script = Reply(asks("clerk", input="A secret.")), DONE
-    async with serving(Agent("Outer", tools=[clerk]), *script) as (runtime, _):
+    clerk = shop(input_guardrails=[InputGuardrail(sees_a_string)])
+    outer = Agent("Outer", tools=[clerk.as_tool("clerk", "Helps.", max_turns=1)])
+    script = Reply(asks("clerk", "a", input="A secret.")), Reply(asks("clerk", input="Pay."))
+    async with serving(outer, *script, REFUNDS, DONE) as (runtime, _):
         turn = await ask(runtime)
-    assert (turn.text, statuses(turn)) == ("Done.", ["error"])
+    assert (turn.text, statuses(turn)) == ("Done.", ["error", "error", "ok"])
 
 
 async def test_a_failure_function_cannot_hide_that_an_effect_is_in_doubt():

@@ -184,7 +184,6 @@ async def test_they_are_the_same_for_chat_completions(case):
     [
         ({"input": "Refund it."}, {}, triage(), VIA_BILLING),
         ({"number": 7}, {"parameters": Order}, agent(output_type=Order), [Reply('{"number": 8}')]),
-        ({"input": "Look."}, {"max_turns": 1}, agent(), [LOOKS]),
         ({"wrong": 1}, {}, agent(), []),
     ],
 )
