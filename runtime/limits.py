@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial, wraps
-from itertools import chain
+from itertools import chain, compress
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 from ..model.policy import LARGEST_VALUE
@@ -22,6 +22,7 @@ NAME_BYTES = 1_024  # a conversation's id, or a key; together they must fit in o
 TURN_ID_CHARACTERS = 64  # ours have 32
 JSON_CHARACTERS = 4_000_000  # without spaces, and with an escaped character counted as one
 JSON_DEPTH = 100
+CONVERTED_AT_ONCE = 64  # objects, each of which may become a copy of something large
 QUEUED_TURNS = 10_000  # in one conversation
 CALLS_IN_A_BATCH = 500
 SUB_AGENT_DEPTH, SUB_AGENTS_OF_A_CALL = 5, 64
@@ -176,9 +177,18 @@ def plain_json(what: str, value: object, convert: Callable[[Any], Any] | None = 
     """
     room = JSON_CHARACTERS + len('""') * isinstance(value, str)  # as much text as in a message
     dumps = partial(json.dumps, separators=(",", ":"))
+    converted: dict[int, Any] = {}
+
+    def convert_once(item: object) -> Any:
+        if not convert:
+            raise TypeError(f"Object of type {type(item).__name__} is not JSON serializable")
+        if id(item) not in converted:
+            converted[id(item)] = convert(item)
+        return converted[id(item)]
+
     try:
-        if _could_fit(what, value, room):
-            encoded = dumps(value, allow_nan=bool(convert), default=convert)
+        if _room_left(what, [value], room, convert_once) >= 0:
+            encoded = dumps(value, allow_nan=bool(convert), default=convert_once)
             if len(encoded) <= room or len(ESCAPE.sub("x", encoded)) <= room:
                 has_words = convert and ("NaN" in encoded or "Infinity" in encoded)
                 return dumps(json.loads(encoded, parse_constant=str)) if has_words else encoded
@@ -190,18 +200,35 @@ def plain_json(what: str, value: object, convert: Callable[[Any], Any] | None = 
     raise TooLarge(f"{what} is larger than the limit of {JSON_CHARACTERS:,} characters")
 
 
-def _could_fit(what: str, value: object, room: int) -> bool:
-    """Measures level by level, since a small value that shares its parts can encode to any size."""
-    level: list[Any] = [value]
-    for _ in range(JSON_DEPTH):
-        texts, numbers, lists, tuples, dicts = (
-            list(filter(kind.__instancecheck__, level)) for kind in (str, int, list, tuple, dict)
-        )
-        room -= sum(map(len, chain(texts, lists, tuples, dicts)))
-        room -= sum(map(int.bit_length, numbers)) // 4
-        if room < 0 or not any(chain(lists, tuples, dicts)):
-            return room >= 0
+def _room_left(
+    what: str, level: list[Any], room: int, convert: Callable[[Any], Any], start: int = 0
+) -> int:
+    """Measures level by level, since a small value that shares its parts can encode to any size.
+
+    It counts too little, never too much. A container pays for one character of each of its items.
+    """
+    for depth in range(start, JSON_DEPTH):
+        texts, whole, floats, lists, dicts, _, others = _by_kind(level)
+        room -= sum(map(len, texts)) + len(texts) + 2 * len(floats)
+        room -= max(0, sum(map(int.bit_length, whole)) // 4 - len(whole))
+        room -= 2 * sum(map(len, lists)) + 4 * sum(map(len, dicts))
+        for at in range(0, len(others), CONVERTED_AT_ONCE):
+            if room >= 0:
+                some = list(map(convert, others[at : at + CONVERTED_AT_ONCE]))
+                room = _room_left(what, some, room, convert, depth)
+        if room < 0 or not any(chain(lists, dicts)):
+            return room
         if not all(map(str.__instancecheck__, keys := list(chain(*dicts)))):
             raise TypeError("JSON has only objects whose keys are strings")
-        level = [*keys, *chain(*lists, *tuples, *map(dict.values, dicts))]
+        level = [*keys, *chain(*lists, *map(dict.values, dicts))]
     raise TooLarge(f"{what} is nested deeper than the limit of {JSON_DEPTH} levels")
+
+
+def _by_kind(items: list[Any]) -> list[list[Any]]:
+    """Sorts items by the first kind that they are of, and runs no Python for each of them."""
+    types, groups = list(map(type, items)), []
+    left = set(types)
+    for kind in str, int, float, list | tuple, dict, type(None), object:
+        left -= (found := {each for each in left if issubclass(each, kind)})
+        groups.append(list(compress(items, map(found.__contains__, types))) if found else [])
+    return groups

@@ -3,7 +3,9 @@
 import json
 import sys
 from collections import OrderedDict, namedtuple
+from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 from unittest.mock import patch
 from uuid import UUID
 
@@ -11,6 +13,7 @@ import pytest
 from harness import Model, ask
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import BaseModel
 
 from turnproof.runtime import Conflict, NotFound, Runtime, TooLarge, limits
 from turnproof.runtime.replay import replay_turn
@@ -66,13 +69,38 @@ def holding_itself(times):
     return value
 
 
+@dataclass
+class Box:
+    value: Any
+
+
+class Wrapper(BaseModel):
+    value: Any
+
+
+def nested(levels):
+    return [nested(levels - 1)] if levels else 0
+
+
+def test_an_object_is_one_level_and_is_converted_once():
+    assert json.loads(encode_result(Box(nested(98)))) == {"value": nested(98)}
+    with pytest.raises(TooLarge, match="nested deeper"):
+        encode_result([Box(nested(98))])
+    assert encode_result(Box(iter([1, 2]))) == '{"value":[1,2]}'
+
+
 FAR_PAST = {
     "numbers": lambda: [10**18] * 2_000_000,
     "long_numbers": lambda: [10**4_000] * 100_000,
     "shared_text": lambda: ["x" * 1_000_000] * 1_000_000,
     "shared_key": lambda: [{"x" * 1_000_000: 0}] * 100_000,
     "shared_lists": lambda: doubled(0, 80),
-    "shared_objects": lambda: [UUID(int=0)] * 5_000_000,
+    "shared_objects": lambda: [UUID(int=0)] * 1_000_000,
+    "floats": lambda: [0.1234567890123456] * 1_900_000,
+    "text_in_objects": lambda: [Box("x" * 1_000_000)] * 300,
+    "text_in_models": lambda: [Wrapper(value="x" * 1_000_000) for _ in range(10)],
+    "deep_in_an_object": lambda: Box(nested(100)),
+    "deep_in_a_model": lambda: Wrapper(value=nested(100)),
     "itself": lambda: holding_itself(1),
     "itself_often": lambda: holding_itself(100_000),
 }
