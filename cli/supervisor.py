@@ -1,73 +1,91 @@
-"""Keeps several processes running, and passes signals on to them."""
+"""Keeps several worker processes running, and tells them when to stop.
 
-import multiprocessing
+A worker reads one byte from a pipe for each signal that its supervisor gets. Signals would not do:
+a worker cannot tell the supervisor's second from the one that systemd sends to every process.
+"""
+
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
-
-import click
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from ..runtime.logs import log
-from ..runtime.worker.signals import STOP_SIGNALS
-from .exits import BadInput
+from ..runtime.worker.signals import STOP_SIGNALS, supervised
+from .exits import BAD_INPUT, FINDING, OK
 
 RESTART_AFTER_MS = 1_000
+POLL_MS = 50
+TURNPROOF = sys.executable, "-P", "-c", "from turnproof.cli.main import main; main()"
+
+hand_over_now = threading.Event()
+"""Set in a worker whose supervisor has had a second signal."""
 
 
-def supervise(work: Callable[[], None], count: int) -> int:
+def supervise(arguments: Sequence[str], count: int) -> int:
     """Returns the exit status. A process that refuses its input at the first start stops all."""
-    children: dict[BaseProcess, bool] = {}  # each with whether it is one of the first
-    is_stopping, status = False, 0
+    children: dict[subprocess.Popen[bytes], bool] = {}  # each with whether it is one of the first
+    is_stopping, status = False, OK
 
     def start(is_first: bool) -> None:
-        child = multiprocessing.get_context("spawn").Process(target=_child, args=(work,))
-        child.start()
+        # Outside our group, neither a worker nor what its tools run hears a terminal's Ctrl-C.
+        child = subprocess.Popen([*TURNPROOF, *arguments], stdin=subprocess.PIPE, process_group=0)
         children[child] = is_first
         if is_stopping:
-            child.terminate()
+            _tell_to_stop(child)
 
     def stop(*_: object) -> None:
         nonlocal is_stopping
         is_stopping = True
         for child in list(children):
-            child.terminate()
+            _tell_to_stop(child)
 
     for number in STOP_SIGNALS:
         signal.signal(number, stop)
     for _ in range(count):
         start(is_first=True)
     while children:
-        wait([child.sentinel for child in children])
-        for child in [child for child in children if not child.is_alive()]:
-            if children.pop(child) and child.exitcode == BadInput.exit_code and not is_stopping:
-                status = BadInput.exit_code
-                stop()
-            if not is_stopping:
-                log.error(
-                    "process %d ended with status %d, and is replaced", child.pid, child.exitcode
-                )
+        time.sleep(POLL_MS / 1000)
+        for child in [child for child in children if child.poll() is not None]:
+            is_first, ending = children.pop(child), (child.pid, child.returncode)
+            if child.stdin:
+                child.stdin.close()
+            if is_first and child.returncode == BAD_INPUT:
+                status = BAD_INPUT
+                if not is_stopping:
+                    stop()
+            elif not is_stopping:
+                log.error("process %d ended with status %d, and is replaced", *ending)
                 time.sleep(RESTART_AFTER_MS / 1000)
                 start(is_first=False)
+            elif child.returncode not in (OK, -signal.SIGTERM):  # that kills only if no turn runs
+                log.error("process %d ended with status %d during the stop", *ending)
+                status = status or FINDING
     return status
 
 
-def _child(work: Callable[[], None]) -> None:
-    if hasattr(os, "setpgrp"):
-        os.setpgrp()  # or it would hear Ctrl-C twice, and hand its turns over at once
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
-    try:
-        work()
-    except click.ClickException as error:
-        error.show()
-        sys.exit(error.exit_code)
+def _tell_to_stop(child: subprocess.Popen[bytes]) -> None:
+    if child.stdin:
+        with suppress(OSError):  # it has just ended
+            os.write(child.stdin.fileno(), b".")
 
 
-def _stop_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
+def obey_supervisor() -> None:
+    """Takes the pipe off standard input, where a tool's program could read from it."""
+    pipe = os.dup(0)
+    with Path(os.devnull).open() as nothing:
+        os.dup2(nothing.fileno(), 0)
+    supervised.set()
+    threading.Thread(target=_obey, args=(pipe,), daemon=True).start()
+
+
+def _obey(pipe: int) -> None:
+    os.read(pipe, 1)  # the supervisor's death ends this too, but is never a second signal
+    os.kill(os.getpid(), signal.SIGTERM)
+    while os.read(pipe, 1):
+        hand_over_now.set()
         os.kill(os.getpid(), signal.SIGTERM)

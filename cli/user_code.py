@@ -37,7 +37,7 @@ def blamed_on(name: str) -> Iterator[None]:
         yield
     except DesignError as error:
         raise BadInput(str(error)) from None
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         places = [
             f" ({file.relative_to(Path.cwd())}:{frame.lineno})"
             for frame in traceback.extract_tb(error.__traceback__)

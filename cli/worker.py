@@ -8,7 +8,6 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
-from functools import partial
 from typing import Any
 
 import click
@@ -16,10 +15,10 @@ import click
 from ..model import DesignError
 from ..runtime import Runtime
 from ..runtime.hooks.event_log import turns_log
-from ..runtime.worker.signals import STOP_SIGNALS
+from ..runtime.worker.signals import STOP_SIGNALS, echo_test
 from .exits import BadInput
 from .stores import reading, without_password
-from .supervisor import supervise
+from .supervisor import hand_over_now, obey_supervisor, supervise
 from .user_code import blamed_on, loaded
 
 log = logging.getLogger("turnproof")
@@ -35,18 +34,21 @@ log = logging.getLogger("turnproof")
     show_default=True,
     help="Run so many worker processes, and replace any that dies.",
 )
-def worker(name: str, quiet: bool, processes: int) -> None:
+@click.option("--supervised", is_flag=True, hidden=True)
+def worker(name: str, quiet: bool, processes: int, supervised: bool) -> None:
     """Run the turns that other processes submit.
 
     MODULE:RUNTIME or FILE.py:RUNTIME names a Runtime, or a function that returns one. SIGTERM or
     Ctrl-C lets running turns finish for its drain_ms, waits for calls with effects, and hands the
     rest over. A second one hands all over at once.
     """
+    if supervised:
+        obey_supervisor()
     if processes == 1:
         _run_worker(name, quiet)
     else:
         _set_up_logging(quiet)
-        sys.exit(supervise(partial(_run_worker, name, quiet), processes))
+        sys.exit(supervise(["worker", "--supervised", *["--quiet"] * quiet, "--", name], processes))
 
 
 def _run_worker(name: str, quiet: bool) -> None:
@@ -71,16 +73,16 @@ async def _work(name: str, found: Any) -> None:
         raise BadInput(f"{name} must be or return a Runtime, not {type(runtime).__name__}")
     if not runtime._slots:
         raise BadInput(f"{name} has worker=False, so it would run no turn")
-    stop = asyncio.Event()
+    stop, is_echo = asyncio.Event(), echo_test()
     running = asyncio.create_task(_run(name, runtime, stop))
 
-    def on_signal(received: str) -> None:
-        if stop.is_set():
-            log.info("%s again: handing turns over now", received)
+    def on_signal(received: signal.Signals) -> None:
+        if hand_over_now.is_set() or (stop.is_set() and not is_echo(received)):
+            log.info("%s again: handing turns over now", received.name)
             running.cancel()
-        else:
-            log.info("%s: running turns have %d ms to finish", received, runtime._drain_ms)
-            stop.set()
+        elif not stop.is_set():
+            log.info("%s: running turns have %d ms to finish", received.name, runtime._drain_ms)
+        stop.set()
 
     with _handling_signals(on_signal):
         await asyncio.wait([running])
@@ -104,11 +106,11 @@ async def _run(name: str, runtime: Runtime, stop: asyncio.Event) -> None:
 
 
 @contextmanager
-def _handling_signals(on_signal: Callable[[str], None]) -> Iterator[None]:
+def _handling_signals(on_signal: Callable[[signal.Signals], None]) -> Iterator[None]:
     loop = asyncio.get_running_loop()
 
     def handle(number: int, _: object) -> None:
-        loop.call_soon_threadsafe(on_signal, signal.Signals(number).name)
+        loop.call_soon_threadsafe(on_signal, signal.Signals(number))
 
     before = {number: signal.signal(number, handle) for number in STOP_SIGNALS}
     try:

@@ -52,6 +52,24 @@ def _alive() -> dict[Callable[[], None], _Registration]:
 
 STOP_SIGNALS = [getattr(signal, n) for n in ("SIGTERM", "SIGINT", "SIGBREAK") if hasattr(signal, n)]
 
+supervised = threading.Event()
+"""Set in a process of `turnproof worker --processes`."""
+
+
+def echo_test() -> Callable[[int], bool]:
+    """Returns a test of whether a signal during a stop only repeats the one that began it.
+
+    A supervisor, such as that of uvicorn's workers, passes on a signal that its whole group got.
+    """
+    echoes = {signal.SIGTERM} if supervised.is_set() or multiprocessing.parent_process() else set()
+
+    def is_echo(number: int) -> bool:
+        if found := number in echoes:
+            echoes.clear()
+        return found
+
+    return is_echo
+
 
 @asynccontextmanager
 async def until_a_signal() -> AsyncIterator[None]:
@@ -63,18 +81,14 @@ async def until_a_signal() -> AsyncIterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
     found = {number: signal.getsignal(number) for number in STOP_SIGNALS if is_main}
     handlers = {n: h for n, h in found.items() if callable(h) and h is not _on_sigterm}
-
-    # A supervisor, such as that of uvicorn's workers, passes on a signal that its whole group got.
-    echoes = [signal.SIGTERM] if multiprocessing.parent_process() else []
+    is_echo = echo_test()
 
     def expire() -> None:
         if not (is_over or limit.expired()):
             limit.reschedule(loop.time())
 
     def handle(number: int, frame: FrameType | None) -> None:
-        if number in echoes:
-            echoes.clear()
-        elif not is_over:
+        if not (is_echo(number) or is_over):
             loop.call_soon_threadsafe(expire)
         handlers[number](number, frame)
 

@@ -5,7 +5,8 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 
 import pytest
 from click.testing import CliRunner
@@ -37,6 +38,9 @@ def broken():
 patient, number = make(600_000), 7
 web = Runtime(respond, worker=False)
 homeless = Runtime(respond, store="no/such/turns.db")
+
+def gives_up():
+    raise SystemExit(0)
 """
 WAIT = {"timeout_ms": PATIENCE_S * 1000}
 
@@ -102,6 +106,7 @@ def test_signals_hand_a_turn_over_for_free_and_the_second_does_not_wait(folder, 
         ("bad_shop.py:number", "must be or return a Runtime, not int"),
         ("bad_shop.py:respond", "missing 1 required positional argument"),
         ("bad_shop.py:broken", "KeyError: 'DATABASE_URL' (bad_shop.py:19)"),
+        ("bad_shop.py:gives_up", "SystemExit: 0"),
         ("bad_shop.py:web", "worker=False"),
         ("bad_shop.py:homeless", "folder does not exist"),
         ("bad_shop.py:make", "words.py: file is not a database"),
@@ -134,7 +139,99 @@ def test_several_processes_are_kept_running_and_stop_with_their_supervisor(folde
         assert supervisor.wait(PATIENCE_S) == (0 if ending == signal.SIGTERM else -ending)
 
 
-def test_several_processes_that_cannot_start_are_not_replaced(folder):
-    with running("no_shop:runtime", "--processes=2") as supervisor:
-        assert "No module named 'no_shop'" in supervisor.stderr.read()
+@pytest.mark.parametrize(
+    ("name", "cause"), [("no_shop:runtime", "No module named"), ("shop:gives_up", "SystemExit")]
+)
+def test_several_processes_that_cannot_start_are_not_replaced(folder, name, cause):
+    (folder / "shop.py").write_text(APP.format(store="turns.db"))
+    with running(name, "--processes=2") as supervisor:
         assert supervisor.wait(PATIENCE_S) == 2
+        assert cause in (log := supervisor.stderr.read()) and "ended with status" not in log
+
+
+TILL = """
+import asyncio, multiprocessing, os, pathlib, signal, time
+from turnproof.runtime import Runtime, ToolCall
+
+multiprocessing.set_start_method("spawn")
+if not (helper := os.fork()):  # it outlives the worker, and has all of its pipes
+    os.close(2)
+    time.sleep(600)
+    os._exit(0)
+pathlib.Path(f"helper-{helper}").touch()
+
+async def pay():
+    pathlib.Path(f"paying-{os.getpid()}").touch()
+    while not pathlib.Path("go").exists():
+        await asyncio.sleep(0.01)
+    await asyncio.sleep(0.1)  # lets the loop act on a signal that came before the file
+    return "paid"
+
+async def respond(request):
+    yield ToolCall("pay", {}) if request.messages[-1].role == "user" else "Done"
+
+runtime = Runtime(respond, store="turns.db", tools=[pay], drain_ms=600_000)
+"""
+
+
+@pytest.fixture
+def paying(folder):
+    """Gives a supervisor, its worker that runs a call with an effect, and that call's status."""
+    (folder / "till.py").write_text(TILL)
+
+    def pids(kind):
+        return [int(file.name.split("-")[1]) for file in folder.glob(f"{kind}-*")]
+
+    with BlockingClient("turns.db") as client, running("till:runtime", "--processes=2") as process:
+        try:
+            started_pid(process), started_pid(process)
+            turn, give_up_at = client.submit("chat", "Hi"), time.monotonic() + PATIENCE_S
+            while not pids("paying") and time.monotonic() < give_up_at:
+                time.sleep(0.01)
+            yield process, pids("paying")[0], lambda: client.get(turn.id).calls[0].status
+        finally:
+            (folder / "go").touch()
+            for pid in pids("helper"):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+
+
+def begin_the_stop(supervisor):
+    supervisor.terminate()
+    for _ in range(2):
+        log_until(supervisor, "running turns have")
+
+
+@pytest.mark.parametrize("dies", [False, True])
+def test_a_signal_to_every_process_is_one_and_the_supervisors_death_is_none(folder, paying, dies):
+    supervisor, pid, status = paying
+    begin_the_stop(supervisor)
+    os.kill(pid, signal.SIGTERM)
+    if dies:
+        supervisor.kill()
+        supervisor.wait(PATIENCE_S)
+    (folder / "go").touch()
+    assert "again" not in supervisor.stderr.read()
+    assert (supervisor.wait(PATIENCE_S), status()) == (-signal.SIGKILL if dies else 0, "ok")
+
+
+def test_a_second_signal_to_the_supervisor_hands_over_at_once(paying):
+    supervisor, _, status = paying
+    begin_the_stop(supervisor)
+    supervisor.terminate()
+    assert (supervisor.wait(PATIENCE_S), status()) == (0, "unknown")
+
+
+def test_a_worker_that_leaves_a_child_behind_is_replaced(paying):
+    supervisor, pid, _ = paying
+    os.kill(pid, signal.SIGKILL)
+    log_until(supervisor, f"process {pid} ended with status -9, and is replaced")
+    assert started_pid(supervisor) != pid
+
+
+def test_a_worker_that_is_killed_during_a_stop_is_reported(paying):
+    supervisor, pid, _ = paying
+    begin_the_stop(supervisor)
+    os.kill(pid, signal.SIGKILL)
+    assert supervisor.wait(PATIENCE_S) == 1
+    assert f"process {pid} ended with status -9 during the stop" in supervisor.stderr.read()
