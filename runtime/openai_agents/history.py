@@ -13,16 +13,16 @@ from ..values import Request
 from .notes import NotedStep, noted_steps
 from .team import Team, handoffs_of
 
-IGNORED_HANDOFF = "Multiple handoffs detected, ignoring this one."
-
 
 async def model_input(team: Team, request: Request, context: RunContextWrapper) -> str | list[Any]:
     """The store keeps the whole history, so the filter of each handoff in it is applied again."""
     before: str | tuple[Any, ...] = ()  # what the latest turn began with
     since: tuple[RunItem, ...] = ()
     for step in noted_steps(sendable_messages(request)):
-        if not step.message.calls:
-            is_bare = step.message.role == "user" and not (before or step.message.attachments)
+        if step.message.role != "assistant":
+            is_bare = step.message.role == "user" and not (
+                before or since or step.message.attachments
+            )
             listed = *_listed(before, since), *items_of(step.message)
             before, since = step.message.text if is_bare else listed, ()
             continue

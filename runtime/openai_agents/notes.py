@@ -24,7 +24,7 @@ class Versioned:
 
 @dataclass
 class StepNote(Versioned):
-    """This is stored with each step that ends in calls. Its `agent` is also the checkpoint."""
+    """This is stored with each step. Its `agent` is also the checkpoint."""
 
     agent: str | None = None
     turn_id: str | None = None
@@ -80,6 +80,5 @@ def noted_steps(messages: Iterable[Message]) -> list[NotedStep]:
 
 
 def last_step(request: Request) -> NotedStep:
-    """Returns the turn's latest step with calls, or one with empty notes."""
-    with_calls = (step for step in reversed(noted_steps(request.steps)) if step.message.calls)
-    return next(with_calls, NotedStep(Message("assistant", "")))
+    """Returns the turn's latest step, or else its message."""
+    return noted_steps(request.steps or request.messages[-1:])[-1]

@@ -18,6 +18,7 @@ from ..tools.lost_contact import leaves_doubt
 PASSING_CLIENT_ERRORS = 408, 409, 429
 TOO_LARGE = "context_length|context window|maximum context|string_above_max_length"
 FILTERED = "content_filter|content_policy|invalid_prompt"
+ABOUT_A_FILE = "image|pdf|file"
 TRIPWIRES = agents.InputGuardrailTripwireTriggered, agents.OutputGuardrailTripwireTriggered
 NO_RETRIES = ModelSettings(retry=ModelRetrySettings(max_retries=0))
 
@@ -27,7 +28,7 @@ class TokenLimit(Exception):
 
 
 @contextmanager
-def translating() -> Iterator[None]:
+def translating(*, has_files: bool) -> Iterator[None]:
     try:
         yield
     except TRIPWIRES as error:
@@ -37,7 +38,7 @@ def translating() -> Iterator[None]:
     except (agents.ModelBehaviorError, agents.ModelTimeoutError, json.JSONDecodeError) as error:
         raise Transient(describe(error)) from error
     except openai.APIError as error:
-        if ours := _translated(error):
+        if ours := _translated(error, has_files):
             raise ours from error
         raise
     except Exception as error:
@@ -98,12 +99,15 @@ async def _to_its_end(stream: Any) -> AsyncIterator[Any]:
         raise ended_early(reason or "no finish reason")
 
 
-def _translated(error: openai.APIError) -> Exception | None:
+def _translated(error: openai.APIError, has_files: bool) -> Exception | None:
     status, words = getattr(error, "status_code", 0), f"{error.code} {describe(error)}"
     if status == 413:
         return Rejected("too_large", words)
     if status in (400, 422):
-        return _rejection(words) or Rejected("malformed", words)
+        is_about_a_file = has_files and re.search(ABOUT_A_FILE, words)
+        return _rejection(words) or Rejected(
+            "malformed" if is_about_a_file else "unexplained", words
+        )
     if error.code == "insufficient_quota":
         return None
     if 400 <= status < 500 and status not in PASSING_CLIENT_ERRORS:

@@ -41,7 +41,8 @@ class TeamBridge(Bridge):
         context = await self._team.context_for(request, last.note.changes)
         context.apply(*(note.changes for note in last.result_notes))
         step = TeamStep(self._team, request, last, context)
-        with translating():
+        asked = (message for message in request.messages if message.turn_id == request.turn_id)
+        with translating(has_files=any(message.attachments for message in asked)):
             async with aclosing(step.run(self._declared)) as items:
                 async for item in items:
                     yield item
@@ -51,6 +52,7 @@ class TeamBridge(Bridge):
         context = TrackedContext((await team.context_for(request, note.changes)).value)
         agent = team.named(note.agent or StepNote.from_json(request.checkpoint).agent)
         run_sub_agent = partial(self._run_sub_agent, request, context)
+        own = TeamCall(team, agent, cast(BridgedCall, call), context, run_sub_agent)
         with agents.trace(
             config.workflow_name,
             group_id=config.group_id or request.conversation,
@@ -58,9 +60,7 @@ class TeamBridge(Bridge):
             tracing=config.tracing,
             disabled=config.tracing_disabled,
         ):
-            return await TeamCall(
-                team, agent, cast(BridgedCall, call), context, run_sub_agent
-            ).run()
+            return await own.run()
 
     async def _run_sub_agent(
         self, request: Request, context: TrackedContext, tool: FunctionTool, arguments: str
@@ -77,14 +77,11 @@ class TeamBridge(Bridge):
         team = replace(self._team.behind(tool), make_context=make_context, tool_input=tool_input)
         child = TeamBridge(team, self._declared.within(tool.name))
         final = await delegate(child, prompt, name=team.first.name, rerun="always")
-        last = last_step(final.request)
-        context.apply(last.note.changes)
-        context.apply(*(note.changes for note in last.result_notes))
-        if final.output is None or not final.text:
-            return final.text or final.output
-        ended_with = team.named(StepNote.from_json(final.request.checkpoint).agent)
-        schema = internals.get_output_schema(ended_with)
-        return schema.validate_json(final.text) if schema else final.output
+        note = last_step(final.request).note
+        context.apply(note.changes)
+        if final.text and (schema := internals.get_output_schema(team.named(note.agent))):
+            return schema.validate_json(final.text)
+        return final.text or final.output
 
 
 class OpenAIAgentsResponder(TeamBridge):

@@ -1,6 +1,5 @@
 """One model request, which the SDK's own runner makes. It is stopped before it runs any tool."""
 
-import asyncio
 import json
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, suppress
@@ -8,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import agents
-from agents import Agent, FunctionTool, ModelResponse, RunContextWrapper, RunHooks, Runner
+from agents import Agent, FunctionTool, RunContextWrapper, Runner
 from openai.types.responses import ResponseFunctionToolCall
 from pydantic_core import to_jsonable_python
 
@@ -17,62 +16,69 @@ from ..tools.bridge import NO_OBJECT, Declarations
 from ..values import Checkpoint, Finish, Output, Reasoning, Request, ToolCall, Usage
 from . import internals
 from .context import TrackedContext
-from .history import IGNORED_HANDOFF, model_input
+from .history import model_input
+from .hooks import StepHooks
 from .notes import NotedStep, StepNote
 from .provider import TokenLimit, ended_early, for_one_request
 from .team import Team, functions_of, handoffs_of
 
+IGNORED_HANDOFF = "Multiple handoffs detected, ignoring this one."  # in the SDK's words
 TEXT = "response.output_text.delta"
 THOUGHTS = "response.reasoning_summary_text.delta", "response.reasoning_text.delta"
 ENDINGS = "response.completed", "response.incomplete", "response.failed"
 
 
 class TeamStep:
-    """`last` is the turn's step before this one."""
+    """One step of the agent whose turn it is, which follows the step or message `last`."""
 
     def __init__(
         self, team: Team, request: Request, last: NotedStep, context: TrackedContext
     ) -> None:
         self._team, self._request, self._last, self._context = team, request, last, context
         note = last.note
-        self._is_first = note.turn_id != request.turn_id
+        self._is_first = note.turn_id != request.turn_id  # inherited steps do not count
         self._earlier = [] if self._is_first else [*note.earlier_agents, note.agent or ""]
         self._opener = team.named(StepNote.from_json(request.checkpoint).agent)
         self._agent = team.named(last.handed_to or note.agent or self._opener.name)
         self._guardrails = self._agent.output_guardrails + (team.config.output_guardrails or [])
         self._wrapper = RunContextWrapper(context.value, tool_input=team.tool_input)
-        self._text: list[str] = []
+        self._hooks = StepHooks(self._agent, team.hooks, self._is_first or bool(last.handed_to))
+        self._text, self._began_a_call = "", False
 
     async def run(self, declared: Declarations) -> AsyncGenerator[Any]:
         self._check_that_it_may_go_on()
         yield Checkpoint(StepNote(self._agent.name).to_json())
         if ending := await self._ending_in_a_result():
-            for item in ending:
-                yield item
-            return
-        agent = await self._agent_for_this_step()
-        begins = self._is_first or bool(self._last.handed_to)
-        hooks = StepHooks(self._agent, self._team.hooks, begins=begins)
+            yield ending
+        else:
+            async with aclosing(self._ask_the_model(declared)) as items:
+                async for item in items:
+                    yield item
+        yield Reasoning("", self._note().to_json())
+
+    async def _ask_the_model(self, declared: Declarations) -> AsyncGenerator[Any]:
+        agent, hooks = await self._agent_for_this_step(), self._hooks
         given = await model_input(self._team, self._request, self._wrapper)
         hooks.run = Runner.run_streamed(
             agent, given, context=self._wrapper, hooks=hooks, run_config=self._config(agent)
         )
         try:
-            async with aclosing(self._streamed(hooks)) as items:
+            async with aclosing(self._streamed()) as items:
                 async for item in items:
                     yield item
         except TokenLimit:
-            if self._is_held or hooks.began_a_call or not self._text:
+            if self._is_held or self._began_a_call or not self._text:
                 raise
             yield Finish("length")
             return
-        if not hooks.calls:
-            for item in self._ending(hooks.run.final_output, "".join(self._text)):
-                yield item
-            return
-        for call in await self._checked(hooks.calls, agent, declared):
-            yield call
-        yield Reasoning("", self._note(hooks.responses).to_json())
+        if hooks.calls:
+            for call in await self._checked(hooks.calls, agent, declared):
+                yield call
+        elif not self._is_plain:
+            yield self._text
+            yield Output(to_jsonable_python(hooks.run.final_output))
+        elif self._is_held:
+            yield hooks.run.final_output
 
     @property
     def _is_plain(self) -> bool:
@@ -130,28 +136,29 @@ class TeamStep:
         """Beside the request, they would come too late for the text that has been shown."""
         return [replace(each, run_in_parallel=False) for each in guardrails if self._is_first]
 
-    async def _streamed(self, hooks: "StepHooks") -> AsyncGenerator[Any]:
-        events: Any = hooks.run.stream_events()
+    async def _streamed(self) -> AsyncGenerator[Any]:
+        run = self._hooks.run
+        events: Any = run.stream_events()
         try:
             async for event in events:
                 if event.type == "raw_response_event":
-                    for item in self._items_of(event.data, hooks):
+                    for item in self._items_of(event.data):
                         yield item
         finally:
-            if not hooks.run.is_complete:
-                hooks.run.cancel()
+            if not run.is_complete:
+                run.cancel()
             with suppress(Exception):  # an error that is already on its way says more
                 await events.aclose()
 
-    def _items_of(self, event: Any, hooks: "StepHooks") -> Iterator[Any]:
+    def _items_of(self, event: Any) -> Iterator[Any]:
         """Whatever is not shown is still a sign of life."""
         if event.type == TEXT:
-            self._text.append(event.delta)
+            self._text += event.delta
             yield Reasoning(event.delta, shown=False) if self._is_held else event.delta
         elif isinstance(delta := getattr(event, "delta", None), str):
             yield Reasoning(delta, shown=event.type in THOUGHTS and not self._guardrails)
         elif event.type == "response.output_item.added":
-            hooks.began_a_call |= event.item.type == "function_call"
+            self._began_a_call |= event.item.type == "function_call"
         elif event.type in ENDINGS:
             if usage := event.response.usage:
                 details = usage.input_tokens_details
@@ -160,7 +167,7 @@ class TeamStep:
             if event.type != "response.completed":
                 error, details = event.response.error, event.response.incomplete_details
                 raise ended_early(str(error or getattr(details, "reason", event.type)))
-            hooks.streamed.release()
+            self._hooks.streamed.release()
 
     async def _checked(
         self, calls: list[ResponseFunctionToolCall], agent: Agent, declared: Declarations
@@ -185,21 +192,23 @@ class TeamStep:
             checked.append(declared.apply(asked, self._request, asks=asks, problem=problem))
         return checked
 
-    def _note(self, responses: list[ModelResponse]) -> StepNote:
-        partial = self._request.partial
-        items: list[Any] = [{"role": "assistant", "content": partial}] if partial else []
+    def _note(self) -> StepNote:
+        partial, responses = self._request.partial, self._hooks.responses
+        items: list[Any] = []
+        if partial and responses:
+            items.append({"role": "assistant", "content": partial})
         for item in (item for response in responses for item in response.to_input_items()):
             items.append({k: v for k, v in item.items() if (k, v) != ("status", None)})
         changes, turn_id = self._context.changes(), self._request.turn_id
         return StepNote(self._agent.name, turn_id, self._earlier, changes, items)
 
-    async def _ending_in_a_result(self) -> list[Any]:
+    async def _ending_in_a_result(self) -> str | Output | None:
         """Applies `tool_use_behavior`. The words of an error are for the model, and no answer."""
         agent, last, wrapper = self._agent, self._last, self._wrapper
         if self._is_first or last.handed_to or any(r.status != "ok" for r in last.results):
-            return []
+            return None
         if agent.tool_use_behavior == "run_llm_again":
-            return []
+            return None
         tools = {t.name: t for t in (*await agent.get_mcp_tools(wrapper), *functions_of(agent))}
         results = [
             agents.FunctionToolResult(tool, result.result, None)
@@ -208,57 +217,12 @@ class TeamStep:
         ]
         verdict = await internals.check_for_final_output_from_tools(agent, results, wrapper)
         if not verdict.is_final_output:
-            return []
+            return None
         output = str(verdict.final_output) if self._is_plain else verdict.final_output
         about = agents.AgentHookContext(wrapper.context)
-        await StepHooks(agent, self._team.hooks).on_agent_end(about, agent, output)
+        await self._hooks.on_agent_end(about, agent, output)
         await internals.run_output_guardrails(self._guardrails, agent, output, wrapper)
-        return [output if self._is_plain else Output(to_jsonable_python(output))]
-
-    def _ending(self, output: Any, text: str) -> list[Any]:
-        if not self._is_plain:
-            return [text, Output(to_jsonable_python(output))]
-        return [output] if self._is_held else []
-
-
-class StepHooks(RunHooks):
-    """Stops the run once the model has asked for calls, and calls the application's hooks."""
-
-    run: agents.RunResultStreaming
-
-    def __init__(self, agent: Agent, hooks: RunHooks, *, begins: bool = False) -> None:
-        self._agent, self._begins = agent, begins
-        self._of_run, self._of_agent = hooks, agent.hooks or agents.AgentHooks()
-        self.responses: list[ModelResponse] = []
-        self.calls: list[ResponseFunctionToolCall] = []
-        self.began_a_call = False
-        self.streamed = asyncio.Semaphore(0)
-        """It is released when all of a response's events have been read."""
-
-    async def on_agent_start(self, context: Any, agent: Agent) -> None:
-        if self._begins:
-            await self._of_run.on_agent_start(context, self._agent)
-            await self._of_agent.on_start(context, self._agent)
-
-    async def on_agent_end(self, context: Any, agent: Agent, output: Any) -> None:
-        await self._of_run.on_agent_end(context, self._agent, output)
-        await self._of_agent.on_end(context, self._agent, output)
-
-    async def on_llm_start(
-        self, context: Any, agent: Agent, system_prompt: str | None, input_items: list[Any]
-    ) -> None:
-        for hooks in self._of_run, self._of_agent:
-            await hooks.on_llm_start(context, self._agent, system_prompt, input_items)
-
-    async def on_llm_end(self, context: Any, agent: Agent, response: ModelResponse) -> None:
-        await self.streamed.acquire()  # the SDK drops the unread events of a run that stops
-        for hooks in self._of_run, self._of_agent:
-            await hooks.on_llm_end(context, self._agent, response)
-        self.responses.append(response)
-        self.calls = [item for item in response.output if item.type == "function_call"]
-        if self.calls:
-            self.run.cancel()
-            raise asyncio.CancelledError
+        return output if self._is_plain else Output(to_jsonable_python(output))
 
 
 def _parsed(call: ResponseFunctionToolCall) -> Any:

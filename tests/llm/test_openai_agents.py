@@ -234,7 +234,7 @@ async def test_how_a_request_can_end(shop, paid, wire):
         (Reply("So far", asks("refund", order=1), end="length"), "failed", None),
         (Reply("So far", end="filtered"), "failed", "content_filter"),
         (Refusal(400, "context_length_exceeded"), "failed", "too_large"),
-        (Refusal(400), "failed", "malformed"),
+        (Refusal(400), "failed", None),
         (Refusal(401), "failed", None),
         (Refusal(429, "insufficient_quota"), "failed", None),
     ]
@@ -244,6 +244,27 @@ async def test_how_a_request_can_end(shop, paid, wire):
             turn = await ask(runtime, conversation=f"chat-{number}")
             assert [turn.status, turn.finish_reason] == expected
     assert paid == []
+
+
+async def test_an_overflow_in_unknown_words_is_recovered_with_less(shop):
+    def too_long(body):
+        return len(json.dumps(body["input"])) > 3_000 and Refusal(400, message="Zu lang.")
+
+    async with serving(shop(), REFUNDS, DONE, DONE) as (runtime, provider):
+        await ask(runtime, "Well. " * 1_000)
+        provider.screen = too_long
+        assert (await ask(runtime)).text == "Done."
+
+
+async def test_a_tripwire_after_a_handoff_does_not_undo_its_filter(shop):
+    billing = Agent("Billing", output_guardrails=[OutputGuardrail(forbids_secrets)])
+    forgets = handoff(billing, input_filter=lambda data: data.clone(input_history=()))
+    script = DONE, Reply(asks("transfer_to_billing")), Reply("A secret."), DONE
+    async with serving(shop(handoffs=[forgets]), *script) as (runtime, provider):
+        await ask(runtime, "My card is 4242.")
+        assert tripped(await ask(runtime))
+        await ask(runtime)
+    assert "4242" not in json.dumps(provider.requests[2:])
 
 
 async def test_output_that_does_not_fit_its_type_is_asked_for_again_unseen(shop):

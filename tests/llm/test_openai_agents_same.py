@@ -145,11 +145,11 @@ CASES = {
 }
 
 
-async def on_its_own(agent, script, wire="responses", config=None, hooks=None):
+async def on_its_own(agent, script, wire="responses", config=None, hooks=None, given="Hi"):
     async with Provider(wire) as provider, client_of(provider.url) as client:
         provider.script += script
         config = config_for(client, wire, **config or {})
-        run = Runner.run_streamed(agent, "Hi", context=Visit(), run_config=config, hooks=hooks)
+        run = Runner.run_streamed(agent, given, context=Visit(), run_config=config, hooks=hooks)
         async for _ in run.stream_events():
             pass
         return provider.requests, run
@@ -224,16 +224,17 @@ async def test_the_same_hooks_are_called():
     assert sorted(heard[:half]) == sorted(heard[half:])
 
 
-async def test_the_next_turn_goes_on_with_the_last_agent_and_its_filtered_history():
-    first, script = triage(input_filter=remove_all_tools), (*VIA_BILLING, Reply("Bye."))
-    _, run = await on_its_own(first, VIA_BILLING)
-    async with serving(first, *script, context=lambda _: Visit()) as (runtime, provider):
+@pytest.mark.parametrize("input_filter", [None, remove_all_tools])
+async def test_the_next_turn_goes_on_with_the_last_agent_and_the_same_history(input_filter):
+    first, bye = triage(input_filter=input_filter), Reply("Bye.")
+    script = *VIA_BILLING[:-1], Reply(Thought("That is all."), "It is done.")
+    _, run = await on_its_own(first, script)
+    history = [*run.to_input_list(mode="normalized"), {"role": "user", "content": "Thanks"}]
+    [expected], _ = await on_its_own(run.last_agent, [bye], given=history)
+    async with serving(first, *script, bye, context=lambda _: Visit()) as (runtime, provider):
         await ask(runtime)
         await ask(runtime, "Thanks")
-    *same, _ = run.to_input_list(mode="normalized")
-    said = [{"role": "assistant", "content": "It is done."}, {"role": "user", "content": "Thanks"}]
-    assert provider.requests[-1]["input"] == same + said
-    assert provider.requests[-1]["instructions"].startswith(run.last_agent.name)
+    assert provider.requests[-1] == expected
 
 
 async def test_an_mcp_servers_tools_are_checked_calls(tmp_path):
