@@ -1,5 +1,6 @@
 """An MCP server on standard input and output. It notes its start and each refund in a file."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -20,4 +21,6 @@ def refund(order: int) -> str:
 
 
 note("started")
+for pid_file in sys.argv[2:]:
+    Path(pid_file).write_text(str(os.getpid()))
 server.run()

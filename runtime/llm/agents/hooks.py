@@ -27,7 +27,7 @@ from pydantic_ai.toolsets import AbstractToolset
 
 from ...threads import SingleUseThread, threads_of_call
 from .cursor import RunCursor
-from .mcp import reconnecting
+from .mcp import ReconnectingToolset
 from .replies import Replies
 
 
@@ -63,7 +63,7 @@ class Interceptor(AbstractCapability[Any]):
         return _Checked(model, self.run)
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
-        return reconnecting(toolset)
+        return ReconnectingToolset(toolset)
 
     async def prepare_tools(
         self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]

@@ -1,73 +1,76 @@
-"""Opens an MCP session again once it has died, however many runs hold it."""
+"""Opens an MCP session again once it has died, however many runs hold it.
+
+pydantic-ai opens a session for its first holder and closes it after its last. So in a busy service
+a dead one would stay for ever. This is the one module that reaches into `MCPToolset`.
+"""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_ai import RunContext
-from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 
 from ...errors import chain_of
 
-T = TypeVar("T")
-
-
-def is_mcp(toolset: AbstractToolset[Any]) -> bool:
-    """Goes by name, since that module needs an extra."""
-    return any(kind.__module__ == "pydantic_ai.mcp" for kind in type(toolset).__mro__)
-
-
-def reconnecting(toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
-    return toolset.visit_and_replace(lambda each: _Reconnecting(each) if is_mcp(each) else each)
+REQUESTS = "list_tools", "_call_tool_checked"  # below the application's own `process_tool_call`
 
 
 @dataclass
-class _Reconnecting(WrapperToolset[Any]):
-    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
-        return await _in_live_session(self.wrapped, partial(self.wrapped.get_tools, ctx))
+class ReconnectingToolset(WrapperToolset[Any]):
+    """Looks for MCP servers at each step, since a function may choose them."""
 
-    async def call_tool(
-        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
-    ) -> Any:
-        call = partial(self.wrapped.call_tool, name, tool_args, ctx, tool)
-        # The application's own function around a call may have done something already.
-        is_bare = not getattr(self.wrapped, "process_tool_call", None)
-        return await _in_live_session(self.wrapped, call, may_repeat=is_bare)
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        self.wrapped.apply(_guard)
+        return await super().get_tools(ctx)
+
+
+def _guard(toolset: Any) -> None:
+    if hasattr(toolset, "_open_session"):  # `MCPToolset` may not be importable
+        for name in REQUESTS:
+            if name not in vars(toolset):
+                setattr(toolset, name, partial(_in_live_session, toolset, getattr(toolset, name)))
 
 
 async def _in_live_session(
-    server: Any, request: Callable[[], Awaitable[T]], *, may_repeat: bool = True
-) -> T:
+    server: Any, request: Callable[..., Awaitable[Any]], /, *arguments: Any, **keywords: Any
+) -> Any:
     """Repeats a request only if the server did not know its session, and so has not run it."""
-    if server.is_running and _is_closed(server.client):
-        await _reopen(server, server._exit_stack)
-    session = server._exit_stack
+    if _is_closed(server.client):
+        await _reopen(server, server.client)
+    client = server.client
     try:
-        return await request()
+        return await request(*arguments, **keywords)
     except Exception as error:
         if not any(type(each).__name__ == "SessionNotFoundError" for each in chain_of(error)):
             raise
-        await _reopen(server, session)
-        if not may_repeat:
-            raise
-    return await request()
+    await _reopen(server, client)
+    return await request(*arguments, **keywords)
 
 
 def _is_closed(client: Any) -> bool:
-    return not client.is_connected()
+    if not client.is_connected():
+        return True
+    return getattr(getattr(client.session, "_dispatcher", None), "_closed", False)
 
 
-async def _reopen(server: Any, dead: object) -> None:
+async def _reopen(server: Any, dead: Any) -> None:
     async with server._enter_lock:
-        if server._exit_stack not in (dead, None):  # another run has done it
-            return
-        if stack := server._exit_stack:
-            server._exit_stack = None
-            with suppress(Exception):  # closing raises whatever the session died of
-                await stack.aclose()
-        with suppress(Exception):
-            await server.client.close()
+        if server.client is not dead or not (old := server._exit_stack):
+            return  # another run has done it, or nobody holds the session
+        server.client = dead.new()
+        try:
+            await server._open_session()
+        except BaseException:
+            server.client = dead
+            raise
         server._invalidate_tools_cache()
-        await server._open_session()
+        # Closing the old one now would cut off other calls, whose outcome would then be unknown.
+        server._exit_stack.push_async_callback(_close, old)
+
+
+async def _close(session: AsyncExitStack) -> None:
+    with suppress(Exception):  # it raises whatever the session died of
+        await session.aclose()
