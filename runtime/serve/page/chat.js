@@ -6,7 +6,7 @@ import { Composer } from "./chat/composer.js";
 import { Conversation } from "./chat/conversation.js";
 import { $, newId, setText } from "./chat/dom.js";
 import { ChatList } from "./chat/list.js";
-import { drawLog, scrollToEnd } from "./chat/log.js";
+import { drawLog, partsOf, scrollToEnd } from "./chat/log.js";
 import { Outbox } from "./chat/outbox.js";
 import { openSession } from "./chat/server.js";
 
@@ -47,11 +47,13 @@ function draw() {
   list.draw(id, `${current?.id} ${status}`);
 }
 
-composer.start(session.bodyBytes, (parts, replaced) => {
+function say(parts, replaced) {
   outbox.add(actions.message(conversation.id, parts, newId(), conversation.lastSeenId));
   if (replaced) outbox.remove(replaced);
   scrollToEnd();
-});
+}
+
+composer.start(session.bodyBytes, say);
 
 function decide(key, approved, reason) {
   const reply = conversation.messages.find((message) => message.asking?.includes(key));
@@ -64,6 +66,7 @@ const ACTIONS = {
   stop: () => stop(conversation.stoppable),
   cancel: (message) => stop([message]),
   retry: (reply) => outbox.add(actions.retry(conversation.id, reply, conversation.get(reply).question)),
+  repeat: (reply) => say(partsOf(conversation.get(conversation.get(reply).question))),
   approve: (key) => decide(key, true),
   deny: (key, button) => decide(key, false, button.form.reason.value.trim() || undefined),
   resend: (entry) => outbox.add({ ...outbox.get(entry), refusal: undefined }),

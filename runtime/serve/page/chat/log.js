@@ -60,9 +60,10 @@ function nodeOf(message, before) {
 function disableWhatIsAsked(entries) {
   const asked = entries.flatMap((entry) => (entry.kind === "decision" ? approvalOf(entry).id : entry.about));
   const isStopping = entries.some(({ kind }) => kind === "stop");
+  const isTooLateToRetry = entries.some(({ kind, isSent }) => kind === "retry" || (kind === "message" && isSent));
   for (const button of $("messages").querySelectorAll("[data-action]")) {
     const { action, target } = button.dataset;
-    button.disabled = action === "retry" ? entries.length > 0 : asked.includes(target) || isStopping;
+    button.disabled = action === "retry" ? isTooLateToRetry : asked.includes(target) || isStopping;
   }
 }
 
@@ -92,6 +93,17 @@ function nameOf(entry) {
   const name = entry.kind === "decision" ? (approvalOf(entry).approved ? "Approval" : "Denial")
     : { stop: "Stop", retry: "Retry" }[entry.kind];
   return name && element("b", {}, `${name}: `);
+}
+
+// A stored question's parts, read back from its HTML so that no file has to come twice.
+export function partsOf({ html }) {
+  const question = parse(html);
+  const files = [...question.querySelectorAll(".files li")].map(({ dataset, firstElementChild: { src, href } }) => {
+    const url = `data:${dataset.type};base64,${(src ?? href).split(",").at(-1)}`;
+    return { type: "file", mediaType: dataset.type, filename: dataset.name, url };
+  });
+  const text = question.querySelector(".text").textContent;
+  return text ? [...files, { type: "text", text }] : files;
 }
 
 function drawParts(parts) {

@@ -56,7 +56,9 @@ export class Outbox {
   couldNotSave = (entry) => this.#storage.couldNotSave(entry);
 
   async add(entry) {
-    const at = Math.max(Date.now(), (this.entries.at(-1)?.at ?? 0) + 1); // the clock may go back
+    // A retry goes ahead of unsent messages, since only the last reply can be replaced.
+    const next = entry.kind === "retry" && this.of(entry.chat).find(({ kind, refusal }) => kind === "message" && !refusal);
+    const at = next ? next.at - 0.5 : Math.max(Date.now(), (this.entries.at(-1)?.at ?? 0) + 1); // the clock may go back
     const saved = await this.#write(entry, { ...entry, at });
     this.#send(entry.chat);
     return saved;
