@@ -31,6 +31,7 @@ function open() {
   conversation?.close();
   conversation = new Conversation(chatOf(location.hash), outbox, draw, list.noteStored);
   $("chats").hidePopover();
+  composer.open(conversation.id);
   draw();
 }
 

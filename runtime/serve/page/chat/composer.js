@@ -5,11 +5,13 @@ import { $, element, icon } from "./dom.js";
 const BASE64_GROWTH = 4 / 3;
 const IME_KEY = 229; // Safari ends a composition before the Enter that confirms it
 
+// `editing` is the unsent message that this is a copy of, which stays until the copy is sent.
+const emptyDraft = () => ({ text: "", files: [], reading: 0, notice: "", editing: undefined });
+
 export class Composer {
-  notice = "";
-  #files = [];
-  #reading = 0;
-  #editing; // the unsent message that this is a copy of, which stays until the copy is sent
+  #drafts = new Map(); // by chat
+  #draft = emptyDraft(); // the open chat's, whose text is in the box
+  #hasOpened = false;
   #onChange;
 
   constructor(onChange) {
@@ -21,13 +23,31 @@ export class Composer {
       if (!event.repeat) $("send").click();
     };
     $("text").oninput = () => {
-      if (!$("text").value) this.#editing = undefined;
+      if (!$("text").value) this.#draft.editing = undefined;
       this.#fit();
     };
   }
 
   get isReading() {
-    return this.#reading > 0;
+    return this.#draft.reading > 0;
+  }
+
+  get notice() {
+    return this.#draft.notice;
+  }
+
+  // What was typed while the page loaded belongs to the first chat.
+  open(chat) {
+    this.#draft.text = $("text").value;
+    if (this.#hasOpened) this.#draft = this.#drafts.get(chat) ?? emptyDraft();
+    this.#hasOpened = true;
+    this.#drafts.set(chat, this.#draft);
+    $("text").value = this.#draft.text;
+    this.#draw();
+  }
+
+  forget(chat) {
+    this.#drafts.delete(chat);
   }
 
   start(bodyBytes, onSend) {
@@ -46,43 +66,50 @@ export class Composer {
     document.ondrop = (event) => void takeFiles(event, event.dataTransfer);
     $("composer").addEventListener("submit", () => {
       const text = $("text").value;
-      const parts = text.trim() ? [...this.#files, { type: "text", text }] : this.#files;
+      const { files, editing } = this.#draft;
+      const parts = text.trim() ? [...files, { type: "text", text }] : files;
       if (!parts.length) return;
-      onSend(parts, this.#editing);
-      [$("text").value, this.#editing] = ["", undefined];
+      onSend(parts, editing);
+      [$("text").value, this.#draft.editing] = ["", undefined];
       this.#show([]);
     });
   }
 
   // What is in the box already stays there.
   edit(id, parts) {
-    if (id === this.#editing) return $("text").focus();
+    if (id === this.#draft.editing) return $("text").focus();
     const texts = [$("text").value, ...parts.map(({ text }) => text)];
-    [$("text").value, this.#editing] = [texts.filter(Boolean).join("\n\n"), id];
-    this.#show([...this.#files, ...parts.filter(({ type }) => type === "file")]);
+    [$("text").value, this.#draft.editing] = [texts.filter(Boolean).join("\n\n"), id];
+    this.#show([...this.#draft.files, ...parts.filter(({ type }) => type === "file")]);
     $("text").focus();
   }
 
   #attach(file, bodyBytes) {
-    if (file.size * BASE64_GROWTH > bodyBytes) return this.#show(this.#files, `${file.name} is too large to send.`);
+    const draft = this.#draft; // another may be open by the time that the file has been read
+    if (file.size * BASE64_GROWTH > bodyBytes) return this.#show(draft.files, `${file.name} is too large to send.`);
     const reader = new FileReader();
     reader.onloadend = () => {
-      this.#reading--;
-      if (reader.error) return this.#show(this.#files, `${file.name} could not be read.`);
       const mediaType = file.type || "application/octet-stream";
-      this.#show([...this.#files, { type: "file", mediaType, filename: file.name, url: reader.result }], this.notice);
+      if (reader.error) draft.notice = `${file.name} could not be read.`;
+      else draft.files = [...draft.files, { type: "file", mediaType, filename: file.name, url: reader.result }];
+      draft.reading--;
+      this.#draw();
     };
-    this.#reading++;
+    draft.reading++;
     reader.readAsDataURL(file);
     this.#onChange();
   }
 
   #show(files, notice = "") {
-    [this.#files, this.notice] = [files, notice];
-    const chips = files.map((file) => {
+    Object.assign(this.#draft, { files, notice });
+    this.#draw();
+  }
+
+  #draw() {
+    const chips = this.#draft.files.map((file) => {
       const remove = element("button", { type: "button", class: "icon", "aria-label": `Remove ${file.filename}` }, icon("close"));
       remove.onclick = () => {
-        this.#show(this.#files.filter((other) => other !== file));
+        this.#show(this.#draft.files.filter((other) => other !== file));
         $("attach").focus();
       };
       return element("li", { class: "file" }, file.filename, remove);
