@@ -21,6 +21,7 @@ let conversation;
 const session = await openSession((why) => setText($("notice"), why));
 const outbox = await Outbox.open(session, draw);
 const list = new ChatList(session.lists, outbox, draw);
+list.onDeleted = (chat) => composer.forget(chat);
 outbox.onSent = (entry) => {
   conversation.noteSent(entry);
   list.noteSent(entry);
@@ -41,9 +42,10 @@ function draw() {
   const status = trouble ? "reconnecting" : (current?.status ?? "");
   $("status").className = status;
   setText($("status"), status.replaceAll("_", " "));
-  setText($("notice"), refusal || trouble || composer.notice || notice);
+  const deleting = list.isDeleting(id) ? "This chat is being deleted…" : "";
+  setText($("notice"), refusal || deleting || trouble || composer.notice || notice);
   $("stop").hidden = !conversation.stoppable.length;
-  $("send").disabled = Boolean(refusal) || composer.isReading;
+  $("send").disabled = Boolean(refusal || deleting) || composer.isReading;
   drawLog(conversation, outbox);
   list.draw(id, `${current?.id} ${status}`);
 }
