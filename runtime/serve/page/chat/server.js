@@ -6,6 +6,20 @@ const PASSING = [401, 408, 429]; // with these, as with a 5xx, the same request 
 const OURS = /^(application\/json|text\/event-stream)/; // a proxy's sign-in page is a 200 too
 const AWAY = "The server cannot be reached.";
 
+// These refusals are written for programmers, and name turns and calls by id. None is shown as it is.
+const IN_OUR_WORDS = {
+  404: [[/deleted/, "It has been deleted."], [/^/, "It is no longer in the chat."]],
+  409: [
+    [/approved already/, "It was approved already."],
+    [/denied already/, "It was denied already."],
+    [/time is up/, "The time to decide had run out."],
+    [/takes no decision/, "The request had been closed."],
+    [/is busy|queue is/, "The chat is still busy with an earlier message."],
+    [/deleted/, "The chat has been deleted."],
+    [/^/, "The chat has moved on."],
+  ],
+};
+
 const always = { "content-type": "application/json" };
 
 export class Failure extends Error {
@@ -26,7 +40,8 @@ export async function request(url, { method, body, signal, headers } = {}) {
   if (response.ok && OURS.test(type)) return response;
   if (!response.ok && type.startsWith("text/plain")) {
     const why = await response.text().catch(away);
-    throw new Failure(why.charAt(0).toUpperCase() + why.slice(1), response.status);
+    const [, ours] = IN_OUR_WORDS[response.status]?.find(([pattern]) => pattern.test(why)) ?? [];
+    throw new Failure(ours ?? why.charAt(0).toUpperCase() + why.slice(1), response.status);
   }
   throw new Failure(`Something in the server's place answered ${response.status}.`, response.status);
 }
