@@ -6,7 +6,7 @@ import { Composer } from "./chat/composer.js";
 import { Conversation } from "./chat/conversation.js";
 import { $, newId, setText } from "./chat/dom.js";
 import { ChatList } from "./chat/list.js";
-import { drawLog, partsOf, scrollToEnd } from "./chat/log.js";
+import { drawLog, isScrolledUp, partsOf, scrollToEnd } from "./chat/log.js";
 import { Outbox } from "./chat/outbox.js";
 import { openSession } from "./chat/server.js";
 
@@ -30,7 +30,7 @@ outbox.onSent = (entry) => {
 function open() {
   if (!location.hash) history.replaceState(null, "", linkTo(newId()));
   conversation?.close();
-  conversation = new Conversation(chatOf(location.hash), outbox, draw, list.noteStored);
+  conversation = new Conversation(chatOf(location.hash), outbox, draw, list.noteStored, isScrolledUp);
   $("chats").hidePopover();
   composer.open(conversation.id);
   draw();

@@ -120,7 +120,10 @@ export class Composer {
   }
 
   #fit() {
+    // The form keeps its height meanwhile, or the conversation above it would scroll.
+    $("composer").style.minHeight = `${$("composer").offsetHeight}px`;
     $("text").style.height = "auto";
     $("text").style.height = `${$("text").scrollHeight}px`;
+    $("composer").style.minHeight = "";
   }
 }

@@ -6,6 +6,11 @@ import { backoffMs, events, sleep } from "./server.js";
 const TURNS_AT_ONCE = 50;
 const OVERDUE_MS = 6_000; // longer than the server rests between two events
 
+function turnsIn(messages) {
+  const replies = messages.filter(({ role }) => role === "assistant").length;
+  return Math.max(replies, messages.length - replies);
+}
+
 export class Conversation {
   messages = [];
   isLoaded = false;
@@ -19,8 +24,10 @@ export class Conversation {
   #outbox;
   #onChange;
   #onStored;
+  #isScrolledUp;
 
-  constructor(id, outbox, onChange, onStored) {
+  constructor(id, outbox, onChange, onStored, isScrolledUp) {
+    this.#isScrolledUp = isScrolledUp;
     [this.id, this.#outbox, this.#onChange, this.#onStored] = [id, outbox, onChange, onStored];
     this.connect();
   }
@@ -36,7 +43,7 @@ export class Conversation {
   }
 
   get mayHaveEarlier() {
-    return Math.max(this.#replies.length, this.messages.length - this.#replies.length) >= this.#limit;
+    return turnsIn(this.messages) >= this.#limit;
   }
 
   // The user's requests that the history does not show yet.
@@ -84,6 +91,7 @@ export class Conversation {
       const sentBefore = new Set(this.#sent); // the first event has these, unless they were deleted
       try {
         for await (const event of events(url, signal)) {
+          if (signal.aborted) return;
           if (this.trouble) this.#outbox.sendAll();
           failures = 0;
           this.#take(event, sentBefore);
@@ -101,6 +109,9 @@ export class Conversation {
 
   #take({ messages, ids = this.messages.map(({ id }) => id) }, sentBefore) {
     for (const message of messages) this.#byId.set(message.id, message);
+    // A new turn pushes the oldest one out, which may be the one that is being read.
+    const losesOldest = this.messages.length > 0 && !ids.includes(this.messages[0].id);
+    if (losesOldest && turnsIn(ids.map(this.get)) >= this.#limit && this.#isScrolledUp()) return this.showEarlier();
     if (ids.length) this.notice = "";
     else if (this.messages.length) this.notice = "This chat was deleted.";
     this.messages = ids.map(this.get);

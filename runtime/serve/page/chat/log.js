@@ -4,39 +4,68 @@ import { approvalOf } from "./actions.js";
 import { $, element, parse, patchChildren } from "./dom.js";
 
 const NEAR_THE_END_PX = 24;
+const ROUNDING_PX = 2;
 const UNSAVED = "This browser could not save it, so keep this tab open.";
 
 let drawn = new Map(); // by id: a message and its node
+let shown; // the conversation
 let path;
 
 // A reader who is at the end stays there, also when a phone's keyboard takes half the screen.
 const scroller = $("scroller");
 let isAtEnd = true;
-scroller.onscroll = () => {
-  isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END_PX;
-};
+let knownTop = 0;
+scroller.onscroll = noteScroll;
 new ResizeObserver(() => isAtEnd && scrollToEnd()).observe(scroller);
 
+const below = (box) => box.scrollHeight - box.scrollTop - box.clientHeight;
+
+// The least move up counts, or a growing reply would undo a slow scroll as it begins.
+function noteScroll() {
+  const top = scroller.scrollTop;
+  if (top !== knownTop) isAtEnd = below(scroller) < (top < knownTop ? ROUNDING_PX : NEAR_THE_END_PX);
+  knownTop = top;
+}
+
+export function isScrolledUp() {
+  noteScroll(); // its event comes only with the next frame
+  return !isAtEnd;
+}
+
 export function scrollToEnd() {
-  [scroller.scrollTop, isAtEnd] = [scroller.scrollHeight, true];
+  scroller.scrollTop = scroller.scrollHeight;
+  [knownTop, isAtEnd] = [scroller.scrollTop, true];
+}
+
+// Where the messages stand, from the first that the reader sees.
+function places() {
+  const isPassed = (node) => node.offsetTop + node.offsetHeight <= scroller.offsetTop + scroller.scrollTop;
+  return [...$("messages").children].filter((node) => !isPassed(node)).map((node) => [node, node.offsetTop]);
+}
+
+function keepPlace(before) {
+  const [node, top] = before.find(([node]) => node.isConnected) ?? [];
+  if (node && node.offsetTop !== top) scroller.scrollTop = knownTop + node.offsetTop - top;
+  knownTop = scroller.scrollTop;
+  isAtEnd = below(scroller) < ROUNDING_PX; // the chat may have shrunk
 }
 
 export function drawLog(conversation, outbox) {
   const { messages, pending, current, isLoaded, trouble } = conversation;
-  const isAnother = messages.length > 0 && !messages.some(({ id }) => drawn.has(id));
-  const [oldest] = drawn.values();
-  const oldestTop = oldest?.node.offsetTop;
+  const before = conversation === shown && isScrolledUp() && places();
+  shown = conversation;
   drawMessages(messages);
   patchChildren($("outbox"), pending.map((entry) => drawEntry(entry, outbox)));
   disableWhatIsAsked(pending.filter(({ refusal }) => !refusal));
   scroller.classList.toggle("stale", Boolean(trouble));
   $("earlier").hidden = !conversation.mayHaveEarlier;
   $("hint").hidden = !isLoaded || messages.length + pending.length > 0;
-  if (isAtEnd || isAnother) scrollToEnd();
-  else if (oldest?.node.isConnected) scroller.scrollTop += oldest.node.offsetTop - oldestTop; // earlier ones came
+  if (before) keepPlace(before);
+  else scrollToEnd();
   if (path !== current?.path) {
+    const follows = below($("path")) < NEAR_THE_END_PX;
     patchChildren($("path"), parse((path = current?.path) ?? "").children);
-    $("path").scrollTop = $("path").scrollHeight;
+    if (follows) $("path").scrollTop = $("path").scrollHeight;
   }
 }
 
