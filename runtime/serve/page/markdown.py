@@ -32,7 +32,7 @@ def markdown(text: str) -> Markup:
         with suppress(_TooMuch):
             source = SURROGATE.sub("\ufffd", text)  # a link with one cannot be encoded
             html = _parser.render(source, {"until": time.thread_time() + LONGEST_CPU_S})
-            return Markup(re.sub("<(pre|table)>", r'<\1 tabindex="0">', html))  # these scroll
+            return Markup(re.sub(r"<(pre|table)\b", r'<\1 tabindex="0"', html))  # these scroll
     return Markup('<p class="plain">{}</p>').format(text)
 
 
@@ -53,6 +53,11 @@ def _fit_into_page(state: StateCore) -> None:
         elif token.type == "link_open":
             link_characters += sum(len(str(value)) for value in token.attrs.values())
             token.attrs |= {"target": "_blank", "rel": "noreferrer"}
+        # A browser finds a block's direction in its first letters, but skips what has a `dir` itself.
+        if token.type == "code_inline":
+            token.attrs["dir"] = "ltr"
+        elif token.block and token.level == 0 and token.nesting > 0:
+            token.attrs["dir"] = "auto"
     if link_characters > LINK_CHARACTERS:
         raise _TooMuch
 

@@ -43,6 +43,7 @@ class CallLabel(NamedTuple):
     tone: str
     label: str
     detail: str = ""
+    quote: str = ""  # a person's words, which have their own direction
 
 
 def drawn(
@@ -101,8 +102,8 @@ def _outcome(call: CallInfo, turn: Exchange, may_decide: bool) -> CallLabel:
         case "unknown", _:
             return CallLabel("warning", "Outcome unknown", call.result)
         case _, "user_denied":
-            why = call.decision_reason
-            return CallLabel("quiet", "Denied", f"Reason: {why}" if why else "")
+            why = call.decision_reason or ""
+            return CallLabel("quiet", "Denied", why and "Reason: ", why)
         case _, "approval_timeout":
             return CallLabel("quiet", "Timed out", call.result)
         case _, "turn_ended":

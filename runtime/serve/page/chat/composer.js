@@ -112,7 +112,7 @@ export class Composer {
         this.#show(this.#draft.files.filter((other) => other !== file));
         $("attach").focus();
       };
-      return element("li", { class: "file" }, file.filename, remove);
+      return element("li", { class: "file" }, element("bdi", {}, file.filename), remove);
     });
     $("files").replaceChildren(...chips);
     this.#fit();

@@ -149,7 +149,7 @@ function drawChat({ id, title, status, activeAt }, isOpen, warning) {
   const word = warning || (status !== "completed" && status);
   const state = word && element("span", { class: word }, word.replaceAll("_", " "));
   const about = element("small", {}, activeAt && element("time", {}, when(activeAt)), state);
-  const link = element("a", { href: linkTo(id), "aria-current": isOpen && "page" }, element("span", {}, name), about);
+  const link = element("a", { href: linkTo(id), "aria-current": isOpen && "page" }, element("span", { dir: "auto" }, name), about);
   const labels = { class: "icon", "aria-label": `Delete ${name}`, "data-target": id, "data-title": name };
   return element("li", { "data-target": id }, link, element("button", labels, icon("bin")));
 }

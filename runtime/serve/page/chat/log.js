@@ -137,7 +137,7 @@ export function partsOf({ html }) {
 
 function drawParts(parts) {
   const files = parts.filter(({ type }) => type === "file");
-  const names = files.map(({ filename }) => element("li", { class: "file" }, filename));
+  const names = files.map(({ filename }) => element("li", { class: "file", dir: "auto" }, filename));
   const text = parts.find(({ type }) => type === "text")?.text;
   return [element("ul", { class: "files" }, ...names), element("p", { class: "text plain" }, text)];
 }
