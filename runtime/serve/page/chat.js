@@ -29,6 +29,7 @@ outbox.onSent = (entry) => {
 
 function open() {
   if (!location.hash) history.replaceState(null, "", linkTo(newId()));
+  if (chatOf(location.hash) === conversation?.id) return;
   conversation?.close();
   conversation = new Conversation(chatOf(location.hash), outbox, draw, list.noteStored, isScrolledUp);
   $("chats").hidePopover();
@@ -90,7 +91,8 @@ document.addEventListener("click", (event) => {
 });
 
 $("earlier").onclick = () => conversation.showEarlier();
-addEventListener("hashchange", open);
+// Unlike hashchange it comes at once, before anything can be typed into the last chat's draft.
+addEventListener("popstate", open);
 // A browser has only six connections to a server, which tabs out of sight must not hold.
 document.addEventListener("visibilitychange", () => conversation.connect());
 open();

@@ -53,7 +53,7 @@ def _fit_into_page(state: StateCore) -> None:
         elif token.type == "link_open":
             link_characters += sum(len(str(value)) for value in token.attrs.values())
             token.attrs |= {"target": "_blank", "rel": "noreferrer"}
-        # A browser finds a block's direction in its first letters, but skips what has a `dir` itself.
+        # A block takes its direction from its first letters, skipping what has its own `dir`.
         if token.type == "code_inline":
             token.attrs["dir"] = "ltr"
         elif token.block and token.level == 0 and token.nesting > 0:
