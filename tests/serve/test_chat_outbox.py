@@ -6,7 +6,7 @@ import pytest
 from browser import axe_violations
 from chatting import Tab, browser_and_server, expect, no_chats_yet
 from harness import HANG
-from serving import REFUND, body, gate, scripts, user
+from serving import FAIL, REFUND, approval, body, gate, scripts, user
 
 ONE, TWO, THREE = (scripts([word]) for word in ("One", "Two", "Three"))
 FOREVER = scripts(["Hel", HANG])
@@ -122,6 +122,43 @@ def test_a_stopped_message_stays_unsent_until_it_is_sent_again(tab):
     assert tab.stored() == []
     tab.press("Send again")
     tab.shows([ONE], ["One"])
+
+
+def test_retry_stays_beside_refused_and_unsent_messages_and_goes_ahead_of_them(tab, server):
+    tab.say(failing := scripts([FAIL]))
+    tab.is_("failed")
+    with tab.cut_off():
+        tab.say(ONE)
+        waits(tab)
+        tab.press("Stop")
+        tab.say(TWO)
+        waits(tab, 2)
+        tab.press("Retry")
+        waits(tab, 3)
+        expect(tab.button("Retry")).to_be_disabled()
+    expect(tab.replies).to_have_text(["Two"])
+    expect(tab.button("Regenerate")).to_be_enabled()
+    tab.press("Discard")
+    tab.shows([failing, TWO], ["Two"])
+    assert len(server.log.read("call")) == 3
+
+
+def test_a_refusal_names_no_id(tab, server):
+    tab.say(ASKING)
+    tab.is_("waiting")
+    chat, reply = tab.page.url.partition("#")[2], tab.stored()[1]
+    denial = approval(reply["id"], {reply["parts"][-1]["toolCallId"]: False}, chat)
+    with tab.cut_off():
+        tab.press("Approve")
+        waits(tab)
+        tab.page.request.post(f"{server.url}/api/chat", data=denial)
+    expect(tab(".delivery")).to_have_text("Approval: Not sent. It was denied already.")
+    tab.press("Dismiss")
+    unforeseen = {"status": 409, "content_type": "text/plain", "body": f"turn {reply['id']} is odd"}
+    with tab.answering_posts(lambda route: route.fulfill(**unforeseen)):
+        tab.say(ONE)
+        expect(tab(".delivery")).to_have_text("Not sent. The chat has moved on.")
+    tab.press("Discard")
 
 
 def test_a_late_stop_or_retry_harms_no_newer_message(tab, server):

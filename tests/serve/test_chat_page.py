@@ -1,6 +1,7 @@
 """In Chromium: the page shows what is stored, in every tab. test_chat_outbox.py has the rest."""
 
 import base64
+import json
 
 import pytest
 from browser import axe_violations
@@ -12,6 +13,7 @@ from serving import (
     FOR_STAFF,
     HURRY,
     REFUND,
+    body,
     gate,
     scripted_process,
     scripts,
@@ -160,6 +162,48 @@ def test_a_retry_keeps_showing_the_refund_that_was_paid(tab, server):
     assert len(server.log.read("refund")) == 1
 
 
+def test_a_failed_reply_with_a_message_behind_it_can_be_asked_again(tab):
+    kinds = {"a.gif": "image/gif", "b.pdf": "application/pdf"}
+    files = [{"name": name, "mimeType": kind, "buffer": PIXEL} for name, kind in kinds.items()]
+    tab("#picker").set_input_files(files)
+    tab.say(text := scripts(["<b>", FAIL]))
+    tab.is_("failed")
+    expect(tab.button("Ask again")).to_have_count(0)
+    tab.say(ONE)
+    tab.shows([text, ONE], ["<b>", "One"])
+    tab.press("Ask again")
+    tab.shows([text, ONE, text], ["<b>", "One", "<b>"])
+    first, _, again = tab.stored()[::2]
+    assert again["parts"] == first["parts"]
+
+
+def test_a_draft_stays_in_its_chat(tab):
+    hold_reading = """() => {
+        const read = FileReader.prototype.readAsDataURL;
+        FileReader.prototype.readAsDataURL = function (file) {
+            FileReader.prototype.readAsDataURL = read;
+            window.finishReading = () => new Promise((resolve) => {
+                this.addEventListener("loadend", resolve);
+                read.call(this, file);
+            });
+        };
+    }"""
+    tab.box.fill(ONE)
+    tab.page.evaluate(hold_reading)
+    tab("#picker").set_input_files([{"name": "a.gif", "mimeType": "image/gif", "buffer": PIXEL}])
+    tab.press("New chat")
+    expect(tab.box).to_have_value("")
+    expect(tab.button("Send")).to_be_enabled()
+    tab.page.evaluate("finishReading()")
+    expect(tab("#files li")).to_have_count(0)
+    tab.box.fill(TWO)
+    tab.page.go_back()
+    expect(tab.box).to_have_value(ONE)
+    expect(tab("#files li")).to_have_text(["a.gif"])
+    tab.page.go_forward()
+    expect(tab.box).to_have_value(TWO)
+
+
 def test_each_way_that_an_approval_ends_reads_as_what_it_was(tab):
     tab.say(scripts([REFUND, REFUND], ["Over"]))
     tab.page.get_by_label("Reason for denying").last.fill("Wrong <b>order</b>")
@@ -229,30 +273,128 @@ def test_chats_are_listed_opened_and_deleted(tab, server):
     tab.shows([], [])
 
 
+def test_a_slow_deletion_shows_and_offers_no_keep_once_it_is_too_late(tab):
+    hold_two_deletions = """() => {
+        let [real, left] = [fetch, 2];
+        window.fetch = (url, how) => how?.method !== "DELETE" || left-- <= 0 ? real(url, how)
+            : new Promise((go, fail) => (window.held = { send: () => go(real(url, how)), fail }));
+    }"""
+    dialog = tab.page.get_by_role("dialog")
+    tab.say(ONE)
+    tab.shows([ONE], ["One"])
+    tab.press("New chat")
+    tab.shows([], [])
+    tab.say(TWO)
+    tab.shows([TWO], ["Two"])
+    tab.box.fill("A draft")
+    tab.page.evaluate(hold_two_deletions)
+    tab.press(f"Delete {TWO}")
+    tab.press("Delete")
+    expect(dialog).to_contain_text("Deleting…")
+    expect(tab.button("Keep")).to_have_count(0)
+    expect(tab.button("Delete")).to_be_disabled()
+    tab.press("Close")
+    expect(tab.chats.first).to_contain_text("deleting")
+    expect(tab.button("Send")).to_be_disabled()
+    tab.page.evaluate("held.fail()")
+    expect(dialog).to_contain_text("The deletion was not confirmed.")
+    tab.press("Delete")
+    tab.press("Close")
+    tab.press(f"Delete {ONE}")
+    tab.page.evaluate("held.send()")
+    tab.shows([], [])
+    tab.press("Keep")  # the other deletion has left this question open
+    expect(tab.chats).to_contain_text([ONE])
+    expect(tab.chats).to_have_count(1)
+    with tab.page.expect_request("**/chat/view?*"):
+        tab.page.go_back()
+    expect(tab.box).to_have_value("")
+
+
 def test_an_address_that_is_no_chat_says_why_and_offers_a_way_on(tab, server):
     tab.page.goto(f"{server.url}/#a/b")
     expect(tab.notice).to_contain_text("This address opens no chat. The chat's id must fit")
     tab.box.fill(ONE)
     tab.box.press("Enter")
+    expect(tab.box).to_have_value(ONE)
     tab.press("New chat")
-    tab.press("Send")
+    expect(tab.notice).to_be_hidden()
+    tab.say(ONE)
     tab.shows([ONE], ["One"])
 
 
-@pytest.mark.thorough
-def test_a_long_chat_shows_its_end_and_the_rest_on_request(tab, tmp_path):
-    (tmp_path / "echo.py").write_text("async def respond(r):\n    yield r.messages[-1].text\n")
-    texts = [f"Number {n}" for n in range(53)]
-    with server_process(tmp_path, "echo:respond") as echo:
-        for n, text in enumerate(texts):
-            message = {"id": str(n), "role": "user", "parts": [{"type": "text", "text": text}]}
-            tab.page.request.post(f"{echo.url}/api/chat", data={"id": "c", "message": message})
-        tab.open(f"{echo.url}/#c").shows(texts[3:], texts[3:])
-        expect(tab.replies.last).to_be_in_viewport()
-        tab.press("Show earlier messages")
-        tab.shows(texts, texts)
-        expect(tab.questions.nth(3)).to_be_in_viewport()
-        expect(tab.button("Show earlier messages")).to_be_hidden()
+def test_a_long_chat_shows_its_end_and_the_rest_on_request_and_keeps_the_readers_place(tab, server):
+    def say_elsewhere(text):
+        texts.append(text)
+        tab.page.request.post(f"{server.url}/api/chat", data=body(text, str(len(texts)), "long"))
+
+    def stays_while(text, line):
+        top = line.bounding_box()["y"]
+        say_elsewhere(text)
+        expect(tab.replies.last).to_have_text(json.loads(text)[0][0])
+        tab.is_("completed")
+        assert line.bounding_box()["y"] == pytest.approx(top, abs=1)
+
+    texts = []
+    for n in range(53):
+        say_elsewhere(scripts([f"Number {n}"]))
+    tab.open(f"{server.url}/#long")
+    expect(tab.questions).to_have_text(texts[3:])
+    expect(tab.replies.last).to_be_in_viewport()
+    tab.press("Show earlier messages")
+    expect(tab.questions).to_have_text(texts)
+    expect(tab.questions.nth(3)).to_be_in_viewport()
+    expect(tab.button("Show earlier messages")).to_be_hidden()
+
+    tab.page.reload()
+    oldest = tab.page.get_by_text("Number 3", exact=True)
+    oldest.scroll_into_view_if_needed()
+    stays_while(ONE, oldest)  # which is no longer among the last 50 turns
+    tab.say(TWO)
+    expect(tab.replies.last).to_have_text("Two")
+    tab.is_("completed")
+    expect(tab.replies.last).to_be_in_viewport()
+    tab("#scroller").evaluate("(it) => it.scrollBy(0, -10)")  # as a slow scroll begins
+    stays_while(scripts(["Three"]), tab.page.get_by_text("Two", exact=True))
+
+
+def test_right_to_left_text_runs_right_to_left(tab):
+    def starts_at_the_right(locator):
+        script = """(node) => {
+            const text = document.createTreeWalker(node, NodeFilter.SHOW_TEXT).nextNode();
+            const left = (at) => {
+                const range = new Range();
+                range.setStart(text, at), range.setEnd(text, at + 1);
+                return range.getBoundingClientRect().left;
+            };
+            return left(0) > left(text.length - 1);
+        }"""
+        return locator.evaluate(script)
+
+    hello = "שלום!"  # the mark goes to the wrong end unless the paragraph has a direction
+    blocks = hello, f"# {hello}", f"- {hello}", f"> {hello}", f"|{hello}|\n|-|", "Hello!"
+    tab.say(scripts(["\n\n".join([*blocks, f"`x` {hello}"]), REFUND], ["Over"]))
+    tab.page.get_by_label("Reason for denying").fill(hello)
+    expect(tab.page.get_by_label("Reason for denying")).to_have_css("direction", "rtl")
+    tab.press("Deny")
+    tab.is_("completed")
+    drawn = tab.replies.first.locator("> *").all()
+    directions = [each.evaluate("(it) => getComputedStyle(it).direction") for each in drawn]
+    assert directions == [*["rtl"] * 5, "ltr", "rtl"]
+    assert starts_at_the_right(tab(".detail").get_by_text(hello, exact=True))
+    tab.press("New chat")
+    tab.shows([], [])
+    tab.box.fill(hello)
+    expect(tab.box).to_have_css("direction", "rtl")
+    with tab.cut_off():
+        tab.press("Send")
+        assert starts_at_the_right(tab(".pending .text"))
+    tab.is_("failed")  # it is no script
+    expect(tab.chats.first).to_contain_text(hello)
+    tab.press(f"Delete {hello}")
+    for each in tab.questions, tab.chats.first, tab("#doomed"):
+        assert starts_at_the_right(each)
+    tab.press("Keep")
 
 
 def test_markup_from_the_user_a_file_and_the_model_stays_text(tab):

@@ -45,7 +45,7 @@ def elements(html):
 def test_a_models_text_can_run_and_load_nothing(text):
     for tag, attributes in elements(markdown(text)):
         assert tag in TAGS.split()
-        assert attributes.keys() <= {"class", "href", "target", "rel", "title", "tabindex"}
+        assert attributes.keys() <= {"dir", "class", "href", "target", "rel", "title", "tabindex"}
         assert attributes.get("href", "https://").startswith("https://")
 
 
