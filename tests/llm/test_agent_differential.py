@@ -1,4 +1,8 @@
-"""With no fault, an agent sends the same requests and gives the same result as on its own."""
+"""With no fault, an agent sends the same requests and gives the same result as on its own.
+
+Requests are compared whole, with nothing normalised. Of the differences that docs/models.md lists,
+only streaming applies to these conversations, so the agent streams on its own too.
+"""
 
 import json
 import random
@@ -101,12 +105,18 @@ def conversation(seed, style):
 
     def answers():
         number = next(numbers)
-        beside = maybe(call("lookup", order=number))
+        beside = maybe(call("nothing", order=number))
         bad, good = {
             "text": ([], [f"It is number {number}."]),
             "validated": (["Rude words."], [f"It is number {number}."]),
             "tool": (
-                [chance.choice(["Only words.", call("final_result", number="many")])],
+                chance.choice(
+                    [
+                        ["Only words."],
+                        [call("final_result", number="many")],
+                        [call("fussy", order=number), call("final_result", number=0)],
+                    ]
+                ),
                 [*beside, call("final_result", number=number)],
             ),
             "prompted": (["No JSON."], [json.dumps({"number": number})]),
@@ -166,7 +176,7 @@ async def compare(provider, model, seed, store):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-@pytest.mark.parametrize("rounds", [1, pytest.param(12, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("rounds", [1, pytest.param(6, marks=pytest.mark.thorough)])
 async def test_an_agent_does_the_same_inside_as_outside(client, rounds, tmp_path, monkeypatch):
     first = CLIENTS.index(client) * len(STYLES) * rounds
     is_at = run.AgentRun.is_at

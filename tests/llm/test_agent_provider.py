@@ -9,8 +9,8 @@ import test_llm_tools
 from harness import ask
 from llm_support import Chat
 from provider import Provider
-from provider_wires import Call, Reply
-from pydantic_ai import Agent
+from provider_wires import Call, Reply, Thought
+from pydantic_ai import Agent, ModelRetry
 from test_llm_tools import looked_up as looked_up
 from test_llm_tools import tools as tools
 
@@ -81,3 +81,27 @@ async def test_an_empty_reply_that_the_agent_sends_back_keeps_the_order_of_roles
     async with chat.running(*script, responder=respond) as runtime:
         assert (await ask(runtime)).output == 7
         chat.provider.complaints.clear()  # of pydantic-ai's note, as above
+
+
+async def test_a_finished_runs_messages_suit_another_model_and_a_strict_server(chat):
+    async def fussy():
+        raise ModelRetry("Try again.")
+
+    def respond(request):
+        model = chat.provider.model(*request.context)
+        return agents.setdefault(model.model_name, as_agent_with(model))(request)
+
+    def as_agent_with(model):
+        return AgentResponder(Agent(model, output_type=int, tools=[fussy]))
+
+    def result(call_id):
+        return Reply(Call("final_result", '{"response": 7}', call_id))
+
+    agents, step = {}, Reply(Thought("Hm"), Call("fussy", "{}", "toolu_0"))
+    script = step, result("toolu_1"), result("toolu_1"), result("abcDEF123")
+    async with chat.running(*script, responder=respond) as runtime:
+        for model in ["anthropic"], ["anthropic", "claude-haiku-4-5"], ["chat", "mistral-large"]:
+            assert (await ask(runtime, context=model)).output == 7
+        assert chat.provider.complaints == ["unexpected role 'user' after role 'tool'"]
+        chat.provider.complaints.clear()
+    assert "Try again." in chat.last_request

@@ -254,3 +254,11 @@ async def test_bedrocks_streams_leave_anyios_threads_to_the_routes(serving):
                     if frame.text:
                         break
             assert await run_sync(str, "a route") == "a route"
+
+
+@pytest.mark.parametrize("wire", ["chat", "anthropic"])
+async def test_half_a_character_from_the_model_breaks_no_later_request(serving, wire):
+    odd = Thought("Hm \ud800"), "So \ud800"
+    script = Reply(*odd, Call("book", '{"day": "\ud800"}')), Reply(*odd), ANSWER
+    async with serving(wire, *script) as (_, runtime):
+        assert [(await ask(runtime)).status for _ in range(2)] == ["completed"] * 2

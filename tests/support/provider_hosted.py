@@ -11,6 +11,7 @@ from provider import WIRES, Provider, Refusal, _chunk, _head, _refuse, _send
 from provider_wires import FINISHED, INPUT_TOKENS, OUTPUT_TOKENS, Call, Thought, signature, words
 
 CLIENTS = [*WIRES.values(), "google", "bedrock", "groq", "mistral", "openrouter"]
+ENDED = Refusal(401, message="the script has ended")
 TOKENS = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
 TOKENS |= {"total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
 
@@ -79,7 +80,8 @@ class HostedProvider(Provider):
                 head = (await reader.readuntil(b"\r\n\r\n")).decode()
                 length = int(re.search(r"content-length: (\d+)", head, re.IGNORECASE)[1])
                 self.requests.append(body := json.loads(await reader.readexactly(length)))
-                if isinstance(act := self.screen(body) or self.script.pop(0), Refusal):
+                act = self.screen(body) or (self.script.pop(0) if self.script else ENDED)
+                if isinstance(act, Refusal):
                     _refuse(writer, act)
                 elif self.wire in WIRES.values():
                     await self._stream(reader, writer, self.wire, act)
