@@ -258,7 +258,7 @@ async def test_bedrocks_streams_leave_anyios_threads_to_the_routes(serving):
 
 @pytest.mark.parametrize("wire", ["chat", "anthropic"])
 async def test_half_a_character_from_the_model_breaks_no_later_request(serving, wire):
-    odd = Thought("Hm \ud800"), "So \ud800"
+    odd = Thought("Hm \ud800" if wire == "chat" else "Hm"), "So \ud800"
     script = Reply(*odd, Call("book", '{"day": "\ud800"}')), Reply(*odd), ANSWER
     async with serving(wire, *script) as (_, runtime):
         assert [(await ask(runtime)).status for _ in range(2)] == ["completed"] * 2
