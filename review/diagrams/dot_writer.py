@@ -1,4 +1,7 @@
-"""Writes a chart as DOT. An arrow's label is a node on it, so that it belongs to no other."""
+"""Writes a chart as DOT. An arrow's label is a node on it, so that it belongs to no other.
+
+Each line into a label has a head too. Without one, lines that meet there could be read either way.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,6 +11,13 @@ from graphviz import Digraph
 
 from .chart import Arrow, Chart, States
 from .style import BLUE, FAINT, GREEN, GREY, PAPER, TINT, WHITE, cell, table, text, token
+
+INTO_A_LABEL = {"dir": "both", "arrowsize": "0.7"}
+
+
+def _start(box: States | None) -> str:
+    """Only a box needs a dot, to show which of several borders the line leaves."""
+    return "odot" if box else "none"
 
 
 class DotWriter:
@@ -70,16 +80,16 @@ class DotWriter:
             # Graphviz draws downward, so what goes up is written in reverse.
             self._edges.edge(chart.id(arrow.dest), label, dir="back", **plain)
             for state, box in tails:
-                ends = {"arrowhead": "dot", "arrowsize": "0.6", "lhead": self._cluster(box)}
-                self._edges.edge(label, chart.id(state), **ends, **plain)
+                ends = {"arrowhead": _start(box), "lhead": self._cluster(box)}
+                self._edges.edge(label, chart.id(state), **INTO_A_LABEL, **ends, **plain)
             return
         drop = {"minlen": "2"} if arrow in chart.lowered else {}
         for state, box in tails:
             tail = chart.id(state)
             if box and state != main and arrow.dest in chart.endings:
                 tail = self._foot(box, tail, label)
-            ends = {"arrowtail": "dot", "arrowsize": "0.6", "ltail": self._cluster(box)} | drop
-            self._edges.edge(tail, label, dir="back", **ends, **(bold if state == main else plain))
+            ends = INTO_A_LABEL | {"arrowtail": _start(box), "ltail": self._cluster(box)} | drop
+            self._edges.edge(tail, label, **ends, **(bold if state == main else plain))
         self._edges.edge(label, chart.id(arrow.dest), **(bold if main else plain | {"weight": "4"}))
 
     def _foot(self, box: States, beside: str, label: str) -> str:

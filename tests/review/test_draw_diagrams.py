@@ -46,8 +46,13 @@ def words(svg):
     return [text.text for text in ElementTree.fromstring(svg).iter(f"{SVG}text")]
 
 
+def heads(edge):
+    drawn = {"both": (0, 1), "back": (0,)}.get(edge.attr["dir"], (1,))
+    return [edge[end] for end in drawn if not edge.attr[("arrowtail", "arrowhead")[end]]]
+
+
 def drawn_moves(dot):
-    """Each (source, transition, destination), as someone who follows the key would read them."""
+    """Each (source, transition, destination), as the arrowheads alone tell it."""
     graph = pygraphviz.AGraph(string=dot)
     states = {node: bold(node)[0] for node in graph if is_state(node)}
     signposts = {node: signed(node) for node in graph if node.attr["shape"] == "plain"}
@@ -60,7 +65,8 @@ def drawn_moves(dot):
         sources, dests = [], []
         for edge in (edge for edge in graph.edges(label) if edge.attr["style"] != "invis"):
             [state] = set(edge) - {label}
-            if "dot" in (edge.attr["arrowtail"], edge.attr["arrowhead"]):
+            [pointed_at] = heads(edge)
+            if pointed_at == label:
                 sources += boxes.get(edge.attr["ltail"] or edge.attr["lhead"]) or ends[state]
             else:
                 dests += ends[state]
