@@ -1,11 +1,15 @@
 """An explored graph, as data for the page to walk.
 
-A node is a list of numbers: one for each part of its `Facts`, then a move and a target for each
-edge. What the numbers stand for is stored once, which is what makes the graph fit.
+A node is a run of numbers: a value for each part of its `Facts`, one for the tuple of its moves,
+and each move's target. A value is stored once, and a tuple as the numbers of its parts, which is
+what makes the graph fit. zlib would do better, but its output differs between builds, and
+`turnproof draw --check` compares pages.
 """
 
 import json
 from collections.abc import Callable, Hashable, Mapping
+from functools import cache
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from .content import Facts
@@ -35,6 +39,19 @@ class Numbering(dict[Any, int]):
         return self.setdefault(key, len(self))
 
 
+class Values(Numbering):
+    def __missing__(self, key: Hashable) -> int:
+        self.order.append([self[part] for part in key] if isinstance(key, tuple) else key)
+        return self.setdefault(key, len(self))
+
+
+@cache
+def _letters(number: int) -> str:
+    """Writes a number in base 26. Only its last letter is small, so it needs no separator."""
+    rest, last = divmod(number, 26)
+    return (_letters(rest).upper() if rest else "") + ascii_lowercase[last]
+
+
 def packed(
     starts: Mapping[tuple[str, str], Any], node_at: Callable[[Any], Node | None], most_bytes: int
 ) -> dict[str, Any]:
@@ -42,15 +59,16 @@ def packed(
 
     Past `most_bytes`, or a place without a node, those furthest from the start are left out.
     """
-    values, places = Numbering(), Numbering()
+    values, places = Values(), Numbering()
     first = [(*words, places[place]) for words, place in starts.items()]
     nodes, size = [], 0
     for place in places.order:  # the list is also the queue
         if not (node := node_at(place)):
             break
         known = len(values)
-        row = [values[part] for part in node[0]]
-        row += (number for move, to in node[1] for number in (values[move], places[to]))
+        facts, moves = node
+        numbers = [values[part] for part in (*facts, tuple(move for move, _ in moves))]
+        row = "".join(map(_letters, numbers + [places[to] for _, to in moves]))
         size += sum(map(size_of, (row, *values.order[known:])))
         if size > most_bytes and len(nodes) >= len(first):
             del values.order[known:]

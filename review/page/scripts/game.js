@@ -5,6 +5,9 @@ import { rowsOf } from "./watch.js";
 
 const FACTS = 3;
 
+const numberOf = (letters) =>
+  [...letters].reduce((sum, each) => sum * 26 + parseInt(each, 36) - 10, 0);
+
 export class Game {
   constructor(name, [word, ...words]) {
     Object.assign(this, data.games[name], { name, view: "play", subject: 0, article: $("game") });
@@ -22,20 +25,28 @@ export class Game {
     this.count = `Step ${this.at}`;
   }
 
+  numbers(node) {
+    return this.nodes[node].match(/[A-Z]*[a-z]/g).map(numberOf);
+  }
+
+  value(number) {
+    const stored = this.values[number];
+    return Array.isArray(stored) ? stored.map((part) => this.value(part)) : stored;
+  }
+
   arrival(move) {
-    const facts = this.nodes[move.to].slice(0, FACTS).map((number) => this.values[number]);
+    const facts = this.numbers(move.to).slice(0, FACTS).map((number) => this.value(number));
     return { ...move, facts };
   }
 
   // An event that can come in several ways is `event`, `event~2` and so on in the address.
   moves() {
-    const edges = this.nodes[this.past.at(-1).to].slice(FACTS);
+    const [offered, ...targets] = this.numbers(this.past.at(-1).to).slice(FACTS);
     const moves = [];
-    for (let at = 0; at < edges.length; at += 2) {
-      const [event, isFault, sentence, fired, broken] = this.values[edges[at]];
+    for (const [event, isFault, sentence, fired, broken] of this.value(offered)) {
       const earlier = moves.filter((move) => move.event === event).length;
       const word = earlier ? `${event}~${earlier + 1}` : event;
-      moves.push({ word, event, isFault, sentence, fired, broken, to: edges[at + 1] });
+      moves.push({ word, event, isFault, sentence, fired, broken, to: targets[moves.length] });
     }
     return moves;
   }
