@@ -12,7 +12,7 @@ from ...properties.language import State
 from ...vetting.errors import row_functions
 
 DERIVED = {
-    "unanswered": f"Yes means: {inspect.getdoc(State.unanswered)}",
+    "unanswered": (inspect.getdoc(State.unanswered) or "").replace("Returns whether", "Whether"),
     "call": "The state of this tool call, and the reason for it.",
 }
 UNDOCUMENTED = "The design adds this, and gives it no docstring."

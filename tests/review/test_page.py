@@ -26,11 +26,12 @@ from searching import searched
 from turnproof.checker.result import Basis, Verdict
 from turnproof.model import DEFAULT
 from turnproof.properties.checking import subject_of
-from turnproof.properties.explorer.bounds import Bounds, small_policy
+from turnproof.properties.explorer.bounds import Bounds, searches, small_policy
 from turnproof.properties.explorer.replay import ConversationReplay
 from turnproof.review.drawing import view_of
 from turnproof.review.grades import BOUNDED, ON_THE_BASIS, grade_of
 from turnproof.review.page.glossary import UNDOCUMENTED
+from turnproof.review.page.packing import size_of
 from turnproof.review.page.play import playable
 from turnproof.review.unfolding import states_in
 
@@ -224,13 +225,16 @@ def test_it_can_be_played_with_the_keyboard_alone(page):
 
 
 @SIZES
-def test_each_step_has_readable_labels_and_its_state_and_lanes_in_view(page, size):
+def test_each_step_has_readable_labels_and_its_row_and_lanes_in_view(page, size):
     visit(page, PAGE, REPORT, size)
     for _ in range(5):
         page.click("#next")
-        assert all(map(is_in_view, page.locator("figure:visible .active").all()))
+        if size is LAPTOP:  # a phone may have room only for the row, and its tab names the state
+            assert all(map(is_in_view, page.locator("figure:visible .active").all()))
         assert is_in_view(page.locator(".lanes:visible"))
         assert is_in_view(page.locator("[aria-current=step] .sentence"))
+        assert is_in_view(page.locator("[aria-current=step] .fired li"))
+        assert any(map(is_in_view, page.locator(".taken:visible").all()))
     assert smallest_label_px(page) >= 12.9
     assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
     follow(page, "Machines")
@@ -239,14 +243,50 @@ def test_each_step_has_readable_labels_and_its_state_and_lanes_in_view(page, siz
 
 
 @SIZES
+@pytest.mark.parametrize(
+    ("link", "row", "reason"),
+    [
+        ("play/off" + "/wake/stall/allow" * 3, "exhaust_attempts", "max_attempts_exceeded"),
+        ("play/off" + "/wake/out_of_memory/allow" * 2, "exhaust_memory", "out_of_memory"),
+        ("play-tools/off/wake/open/call_tools/crash/veto", "abort", "recovery_aborted"),
+        ("play-tools/off/wake/open/call_tools/cancel", "cancel", "user_cancelled"),
+    ],
+)
+def test_the_row_that_ended_a_turn_is_in_view_with_its_reason(page, size, link, row, reason):
+    visit(page, PAGE, link, size)
+    assert fields(page)["reason"] == reason
+    assert is_in_view(page.locator("[aria-current=step] .reason", has_text=reason))
+    for words in row, reason:
+        labels = page.locator("figure:visible svg").get_by_text(words, exact=True)
+        assert any(map(is_in_view, labels.all()))
+
+
+@pytest.mark.parametrize("view", ["play/off/wake", "tables"])
+def test_diagrams_can_be_fitted_to_the_width_of_a_phone(page, view):
+    frames = visit(page, PAGE, view, PHONE).locator(".scroll:visible:has(svg)")
+    too_wide = "all => all.map(frame => frame.scrollWidth > frame.clientWidth)"
+    for is_fitted in True, False:
+        page.get_by_role("button", name="Fit width", pressed=not is_fitted).first.click()
+        assert set(frames.evaluate_all(too_wide)) == {not is_fitted}
+
+
+def test_no_two_searches_have_the_same_title(page):
+    titles = "all => all.map(search => search.firstChild.textContent)"
+    shown = visit(page, PAGE).eval_on_selector_all("#bounds li", titles)
+    deep = [str(each).partition(", max_")[0] for each in searches(DEFAULT, deep=True)]
+    assert (len({*shown}), len({*deep})) == (len(searches(DEFAULT)), len(deep))
+
+
+@SIZES
 def test_the_call_machine_comes_into_view_when_it_moves(page, size):
     calls = visit(page, PAGE, "play-tools/off/wake/open", size).locator("figure[data-pane=call]")
     assert calls.first.is_hidden()
-    for event, state in ("call_tools", "running"), ("tool_error", "error"):
+    for event, row in ("call_tools", "run"), ("tool_error", "store_error"):
         play(page, event)
-        assert is_in_view(calls.locator(".active", has_text=state))
+        assert is_in_view(calls.locator(".taken", has_text=row))
+    assert "error" in page.inner_text("#tabs [data-pane=call]")
     page.click("#tabs [data-pane=turn]")
-    assert is_in_view(page.locator("figure:visible .active", has_text="acting"))
+    assert is_in_view(page.locator("figure:visible .taken", has_text="keep_acting"))
 
 
 @pytest.mark.parametrize(
@@ -315,6 +355,11 @@ def test_a_random_walk_offers_the_explored_edges_and_agrees_with_step(page, run,
         turn = replay.play([action]).states[0].turn
         assert lit(page, "turn") + lit(page, "incident") == [turn.state, turn.incident]
         assert fields(page)["recoveries"] == str(turn.recoveries)
+
+
+def test_a_graph_takes_few_bytes_for_each_edge(run):
+    game = playable(view_of(subject_of(DEFAULT)), run, most_bytes=10**9)
+    assert size_of(game) < 12 * run.edge_count
 
 
 def test_a_graph_that_does_not_fit_is_cut_and_says_so(run):

@@ -78,7 +78,7 @@ def test_two_messages_have_a_lane_each_and_a_designs_own_state_lights_up(page, d
     while page.is_enabled("#next"):
         page.click("#next")
         seen.append((page.inner_text("#caption"), page.inner_text("#tabs [data-pane=turn] b")))
-        assert is_in_view(page.locator("figure:visible .active"))
+        assert any(map(is_in_view, page.locator("figure:visible :is(.taken, .active)").all()))
     assert {("Message 1 of 2", "failed"), ("Message 2 of 2", "moderating")} < set(seen)
     assert fields(page)["recoveries"] == "0"  # the first message's are not the second's
     assert axe_violations(page) == []
@@ -200,3 +200,10 @@ def test_a_check_that_ran_out_of_time_at_once_has_a_page_that_vouches_for_nothin
     assert [card.get_attribute("class") for card in cards] == ["open", "assumed"]
     follow(page, "Play")
     assert "only a part of the graph" in page.inner_text("#game")
+
+
+@pytest.mark.thorough
+def test_a_design_with_a_clock_of_its_own_can_be_played_to_every_end(page, tmp_path):
+    run("draw", f"{ORDERS.with_name('stale_turns.py')}:right", "--out", tmp_path, status=0)
+    visit(page, tmp_path / "review.html", "play-tools")
+    assert "only a part of the graph" not in page.text_content("#game")

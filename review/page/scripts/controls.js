@@ -18,7 +18,8 @@ export function listen(go) {
     const { key, target, repeat, altKey, ctrlKey, metaKey, shiftKey } = event;
     if (key === "Enter" && repeat && target.closest("#moves")) event.preventDefault();
     // A diagram scrolls by them.
-    const isOthers = altKey || ctrlKey || metaKey || shiftKey || target.closest("[data-subject]");
+    const isInDiagram = target.closest("[data-subject] .scroll");
+    const isOthers = altKey || ctrlKey || metaKey || shiftKey || isInDiagram;
     if (KEYS[key] && !isOthers && !$("bench").hidden) {
       event.preventDefault();
       press(KEYS[key]);

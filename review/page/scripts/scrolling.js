@@ -7,16 +7,20 @@ function around(boxes) {
   return new DOMRect(left, top, edge("right", Math.max) - left, edge("bottom", Math.max) - top);
 }
 
-// Centres on the first element, and on as many of the others as fit beside it, nearest first.
+const boxOf = (group) => around([group].flat().map((each) => each.getBoundingClientRect()));
+
+export function distance(one, other) {
+  const [a, b] = [boxOf(one), boxOf(other)];
+  return Math.hypot(a.x - b.x, a.y - b.y);
+}
+
+// Centres on the first element or group, and on as many of the others, in order, as fit beside it.
 export function centre(frame, [first, ...others]) {
   if (!first) return;
   const view = frame.getBoundingClientRect();
-  let box = first.getBoundingClientRect();
-  const distance = ({ x, y }, from = first.getBoundingClientRect()) =>
-    Math.hypot(x - from.x, y - from.y);
-  const boxes = others.map((other) => other.getBoundingClientRect());
-  for (const other of boxes.sort((a, b) => distance(a) - distance(b))) {
-    const both = around([box, other]);
+  let box = boxOf(first);
+  for (const other of others) {
+    const both = around([box, boxOf(other)]);
     const spare = Math.min(frame.clientWidth - both.width, frame.clientHeight - both.height);
     if (spare >= MARGIN) box = both;
   }
@@ -30,7 +34,7 @@ export function centre(frame, [first, ...others]) {
 export function bringUp(frame, elements, header) {
   if (!elements.length) return frame.scrollTo(0, 0);
   const view = frame.getBoundingClientRect();
-  const box = around(elements.map((each) => each.getBoundingClientRect()));
+  const box = boxOf(elements);
   const below = Math.max(0, box.bottom + MARGIN - view.bottom);
   frame.scrollBy(0, Math.min(below, box.top - view.top - (header?.offsetHeight ?? 0)));
 }

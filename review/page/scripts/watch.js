@@ -1,7 +1,7 @@
-// The diagrams beside a run. They keep their size, and scroll to where the run is.
+// The diagrams beside a run. Unless fitted they keep their size, and scroll to where the run is.
 import { $, all, showOnly } from "./dom.js";
 import { showFields } from "./fields.js";
-import { centre } from "./scrolling.js";
+import { centre, distance } from "./scrolling.js";
 
 const narrow = matchMedia("(max-width: 60rem)");
 const tabs = all("#tabs button");
@@ -31,26 +31,43 @@ function mark(text) {
   text.classList.add("taken");
 }
 
+// A row's label is its bold name, and the lines down to the next name.
+function linesOf(name) {
+  const next = name.nextElementSibling;
+  return next?.matches('text:not([font-weight="bold"])') ? [name, ...linesOf(next)] : [name];
+}
+
+// Rows with a reason come first. The earliest is the cause, and the others follow from it.
+function firedRows() {
+  const rows = rowsOf(watched.subject, watched.now.fired);
+  return [...new Set([...rows.filter((row) => row.querySelector(".reason")), ...rows])];
+}
+
 function lightUp(figure) {
   const { now, moved } = activeIn(figure.dataset.pane);
   const states = [...moved, ...now].flatMap(([, , token]) => all(`.state.${token}`, figure));
-  const names = rowsOf(watched.subject, watched.now.fired).flatMap(({ dataset }) =>
+  const nearestFirst = (a, b) => (states[0] ? distance(a, states[0]) - distance(b, states[0]) : 0);
+  const names = firedRows().flatMap(({ dataset }) =>
     all(`.node${dataset.leaves && `.${dataset.leaves}`} text[font-weight="bold"]`, figure)
       .filter((text) => !text.matches(".state text:first-of-type"))
-      .filter((text) => text.textContent.replace(/^([+~]\s)?(↻\s)?/, "") === dataset.name),
+      .filter((text) => text.textContent.replace(/^([+~]\s)?(↻\s)?/, "") === dataset.name)
+      .sort(nearestFirst),
   );
   for (const lit of all(".active, .taken", figure)) lit.classList.remove("active", "taken");
   for (const state of states) state.classList.add("active");
   for (const marker of all(".marker", figure)) marker.remove();
   names.forEach(mark);
-  centre(figure.lastElementChild, [...states, ...names]);
+  const [row, ...otherRows] = names.map(linesOf);
+  centre(figure.lastElementChild, [row, ...states, ...otherRows].filter(Boolean));
 }
 
-// A narrow screen has room for one: the innermost machine that moved.
+// A narrow screen has room for one: the machine that gave a reason, or the innermost that moved.
 function panesToShow() {
   const offered = tabs.filter((tab) => !tab.hidden).map((tab) => tab.dataset.pane);
   if (offered.includes(pinned)) return [pinned];
   if (!narrow.matches) return offered;
+  const reasoned = firedRows().find((row) => row.querySelector(".reason"))?.dataset.machine;
+  if (offered.includes(reasoned)) return [reasoned];
   return [offered.findLast((pane) => activeIn(pane).moved.length) ?? offered[0]];
 }
 
@@ -80,3 +97,16 @@ for (const tab of tabs) {
   };
 }
 addEventListener("resize", () => watch());
+
+// One choice holds for all diagrams, since a narrow screen changes between them at each step.
+for (const button of all(".fit")) {
+  const frame = button.nextElementSibling;
+  const fits = () => frame.firstElementChild.width.baseVal.value <= frame.clientWidth;
+  new ResizeObserver(() => (button.hidden = fits())).observe(frame);
+  button.onclick = () => {
+    const isFitted = document.body.classList.toggle("fitted");
+    for (const each of all(".fit")) each.setAttribute("aria-pressed", isFitted);
+    button.scrollIntoView({ block: "nearest" });
+    watch();
+  };
+}
