@@ -1,0 +1,233 @@
+"""Runs a compiled graph as a turn's steps and calls, each from the stored request alone."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import aclosing
+from dataclasses import astuple, replace
+from typing import Any, NamedTuple
+
+from langchain_core.runnables import RunnableConfig
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+
+from .. import limits
+from ..errors import Transient
+from ..logs import counted_log
+from ..tools.bridge import CHANGED, Bridge, BridgedCall, Outcome
+from ..tools.tool import Tool, encode_result
+from ..values import Checkpoint, Message, Output, Request, ToolCall, Usage
+from .graph import GatedGraph, Graph
+from .log import GraphLog, digest, fields_in, steps_in, versioned
+from .messages import answer_in, messages_in, new_messages, split
+from .models import ALIVE, ModelWatcher
+from .replay import RECEIPT, GraphReplay, Unfinished, current_replay
+from .saver import LatestSaver
+
+TURNS_REMEMBERED = 50
+
+
+class SavedThread(NamedTuple):
+    """A conversation's checkpoint."""
+
+    turn_ids: tuple[str, ...] = ()
+    """The latest turns that have written it."""
+    state: str | None = None
+    log: dict[str, Any] | None = None
+    """While the last of those turns runs, or if it ended early: what it has done since `state`."""
+    origin: str = ""
+
+
+class LangGraphResponder(Bridge):
+    """A responder for a compiled graph, whose nodes and tools become checked calls.
+
+    `tool_options` has a `Tool` for each node or tool that needs options.
+    `input(message)` makes the graph's input, and `answer(state)` the reply's text or output.
+    `context(context)` makes the graph's context from the turn's.
+    The models of the nodes in `stream_from` write the answer, and are shown as they do.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        *,
+        tool_options: Iterable[Tool] = (),
+        input: Callable[[Message], Any] | None = None,
+        answer: Callable[[Any], Any] | None = None,
+        context: Callable[[Any], Any] | None = None,
+        stream_from: Iterable[str] | None = None,
+    ) -> None:
+        super().__init__(self._take_step, self._make_call, tool_options=tool_options)
+        for name, function in ("input", input), ("answer", answer), ("context", context):
+            if function is not None:
+                limits.check_hook(name, function)
+        if stream_from is not None:
+            stream_from = limits.check_names("stream_from", stream_from)
+        elif answer:  # it may make another text of the model's
+            stream_from = ()
+        self._gated = GatedGraph(graph, self._declared, stream_from)
+        self._graph = self._gated.graph
+        self._input, self._answer, self._context = input, answer, context
+        if not input and "messages" not in graph.builder.schemas[graph.builder.input_schema]:
+            raise ValueError("the graph takes no `messages`, so it needs input=")
+        if not answer and "messages" not in graph.output_channels:
+            raise ValueError("the graph gives no `messages`, so it needs answer=")
+        plain = LatestSaver(JsonPlusSerializer(), None)
+        self._serde = (graph._apply_checkpointer_allowlist(plain) or plain).serde
+
+    async def _take_step(self, request: Request) -> AsyncIterator[Any]:
+        thread = await self._thread_before(request)
+        items, done, spoken = asyncio.Queue[Any](), object(), request.partial
+        log = GraphLog.of(request, thread.origin)
+        replay = self._replay(request, log, items.put_nowait, is_step=True)
+        saver = LatestSaver(self._serde, thread.state)
+        run = asyncio.create_task(self._run_turn(replay, thread, saver, items.put_nowait))
+        run.add_done_callback(lambda _: items.put_nowait(done))
+        try:
+            while (item := await items.get()) is not done:
+                if isinstance(item, str):
+                    # A graph cannot carry a text on, so what follows one is held back.
+                    item, spoken = (ALIVE, spoken) if request.partial else (item, spoken + item)
+                yield item
+            answer = run.result()
+        except Exception as error:
+            if (translated := replay.watcher.translated(error)) is error:
+                raise
+            raise translated from error
+        finally:
+            replay.watcher.is_closed = True
+            run.cancel()
+        if replay.watcher.has_lost_text:
+            raise Transient("the model's reply broke off after some of it was shown")
+        for usage in _usage_of_last_calls(request):
+            yield usage
+        acts = any(node.acts for node in replay.finished)
+        if replay.paused or acts:
+            acts |= any(not call.client for call in replay.calls)
+            yield log.add_step(request.turn_id, thread.origin, acts, replay.writes).block()
+            yield _checkpoint(thread._replace(log=log.to_dict()))
+            for call in replay.calls or replay.receipts():
+                yield call
+            return
+        yield _checkpoint(SavedThread(thread.turn_ids, saver.packed()))
+        if isinstance(answer, str):
+            yield _not_yet_shown(answer, spoken, request)
+        else:
+            yield Output(json.loads(encode_result(answer)))
+
+    async def _make_call(self, call: ToolCall, request: Request) -> Outcome:
+        thread, items = await self._thread_before(request), list[Any]()
+        replay = self._replay(request, GraphLog.of(request, thread.origin), items.append)
+        try:
+            await self._run_graph(replay, LatestSaver(self._serde, thread.state))
+        except Exception:
+            if not replay.outcome.done():
+                raise
+        finally:
+            replay.watcher.is_closed = True
+        if not replay.outcome.done():
+            return Outcome(CHANGED, failed=True)
+        outcome = replay.outcome.result()
+        usage = [astuple(item) for item in items if isinstance(item, Usage)]
+        return outcome._replace(memo=outcome.memo and versioned(outcome.memo | {"usage": usage}))
+
+    async def _outcome(self, call: BridgedCall, request: Request) -> Outcome:
+        """A limit on the turn's tools was applied when the call was made, and spares nodes."""
+        if (call.id or "").endswith(RECEIPT):
+            return Outcome(None)
+        return await super()._outcome(call, replace(request, allowed_tools=None))
+
+    async def _thread_before(self, request: Request) -> SavedThread:
+        """Returns the state from which the turn begins."""
+        saved = SavedThread(**fields_in(request.checkpoint) or {})
+        if request.turn_id in saved.turn_ids:
+            return saved
+        history, question = split(request)
+        state = saved.state
+        if saved.log is not None:  # the last turn ended early, and what it did must not be lost
+            its_own = [each for each in history if each.turn_id == saved.turn_ids[-1]]
+            log, saver = GraphLog.of_ended_turn(saved.log, its_own), LatestSaver(self._serde, state)
+            try:
+                await self._run_graph(self._replay(request, log, lambda _: None), saver)
+            except Exception as error:  # what ended that turn must not end each later one
+                if not isinstance(error, Unfinished):
+                    counted_log.warning("turn %s: its graph", saved.turn_ids[-1], exc_info=error)
+            state = saver.packed()
+        files = [file.data for file in question.attachments]
+        origin = digest(saved.turn_ids[-1:], question.text, files)
+        return SavedThread(
+            (*saved.turn_ids[-TURNS_REMEMBERED:], request.turn_id), state, None, origin
+        )
+
+    def _replay(
+        self, request: Request, log: GraphLog, emit: Callable[[Any], None], *, is_step: bool = False
+    ) -> GraphReplay:
+        watcher = ModelWatcher(emit)
+        return GraphReplay(request, log, self._declared, self._serde, watcher, is_step=is_step)
+
+    async def _run_turn(
+        self, replay: GraphReplay, thread: SavedThread, saver: LatestSaver, emit: Any
+    ) -> Any:
+        """Returns the answer, unless the graph pauses."""
+        request, known = replay.request, []
+        if thread.state and not (self._input and self._answer):
+            known = messages_in((await self._graph.aget_state(_config(request, saver))).values)
+        if replay.log.writes:
+            given = None
+        elif self._input:
+            given = self._input(split(request)[1])
+        else:
+            given = {"messages": new_messages(request, known, thread.turn_ids[:-1], thread.origin)}
+        state = await self._run_graph(replay, saver, given, emit)
+        if replay.paused:
+            return None
+        if self._answer:
+            return self._answer(state)
+        return answer_in(state, known, thread.origin, self._gated.direct_tools)
+
+    async def _run_graph(
+        self, replay: GraphReplay, saver: LatestSaver, given: Any = None, emit: Any = None
+    ) -> Any:
+        """Returns the last state. Once the log has the input, none needs to be `given`."""
+        context, state = replay.request.context, None
+        if self._context:
+            context = self._context(context)
+        current_replay.set(replay)
+        stream: Any = self._graph.astream(
+            {} if given is None else given,
+            _config(replay.request, saver) | {"callbacks": [replay.watcher]},
+            context=context,
+            stream_mode=["values", "messages", "custom"],  # `messages` makes the models stream
+            output_keys=self._graph.output_channels,
+        )
+        async with aclosing(stream):
+            async for mode, data in stream:
+                if mode == "values":
+                    state = data
+                elif mode == "custom" and emit:
+                    emit(ALIVE)
+        return state
+
+
+def _config(request: Request, saver: LatestSaver) -> RunnableConfig:
+    return {"configurable": {"thread_id": request.conversation, CONFIG_KEY_CHECKPOINTER: saver}}
+
+
+def _checkpoint(thread: SavedThread) -> Checkpoint:
+    return Checkpoint(versioned(thread._asdict()))
+
+
+def _usage_of_last_calls(request: Request) -> Iterator[Usage]:
+    """Only a step can report tokens, so it reports those of the calls before it."""
+    for note, calls in list(steps_in(request.steps))[-1:]:
+        if note and note.turn_id == request.turn_id:
+            yield from (Usage(*each) for _, told in calls for each in told.memo.get("usage", ()))
+
+
+def _not_yet_shown(answer: str, spoken: str, request: Request) -> str:
+    if spoken and answer.startswith(spoken):
+        return answer.removeprefix(spoken)
+    earlier = [step.text for step in request.steps if step.calls and step.text]
+    if (spoken or "".join(earlier[-1:])).strip() == answer.strip():
+        return ""
+    return f"\n\n{answer}" if spoken else answer
