@@ -16,7 +16,7 @@ from langgraph.errors import GraphInterrupt
 
 from ...model import Call
 from ..tools.bridge import BridgedCall, Declarations, Outcome
-from ..tools.tool import CallContext, running_call
+from ..tools.context import CallContext, running_call
 from ..values import Request, ToolCall
 from .interrupts import check_nothing_came_before, question_in
 from .log import TOOL, CallResult, GraphLog, digest
@@ -59,6 +59,20 @@ class TaskPlace(NamedTuple):
     def arguments(self) -> dict[str, str]:
         """Clients see these as a node's arguments, and they tell the laps of a loop apart."""
         return {"step": ".".join(map(str, self.steps))}
+
+
+class NodeContext(CallContext):
+    """What `current_call()` gives a node that runs in a step, and so has no stored call."""
+
+    def __init__(self, request: Request, place: TaskPlace) -> None:
+        self.key, self.turn_id = f"{request.turn_id}-{place.key}", request.turn_id
+        self.conversation, self.context = request.conversation, request.context
+        self.checkpoint, self._tasks, self._can_delegate = None, [], False
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise RuntimeError("only a call can do this: give the node's Tool a timeout_ms")
+
+    report = save = _delegate = _refuse
 
 
 class FinishedNode(NamedTuple):
@@ -155,9 +169,7 @@ class GraphReplay:
         is_free = is_builtin and name.endswith((".after_model", ".after_agent"))
         if not self.is_step or (is_later and not is_free):
             self.pause(place)
-        request = self.request
-        key = f"{request.turn_id}-{place.key}"
-        running_call.set(CallContext(key, request.turn_id, request.conversation, request.context))
+        running_call.set(NodeContext(self.request, place))
         running_node.set(node := NodeActivity(speaks))
         try:
             output = await run(answers)

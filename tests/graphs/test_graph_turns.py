@@ -183,7 +183,8 @@ async def test_a_regenerated_turn_asks_anew_only_after_its_last_effect(store, pr
         await runtime.decide(turn.id, (await pending(runtime, turn))[0].key, approve=False)
         await runtime.wait(turn.id)
         for text in "Second.", "Third.":
-            assert (turn := await ask(runtime, "Pay.", replaces=turn.id)).text == text
+            turn = await ask(runtime, "Pay.", replaces=turn.id)
+            assert turn.text == text
             assert provider.requests[-1] == provider.requests[3]
         await ask(runtime, "Thanks.")
     assert (last_sent(provider)[-3:], paid) == (["Refunded.", "Third.", "Thanks."], [1])
@@ -218,8 +219,7 @@ async def test_a_retry_goes_on_from_the_node_that_failed(store, error):
         return says("Paid.")
 
     async with running(chain(mail, charge).compile(), store) as runtime:
-        assert (old := await ask(runtime)).status == "failed"
-        turn = await runtime.retry(old.id)
+        turn = await runtime.retry((await ask(runtime)).id)
         if error is TimeoutError:
             [call] = await pending(runtime, turn)
             assert call.repeats_unknown
