@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any
 
-from langchain_core.runnables import RunnableSequence
-from langgraph._internal._runnable import RunnableCallable
+from langchain_core.runnables import RunnableLambda, RunnableSequence
 from langgraph.channels import DeltaChannel
 from langgraph.constants import START
 from langgraph.graph.state import CompiledStateGraph
@@ -77,7 +76,7 @@ class GatedGraph:
             needs_a_call = options.needs_approval or options.timeout_ms != TIMEOUT_MS
             runs_as = "step" if (is_builtin or options.idempotent) and not needs_a_call else "call"
             if isinstance(bound, RunnableSequence):  # unwrapped, it would be in no traceback
-                bound = RunnableCallable(None, bound.ainvoke, trace=False)
+                bound = RunnableLambda(bound.ainvoke)
             bound = in_own_thread(bound)
         if runs_as == "step":
             self._in_step.add(name)

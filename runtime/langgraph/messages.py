@@ -7,6 +7,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_messages
 
 from ..prompts.openai import chat_messages
+from ..prompts.sendable import NO_REPLY
 from ..values import Message, Request
 
 NOT_RUN = "The turn ended before this call was made."
@@ -22,18 +23,25 @@ def messages_in(state: Any) -> list[BaseMessage]:
     return convert_to_messages(state.get("messages") or []) if isinstance(state, dict) else []
 
 
-def new_messages(
-    request: Request, known: Sequence[BaseMessage], seen: Container[object], origin: str
-) -> list[BaseMessage]:
+def new_messages(request: Request, seen: Container[object]) -> list[BaseMessage]:
     """Returns the user's message, after any history that the state lacks, such as an import."""
     history, question = split(request)
     start = max((at + 1 for at, each in enumerate(history) if each.turn_id in seen), default=0)
     missed = [each for each in history[start:] if each.turn_id or not seen]
     plain = chat_messages(replace(request, messages=[*missed, question], partial=""))
-    new = [*_results_owed(known), *convert_to_messages(plain)]
-    for at, message in enumerate(new):
-        message.id = f"{origin}-{at}"
-    return new
+    return convert_to_messages(plain)
+
+
+def closing_messages(known: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Providers refuse a history in which a call has no result, and some one with no reply."""
+    owed = _results_owed(known)
+    has_reply = not known or (isinstance(known[-1], AIMessage) and not owed)
+    return [] if has_reply else [*owed, AIMessage(NO_REPLY)]
+
+
+def marked(messages: list[BaseMessage], origin: str) -> list[BaseMessage]:
+    """Gives the turn's input the ids by which `answer_in` knows it."""
+    return [each.model_copy(update={"id": f"{origin}-{at}"}) for at, each in enumerate(messages)]
 
 
 def answer_in(
@@ -54,7 +62,6 @@ def answer_in(
 
 
 def _results_owed(known: Sequence[BaseMessage]) -> list[ToolMessage]:
-    """A turn may end between a call and its result, and providers refuse such a history."""
     answered = set()
     for message in reversed(known):
         if not isinstance(message, ToolMessage):

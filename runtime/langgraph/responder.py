@@ -16,10 +16,11 @@ from ..errors import Transient
 from ..logs import counted_log
 from ..tools.bridge import CHANGED, Bridge, BridgedCall, Outcome
 from ..tools.tool import Tool, encode_result
+from ..transcript.calls import WITHHELD
 from ..values import Checkpoint, Message, Output, Request, ToolCall, Usage
 from .graph import GatedGraph, Graph
 from .log import GraphLog, digest, fields_in, steps_in, versioned
-from .messages import answer_in, messages_in, new_messages, split
+from .messages import answer_in, closing_messages, marked, messages_in, new_messages, split
 from .models import ALIVE, ModelWatcher
 from .replay import RECEIPT, GraphReplay, Unfinished, current_replay
 from .saver import LatestSaver
@@ -36,6 +37,8 @@ class SavedThread(NamedTuple):
     log: dict[str, Any] | None = None
     """While the last of those turns runs, or if it ended early: what it has done since `state`."""
     origin: str = ""
+    was_cut: bool = False
+    """The turn that left `state` has ended early."""
 
 
 class LangGraphResponder(Bridge):
@@ -143,21 +146,29 @@ class LangGraphResponder(Bridge):
         if request.turn_id in saved.turn_ids:
             return saved
         history, question = split(request)
-        state = saved.state
-        if saved.log is not None:  # the last turn ended early, and what it did must not be lost
-            its_own = [each for each in history if each.turn_id == saved.turn_ids[-1]]
-            log, saver = GraphLog.of_ended_turn(saved.log, its_own), LatestSaver(self._serde, state)
-            try:
-                await self._run_graph(self._replay(request, log, lambda _: None), saver)
-            except Exception as error:  # what ended that turn must not end each later one
-                if not isinstance(error, Unfinished):
-                    counted_log.warning("turn %s: its graph", saved.turn_ids[-1], exc_info=error)
-            state = saver.packed()
-        files = [file.data for file in question.attachments]
-        origin = digest(saved.turn_ids[-1:], question.text, files)
-        return SavedThread(
-            (*saved.turn_ids[-TURNS_REMEMBERED:], request.turn_id), state, None, origin
-        )
+        turn_ids, state, was_cut = saved.turn_ids, saved.state, False
+        if saved.log is not None:
+            its_own = [each for each in history if each.turn_id == turn_ids[-1]]
+            if its_own and its_own[0].text == WITHHELD:
+                # A provider has refused that turn, so only its calls enter the state, as history.
+                turn_ids, was_cut = turn_ids[:-1], saved.was_cut
+            else:
+                log = GraphLog.of_ended_turn(saved.log, its_own)
+                state, was_cut = await self._state_after(request, log, state), True
+        origin = digest(turn_ids[-1:], question.text, [file.data for file in question.attachments])
+        turn_ids = *turn_ids[-TURNS_REMEMBERED:], request.turn_id
+        return SavedThread(turn_ids, state, None, origin, was_cut)
+
+    async def _state_after(self, request: Request, log: GraphLog, state: str | None) -> str:
+        """Replays a turn that has ended early, so that what it did is not lost."""
+        saver = LatestSaver(self._serde, state)
+        try:
+            await self._run_graph(self._replay(request, log, lambda _: None), saver)
+        except Unfinished:
+            pass
+        except Exception:  # what ended that turn must not end each later one
+            counted_log.exception("turn %s: replaying the turn before it", request.turn_id)
+        return saver.packed()
 
     def _replay(
         self, request: Request, log: GraphLog, emit: Callable[[Any], None], *, is_step: bool = False
@@ -177,7 +188,9 @@ class LangGraphResponder(Bridge):
         elif self._input:
             given = self._input(split(request)[1])
         else:
-            given = {"messages": new_messages(request, known, thread.turn_ids[:-1], thread.origin)}
+            closing = closing_messages(known) if thread.was_cut else []
+            new = [*closing, *new_messages(request, thread.turn_ids[:-1])]
+            given = {"messages": marked(new, thread.origin)}
         state = await self._run_graph(replay, saver, given, emit)
         if replay.paused:
             return None

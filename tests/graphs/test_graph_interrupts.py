@@ -161,4 +161,4 @@ async def test_the_middleware_for_a_human_in_the_loop(store, mode, decision, ord
                 await runtime.decide(turn.id, call.key, approve=False)
             turn = await runtime.wait(turn.id)
     assert (turn.text, paid, provider.complaints) == ("One moment.\n\nDone.", orders, [])
-    assert [c.arguments["order"] for c in turn.calls if c.result == "Refunded."] == orders
+    assert [c.arguments["order"] for c in turn.calls if "Refunded." in str(c.result)] == orders

@@ -23,6 +23,8 @@ EFFECTS = ["reserve", "index", "lookup", "refund", "mail"]
 # The point after `reserve` is the one before `index`.
 POINTS = [f"{when} {name}" for name in EFFECTS for when in ("before", "in", "after")]
 POINTS.remove("after reserve")
+LIKE_OTHERS = "before index", "after index", "before lookup", "after lookup", "before mail"
+POINTS = [pytest.param(p, marks=[pytest.mark.thorough] * (p in LIKE_OTHERS)) for p in POINTS]
 
 
 @pytest.fixture(scope="module")

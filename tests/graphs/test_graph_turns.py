@@ -258,7 +258,16 @@ async def test_a_new_message_in_place_of_a_decision_leaves_no_call_open(
     async with running(agent_at(provider, *middleware), store, options) as runtime:
         await pending(runtime, await runtime.submit("chat", "Pay."))
         turn = await ask(runtime, "No, wait.", if_busy="supersede")
-    assert (turn.text, len(last_sent(provider)), paid) == ("As you wish.", 4, [])
+    assert (turn.text, len(last_sent(provider)), paid) == ("As you wish.", 5, [])
+
+
+async def test_a_message_that_a_provider_refuses_does_not_break_its_chat(store, provider):
+    provider.screen = lambda body: "Poison" in str(body) and Refusal(400)
+    provider.script += [Reply("Hello."), Reply("Yes.")]
+    graph = chain(mail).add_node("agent", agent_at(provider)).add_edge("mail", "agent").compile()
+    async with running(graph, store) as runtime:
+        texts = [(await ask(runtime, text)).text for text in ("Hi", "Poison", "There?")]
+    assert (texts, last_sent(provider)[:2]) == (["Hello.", "", "Yes."], ["Hi", "Hello."])
 
 
 async def test_an_imported_history_enters_the_state_once(store):
@@ -274,7 +283,7 @@ async def test_a_history_that_is_clipped_repeats_nothing(store, provider):
         return "x" * 5000
 
     provider.script += [Reply(asks("read", order, f"a{order}")) for order in range(3)]
-    provider.script += [Refusal(400, "context_length_exceeded"), Reply("Done.")]
+    provider.script += [Refusal(400, message="context_length_exceeded"), Reply("Done.")]
     async with running(create_agent(model_at(provider.url), [read]), store) as runtime:
         assert ((await ask(runtime)).text, paid) == ("Done.", [0, 1, 2])
 

@@ -37,7 +37,7 @@ ROOMS = {
     "replay": {"store", "transcript", "commit"},
     "telemetry": {"store", "commit", "read", "hooks"},
     "sync": {"store"},
-    "langgraph": {"tools", "prompts"},
+    "langgraph": {"transcript", "tools", "prompts"},
     "llm": {"tools", "prompts"},
     "openai_agents": {"tools", "prompts"},
     "serve": set(),

@@ -30,6 +30,7 @@ BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTAL
 REPLIES = {
     "README.md": [Reply(Call("refund", '{"order": 7}')), Reply("It is refunded.")],
     "agents.md": [Reply(Call("lookup", '{"order": 7}')), Reply("It has shipped.")],
+    "langgraph.md": [Reply(Call("lookup", '{"order": 7}')), Reply("It has shipped.")],
     "models.md": [Reply("It has shipped.")],
     "openai-agents.md": [
         Reply(Call("transfer_to_orders", "{}", "a")),
