@@ -29,8 +29,8 @@ def fields_in(stored: Any) -> dict[str, Any] | None:
     return {name: value for name, value in stored.items() if name != "langgraph"}
 
 
-class StepNote(NamedTuple):
-    """It is stored with each step."""
+class GraphStep(NamedTuple):
+    """What is stored with a step that ends in calls."""
 
     turn_id: str
     origin: str
@@ -71,7 +71,7 @@ class GraphLog:
     last_step: str | None = None
     done_before: set[str] = field(default_factory=set)
     """The names of the calls that a replaced turn has made, and that this one does not replay."""
-    _idle_step: StepNote | None = None
+    _idle_step: GraphStep | None = None
     """The last step, if none of its calls has run. A replacing turn would not inherit it."""
 
     @classmethod
@@ -102,11 +102,11 @@ class GraphLog:
                     log.done_before.add(call.name)
         return log
 
-    def add_step(self, turn_id: str, origin: str, acts: bool, writes: dict[str, str]) -> StepNote:
+    def add_step(self, turn_id: str, origin: str, acts: bool, writes: dict[str, str]) -> GraphStep:
         self.writes |= writes
         if idle := self._idle_step:
             return idle._replace(acts=idle.acts or acts, writes=idle.writes | writes)
-        return StepNote(turn_id, origin, self.last_step, acts, writes, {})
+        return GraphStep(turn_id, origin, self.last_step, acts, writes, {})
 
     def to_dict(self) -> dict[str, Any]:
         return {"writes": self.writes, "results": self.results}
@@ -122,13 +122,13 @@ class GraphLog:
 
 def steps_in(
     messages: Sequence[Message],
-) -> Iterator[tuple[StepNote | None, list[tuple[ToolCall, CallResult]]]]:
+) -> Iterator[tuple[GraphStep | None, list[tuple[ToolCall, CallResult]]]]:
     for at, step in enumerate(messages):
         if step.calls:
             found = next(filter(None, (fields_in(b.metadata) for b in step.reasoning)), None)
             told = zip(step.calls, messages[at + 1 : at + 1 + len(step.calls)], strict=False)
             calls = [(call, _result(call, message)) for call, message in told]
-            yield StepNote(**found) if found else None, calls
+            yield GraphStep(**found) if found else None, calls
 
 
 def _result(call: ToolCall, told: Message) -> CallResult:

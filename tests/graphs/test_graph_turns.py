@@ -26,6 +26,7 @@ from provider_wires import Call, Reply
 
 from turnproof.runtime import Message, Tool, Usage, current_call
 from turnproof.runtime.langgraph import LangGraphResponder
+from turnproof.runtime.tools.delegation import delegate
 
 paid = []
 TIMES_OUT, RAISES = 13, 14
@@ -77,12 +78,9 @@ async def test_a_model_is_recovered_from_each_fault(store, provider):
 
 
 async def test_a_stalled_model_is_asked_again(store, provider):
-    provider.script += [Reply("Half a", end="hang")]
+    provider.script += [Reply("Half a", end="hang"), *[Reply("Hello.")] * 9]
     async with running(agent_at(provider), store, policy={"stall_timeout_ms": 1000}) as runtime:
-        turn = await runtime.submit("chat", "Hi")
-        await provider.hung_up.wait()
-        provider.script += [Reply("Hello.")] * 9
-        assert (await runtime.wait(turn.id)).text == "Hello."
+        assert (await ask(runtime)).text == "Hello."
     provider.script.clear()
 
 
@@ -268,6 +266,22 @@ async def test_a_message_that_a_provider_refuses_does_not_break_its_chat(store, 
     async with running(graph, store) as runtime:
         texts = [(await ask(runtime, text)).text for text in ("Hi", "Poison", "There?")]
     assert (texts, last_sent(provider)[:2]) == (["Hello.", "", "Yes."], ["Hi", "Hello."])
+
+
+async def test_a_graph_can_be_a_sub_agent_of_a_graph(store, provider):
+    async def billing(order: int) -> str:
+        """Ask billing."""
+        return (await delegate(child, "Refund it.", rerun="always")).text
+
+    options = [Tool("refund", needs_approval=True)]
+    child = LangGraphResponder(agent_at(provider), tool_options=options)
+    provider.script += [Reply(asks("billing", 1)), Reply(asks("refund", 1))]
+    provider.script += [Reply("Paid."), Reply("Done.")]
+    async with running(create_agent(model_at(provider.url), [billing]), store) as runtime:
+        turn = await runtime.submit("chat", "Pay.")
+        await runtime.decide(turn.id, (await pending(runtime, turn))[0].key, approve=True)
+        assert ((await runtime.wait(turn.id)).text, paid) == ("Done.", [1])
+    assert last_sent(provider)[-1] == "Paid."
 
 
 async def test_an_imported_history_enters_the_state_once(store):
