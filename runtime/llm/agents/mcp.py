@@ -38,15 +38,14 @@ async def _in_live_session(
     server: Any, request: Callable[..., Awaitable[Any]], /, *arguments: Any, **keywords: Any
 ) -> Any:
     """Repeats a request only if the server did not know its session, and so has not run it."""
-    if _is_closed(server.client):
-        await _reopen(server, server.client)
+    await _reopen_if(_is_closed, server)
     client = server.client
     try:
         return await request(*arguments, **keywords)
     except Exception as error:
         if not any(type(each).__name__ == "SessionNotFoundError" for each in chain_of(error)):
             raise
-    await _reopen(server, client)
+    await _reopen_if(lambda current: current is client, server)  # unless another run has
     return await request(*arguments, **keywords)
 
 
@@ -56,10 +55,10 @@ def _is_closed(client: Any) -> bool:
     return getattr(getattr(client.session, "_dispatcher", None), "_closed", False)
 
 
-async def _reopen(server: Any, dead: Any) -> None:
+async def _reopen_if(is_dead: Callable[[Any], bool], server: Any) -> None:
     async with server._enter_lock:
-        if server.client is not dead or not (old := server._exit_stack):
-            return  # another run has done it, or nobody holds the session
+        if not ((old := server._exit_stack) and is_dead(dead := server.client)):
+            return
         server.client = dead.new()
         try:
             await server._open_session()
