@@ -1,13 +1,9 @@
 """What the agents in these examples share: a shop's tools, and a chat in the terminal."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing
 from typing import Any
 
-import openai
-
-from turnproof.runtime import Rejected, Request, Runtime, TurnInfo
+from turnproof.runtime import Runtime, TurnInfo
 
 
 def lookup(order: int) -> str:
@@ -19,21 +15,6 @@ def refund(order: int) -> str:
     """Pay an order back."""
     print(f"(Order {order} is paid back.)", flush=True)
     return "Refunded."
-
-
-def refusing(step: Callable[[Request], Any]) -> Callable[[Request], Any]:
-    """Tells Turnproof what OpenAI has refused, so that one message cannot break its chat."""
-
-    async def told(request: Request) -> AsyncIterator[Any]:
-        try:
-            async with aclosing(step(request)) as items:
-                async for item in items:
-                    yield item
-        except openai.BadRequestError as error:
-            is_long = error.code == "context_length_exceeded"
-            raise Rejected("too_large" if is_long else "malformed") from error
-
-    return told
 
 
 async def converse(respond: Any) -> None:

@@ -65,9 +65,16 @@ class NodeContext(CallContext):
     """What `current_call()` gives a node that runs in a step, and so has no stored call."""
 
     def __init__(self, request: Request, place: TaskPlace) -> None:
-        self.key, self.turn_id = f"{request.turn_id}-{place.key}", request.turn_id
+        self._key, self.key_was_read = f"{request.parent or request.turn_id}-{place.key}", False
+        self.turn_id = request.turn_id
         self.conversation, self.context = request.conversation, request.context
         self.checkpoint, self._tasks, self._can_delegate = None, [], False
+
+    @property
+    def key(self) -> str:  # pyright: ignore[reportIncompatibleVariableOverride]
+        """A node that needs this has an effect, which another turn's key would repeat."""
+        self.key_was_read = True
+        return self._key
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise RuntimeError("only a call can do this: give the node's Tool a timeout_ms")
@@ -169,7 +176,7 @@ class GraphReplay:
         is_free = is_builtin and name.endswith((".after_model", ".after_agent"))
         if not self.is_step or (is_later and not is_free):
             self.pause(place)
-        running_call.set(NodeContext(self.request, place))
+        running_call.set(context := NodeContext(self.request, place))
         running_node.set(node := NodeActivity(speaks))
         try:
             output = await run(answers)
@@ -177,7 +184,8 @@ class GraphReplay:
             self._answer(name, place, len(answers), question_in(interrupt))
             raise
         if node.asked_a_model or not is_builtin:
-            self.finished.append(FinishedNode(name, place, acts=not node.asked_a_model))
+            acts = context.key_was_read or not node.asked_a_model
+            self.finished.append(FinishedNode(name, place, acts))
         return output
 
     def _ask_for(self, call: ToolCall, place: TaskPlace) -> NoReturn:

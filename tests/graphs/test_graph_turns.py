@@ -1,10 +1,12 @@
 """What a graph's user sees, what is refused, and how one turn follows or replaces another."""
 
 import json
+import runpy
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from graph_support import asks, chain, model_at, outcomes, pending, running, says
@@ -17,6 +19,7 @@ from langchain.agents.middleware import (
     ToolRetryMiddleware,
     wrap_tool_call,
 )
+from langchain_core.language_models import FakeListChatModel
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
@@ -230,7 +233,7 @@ async def test_an_idempotent_node_has_one_key_and_is_stored_before_the_turn_ends
         paid.append(current_call().key)
         if len(paid) == 1:
             raise ConnectionError
-        return says("Paid.")
+        return says(FakeListChatModel(responses=["Paid."]).invoke("Say so.").text)
 
     async with running(chain(charge).compile(), store, Tool("charge", idempotent=True)) as runtime:
         turn = await ask(runtime, replaces=(await ask(runtime)).id)
@@ -323,6 +326,24 @@ async def test_a_cancel_reaches_a_node_and_deleting_leaves_no_state(store):
     async with running(chain(echo).compile(), store) as runtime:
         await runtime.delete("chat")
     assert stored() == []
+
+
+async def test_the_example_pays_once_it_is_allowed(provider, tmp_path, monkeypatch, capsys):
+    provider.script += [Reply(asks("refund", 7)), Reply("Done.")]
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    monkeypatch.setattr("builtins.input", lambda _: "y")
+    monkeypatch.syspath_prepend(examples := Path(__file__).parents[2] / "examples")
+    monkeypatch.chdir(tmp_path)
+    example = runpy.run_path(str(examples / "langgraph_agent.py"))
+    await example["converse"](example["respond"])
+    assert capsys.readouterr().out == "(Order 7 is paid back.)\nDone.\n"
+
+
+async def test_a_partial_text_is_carried_on_and_not_repeated(store, provider):
+    provider.script += [Reply("It is", end="cut"), Reply("It is late.")]
+    async with running(agent_at(provider), store, policy={"continue_partial": True}) as runtime:
+        assert (await ask(runtime)).text == "It is late."
 
 
 def with_mail(**options):
