@@ -35,7 +35,7 @@ class AgentResponder(Bridge):
         sends_finish_reason: bool = True,
     ) -> None:
         # Only now: they lean on parts of pydantic-ai that a bare model must not depend on.
-        from .agents.driver import AgentSetup
+        from .agents.driver import AgentSetup, Driver
         from .agents.names import NameCheck
         from .agents.run import AgentRuns
 
@@ -56,7 +56,8 @@ class AgentResponder(Bridge):
             ProviderOptions(prefill, sends_finish_reason),
             NameCheck(agent, self._declared),
         )
-        self._runs = AgentRuns(AgentSetup(agent, deps, options, self._declared, names))
+        setup = AgentSetup(agent, deps, options, self._declared, names)
+        self._runs = AgentRuns(setup, lambda cursor: Driver(setup, cursor))
         self._names = names
         self.provider_name = provider_of(agent.model)
 

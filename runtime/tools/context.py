@@ -27,9 +27,12 @@ class CallContext(ABC):
     @abstractmethod
     async def _delegate(self, child: Any, prompt: str, name: str, rerun: str | None) -> Any: ...
 
-    _tasks: list[asyncio.Task[Any]]  # in which the tool's own function may be running
-    _can_delegate: bool
-    _thread: int  # that of the runtime's event loop
+    def _runs_in(self, task: asyncio.Task[Any], *, may_delegate: bool = True) -> None:  # noqa: B027
+        """A bridge says so, if it runs the tool's function in a task of its own."""
+
+    @property
+    def _takes_sub_agents(self) -> bool:
+        return False
 
 
 running_call: ContextVar[CallContext | None] = ContextVar("running_call", default=None)

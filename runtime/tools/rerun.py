@@ -34,6 +34,7 @@ FUNCTIONS += asyncio.TaskGroup, asyncio.create_task, logging.info, logging.debug
 # These methods only read, on whatever object they are found.
 READERS = {*dir(str), "items", "keys", "values", "model_dump", "model_dump_json", "isoformat"}
 READERS -= {"replace", "index", "translate", "count", "find", "format", "join", "split"}
+RACES = {"timeout", "wait_for", "create_task"}
 HELPER_DEPTH = 3
 _UNKNOWN = object()
 
@@ -59,7 +60,9 @@ def judge(tasks: list[asyncio.Task[Any]]) -> Verdict:
         return Verdict("never", "code in a task that cannot be traced to the tool")
     frames = {frame.f_code: frame for frame in (*filter(_is_own, stack), *awaiting)}
     found = [effect for frame in frames.values() for effect in _effects_in(frame, frames)]
-    if before := [name for name, has_run in found if has_run]:
+    # Beside a sub-agent, or once it has been given up on, any line may run at any time.
+    is_alone = len(others) < len(tasks) and not any(RACES & {*code.co_names} for code in frames)
+    if before := [name for name, has_run in found if has_run or not is_alone]:
         return Verdict("never", before[0])
     return Verdict("until_resumed" if found else "always")
 

@@ -19,6 +19,8 @@ FORMAT = "sub_agent_1"
 class SubAgentStep:
     parent: str
     sub_agent: int
+    digest: str
+    """Of its name and its prompt."""
     text: str = ""
     blocks: list[tuple[str, Any]] = field(default_factory=list)
     checkpoint: Any = None
@@ -32,6 +34,7 @@ class SubAgentStep:
 
 @dataclass
 class SubAgentHistory:
+    first_step: int = 0
     steps: list[SubAgentStep] = field(default_factory=list)
     calls: list[StoredCall] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
@@ -50,10 +53,10 @@ class SubAgentHistory:
 def histories_of(steps: Sequence[StoredStep], key: str, turn_id: str) -> dict[int, SubAgentHistory]:
     """Returns the history of each of one call's sub-agents that has taken a step."""
     histories: dict[int, SubAgentHistory] = {}
-    for step in (step for step in steps if step.is_a_sub_agents):
+    for at, step in ((at, step) for at, step in enumerate(steps) if step.is_a_sub_agents):
         for own in (SubAgentStep(**block.metadata[FORMAT]) for block in step.reasoning):
             if own.parent == key:
-                history = histories.setdefault(own.sub_agent, SubAgentHistory())
+                history = histories.setdefault(own.sub_agent, SubAgentHistory(at))
                 calls = [c for c in step.calls if (c.parent, c.sub_agent) == (key, own.sub_agent)]
                 seen = StoredStep(calls, [Reasoning(*block) for block in own.blocks], own.text)
                 history.steps.append(own)

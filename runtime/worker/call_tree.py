@@ -70,7 +70,7 @@ class CallTree:
         run = ToolRun(
             self._row, call, self._context, idempotent=idempotent, depth=self._depth(call)
         )
-        run.on_sub_agent = partial(self.give_result, run)
+        run.stored = self
         return run
 
     async def read_checkpoint(self, run: ToolRun) -> None:
@@ -79,10 +79,21 @@ class CallTree:
             name
         )
 
-    def give_result(self, run: ToolRun, number: int) -> None:
-        """Lets the tool go on from a sub-agent, if the store says that it has returned."""
-        sub_agent, history = run.sub_agents[number], self.histories(run.call).get(number)
-        if history and history.has_returned and not sub_agent.returned.done():
+    def number_for(self, run: ToolRun, new: SubAgent) -> int:
+        """Those that ran side by side may be started in another order when the code runs again."""
+        histories = self.histories(run.call)
+        free = [number for number in histories if number not in run.sub_agents]
+        same = [number for number in free if histories[number].steps[0].digest == new.digest]
+        is_in_order = len({each.first_step for each in histories.values()}) == len(histories)
+        unused = max([-1, *histories, *run.sub_agents]) + 1
+        return min(same or (free if is_in_order else ()), default=unused)
+
+    def give_results(self, run: ToolRun) -> None:
+        """Lets the tool go on from each sub-agent of which the store says that it has returned."""
+        for number, history in self.histories(run.call).items():
+            sub_agent = run.sub_agents.get(number)
+            if not (sub_agent and history.has_returned) or sub_agent.returned.done():
+                continue
             if (last := history.steps[-1]).error is None:
                 request = self.request_for(run.call, number, sub_agent)
                 sub_agent.returned.set_result(SubAgentResult(last.text, last.output, request))
@@ -96,27 +107,24 @@ class CallTree:
         own = {"tenant": row.tenant, "checkpoint": history.checkpoint, "steps": history.messages}
         return replace(asked, **own, parent=f"{call.key}/{number}")
 
-    async def sub_agents_of(self, call: StoredCall) -> list[SubAgent]:
+    async def sub_agents_of(self, call: StoredCall) -> dict[int, SubAgent]:
         """Returns those that a delegated call has started, or none if they cannot be reached."""
-        waiting, histories = self._pool.waiting_runs, self.histories(call)
-        run = waiting.get(self._row.id, call.key)
-        returned = (number for number, each in histories.items() if each.has_returned)
-        if run and any(
-            not each.returned.done() for n in returned for each in run.sub_agents[n : n + 1]
-        ):
+        run, histories = self._pool.waiting_runs.get(self._row.id, call.key), self.histories(call)
+        returned = {number for number, each in histories.items() if each.has_returned}
+        if run and any(n in returned and not s.returned.done() for n, s in run.sub_agents.items()):
             run.task.cancel()  # another worker has taken the call further
             run = None
         if not (run := run or self._run_again(call)):
-            return []
+            return {}
         with suppress(TimeoutError):
             async with asyncio.timeout((call.bridged or {}).get("timeout_ms", TIMEOUT_MS) / 1000):
-                while not run.task.done():
-                    waits = any(not each.returned.done() for each in run.sub_agents)
-                    if waits and len(run.sub_agents) > max(histories, default=-1):
-                        return run.sub_agents
+                while not (run.is_waiting and histories.keys() <= run.sub_agents.keys()):
+                    if run.has_ended or run.task.done():
+                        return {}
                     await asyncio.sleep(LOOK_AGAIN_MS / 1000)
+                return dict(run.sub_agents)
         run.task.cancel()
-        return []
+        return {}
 
     def _run_again(self, call: StoredCall) -> ToolRun | None:
         if not may_rerun(call) or not (code := self.code_of(call, Call())):
@@ -136,7 +144,7 @@ class CallTree:
         respond, request = self._job.service.respond, self._request
         if call.parent:
             sub_agents = await self.sub_agents_of(parent := self.calls[call.parent])
-            if call.sub_agent >= len(sub_agents):
+            if call.sub_agent not in sub_agents:
                 return Outcome(NOT_REACHED, failed=True)
             respond = (own := sub_agents[call.sub_agent]).bridge
             request = self.request_for(parent, call.sub_agent, own)

@@ -71,12 +71,14 @@ async def take_step(tree: CallTree) -> AsyncGenerator[object, None]:
     reached = await asyncio.gather(*map(tree.sub_agents_of, parents))
     takings: list[_Taking] = []
     for parent, sub_agents in zip(parents, reached, strict=True):
-        for number, each in enumerate(sub_agents):
+        for number, each in sub_agents.items():
             history = tree.histories(parent).get(number, SubAgentHistory())
             waits = any(call.status == "delegated" for call in history.calls)
             if not (waits or history.has_ended or each.returned.done()):
                 request = tree.request_for(parent, number, each)
-                takings.append(_Taking(each, request, SubAgentStep(parent.key, number)))
+                takings.append(
+                    _Taking(each, request, SubAgentStep(parent.key, number, each.digest))
+                )
     news = asyncio.Queue[object]()
     tasks = [asyncio.create_task(each.run(news.put_nowait)) for each in takings]
     try:

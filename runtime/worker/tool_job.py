@@ -3,7 +3,6 @@
 import asyncio
 import json
 from concurrent.futures import Future
-from functools import partial
 from typing import Any
 
 from ...model import RunTool
@@ -180,7 +179,7 @@ class OpenCall(RunListener):
     def resume(self, tree: CallTree) -> None:
         self._begin()
         self.run.task.add_done_callback(self._on_cancelled)
-        self.run.go_on(partial(tree.give_result, self.run))
+        self.run.go_on(tree)
 
     def close(self, outcome: str, *, goes_on: bool = False) -> None:
         del self._job.open[self._position]

@@ -1,12 +1,13 @@
 """One run of a call's code. While it waits for a sub-agent, it outlives the job that started it."""
 
 import asyncio
+import hashlib
 import json
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from .. import limits
 from ..errors import TooLarge, ToolError
@@ -34,6 +35,18 @@ class SubAgent:
     error: Exception | None = None
     """What has ended it, if that happened in this process."""
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(ascii((self.name, self.prompt)).encode()).hexdigest()[:16]
+
+
+class SubAgentStore(Protocol):
+    """What a run needs to know of its stored sub-agents."""
+
+    def number_for(self, run: "ToolRun", new: SubAgent) -> int: ...
+
+    def give_results(self, run: "ToolRun") -> None: ...
+
 
 class RunListener:
     """Hears what a run does. This one is for a run that no job is waiting for."""
@@ -52,6 +65,7 @@ class RunListener:
 
 class ToolRun(CallContext):
     task: asyncio.Task[Any]
+    stored: SubAgentStore
 
     def __init__(
         self, row: TurnRow, call: StoredCall, context: str, *, idempotent: bool, depth: int
@@ -59,10 +73,11 @@ class ToolRun(CallContext):
         self.key, self.turn_id, self.conversation = call.key, row.id, row.conversation
         self.context, self.checkpoint = json.loads(context), None
         self.call, self.listener, self.rerun = call, RunListener(), "always"
-        self.sub_agents: list[SubAgent] = []
-        self.on_sub_agent: Callable[[int], None] = lambda _: None
+        self.sub_agents: dict[int, SubAgent] = {}
+        self.has_ended, self._is_awaited = False, asyncio.Event()
+        self._is_awaited.set()
         self._idempotent, self._depth, self._thread = idempotent, depth, threading.get_ident()
-        self._loop, self._tasks, self._can_delegate = asyncio.get_running_loop(), [], True
+        self._loop, self._tasks, self._may_delegate = asyncio.get_running_loop(), [], True
 
     async def execute(self, work: Coroutine[Any, Any, Any]) -> None:
         running_call.set(self)
@@ -74,15 +89,25 @@ class ToolRun(CallContext):
         except BaseException as error:
             if isinstance(error, asyncio.CancelledError) and self.task.cancelling():
                 raise
+            await self._end()
             self.listener.on_error(error)
         else:
+            await self._end()
             self.listener.on_result(result)
 
-    def go_on(self, on_sub_agent: Callable[[int], None]) -> None:
+    @property
+    def is_waiting(self) -> bool:
+        return any(not each.returned.done() for each in self.sub_agents.values())
+
+    def set_aside(self) -> None:
+        self.listener = RunListener()
+        self._is_awaited.clear()
+
+    def go_on(self, stored: SubAgentStore) -> None:
         """Gives the sub-agents that have ended their results, and says so if others still wait."""
-        self.on_sub_agent = on_sub_agent
-        for number in range(len(self.sub_agents)):
-            on_sub_agent(number)
+        self.stored = stored
+        self._is_awaited.set()
+        stored.give_results(self)
         self._announce()
 
     def report(self, progress: Any) -> None:
@@ -110,16 +135,30 @@ class ToolRun(CallContext):
             if rerun == "never":
                 counted_log.warning(CANNOT_RERUN, self.call.name, because)
         self.rerun = max(self.rerun, rerun, key=("always", "until_resumed", "never").index)
-        self.sub_agents.append(sub_agent := SubAgent(child, prompt, name or self.call.name))
-        self.on_sub_agent(len(self.sub_agents) - 1)
+        sub_agent = SubAgent(child, prompt, name or self.call.name)
+        self.sub_agents[self.stored.number_for(self, sub_agent)] = sub_agent
+        self.stored.give_results(self)
         if not sub_agent.returned.done():
             self._loop.call_soon(self._announce)  # behind the others that it starts at once
         return await sub_agent.returned
+
+    def _runs_in(self, task: asyncio.Task[Any], *, may_delegate: bool = True) -> None:
+        self._tasks.append(task)
+        self._may_delegate = may_delegate
+
+    @property
+    def _takes_sub_agents(self) -> bool:
+        return self._may_delegate and threading.get_ident() == self._thread and not self.task.done()
+
+    async def _end(self) -> None:
+        """A tool may give up on its sub-agents. Its outcome is kept until its call is resumed."""
+        self.has_ended = True
+        await self._is_awaited.wait()
 
     def _on_loop(self, work: Callable[[], None]) -> None:
         is_there = threading.get_ident() == self._thread
         work() if is_there else self._loop.call_soon_threadsafe(work)
 
     def _announce(self) -> None:
-        if any(not each.returned.done() for each in self.sub_agents):
+        if self.is_waiting:
             self.listener.on_delegate({"idempotent": self._idempotent, "rerun": self.rerun})

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container
 
 from ..store.base import Store
 from ..transcript.calls import StoredCall
-from .tool_run import RunListener, ToolRun
+from .tool_run import ToolRun
 
 IDLE_MS = 5_000
 
@@ -20,7 +20,7 @@ class WaitingRuns:
         self._runs: dict[str, dict[str, tuple[ToolRun, asyncio.Task[None]]]] = defaultdict(dict)
 
     def keep(self, run: ToolRun) -> None:
-        run.listener = RunListener()
+        run.set_aside()
         self._runs[run.turn_id][run.key] = run, self._spawn(self._drop_when_idle(run))
         run.task.add_done_callback(
             lambda _: self.get(run.turn_id, run.key) is run and self.take(run)

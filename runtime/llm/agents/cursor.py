@@ -41,13 +41,13 @@ class RunCursor:
         """For the responder to yield. None ends a step."""
         self.parked: asyncio.Future[Parked] = asyncio.get_running_loop().create_future()
         self._resumed = asyncio.Event()
-        self._at, self._token = 0, ""
+        self._at, self.token = 0, ""
         self._units: dict[str, list[Any]] = {}
 
     def is_that_of(self, request: Request) -> bool:
         """Returns whether the run has come as far as the store, by the same way."""
         if request.call:  # the calls beside it may be using this run, or be waiting for it
-            token = last_token(self.request) if self.request.call else self._token
+            token = last_token(self.request) if self.request.call else self.token
             return token == last_token(request)
         earlier, steps = split(request)
         return (
@@ -86,9 +86,9 @@ class RunCursor:
     def end_step(
         self, kind: Kind, response: ai.ModelResponse | None, calls: Iterable[ToolCall]
     ) -> None:
-        self._token = secrets.token_hex(8)
+        self.token = secrets.token_hex(8)
         units = {name: values for name, values in self._units.items() if values}
-        about = {"turn": self.request.turn_id, "token": self._token, "kind": kind, "units": units}
+        about = {"turn": self.request.turn_id, "token": self.token, "kind": kind, "units": units}
         self.tell(memo_block(response, **about), *calls, None)
 
     async def settled(
@@ -100,8 +100,8 @@ class RunCursor:
                 tools.get_parallel_execution_mode() == "sequential"
                 or any(map(tools.is_sequential, batch))
             )
-            line = SequentialCalls() if in_order else None
-            token = step.memo["token"] if step else self._token
+            line = SequentialCalls() if in_order and len(batch) > 1 else None
+            token = step.memo["token"] if step else self.token
             self.parked.set_result(Parked(token, tools, copy_context(), line))
             self._resumed.clear()
             await self._resumed.wait()

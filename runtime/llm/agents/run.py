@@ -9,8 +9,9 @@ responses and results until it has come to the same place.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import Context, ContextVar, copy_context
 
 from pydantic_ai import messages as ai
 
@@ -21,6 +22,7 @@ from ...threads import threads_of_call
 from ...tools.bridge import BridgedCall, Outcome
 from ...tools.context import running_call
 from ...tools.lost_contact import leaves_doubt
+from ...tools.tool import Tool
 from ...values import Request, ToolCall
 from ..attempt import Item
 from . import calls
@@ -31,12 +33,20 @@ IDLE_MS = 5_000  # then a parked run is dropped: its turn waits for a person, ha
 OUT_OF_LINE = "This call did not run, since the outcome of the one before it is unknown."
 NOT_REACHED = "The agent could not be started again for this call, so it did not run now."
 
+inner_options: ContextVar[Sequence[Tool]] = ContextVar("inner_options", default=())
+"""Inside a call: what has been declared for the tools of its sub-agents."""
+
 
 class AgentRuns:
     """One agent's runs in this process, by turn."""
 
-    def __init__(self, setup: AgentSetup) -> None:
-        self._setup = setup
+    def __init__(
+        self,
+        setup: AgentSetup,
+        make_driver: Callable[[RunCursor], Driver],
+        context: Context | None = None,
+    ) -> None:
+        self.setup, self.make_driver, self.context = setup, make_driver, context
         self._live: dict[str, AgentRun] = {}
 
     def at(self, request: Request) -> "AgentRun":
@@ -44,7 +54,7 @@ class AgentRuns:
             if old.is_at(request):
                 return old
             old.close()
-        self._live[turn_id] = run = AgentRun(self._setup, request)
+        self._live[turn_id] = run = AgentRun(self, request)
         run.task.add_done_callback(
             lambda _: self._live.get(turn_id) is run and self._live.pop(turn_id)
         )
@@ -52,11 +62,13 @@ class AgentRuns:
 
 
 class AgentRun:
-    def __init__(self, setup: AgentSetup, request: Request) -> None:
+    def __init__(self, runs: AgentRuns, request: Request) -> None:
         self._cursor, self._loop = RunCursor(request), asyncio.get_running_loop()
-        self._users = 0
+        self._declared, self._users = runs.setup.declared, 0
         self._idle_timer: asyncio.TimerHandle | None = None
-        self.task = self._loop.create_task(Driver(setup, self._cursor).drive())
+        context = copy_context() if runs.context is None else runs.context.copy()
+        context.run(running_call.set, None)  # a call may have it rebuilt, but does not own it
+        self.task = self._loop.create_task(runs.make_driver(self._cursor).drive(), context=context)
         self.task.add_done_callback(lambda _: self._cursor.items.put_nowait(self._failure))
 
     def is_at(self, request: Request) -> bool:
@@ -87,15 +99,20 @@ class AgentRun:
                     "the agent did not come to its call again", exc_info=self._failure
                 )
                 return Outcome(NOT_REACHED, failed=True)
-            context = parked.context.copy()
-            context.run(running_call.set, running_call.get())
+            context, running = parked.context.copy(), running_call.get()
+            context.run(running_call.set, running)
+            context.run(inner_options.set, self._declared.within(call.name))
             context.run(threads_of_call.set, threads_of_call.get())
             part = ai.ToolCallPart(call.name, call.arguments, call.id or "")
             kind = call.kind if isinstance(call, BridgedCall) else Call()
             tools = parked.tools
 
             def start() -> asyncio.Task[Outcome]:
-                return self._loop.create_task(calls.run(tools, part, kind), context=context)
+                task = self._loop.create_task(calls.run(tools, part, kind), context=context)
+                if running:
+                    # The calls behind it in a line would keep its batch from settling.
+                    running._runs_in(task, may_delegate=not parked.line)
+                return task
 
             return await (_in_line(parked.line, start, kind) if parked.line else start())
 

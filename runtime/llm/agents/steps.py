@@ -6,8 +6,9 @@ A step's memo is the metadata of one `Reasoning` block:
      "units": what the agent must not work out a second time}
 
 Its kind is `calls`; `deferred`, for calls that are made again because they asked for a person; or
-`rejected`, for a response that the agent sent back to the model. Its version is also that of the
-memos of its calls' results, each of which is a `CallToolResult` in pydantic-ai's JSON.
+`rejected`, for a response that the agent sent back to the model. A sub-agent's last step is an
+`answer`. Its version is also that of the memos of its calls' results, each of which is a
+`CallToolResult` in pydantic-ai's JSON.
 """
 
 from dataclasses import dataclass, replace
@@ -25,7 +26,7 @@ from ..roles import in_strict_order
 from .transcript import with_runs
 
 FORMAT, VERSION = "agent", 1
-Kind = Literal["calls", "deferred", "rejected"]
+Kind = Literal["calls", "deferred", "rejected", "answer"]
 
 
 @dataclass
