@@ -1,15 +1,18 @@
 """A tool call as a part of a message, and as the chunks that build that part. No I/O."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from .. import CallInfo
+from ..transcript.calls import SAFE_RESULTS
 from .parts import Json
 from .steps import Client
 
 
 def call_part(call: CallInfo) -> Json:
     part = {"type": f"tool-{call.name}"} | _about(call) | {"input": call.arguments}
+    if call.parent:
+        part["callProviderMetadata"] = _lineage(call)
     if call.client:
         return part | (_outcome(call) or {"state": "input-available"})
     if call.status == "awaiting_approval":
@@ -29,7 +32,7 @@ class CallChunks:
 
     def replay(self, calls: list[CallInfo], *, shown: bool = False) -> Iterator[Json]:
         """Yields a step's calls as they stand or, if they are `shown`, what may have changed."""
-        self._calls = {call.key: call for call in calls}
+        self._calls |= {call.key: call for call in calls}
         if not shown:
             yield from map(_input, calls)
         for call in calls:
@@ -39,6 +42,25 @@ class CallChunks:
                 elif self._client == "v7":
                     yield from self._ask(call)
             yield from self._report(call)
+
+    def replay_parents(
+        self, calls: list[CallInfo], parents: Container[str | None]
+    ) -> Iterator[Json]:
+        """Before the last step that is shown, only a call with a sub-agent can have changed."""
+        for call in (call for call in calls if call.key in parents):
+            self._calls[call.key] = call
+            yield from _outcome_chunks(call)
+
+    def progress(self, data: Json) -> Iterator[Json]:
+        call = replace(self._calls[data["key"]], progress=data["progress"])
+        self._calls[call.key] = call
+        yield from _outcome_chunks(call)
+
+    def end(self) -> Iterator[Json]:
+        """The end of a turn cuts off each call that still has a sub-agent."""
+        for call in (call for call in self._calls.values() if call.status == "delegated"):
+            cut_off = replace(call, status="unknown", result=SAFE_RESULTS["interrupted"])
+            yield from _outcome_chunks(cut_off)
 
     def change(self, data: Json) -> Iterator[Json]:
         """Yields the chunks for a `call` frame."""
@@ -63,11 +85,19 @@ class CallChunks:
                 yield {"type": "tool-approval-response", "approvalId": call.key} | _verdict(call)
             elif call.status != "denied":  # version 6 has no other way to withdraw the question
                 yield _input(call)
-        match _outcome(call):
-            case {"state": "output-denied"}:
-                yield {"type": "tool-output-denied", "toolCallId": call.key}
-            case {"state": state, **fields}:
-                yield {"type": f"tool-{state}"} | _about(call) | fields
+        yield from _outcome_chunks(call)
+
+
+def _outcome_chunks(call: CallInfo) -> Iterator[Json]:
+    match _outcome(call):
+        case {"state": "output-denied"}:
+            yield {"type": "tool-output-denied", "toolCallId": call.key}
+        case {"state": state, **fields}:
+            yield {"type": f"tool-{state}"} | _about(call) | fields
+
+
+def _lineage(call: CallInfo) -> Json:
+    return {"turnproof": {"parent": call.parent}}
 
 
 def _is_for_the_client(call: CallInfo) -> bool:
@@ -86,6 +116,8 @@ def _about(call: CallInfo) -> Json:
 
 def _input(call: CallInfo) -> Json:
     fields = {"toolName": call.name, "input": call.arguments}
+    if call.parent:
+        fields["providerMetadata"] = _lineage(call)
     return {"type": "tool-input-available"} | _about(call) | fields
 
 
@@ -95,6 +127,8 @@ def _verdict(call: CallInfo) -> Json:
 
 
 def _outcome(call: CallInfo) -> Json:
+    if call.progress is not None and not call.settled:
+        return {"state": "output-available", "output": call.progress, "preliminary": True}
     if _is_for_the_client(call) or not (call.settled or call.client):
         return {}
     if call.status == "denied" and not call.client:

@@ -29,13 +29,17 @@ class Chunks:
     def replay(self, turn: Exchange) -> Iterator[Json]:
         """Yields the reply so far."""
         yield {"type": "start", "messageId": turn.turn_id}
+        parents = {call.parent for step in turn.steps for call in step.calls}
+        parents |= {c.key for step in turn.steps for c in step.calls if c.status == "delegated"}
         for number, (items, calls) in enumerate(contents(turn), 1):
-            if number == self._shown_steps:
+            if number < self._shown_steps:
+                yield from self._calls.replay_parents(calls, parents)
+            elif number == self._shown_steps:
                 yield from self._calls.replay(calls, shown=True)
-            elif number > self._shown_steps:
+            else:
                 for item in items:
                     yield from self._steps.add(item)
-                if calls:
+                if number <= len(turn.steps):
                     yield from self._ask(calls)
         self.note_totals(turn)
         yield from self._status(turn.status, turn.reason, turn.failure)
@@ -63,7 +67,11 @@ class Chunks:
                 yield from self._ask(list(map(_call, data["calls"])))
             case "call":
                 yield from self._calls.change(data)
+            case "progress":
+                yield from self._calls.progress(data)
             case "status" | "end" if frame.status:
+                if frame.kind == "end":
+                    yield from self._calls.end()
                 yield from self._status(frame.status, frame.reason, frame.message)
 
     def _ask(self, calls: list[CallInfo]) -> Iterator[Json]:

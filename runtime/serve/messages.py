@@ -86,9 +86,10 @@ def _question(exchange: Exchange, message_id: str) -> Json:
 
 def _parts(exchange: Exchange) -> Iterator[Json]:
     for number, (items, calls) in enumerate(contents(exchange)):
-        if items or calls or not number:  # version 6 takes no message without parts
+        is_closed = number < len(exchange.steps)
+        if items or is_closed or not number:  # version 6 takes no message without parts
             yield {"type": "step-start"}
-        state = "done" if calls or has_ended(exchange.status, exchange.failure) else "streaming"
+        state = "done" if is_closed or has_ended(exchange.status, exchange.failure) else "streaming"
         ids = (part_id(number, position) for position in count())
         for item in items:
             if isinstance(item, str):

@@ -7,8 +7,10 @@ import pytest
 from harness import HANG, Model, until
 from sdk import sdk_chat
 from serving import DROP, REFUND, SECRET, gate, scripted_process, scripts, served
+from teams import Team
 
-from turnproof.runtime import Runtime, Tool, ToolCall, Transient
+from turnproof.runtime import Runtime, Tool, ToolCall, Transient, current_call
+from turnproof.runtime.llm import AgentResponder
 from turnproof.runtime.replay import replay_turn
 from turnproof.runtime.serve.actions import MOVED_ON
 
@@ -299,3 +301,50 @@ async def test_sigterm_hands_the_turn_over_at_no_cost_to_its_budget(tmp_path, st
             assert (server.process.wait(60), server.errors.read_text()) == (0, "")
             server.start()
             await chat.answers("Hello")
+
+
+@every_client
+@pytest.mark.parametrize("ends", ["approved", "stopped"])
+async def test_a_sub_agents_calls_and_approvals_are_shown_under_their_parent(file, client, ends):
+    respond = AgentResponder(Team([("ask", {"task": "7 8"})], approval=True).front)
+    async with (
+        served(respond, file, client=client) as http,
+        sdk_chat(client, http.base_url, reconnect=False) as chat,
+    ):
+        await chat.finishes("send", text="Hi")
+        await chat.finishes("decide", id=chat.calls[-1]["approval"]["id"], approved=True)
+        await chat.agrees_with(http)
+        parent, *children = chat.calls
+        assert [each["input"] for each in children] == [{"order": 7}, {"order": 8}]
+        lineage = {"turnproof": {"parent": parent["toolCallId"]}}
+        assert [each["callProviderMetadata"] for each in children] == [lineage] * 2
+        if ends == "approved":
+            await chat.finishes("decide", id=chat.calls[-1]["approval"]["id"], approved=True)
+            await chat.answers("Hi: 7 8: refunded 7, refunded 8")
+        else:
+            await http.post("/api/chat/c/cancel")
+            await chat.reload()
+            await chat.finishes("resume")
+        await chat.agrees_with(http)
+    assert chat.calls[0]["state"] == ("output-available" if ends == "approved" else "output-error")
+
+
+@every_client
+async def test_a_tools_progress_is_a_preliminary_output(file, client):
+    async def export():
+        current_call().report({"done": 1})
+        await go_on.wait()
+        return "all"
+
+    go_on, model = asyncio.Event(), Model([ToolCall("export", {})], ["Done"])
+    async with (
+        served(model, file, tools=[Tool(export)], client=client) as http,
+        sdk_chat(client, http.base_url, reconnect=False) as chat,
+    ):
+        await chat.do("send", text="Hi")
+        await chat._until(lambda: any(part.get("preliminary") for part in chat.calls))
+        assert chat.calls == [p for p in (await http.history())[1]["parts"] if "toolCallId" in p]
+        assert chat.calls[0]["output"] == {"done": 1}
+        go_on.set()
+        await chat.answers("Done")
+        await chat.agrees_with(http)
