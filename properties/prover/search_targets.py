@@ -73,7 +73,7 @@ def call_targets(
     def batches(bad: Mapping[Place, Term]) -> Iterator[Batch]:
         """Yields, for each kind of call, the shortest batch whose last call can get there."""
         flags, repeats = (False, True), ("", "unknown", "same_result")
-        for values in product(flags, flags, (0, TIMED.approval_timeout_ms), repeats):
+        for values in product(flags, flags, (0, TIMED.approval_timeout_ms), repeats, ("", "key")):
             kind = [("==", var, constant(v)) for var, v in zip(KINDS.values(), values, strict=True)]
 
             def suffices(size: int, kind: list[Term] = kind) -> bool:

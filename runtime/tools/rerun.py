@@ -39,7 +39,7 @@ HELPER_DEPTH = 3
 _UNKNOWN = object()
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     rerun: Rerun
     because: str = ""
     """The first call that may have an effect."""
@@ -51,20 +51,20 @@ def harmless(function: F) -> F:
     return function
 
 
-def judge(tasks: list[asyncio.Task[Any]]) -> Verdict:
+def judge(tasks: list[asyncio.Task[Any]]) -> Judgement:
     """Looks at the code on the current stack, and at what these tasks of the tool are awaiting."""
     stack = list(_callers(cast(FrameType, inspect.currentframe()).f_back))
     others = [task for task in tasks if task is not asyncio.current_task()]
     awaiting = [frame for task in others for frame in _awaiting(task.get_coro()) if _is_own(frame)]
     if len(others) == len(tasks) and not awaiting:
-        return Verdict("never", "code in a task that cannot be traced to the tool")
+        return Judgement("never", "code in a task that cannot be traced to the tool")
     frames = {frame.f_code: frame for frame in (*filter(_is_own, stack), *awaiting)}
     found = [effect for frame in frames.values() for effect in _effects_in(frame, frames)]
     # Beside a sub-agent, or once it has been given up on, any line may run at any time.
     is_alone = len(others) < len(tasks) and not any(RACES & {*code.co_names} for code in frames)
     if before := [name for name, has_run in found if has_run or not is_alone]:
-        return Verdict("never", before[0])
-    return Verdict("until_resumed" if found else "always")
+        return Judgement("never", before[0])
+    return Judgement("until_resumed" if found else "always")
 
 
 def _callers(frame: FrameType | None) -> Iterator[FrameType]:

@@ -105,7 +105,8 @@ class CallTree:
         messages = [Message("user", sub_agent.prompt, turn_id=row.id), *history.messages]
         asked = Request(row.id, row.conversation, messages, json.loads(self._context))
         own = {"tenant": row.tenant, "checkpoint": history.checkpoint, "steps": history.messages}
-        return replace(asked, **own, parent=f"{call.key}/{number}")
+        recoveries = self._request.recoveries if self._request else 0
+        return replace(asked, **own, recoveries=recoveries, parent=f"{call.key}/{number}")
 
     async def sub_agents_of(self, call: StoredCall) -> dict[int, SubAgent]:
         """Returns those that a delegated call has started, or none if they cannot be reached."""
