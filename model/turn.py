@@ -26,7 +26,16 @@ from .batch import (
 )
 from .budget import affords_a_crash, count_restart, is_suspect, is_unasked, out_of_free_restarts
 from .effects import CallModel, Frame, StopModel
-from .events import DECISIONS, DUTY_ANSWERED_BY, FENCED, FOR_ONE_CALL, HOLDS, RESULTS, VERDICTS
+from .events import (
+    DECISIONS,
+    DUTY_ANSWERED_BY,
+    FENCED,
+    FOR_ONE_CALL,
+    HOLDS,
+    RESULTS,
+    TOOL_NEWS,
+    VERDICTS,
+)
 from .incident import CAUSES
 from .outage import charge_probe, forget_hold, held_too_long, may_hold, put_on_hold
 from .reply import (
@@ -222,12 +231,8 @@ TURN = Table(
                    when=decision_missing, do=(close_step, release_lease, show_status)),
         Transition("skip_batch", on="call_tools", source=STREAM, dest="queued",
                    when=batch_settled, do=(close_step, release_lease, owe_start, show_status)),
-        Transition("keep_acting", on=(*RESULTS, "dispatch"), source="acting",
+        Transition("keep_acting", on=(*RESULTS, *TOOL_NEWS, "dispatch"), source="acting",
                    when=calls_to_run, do=(credit_result, start_calls)),
-        Transition("add_progress", on="tool_progress", source="acting",
-                   when=calls_to_run, do=(show_progress, start_calls)),
-        Transition("add_checkpoint", on="tool_checkpoint", source="acting",
-                   when=calls_to_run, do=(credit_checkpoint, start_calls)),
         Transition("wait", on=RESULTS, source="acting", dest="waiting",
                    when=decision_missing, do=(credit_result, release_lease, show_status)),
         Transition("next_step", on=RESULTS, source="acting", dest="starting",
@@ -284,6 +289,8 @@ TURN = Table(
                    when=is_empty_second_try, do=count_earlier_text),
         Transition("count_free_restart", on="handover", source=ANY,
                    when=is_unasked, do=count_restart),
+        Transition("add_progress", on="tool_progress", source=ANY, do=show_progress),
+        Transition("add_checkpoint", on="tool_checkpoint", source=ANY, do=credit_checkpoint),
         Transition("open_delegation", on="tool_delegate", source=ANY, do=count_delegation),
         Transition("close_delegations", on="call_tools", source=ANY, do=count_resumed),
         Transition("keep_parts", on=ANY, source=ANY, when=closes_a_step, do=forget_parts),
