@@ -24,6 +24,7 @@ from .runtime import FAILURE_MESSAGE, Runtime
 from .sync.client import BlockingClient
 from .tools.bridge import Bridge
 from .tools.context import CallContext, current_call
+from .tools.delegation import delegate
 from .tools.tool import Tool
 from .values import (
     Attachment,
@@ -89,5 +90,6 @@ __all__ = [
     "Usage",
     "chat_messages",
     "current_call",
+    "delegate",
     "response_items",
 ]

@@ -110,6 +110,8 @@ def _outcome(call: CallInfo, turn: Exchange, may_decide: bool) -> CallLabel:
             return CallLabel("quiet", "Closed", _why_closed(call, turn))
         case "error", _:
             return CallLabel("bad", "Failed", call.result)
+        case "delegated", _:
+            return CallLabel("busy", "With a sub-agent")
         case "running", _:
             return CallLabel("busy", "Running")
     return CallLabel("busy", "Approved" if call.approved else "About to run")
