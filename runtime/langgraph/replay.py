@@ -68,7 +68,7 @@ class NodeContext(CallContext):
         self._key, self.key_was_read = f"{request.parent or request.turn_id}-{place.key}", False
         self.turn_id = request.turn_id
         self.conversation, self.context = request.conversation, request.context
-        self.checkpoint, self._tasks, self._can_delegate = None, [], False
+        self.checkpoint = None
 
     @property
     def key(self) -> str:  # pyright: ignore[reportIncompatibleVariableOverride]
