@@ -1,26 +1,31 @@
 """`interrupt()`: how it gets its answers, and whether the code before it may run again."""
 
 import ast
+import builtins
 import linecache
+import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from types import TracebackType
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph import types
 from langgraph._internal._config import patch_configurable
 from langgraph._internal._constants import CONFIG_KEY_SCRATCHPAD
 from langgraph.errors import GraphInterrupt
 from pydantic_core import to_jsonable_python
+from typing_extensions import is_typeddict
+
+from ..tools.rerun import FUNCTIONS as HARMLESS
+from ..tools.rerun import READERS
 
 LIBRARIES = {"asyncio", "concurrent", "langchain", "langchain_core", "langgraph", "turnproof"}
 RUN_OTHER_CODE_FIRST = "Pregel.", "BranchSpec.", "RunnableSequence.", "RunnableParallel."
-PURE_FUNCTIONS = {
-    *("interrupt", "bool", "dict", "enumerate", "float", "int", "isinstance", "len", "list", "max"),
-    *("min", "range", "repr", "round", "set", "sorted", "str", "sum", "tuple", "zip"),
-}
-PURE_METHODS = {"format", "get", "items", "join", "keys", "lower", "strip", "upper", "values"}
+# On another object, such as a client, methods with these names may have an effect.
+DATA_METHODS = {"format", "get", "join", "split"}
 FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda
 LOOPS = ast.For, ast.AsyncFor, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 ACTIONS = ast.Await, ast.With, ast.AsyncWith, ast.AsyncFor, ast.AugAssign, ast.Global, ast.Nonlocal
@@ -79,22 +84,55 @@ def _first_effect(entry: TracebackType) -> str | None:
     end = max([here, *(_end(node) for node in nodes if node in around and isinstance(node, LOOPS))])
     under_way = [n for n in around if _end(n) == here and isinstance(n, ast.Call | ast.Await)]
     parameters = {node.arg for node in ast.walk(functions[-1].args) if isinstance(node, ast.arg)}
+    frame = entry.tb_frame
+    names = {**vars(builtins), **frame.f_globals, **frame.f_locals}
+    own = parameters | _made_from(parameters, nodes)
     for node in nodes:
         has_run = _start(node) < here if isinstance(node, ast.stmt) else False
-        if (has_run or _end(node) <= end) and node not in under_way and _acts(node, parameters):
+        if (has_run or _end(node) <= end) and node not in under_way and _acts(node, own, names):
             return f"`{ast.unparse(node).splitlines()[0]:.80}`"
     return None
 
 
-def _acts(node: ast.AST, parameters: set[str]) -> bool:
+def _made_from(parameters: set[str], nodes: list[ast.AST]) -> set[str]:
+    """Names the variables that hold only literals, answers and parts of the arguments."""
+    own, shared = {*parameters, "interrupt"}, set[str]()
+    for node in sorted(nodes, key=_start):
+        match node:
+            case (
+                ast.Assign(targets=[ast.Name(id=name)], value=value)
+                | ast.For(target=ast.Name(id=name), iter=value)
+            ):
+                (own if own.issuperset(_names_in(value)) else shared).add(name)
+    return own - shared
+
+
+def _acts(node: ast.AST, own: set[str], names: dict[str, Any]) -> bool:
     match node:
-        case ast.Call(func=ast.Name(id=name)):
-            return name not in PURE_FUNCTIONS
-        case ast.Call(func=ast.Attribute(value=receiver, attr=name)):
-            return name not in PURE_METHODS or not parameters.issuperset(_names_in(receiver))
+        case ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr="append" | "extend")):
+            return name not in own or type(names.get(name)) is not list
+        case ast.Call(func=ast.Attribute(attr=name)) if name in READERS:
+            return False
+        case ast.Call(func=ast.Attribute(value=receiver, attr=name)) if name in DATA_METHODS:
+            return not own.issuperset(_names_in(receiver))
+        case ast.Call(func=callee):
+            return not _is_harmless(_resolved(callee, names))
         case ast.Attribute(ctx=context) | ast.Subscript(ctx=context):
             return not isinstance(context, ast.Load)
     return isinstance(node, (ast.Call, *ACTIONS))
+
+
+def _is_harmless(callee: Any) -> bool:
+    if isinstance(getattr(callee, "__self__", None), logging.Logger) or is_typeddict(callee):
+        return True
+    return any(callee is known for known in (*HARMLESS, types.interrupt))
+
+
+def _resolved(node: ast.expr, names: dict[str, Any]) -> Any:
+    if isinstance(node, ast.Attribute):
+        with suppress(Exception):
+            return getattr(_resolved(node.value, names), node.attr)
+    return names.get(node.id) if isinstance(node, ast.Name) else None
 
 
 def _names_in(tree: ast.AST) -> Iterator[str]:

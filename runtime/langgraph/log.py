@@ -1,7 +1,7 @@
 """What a turn's graph has done so far, as the turn's stored steps record it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, NamedTuple, Self
@@ -10,6 +10,7 @@ from ..values import Message, Reasoning, Request, ToolCall
 
 VERSION = 1
 NODE, TOOL = "node", "tool"  # the id of each call begins with one of these
+MadeCall = tuple[str, Any, str]  # a tool's name and arguments, and what it told the model
 
 
 def digest(*parts: Any) -> str:
@@ -43,6 +44,8 @@ class GraphStep(NamedTuple):
     """The packed writes of each task that finished in the step."""
     results: dict[str, Any]
     """Those of the steps whose place it takes."""
+    superstep: int = 0
+    """That of the outermost graph, in which its calls are made."""
 
     @property
     def id(self) -> str:
@@ -129,6 +132,20 @@ def steps_in(
             told = zip(step.calls, messages[at + 1 : at + 1 + len(step.calls)], strict=False)
             calls = [(call, _result(call, message)) for call, message in told]
             yield GraphStep(**found) if found else None, calls
+
+
+def tool_calls_in(
+    messages: Sequence[Message], where: Callable[[GraphStep], bool] = lambda _: True
+) -> list[MadeCall]:
+    """Returns those that may have had an effect."""
+    return [
+        (call.name, call.arguments, result.text)
+        for note, calls in steps_in(messages)
+        if note and where(note)
+        for call, result in calls
+        if (id := call.id or "").startswith(TOOL) and "?" not in id
+        if result.may_have_run and "asks" not in result.memo
+    ]
 
 
 def _result(call: ToolCall, told: Message) -> CallResult:

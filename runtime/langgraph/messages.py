@@ -4,13 +4,23 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_messages
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    ToolMessage,
+    convert_to_messages,
+)
 
 from ..prompts.openai import chat_messages
 from ..prompts.sendable import NO_REPLY
 from ..values import Message, Request
+from .log import MadeCall, digest
 
 NOT_RUN = "The turn ended before this call was made."
+NOT_KNOWN = "The turn ended here. This call may or may not have had its effect."
+EARLIER = "(These calls were made for an earlier message.)"
+LIBRARIES = "langchain", "langgraph"
 
 
 def split(request: Request) -> tuple[list[Message], Message]:
@@ -32,11 +42,35 @@ def new_messages(request: Request, seen: Container[object]) -> list[BaseMessage]
     return convert_to_messages(plain)
 
 
-def closing_messages(known: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """Providers refuse a history in which a call has no result, and some one with no reply."""
-    owed = _results_owed(known)
-    has_reply = not known or (isinstance(known[-1], AIMessage) and not owed)
-    return [] if has_reply else [*owed, AIMessage(NO_REPLY)]
+def merges_messages(channel: Any, *, is_own: bool) -> bool:
+    """With an input of the user's own, another reducer may not expect LangChain's messages."""
+    reducer = getattr(channel, "operator", None) or getattr(channel, "reducer", None)
+    return bool(reducer) and (not is_own or reducer.__module__.startswith(LIBRARIES))
+
+
+def closing_messages(
+    known: Sequence[BaseMessage], lost: Sequence[MadeCall] | None, origin: str
+) -> list[BaseMessage]:
+    """Returns what ends a history that was cut, with the calls that were made but are not in it.
+
+    Providers refuse a history in which a call has no result, and some one with no reply.
+    """
+    history, left = list(known), list(lost or ())
+    for call in _open_calls(known):
+        told = NOT_KNOWN if lost is None else NOT_RUN
+        if made := next((m for m in left if (m[0], m[1]) == (call["name"], call["args"])), None):
+            left.remove(made)
+            told = made[2]
+        status = "success" if made else "error"
+        history.append(ToolMessage(told, tool_call_id=call["id"], status=status))
+    if left and (not history or isinstance(history[-1], AIMessage)):
+        history.append(HumanMessage(EARLIER))
+    for at, (name, arguments, told) in enumerate(left):
+        call = {"name": name, "args": arguments, "id": digest(origin, at)[:9]}
+        history += AIMessage("", tool_calls=[call]), ToolMessage(told, tool_call_id=call["id"])
+    if history and not isinstance(history[-1], AIMessage):
+        history.append(AIMessage(NO_REPLY))
+    return history[len(known) :]
 
 
 def marked(messages: list[BaseMessage], origin: str) -> list[BaseMessage]:
@@ -46,7 +80,7 @@ def marked(messages: list[BaseMessage], origin: str) -> list[BaseMessage]:
 
 def answer_in(
     state: Any, known: Sequence[BaseMessage], origin: str, direct: Container[object]
-) -> Any:
+) -> str:
     """Returns the turn's last reply. A tool speaks only if it is one of those that are `direct`."""
     old, fresh = {message.id for message in known if message.id}, list[BaseMessage]()
     for message in reversed(messages_in(state)):
@@ -56,17 +90,17 @@ def answer_in(
     for message in fresh:
         is_direct = isinstance(message, ToolMessage) and message.name in direct
         if isinstance(message, AIMessage) or is_direct:
-            structured = state.get("structured_response")
-            return str(message.text) if structured is None else structured
+            return str(message.text)
     return ""
 
 
-def _results_owed(known: Sequence[BaseMessage]) -> list[ToolMessage]:
+def _open_calls(known: Sequence[BaseMessage]) -> list[Any]:
     answered = set()
     for message in reversed(known):
+        if isinstance(message, AIMessage):
+            calls = *message.tool_calls, *message.invalid_tool_calls
+            return [call for call in calls if call["id"] not in answered]
         if not isinstance(message, ToolMessage):
-            calls = message.tool_calls if isinstance(message, AIMessage) else []
-            owed = (call for call in calls if call["id"] not in answered)
-            return [ToolMessage(NOT_RUN, tool_call_id=c["id"], status="error") for c in owed]
+            break
         answered.add(message.tool_call_id)
     return []

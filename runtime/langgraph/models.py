@@ -21,10 +21,11 @@ from langgraph.constants import TAG_NOSTREAM
 
 from ..errors import Rejected, Transient, describe
 from ..tools.lost_contact import leaves_doubt
-from ..values import Finish, Reasoning, Usage
+from ..values import Finish, Reasoning, ToolCall, Usage
 
 ALIVE = Reasoning(".", shown=False)
 FINISH_FIELDS = "finish_reason", "normalized_finish_reason", "finish_state", "stop_reason"
+CONTENT = "messages", "input", "prompt", "contents"  # the parameters that a user's message is in
 
 
 @dataclass
@@ -41,7 +42,9 @@ class ModelWatcher(BaseCallbackHandler):
 
     raise_error = run_inline = True
 
-    def __init__(self, emit: Callable[[Any], None]) -> None:
+    def __init__(self, emit: Callable[[Any], None], check: Callable[[ToolCall], None]) -> None:
+        """`check` raises for a tool that must not start."""
+        self._check = check
         loop = asyncio.get_running_loop()
         self._emit = lambda item: loop.call_soon_threadsafe(emit, item)
         self._speakers: set[UUID] = set()
@@ -82,6 +85,9 @@ class ModelWatcher(BaseCallbackHandler):
         if run_id in self._streaming:
             self.broken_streams.append(error)
 
+    def on_tool_start(self, serialized: Any, *_: Any, inputs: Any = None, **__: Any) -> None:
+        self._check(ToolCall(serialized["name"], inputs or {}))
+
     def on_tool_error(self, error: BaseException, **_: Any) -> None:
         self.tool_errors.append(error)
 
@@ -92,7 +98,8 @@ class ModelWatcher(BaseCallbackHandler):
         if isinstance(error, ModelRefusalError):
             return Rejected("content_filter", describe(error))
         if isinstance(error, ModelInvalidRequestError):
-            return Rejected("malformed", describe(error))
+            is_setting = not str(getattr(error, "param", None) or "input").startswith(CONTENT)
+            return error if is_setting else Rejected("malformed", describe(error))
         if isinstance(error, ModelError):
             passes = error.is_retryable
         else:

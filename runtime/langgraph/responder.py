@@ -2,11 +2,12 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import astuple, replace
 from typing import Any, NamedTuple
 
+from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
@@ -19,13 +20,23 @@ from ..tools.tool import Tool, encode_result
 from ..transcript.calls import WITHHELD
 from ..values import Checkpoint, Message, Output, Request, ToolCall, Usage
 from .graph import GatedGraph, Graph
-from .log import GraphLog, digest, fields_in, steps_in, versioned
-from .messages import answer_in, closing_messages, marked, messages_in, new_messages, split
+from .log import GraphLog, MadeCall, digest, fields_in, steps_in, tool_calls_in, versioned
+from .messages import (
+    answer_in,
+    closing_messages,
+    marked,
+    merges_messages,
+    messages_in,
+    new_messages,
+    split,
+)
 from .models import ALIVE, ModelWatcher
 from .replay import RECEIPT, GraphReplay, Unfinished, current_replay
 from .saver import LatestSaver
 
 TURNS_REMEMBERED = 50
+UNGATED = "only a ToolNode of the graph, or of a subgraph that is added as a node, may run it"
+STRUCTURED = "structured_response"  # it stays in the state until another turn writes it
 
 
 class SavedThread(NamedTuple):
@@ -39,6 +50,8 @@ class SavedThread(NamedTuple):
     origin: str = ""
     was_cut: bool = False
     """The turn that left `state` has ended early."""
+    lost_calls: Sequence[MadeCall] | None = ()
+    """The tool calls of that turn which `state` lacks, or None if the history did not tell."""
 
 
 class LangGraphResponder(Bridge):
@@ -75,6 +88,7 @@ class LangGraphResponder(Bridge):
             raise ValueError("the graph takes no `messages`, so it needs input=")
         if not answer and "messages" not in graph.output_channels:
             raise ValueError("the graph gives no `messages`, so it needs answer=")
+        self._merges_messages = merges_messages(graph.channels.get("messages"), is_own=bool(input))
         plain = LatestSaver(JsonPlusSerializer(), None)
         self._serde = (graph._apply_checkpointer_allowlist(plain) or plain).serde
 
@@ -107,16 +121,22 @@ class LangGraphResponder(Bridge):
         acts = any(node.acts for node in replay.finished)
         if replay.paused or acts:
             acts |= any(not call.client for call in replay.calls)
-            yield log.add_step(request.turn_id, thread.origin, acts, replay.writes).block()
+            step = log.add_step(request.turn_id, thread.origin, acts, replay.writes)
+            yield step._replace(superstep=saver.superstep + 1).block()
             yield _checkpoint(thread._replace(log=log.to_dict()))
             for call in replay.calls or replay.receipts():
                 yield call
             return
-        yield _checkpoint(SavedThread(thread.turn_ids, saver.packed()))
         if isinstance(answer, str):
-            yield _not_yet_shown(answer, spoken, request)
+            rest = _not_yet_shown(answer, spoken, request)
         else:
-            yield Output(json.loads(encode_result(answer)))
+            rest = Output(json.loads(encode_result(answer)))
+        if isinstance(rest, Output) or (spoken + rest).strip():
+            yield _checkpoint(SavedThread(thread.turn_ids, saver.packed()))
+        else:  # a step without text may be taken again, and must then begin where this one did
+            log.writes |= replay.writes
+            yield _checkpoint(thread._replace(log=log.to_dict()))
+        yield rest
 
     async def _make_call(self, call: ToolCall, request: Request) -> Outcome:
         thread, items = await self._thread_before(request), list[Any]()
@@ -146,20 +166,24 @@ class LangGraphResponder(Bridge):
         if request.turn_id in saved.turn_ids:
             return saved
         history, question = split(request)
-        turn_ids, state, was_cut = saved.turn_ids, saved.state, False
+        turn_ids, state, was_cut, lost = saved.turn_ids, saved.state, False, ()
         if saved.log is not None:
             its_own = [each for each in history if each.turn_id == turn_ids[-1]]
             if its_own and its_own[0].text == WITHHELD:
                 # A provider has refused that turn, so only its calls enter the state, as history.
-                turn_ids, was_cut = turn_ids[:-1], saved.was_cut
+                turn_ids, was_cut, lost = turn_ids[:-1], saved.was_cut, saved.lost_calls
             else:
                 log = GraphLog.of_ended_turn(saved.log, its_own)
-                state, was_cut = await self._state_after(request, log, state), True
+                saver = await self._state_after(request, log, state)
+                made = tool_calls_in(
+                    its_own, lambda s: s.origin == saved.origin and s.superstep > saver.superstep
+                )
+                state, was_cut, lost = saver.packed(), True, made if its_own else None
         origin = digest(turn_ids[-1:], question.text, [file.data for file in question.attachments])
         turn_ids = *turn_ids[-TURNS_REMEMBERED:], request.turn_id
-        return SavedThread(turn_ids, state, None, origin, was_cut)
+        return SavedThread(turn_ids, state, None, origin, was_cut, lost)
 
-    async def _state_after(self, request: Request, log: GraphLog, state: str | None) -> str:
+    async def _state_after(self, request: Request, log: GraphLog, state: str | None) -> LatestSaver:
         """Replays a turn that has ended early, so that what it did is not lost."""
         saver = LatestSaver(self._serde, state)
         try:
@@ -168,12 +192,19 @@ class LangGraphResponder(Bridge):
             pass
         except Exception:  # what ended that turn must not end each later one
             counted_log.exception("turn %s: replaying the turn before it", request.turn_id)
-        return saver.packed()
+        return saver
 
     def _replay(
         self, request: Request, log: GraphLog, emit: Callable[[Any], None], *, is_step: bool = False
     ) -> GraphReplay:
-        watcher = ModelWatcher(emit)
+        def check_approval(call: ToolCall) -> None:
+            """A graph that a node's or tool's code runs has no gates, but has the callbacks."""
+            if not (request.call and request.call.name == call.name):
+                unlimited = replace(request, allowed_tools=None)
+                if self._declared.apply(call, unlimited).kind.needs_approval:
+                    raise PermissionError(f"{call.name} needs approval, so {UNGATED}")
+
+        watcher = ModelWatcher(emit, check_approval)
         return GraphReplay(request, log, self._declared, self._serde, watcher, is_step=is_step)
 
     async def _run_turn(
@@ -181,22 +212,38 @@ class LangGraphResponder(Bridge):
     ) -> Any:
         """Returns the answer, unless the graph pauses."""
         request, known = replay.request, []
-        if thread.state and not (self._input and self._answer):
+        if thread.state and (self._merges_messages or not (self._input and self._answer)):
             known = messages_in((await self._graph.aget_state(_config(request, saver))).values)
-        if replay.log.writes:
-            given = None
-        elif self._input:
-            given = self._input(split(request)[1])
-        else:
-            closing = closing_messages(known) if thread.was_cut else []
-            new = [*closing, *new_messages(request, thread.turn_ids[:-1])]
-            given = {"messages": marked(new, thread.origin)}
+        given = None if replay.log.writes else self._input_of(replay, thread, known)
+        version = saver.version_of(STRUCTURED)
         state = await self._run_graph(replay, saver, given, emit)
         if replay.paused:
             return None
         if self._answer:
             return self._answer(state)
-        return answer_in(state, known, thread.origin, self._gated.direct_tools)
+        text = answer_in(state, known, thread.origin, self._gated.direct_tools)
+        is_new = isinstance(state, dict) and saver.version_of(STRUCTURED) != version
+        structured = state.get(STRUCTURED) if is_new else None
+        return text if structured is None else structured
+
+    def _input_of(self, replay: GraphReplay, thread: SavedThread, known: list[BaseMessage]) -> Any:
+        """What the state's `messages` lack of the conversation goes before the user's message."""
+        request, closing = replay.request, []
+        if thread.was_cut and self._merges_messages:
+            closing = closing_messages(known, thread.lost_calls, thread.origin)
+        *missed, question = new_messages(request, thread.turn_ids[:-1])
+        # The input is made only if no step is replayed, so these calls are of an edited message.
+        if made := tool_calls_in(request.steps):
+            missed += closing_messages([], made, f"{thread.origin} edited")
+        if not self._input:
+            return {"messages": marked([*closing, *missed, question], thread.origin)}
+        given = self._input(split(request)[1])
+        if not (self._merges_messages and isinstance(given, dict)):
+            return given
+        before = marked(closing + missed if "messages" in given else closing, thread.origin)
+        own = given.get("messages", [])
+        own = own if isinstance(own, list) else [own]
+        return given | {"messages": [*before, *own]} if before else given
 
     async def _run_graph(
         self, replay: GraphReplay, saver: LatestSaver, given: Any = None, emit: Any = None

@@ -29,6 +29,14 @@ class LatestSaver(BaseCheckpointSaver[int]):
     def packed(self) -> str:
         return pack(self.serde, self._latest)
 
+    @property
+    def superstep(self) -> int:
+        """The last whole one."""
+        return self._latest[1]["step"] if self._latest else -1
+
+    def version_of(self, channel: str) -> Any:
+        return self._latest[0]["channel_versions"].get(channel) if self._latest else None
+
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         if not self._latest:
             return None

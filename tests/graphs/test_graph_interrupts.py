@@ -1,5 +1,9 @@
 """`interrupt()` waits for a person, and what came before it is not done twice."""
 
+import json
+import logging
+from typing import TypedDict
+
 import pytest
 from graph_support import asks, chain, model_at, outcomes, pending, running, says
 from harness import ask
@@ -84,6 +88,12 @@ def pays_before_a_helper(state):
     ask_first(state)
 
 
+def pays_through_another_name(state):
+    ledger = paid
+    ledger.append(1)
+    interrupt("Sure?")
+
+
 def pays_in_a_graph(state):
     return INNER.invoke(state)
 
@@ -95,6 +105,7 @@ INNER = chain(pay, ask_first).compile()
     "node",
     [
         *(pays_first, pays_in_the_question, pays_in_a_loop, pays_before_a_helper, pays_in_a_graph),
+        pays_through_another_name,
         RunnableLambda(pay) | ask_first,
         "edge",
     ],
@@ -107,6 +118,26 @@ async def test_an_effect_before_an_interrupt_ends_the_turn_and_is_named(store, n
         turn = await ask(runtime)
     assert (turn.status, outcomes(turn), paid) == ("failed", [("act", "unknown")], [1])
     assert "declare Tool('act', idempotent=True)" in caplog.text
+
+
+async def test_a_node_may_log_and_build_its_question_before_it_asks(store):
+    class Question(TypedDict):
+        words: str
+
+    def review(state):
+        print("--- review ---")
+        logging.root.debug("asking")
+        words = []
+        for message in state["messages"]:
+            words.append(message.content.strip().split()[0])
+        while not (verdict := interrupt(Question(words=json.dumps(words)))).isalpha():
+            pass
+        return says(verdict)
+
+    async with running(chain(review).compile(), store) as runtime:
+        turn = await runtime.submit("chat", "Pay it.")
+        await answer(runtime, turn, "Yes", {"words": '["Pay"]'})
+        assert (await runtime.wait(turn.id)).text == "Yes"
 
 
 async def test_an_idempotent_node_may_act_before_it_asks(store):

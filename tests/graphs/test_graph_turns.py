@@ -250,16 +250,123 @@ async def test_the_next_turn_knows_what_a_failed_one_did(store, provider):
     ]
 
 
+@pytest.mark.parametrize("more", [{}, {"input": lambda message: {"messages": [message.text]}}])
 @pytest.mark.parametrize("middleware", [[], [HumanInTheLoopMiddleware({"refund": True})]])
 async def test_a_new_message_in_place_of_a_decision_leaves_no_call_open(
-    store, provider, middleware
+    store, provider, middleware, more
 ):
     provider.script += [Reply(asks("refund", 1)), Reply("As you wish.")]
     options = Tool("refund", needs_approval=True)
-    async with running(agent_at(provider, *middleware), store, options) as runtime:
+    async with running(agent_at(provider, *middleware), store, options, **more) as runtime:
         await pending(runtime, await runtime.submit("chat", "Pay."))
         turn = await ask(runtime, "No, wait.", if_busy="supersede")
     assert (turn.text, len(last_sent(provider)), paid) == ("As you wish.", 5, [])
+
+
+def own_input(message):
+    return {"messages": ("user", message.text)}
+
+
+def said(provider):
+    return [text for text in last_sent(provider) if text and text[0] != "("]
+
+
+@pytest.mark.parametrize("options", [{}, {"input": own_input}])
+@pytest.mark.parametrize("is_inner", [False, True])
+async def test_the_next_turn_knows_each_call_of_a_superseded_one_once(
+    store, provider, is_inner, options
+):
+    provider.script += [Reply(asks("refund", 1)), Reply(asks("refund", 2, "b"))]
+    provider.script += [Reply(end="hang"), Reply(end="hang"), Reply("Yes."), Reply("Bye.")]
+    graph = around(agent_at(provider)) if is_inner else agent_at(provider)
+    async with running(graph, store, **options) as runtime:
+        await runtime.submit("chat", "Pay.")
+        await until(lambda: len(provider.requests) == 3)
+        await runtime.submit("chat", "Hello?", if_busy="supersede")
+        await until(lambda: len(provider.requests) == 4)
+        await ask(runtime, "Paid?", if_busy="supersede")
+        await ask(runtime, "Thanks.")
+    told = ["Pay.", "Refunded.", "Refunded.", "Hello?", "Paid?", "Yes.", "Thanks."]
+    assert (said(provider), paid) == (told, [1, 2])
+
+
+async def test_a_call_beside_a_node_that_failed_has_its_result(store, provider):
+    def chat(state):
+        return {"messages": [model_at(provider.url).invoke(state["messages"])]}
+
+    def breaks(state):
+        raise KeyError
+
+    graph = chain(chat).add_node(ToolNode([refund])).add_node(breaks)
+    graph.add_conditional_edges("chat", lambda _: [] if paid else ["tools", "breaks"])
+    provider.script += [Reply(asks("refund", 1)), Reply("Yes.")]
+    async with running(graph.compile(), store) as runtime:
+        assert [(await ask(runtime, text)).text for text in ("Pay.", "Paid?")] == ["", "Yes."]
+    assert said(provider) == ["Pay.", "Refunded.", "Paid?"]
+
+
+async def test_a_call_that_the_history_has_left_is_not_said_to_be_unmade(store, provider):
+    provider.script += [Reply(asks("refund", 1)), Refusal(401), Reply("Perhaps.")]
+    async with running(agent_at(provider), store) as runtime:
+        await runtime.summarize((await ask(runtime, "Pay.")).id, "They want money.")
+        await ask(runtime, "Paid?")
+    assert "may or may not" in said(provider)[1]
+
+
+async def test_an_edit_does_not_make_the_model_forget_a_call(store, provider):
+    provider.script += [Reply(asks("refund", 1)), Reply("Done."), Reply("It is."), Reply("Bye.")]
+    async with running(agent_at(provider), store) as runtime:
+        await ask(runtime, "Pay!", replaces=(await ask(runtime, "Pay.")).id)
+        await ask(runtime, "Thanks.")
+    assert said(provider) == ["Refunded.", "Pay!", "It is.", "Thanks."]
+
+
+async def test_a_last_step_without_text_does_not_start_the_graph_over(store, provider):
+    def write(state):
+        return {"messages": [model_at(provider.url).invoke(state["messages"])]}
+
+    provider.script += [Reply("One."), Reply("Two.")]
+    graph, safe = chain(write, mail).compile(), Tool("write", idempotent=True)
+    async with running(graph, store, safe, stream_from=["write"]) as runtime:
+        assert [(await ask(runtime, text)).text for text in "AB"] == ["One.", "Two."]
+    assert (last_sent(provider), paid) == (["A", "One.", "B"], ["mail"] * 2)
+
+
+@pytest.mark.parametrize("blank", [Reply(""), Reply(Call("refund", '{"order": no}'))])
+async def test_a_reply_without_an_answer_is_asked_for_again(store, provider, blank):
+    provider.script += [Reply(asks("refund", 1)), blank, Reply("Done.")]
+    async with running(agent_at(provider), store) as runtime:
+        assert ((await ask(runtime)).text, paid) == ("Done.", [1])
+    assert provider.requests[2] == provider.requests[1]
+
+
+async def test_an_earlier_turns_structured_response_is_no_answer(store):
+    class State(MessagesState):
+        structured_response: dict
+
+    def rate(state):
+        return says("No.") if state["messages"][-1].text == "B" else {"structured_response": {}}
+
+    async with running(chain(rate, state=State).compile(), store) as runtime:
+        assert [(await ask(runtime, text)).text for text in "AAB"] == ["{}", "{}", "No."]
+
+
+async def test_a_graph_inside_a_tool_cannot_pass_by_an_approval(store, provider):
+    def billing(order: int) -> str:
+        """Ask billing."""
+        return agent_at(provider).invoke({"messages": "Pay."})["messages"][-1].text
+
+    provider.script += [Reply(asks("billing", 1)), Reply(asks("refund", 1)), Reply("Sorry.")]
+    agent = create_agent(model_at(provider.url), [refund, billing])
+    async with running(agent, store, Tool("refund", needs_approval=True)) as runtime:
+        assert (outcomes(await ask(runtime)), paid) == ([("billing", "error")], [])
+
+
+async def test_a_refused_setting_is_not_blamed_on_the_message(store, provider):
+    provider.script += [Refusal(400, param="temperature")]
+    async with running(agent_at(provider), store) as runtime:
+        turn = await ask(runtime)
+    assert (turn.status, turn.finish_reason) == ("failed", None)
 
 
 async def test_a_message_that_a_provider_refuses_does_not_break_its_chat(store, provider):

@@ -26,6 +26,7 @@ class Refusal:
     code: str = "error"
     headers: dict = field(default_factory=dict)
     message: str = "refused"
+    param: str | None = None
 
 
 class Provider:
@@ -119,6 +120,7 @@ class Provider:
 
 def _refuse(writer, refusal):
     error = {"type": refusal.code, "code": refusal.code, "message": refusal.message}
+    error |= {"param": refusal.param} if refusal.param else {}
     body = json.dumps({"type": "error", "error": error}).encode()
     headers = {"content-type": "application/json", "content-length": len(body)}
     _head(writer, refusal.status, headers | refusal.headers)
