@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ..values import Message, Request
+from ..values import Message, Reasoning, Request
 from .context import Changes
 
 VERSION = {"openai_agents": 1}
@@ -77,6 +77,15 @@ def noted_steps(messages: Iterable[Message]) -> list[NotedStep]:
         else:
             steps.append(NotedStep(message))
     return steps
+
+
+def left_by_earlier_turns(request: Request) -> NotedStep:
+    """Returns their last step. The checkpoint lacks its results, but outlasts the history."""
+    earlier = (message for message in request.messages if message.turn_id != request.turn_id)
+    steps = [step for step in noted_steps(earlier) if step.note.agent or step.results]
+    if steps and steps[-1].note.agent:
+        return steps[-1]
+    return NotedStep(Message("assistant", "", reasoning=[Reasoning("", request.checkpoint)]))
 
 
 def last_step(request: Request) -> NotedStep:

@@ -17,7 +17,7 @@ from ..values import Request, ToolCall
 from . import internals
 from .call import TeamCall
 from .context import TrackedContext
-from .notes import StepNote, last_step
+from .notes import StepNote, last_step, left_by_earlier_turns
 from .provider import translating
 from .step import TeamStep
 from .team import Team, functions_of
@@ -37,9 +37,11 @@ class TeamBridge(Bridge):
                 TeamBridge(team.behind(tool), inner)  # which refuses a wrong name at the start
 
     async def _take_step(self, request: Request) -> AsyncIterator[Any]:
-        last = last_step(request)
-        context = await self._team.context_for(request, last.note.changes)
-        context.apply(*(note.changes for note in last.result_notes))
+        last = changed = last_step(request)
+        if self._team.keeps_context and not request.steps:
+            changed = left_by_earlier_turns(request)
+        context = await self._team.context_for(request, changed.note.changes)
+        context.apply(*(note.changes for note in changed.result_notes))
         step = TeamStep(self._team, request, last, context)
         asked = (message for message in request.messages if message.turn_id == request.turn_id)
         with translating(has_files=any(message.attachments for message in asked)):
@@ -89,6 +91,7 @@ class OpenAIAgentsResponder(TeamBridge):
 
     Each model request is a stored step, and each tool and handoff a checked call.
     `context` makes the run's context from the turn's, for each step and call.
+    With `keep_context`, what tools and callbacks change in it lasts into later turns.
     `run_config` and `hooks` are as for `Runner.run_streamed`.
     `tool_options` has a `Tool` for each tool or handoff that needs options.
     """
@@ -98,6 +101,7 @@ class OpenAIAgentsResponder(TeamBridge):
         agent: Agent,
         *,
         context: Callable[[Any], Any] = lambda context: context,
+        keep_context: bool = False,
         run_config: RunConfig | None = None,
         hooks: RunHooks | None = None,
         tool_options: Iterable[Tool] = (),
@@ -106,11 +110,14 @@ class OpenAIAgentsResponder(TeamBridge):
             raise TypeError(f"agent must be an agents.Agent, not {type(agent).__name__}")
         if not callable(context):
             raise TypeError("context must be a function of the turn's: lambda context: ...")
+        if not isinstance(keep_context, bool):
+            raise TypeError(f"keep_context must be True or False, not {keep_context!r:.80}")
         if not isinstance(run_config, RunConfig | None):
             raise TypeError(f"run_config must be a RunConfig, not {type(run_config).__name__}")
         if not isinstance(hooks, RunHooksBase | None):
             raise TypeError(f"hooks must be RunHooks, not {type(hooks).__name__}")
         team = Team(agent, run_config or RunConfig(), context, hooks or RunHooks())
+        team = replace(team, keeps_context=keep_context)
         teams = team.with_sub_agents()
         if refused := dict.fromkeys(name for each in teams for name in each.unprotected()):
             raise ValueError(f"Turnproof cannot protect {'; '.join(refused)}")

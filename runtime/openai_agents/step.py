@@ -18,7 +18,7 @@ from . import internals
 from .context import TrackedContext
 from .history import model_input
 from .hooks import StepHooks
-from .notes import NotedStep, StepNote
+from .notes import NotedStep, StepNote, left_by_earlier_turns, noted_steps
 from .provider import TokenLimit, ended_early, for_one_request
 from .team import Team, functions_of, handoffs_of
 
@@ -38,7 +38,8 @@ class TeamStep:
         note = last.note
         self._is_first = note.turn_id != request.turn_id  # inherited steps do not count
         self._earlier = [] if self._is_first else [*note.earlier_agents, note.agent or ""]
-        self._opener = team.named(StepNote.from_json(request.checkpoint).agent)
+        before = left_by_earlier_turns(request)
+        self._opener = team.named(before.handed_to or before.note.agent)
         self._agent = team.named(last.handed_to or note.agent or self._opener.name)
         self._guardrails = self._agent.output_guardrails + (team.config.output_guardrails or [])
         self._wrapper = RunContextWrapper(context.value, tool_input=team.tool_input)
@@ -47,14 +48,15 @@ class TeamStep:
 
     async def run(self, declared: Declarations) -> AsyncGenerator[Any]:
         self._check_that_it_may_go_on()
-        yield Checkpoint(StepNote(self._agent.name).to_json())
         if ending := await self._ending_in_a_result():
             yield ending
         else:
             async with aclosing(self._ask_the_model(declared)) as items:
                 async for item in items:
                     yield item
-        yield Reasoning("", self._note().to_json())
+        note = self._note()
+        yield Reasoning("", note.to_json())
+        yield Checkpoint(StepNote(note.agent, changes=note.changes).to_json())
 
     async def _ask_the_model(self, declared: Declarations) -> AsyncGenerator[Any]:
         agent, hooks = await self._agent_for_this_step(), self._hooks
@@ -130,11 +132,33 @@ class TeamStep:
 
     @property
     def _resets_tool_choice(self) -> bool:
-        return self._agent.reset_tool_choice and self._agent.name in self._earlier
+        """A choice that has forced an inherited call would force it again."""
+        steps = [
+            s.note for s in noted_steps(self._request.steps) if s.note.agent == self._agent.name
+        ]
+        is_inherited = any(note.turn_id != self._request.turn_id for note in steps)
+        return is_inherited or (self._agent.reset_tool_choice and bool(steps))
 
     def _before_the_model(self, guardrails: list[agents.InputGuardrail]) -> list[Any]:
         """Beside the request, they would come too late for the text that has been shown."""
-        return [replace(each, run_in_parallel=False) for each in guardrails if self._is_first]
+        if not self._is_first:
+            return []
+        if self._request.steps:
+            guardrails = list(map(self._without_inherited_steps, guardrails))
+        return [replace(each, run_in_parallel=False) for each in guardrails]
+
+    def _without_inherited_steps(self, guardrail: agents.InputGuardrail) -> agents.InputGuardrail:
+        """A guardrail expects the input to end with the user's message, which may be edited."""
+        request = self._request
+        end = [message.turn_id for message in request.messages].index(request.turn_id) + 1
+        asked = replace(request, messages=request.messages[:end], partial="")
+
+        async def check(context: Any, agent: Agent, _: Any) -> Any:
+            given = await model_input(self._team, asked, context)
+            items = agents.ItemHelpers.input_to_new_input_list(given)
+            return (await guardrail.run(agent, items, context)).output
+
+        return replace(guardrail, guardrail_function=check, name=guardrail.get_name())
 
     async def _streamed(self) -> AsyncGenerator[Any]:
         run = self._hooks.run

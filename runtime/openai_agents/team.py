@@ -43,6 +43,7 @@ class Team:
     max_turns: int | None = None
     tool_input: Any = None
     """These two are set for a sub-agent."""
+    keeps_context: bool = False
 
     @cached_property
     def members(self) -> list[Agent]:

@@ -85,6 +85,51 @@ async def test_an_edited_message_is_checked_although_its_turn_inherits_steps(sho
         assert tripped(await ask(runtime, "A secret.", replaces=first.id))
 
 
+async def test_a_guardrail_finds_an_edited_message_at_the_end_of_its_input(shop):
+    def checks_the_last(context, agent, items):
+        return forbids_secrets(context, agent, items[-1])
+
+    agent = shop(input_guardrails=[InputGuardrail(checks_the_last)])
+    async with serving(agent, REFUNDS, DONE) as (runtime, _):
+        assert tripped(await ask(runtime, "A secret?", replaces=(await ask(runtime)).id))
+
+
+@pytest.mark.parametrize("resets", [True, False])
+async def test_a_regeneration_is_not_forced_to_repeat_a_call(shop, resets):
+    forced = agents.ModelSettings(tool_choice="refund")
+    agent = shop(model_settings=forced, reset_tool_choice=resets)
+    async with serving(agent, REFUNDS, DONE, DONE) as (runtime, provider):
+        await ask(runtime, replaces=(await ask(runtime)).id)
+    assert [bool(each.get("tool_choice")) for each in provider.requests] == [
+        True,
+        not resets,
+        False,
+    ]
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+@pytest.mark.parametrize("ending", ["completed", "failed", "superseded", "summarized"])
+async def test_a_handoff_lasts_however_its_turn_ends(ending, keeps):
+    def note_flight(run):
+        run.context["flights"].append(7)
+
+    seats = Agent("Seats", instructions=lambda run, _: f"Seats {run.context['flights']}")
+    agent = Agent("Triage", handoffs=[handoff(seats, on_handoff=note_flight)])
+    last = {"failed": Refusal(401), "superseded": Reply("Half a", end="hang")}.get(ending, DONE)
+    script = Reply(asks("transfer_to_seats")), last, DONE, DONE
+    options = {"context": lambda _: {"flights": []}, "keep_context": keeps}
+    async with serving(agent, *script, **options) as (runtime, provider):
+        turn = await runtime.submit("chat", "Move me.")
+        await until(lambda: len(provider.requests) == 2)
+        if ending != "superseded":
+            await runtime.wait(turn.id)
+        if ending == "summarized":
+            await runtime.summarize(turn.id, "They want to move.")
+        for _ in range(2):
+            await ask(runtime, if_busy="supersede")
+            assert provider.requests[-1]["instructions"] == f"Seats {[7] * keeps}"
+
+
 async def test_text_that_an_output_guardrail_has_not_passed_is_never_shown(shop):
     agent = shop(output_guardrails=[OutputGuardrail(forbids_secrets)])
     script = Reply("A secret.", asks("refund", order=7)), Reply("The secret is 7."), DONE
