@@ -71,6 +71,8 @@ class NodeGate:
             else:
                 about = {"speaks": self.speaks, "is_builtin": self.is_builtin}
                 writes, for_parent = await replay.in_step(self.name, place, run, **about)
+                if self.is_builtin:
+                    replay.watcher.raise_quoted_error(writes)
             replay.pause_with_parts(place)
             replay.writes[place.key] = pack(replay.serde, (writes, for_parent))
         if for_parent:

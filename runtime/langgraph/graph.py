@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any
 
-from langchain_core.runnables import RunnableLambda, RunnableSequence
+from langchain_core.runnables import RunnableLambda, RunnableSequence, RunnableWithFallbacks
+from langchain_core.runnables.base import RunnableBindingBase
+from langgraph._internal._runnable import RunnableCallable
 from langgraph.channels import DeltaChannel
 from langgraph.constants import START
 from langgraph.graph.state import CompiledStateGraph
@@ -101,6 +103,7 @@ def _unprotected_in_node(name: str, node: PregelNode, *, may_repeat: bool) -> It
         "timeout": node.timeout,
         "error_handler": node.error_handler_node,
         "inner graph's checkpointer": any(getattr(each, "checkpointer", None) for each in inner),
+        "wrapper around the ToolNode": _wraps_tools(bound) and not may_repeat,
         "shell session": _middleware_of(bound) == "shell_tool",
         "wrap_tool_call, without an awrap_tool_call,": isinstance(bound, ToolNode)
         and bound._wrap_tool_call
@@ -118,13 +121,25 @@ def _whole(channel: Any) -> Any:
 
 
 def _is_agents_model(bound: Any) -> bool:
-    return getattr(getattr(bound, "afunc", None), "__module__", "") == "langchain.agents.factory"
+    return getattr(_function_of(bound), "__module__", "") == "langchain.agents.factory"
+
+
+def _function_of(bound: Any) -> Any:
+    """Another runnable may hand attributes on to one that it wraps, and fail in doing so."""
+    return (bound.afunc or bound.func) if isinstance(bound, RunnableCallable) else None
+
+
+def _wraps_tools(bound: Any) -> bool:
+    if isinstance(bound, RunnableWithFallbacks):
+        inner = bound.runnable
+    else:
+        inner = bound.bound if isinstance(bound, RunnableBindingBase) else None
+    return inner is not None and (isinstance(inner, ToolNode) or _wraps_tools(inner))
 
 
 def _middleware_of(bound: Any) -> str | None:
     """Returns the module of a hook that comes with LangChain. A subclass is the user's own."""
-    hook = getattr(bound, "afunc", None) or getattr(bound, "func", None)
-    module = type(getattr(hook, "__self__", None)).__module__
+    module = type(getattr(_function_of(bound), "__self__", None)).__module__
     return module.removeprefix(MIDDLEWARE) if module.startswith(MIDDLEWARE) else None
 
 

@@ -89,6 +89,8 @@ def answer_in(
         fresh.append(message)
     for message in fresh:
         is_direct = isinstance(message, ToolMessage) and message.name in direct
+        if is_direct and getattr(message, "status", None) == "error":
+            raise RuntimeError(f"{message.name} has failed, and an error's words are no answer")
         if isinstance(message, AIMessage) or is_direct:
             return str(message.text)
     return ""

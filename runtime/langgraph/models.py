@@ -53,6 +53,7 @@ class ModelWatcher(BaseCallbackHandler):
         self.has_lost_text = False
         """A reply broke off after some of it was shown, so nothing may follow it in this step."""
         self.broken_streams: list[BaseException] = []
+        self._model_errors: list[BaseException] = []
         self.tool_errors: list[BaseException] = []
         self.is_closed = False
 
@@ -82,6 +83,7 @@ class ModelWatcher(BaseCallbackHandler):
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         self.has_lost_text |= run_id == self._spoken_by
+        self._model_errors.append(error)
         if run_id in self._streaming:
             self.broken_streams.append(error)
 
@@ -90,6 +92,14 @@ class ModelWatcher(BaseCallbackHandler):
 
     def on_tool_error(self, error: BaseException, **_: Any) -> None:
         self.tool_errors.append(error)
+
+    def raise_quoted_error(self, writes: list[Any]) -> None:
+        """Middleware that gives up makes a reply of the provider's words, which are for the log."""
+        written = (each for _, value in writes if isinstance(value, list) for each in value)
+        for reply in (each.text for each in written if isinstance(each, AIMessage)):
+            for error in reversed(self._model_errors):
+                if str(error) and str(error) in reply:
+                    raise error
 
     def translated(self, error: Exception) -> Exception:
         """Returns the error that tells the runtime whether another attempt may help."""

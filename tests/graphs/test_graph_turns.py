@@ -20,6 +20,8 @@ from langchain.agents.middleware import (
     wrap_tool_call,
 )
 from langchain_core.language_models import FakeListChatModel
+from langchain_core.runnables import RunnableLambda
+from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
@@ -351,6 +353,21 @@ async def test_an_earlier_turns_structured_response_is_no_answer(store):
         assert [(await ask(runtime, text)).text for text in "AAB"] == ["{}", "{}", "No."]
 
 
+async def test_middleware_cannot_make_an_answer_of_a_providers_error(store, provider):
+    provider.script += [*[Refusal(500, message="secret")] * 3, Reply("Hello.")]
+    async with running(agent_at(provider, ModelRetryMiddleware(initial_delay=0)), store) as runtime:
+        assert (await ask(runtime)).text == "Hello."
+
+
+async def test_the_error_of_a_direct_tool_is_no_answer(store, provider):
+    provider.script += [Reply(asks("refund", RAISES))]
+    tools, middleware = [tool(return_direct=True)(refund)], [ToolRetryMiddleware(max_retries=0)]
+    agent = create_agent(model_at(provider.url), tools, middleware=middleware)
+    async with running(agent, store) as runtime:
+        turn = await ask(runtime)
+    assert (turn.status, turn.text) == ("failed", "")
+
+
 async def test_a_graph_inside_a_tool_cannot_pass_by_an_approval(store, provider):
     def billing(order: int) -> str:
         """Ask billing."""
@@ -471,6 +488,8 @@ def around(inner):
         (with_mail(cache_policy=CachePolicy()), {}, "the cache_policy of the node mail"),
         (with_mail(error_handler=echo), {}, "the error_handler of the node mail"),
         (around(ToolNode([refund], wrap_tool_call=print)), {}, "wrap_tool_call"),
+        (around(ToolNode([refund]).with_retry()), {}, "around the ToolNode of the node inner"),
+        (around(ToolNode([refund]).with_fallbacks([RunnableLambda(echo)])), {}, "around the Tool"),
         (with_mail(), {"tool_options": [Tool("male")]}, "no tool 'male'"),
         (with_mail(), {"stream_from": ["mail"]}, r"Tool\('mail', idempotent=True\)"),
         (StateGraph(dict).add_node(mail).set_entry_point("mail").compile(), {}, "needs input="),
