@@ -9,6 +9,7 @@ from itertools import groupby
 import click
 
 from ..model import CallModel, Frame, Report
+from ..model.events import DECISIONS
 from ..runtime.replay import Replay, Retaken, replay_turn
 from ..runtime.store.rows import TurnRow
 from ..runtime.transcript.calls import EncodedResult
@@ -31,6 +32,10 @@ HAPPENED = {
     "transient_error": "a transient error",
     "permanent_error": "a permanent error",
     "reply_too_long": "the reply is too long",
+    "request_refused": "on_request refuses",
+    "spend": "its tokens are counted",
+    "overspent": "it has no tokens left",
+    "defer": "it waits for a quiet time",
     "handover": "its worker hands it over",
     "outage": "the call fails in an outage",
     "hold": "it is held, since the provider is down",
@@ -130,6 +135,8 @@ def _happened(*steps: Retaken) -> str:
         return "its worker is granted a free restart"
     if event.expired:
         return "nobody has decided in time"
+    if event.name in DECISIONS and (by := json.loads(event.text or "{}").get("by")):
+        return f"{excerpt(by)} {'approves' if event.name == 'approve' else 'denies'}"
     if event.name == "supersede":
         return f"turn {event.by} takes over"
     error = json.loads(steps[0].entry.note or "{}").get("error")

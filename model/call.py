@@ -27,6 +27,10 @@ def repeats_same_result(s: CallStep) -> bool:
     return s.call.repeats == "same_result"
 
 
+def repeats_pending(s: CallStep) -> bool:
+    return s.call.repeats == "pending"
+
+
 def run_tool(s: CallStep) -> None:
     s.effects.append(RunTool(s.position))
 
@@ -48,6 +52,8 @@ CALL = Table(
         Transition("decline_loop", on="call_tools", source="requested", dest="error",
                    when=repeats_same_result, unless=idempotent, reason="repeats_same_result",
                    do=show_call),
+        Transition("decline_duplicate", on="call_tools", source="requested", dest="error",
+                   when=repeats_pending, reason="repeats_pending", do=show_call),
         Transition("ask_approval", on="call_tools", source="requested", dest="awaiting_approval",
                    when=needs_approval, do=show_call),
         Transition("decline_repeat", on="call_tools", source="requested", dest="error",

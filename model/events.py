@@ -6,7 +6,7 @@ from types import MappingProxyType
 from .record import Call
 
 INTERRUPTIONS = ("crash", "stall", "out_of_memory", "transient_error")
-FATAL_ERRORS = ("permanent_error", "reply_too_long")
+FATAL_ERRORS = ("permanent_error", "reply_too_long", "request_refused")
 VERDICTS = ("allow", "veto")  # the application's answer to "may this turn be recovered?"
 HOLDS = ("outage", "hold")  # the provider is down: a call has failed, or none is to be made
 
@@ -23,15 +23,15 @@ FENCED = (
     *("call_tools", "dispatch", *RESULTS, *TOOL_NEWS, "outage"),
 )
 EVENTS = (
-    *("inherit", "wake", "hold", *FENCED, *DECISIONS, "cancel", "supersede"),
-    *("notice_delivered", "outcome_delivered"),
+    *("inherit", "defer", "wake", "hold", *FENCED, "spend", "overspent", *DECISIONS),
+    *("cancel", "supersede", "notice_delivered", "outcome_delivered"),
 )
 
 DESIGN_ERROR = "design_error"  # no design hears it: see last_resort.py
 
 DUTY_ANSWERED_BY = MappingProxyType(
     {"wake": "start", "allow": "review", "veto": "review", "outcome_delivered": "announce"}
-    | {"hold": "start"}
+    | {"hold": "start", "overspent": "start"}
 )
 
 
@@ -48,15 +48,20 @@ class Event:
     earlier_text: bool = field(default=False, kw_only=True)
     """For `finish`: an earlier step of this turn has shown text."""
     delay_ms: int = field(default=0, kw_only=True)
-    """For `allow`, `outage` and `hold`: the wait. A design's own event may bring one too."""
+    """For `allow`, `defer`, `outage` and `hold`: the wait. A design's own event may bring one."""
     by: str = field(default="", kw_only=True)
     """For `supersede`: the id of the stored turn that takes the message over."""
     if_waiting: bool = field(default=False, kw_only=True)
     """For `supersede`: the newer message will queue, unless this turn waits for a person."""
+    steered: bool = field(default=False, kw_only=True)
+    """For `wake` and a result: the next message asks to be read before another model step. For
+    `supersede`: it is that message which takes over."""
+    tokens: int = field(default=0, kw_only=True)
+    """For `spend`: all that the turn's requests have used so far."""
     unasked: bool = field(default=False, kw_only=True)
     """For `handover`: no deploy is the cause. The worker would like an interruption excused."""
     blocked: bool = field(default=False, kw_only=True)
-    """For `wake`: an earlier turn of the conversation has not ended."""
+    """For `wake`: another turn of the conversation has to go first."""
     crowded: bool = field(default=False, kw_only=True)
     """For the `wake` of a turn that has crashed twice: this process runs another such turn, and
     that one must run alone."""

@@ -10,6 +10,8 @@ from .effects import Report
 from .events import HOLDS, INTERRUPTIONS, VERDICTS
 from .outage import held_too_long
 from .reply import can_continue, choose_continue, choose_retry, has_answer
+from .spending import out_of_tokens
+from .steering import is_steering
 from .table import Guard, Step, Table, Transition
 
 IN_FLIGHT = ("none", "attempting")
@@ -80,8 +82,14 @@ INCIDENT = Table(
                    reason="model_error", do=report),
         Transition("attempt_overran", on="reply_too_long", source="attempting", dest="failed",
                    reason="reply_too_long", do=report),
+        Transition("attempt_refused", on="request_refused", source="attempting", dest="failed",
+                   reason="request_refused", do=report),
+        Transition("attempt_overspent", on="overspent", source=("scheduled", "attempting"),
+                   dest="failed", reason="max_tokens_exceeded", do=report),
         Transition("attempt_looped", on="call_tools", source="attempting", dest="failed",
                    when=out_of_steps, reason="max_steps_exceeded", do=report),
+        Transition("attempt_spent", on="call_tools", source="attempting", dest="failed",
+                   when=out_of_tokens, reason="max_tokens_exceeded", do=report),
         Transition("attempt_acts", on="call_tools", source="attempting"),
         Transition("outage_outlasts", on=HOLDS, source=("scheduled", "attempting"), dest="failed",
                    when=held_too_long, reason="provider_outage", do=report),
@@ -90,6 +98,8 @@ INCIDENT = Table(
         # The only skips: somebody else has taken care of the message.
         Transition("skip_cancelled", on="cancel", source=UNRESOLVED, dest="skipped",
                    reason="user_cancelled", do=report),
+        Transition("skip_steered", on="supersede", source=UNRESOLVED, dest="skipped",
+                   when=is_steering, reason="steered", do=report),
         Transition("skip_superseded", on="supersede", source=UNRESOLVED, dest="skipped",
                    reason="conversation_changed", do=report),
     ),

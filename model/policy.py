@@ -33,6 +33,8 @@ class Policy:
     """How long a silent worker keeps its turns."""
     max_steps: int = 25
     """Model steps in one turn. The last must answer without tools."""
+    max_tokens: int = 0
+    """Tokens in and out, after which a turn makes no further request. With 0 there is no limit."""
     continue_partial: bool = False
     """Carry on from stored text, where the default is to start the reply again."""
     max_hold_ms: int = 0

@@ -12,7 +12,7 @@ from .vocabulary import ANSWERING, ENDINGS, IDLE, RUNNING, UNENDED, Vocabulary
 __all__ = ["ANSWERING", "ENDINGS", "RUNNING", "SETTLED", "UNENDED", "Call", "Turn"]
 
 FORMAT_VERSION = 3
-NEW_IN_VERSION_3 = frozenset(("delegated",))
+NEW_IN_VERSION_3 = frozenset(("delegated", "tokens"))
 # Version 1 also left these out while they were 0 or false. Older calls have fewer values.
 OPTIONAL_IN_VERSION_1 = frozenset(
     ("free_restarts", "has_parts", "asked_at_ms", "notice_owed", "on_hold", "held_ms")
@@ -32,8 +32,8 @@ class Call:
     reason: str = ""
     approval_timeout_ms: int = 0  # with 0, it waits for ever
     repeats: str = ""
-    """What became of the same tool with the same arguments before: its outcome is `unknown`, or it
-    has given the `same_result` three times in a row."""
+    """What became of the same tool with the same arguments before: its outcome is `unknown`, it has
+    given the `same_result` three times in a row, or it is `pending` in another turn."""
     resumes: str = ""
     """The key of the `delegated` call that this one goes on with, if any."""
 
@@ -116,6 +116,8 @@ class Turn:
     """`progress` at the first interruption."""
     idle_ms: int = 0
     """Time spent on attempts and backoff since the last progress."""
+    tokens: int = 0
+    """Used by its requests, as far as that is known. It is kept only under `max_tokens`."""
     first_seen_at_ms: int = 0
     last_attempt_at_ms: int = 0
 
@@ -129,6 +131,11 @@ class Turn:
     @property
     def ended(self) -> bool:
         return self.state in self.vocabulary.endings
+
+    @property
+    def holds_up_others(self) -> bool:
+        """A turn that waits for a person lets the later ones of its conversation go ahead."""
+        return not self.ended and self.state != "waiting"
 
     def copy(self) -> Self:
         names, values_of = _layout(type(self))

@@ -58,6 +58,8 @@ from .reply import (
     restore_text,
     see_as_continuation,
 )
+from .spending import count_tokens, out_of_tokens
+from .steering import between_steps, is_steering, must_make_way
 from .table import ANY, Step, Table, Transition, refuse
 from .vocabulary import ANSWERING, ENDINGS, IDLE, RUNNING, UNENDED
 from .watch import (
@@ -96,7 +98,7 @@ def suspects_would_meet(s: Step) -> bool:
 
 
 def newer_can_queue(s: Step) -> bool:
-    """Whoever writes on instead of deciding has moved on, and would queue for ever."""
+    """The newer message asks only for the place of a turn that waits for a person."""
     return s.event.if_waiting
 
 
@@ -189,12 +191,17 @@ TURN = Table(
         Transition("refuse_overtaking", on="wake", source=IDLE, when=turn_ahead, do=refuse),
         Transition("refuse_crowding", on="wake", source=IDLE,
                    when=suspects_would_meet, do=refuse),
+        Transition("refuse_spending", on="wake", source=IDLE, when=out_of_tokens, do=refuse),
         Transition("refuse_other_batch", on=FOR_ONE_CALL, source=(*IDLE, "acting", "waiting"),
                    when=other_batch, do=refuse),
         Transition("refuse_free_restart", on="handover", source=RUNNING,
                    when=out_of_free_restarts, do=refuse),
         Transition("refuse_displacing", on="supersede", source=(*IDLE, *RUNNING),
                    when=newer_can_queue, do=refuse),
+        Transition("refuse_cutting_in", on="supersede", source=(*RUNNING, "waiting"),
+                   when=is_steering, do=refuse),
+        Transition("refuse_cutting_calls", on="supersede", source=IDLE,
+                   when=is_steering, unless=between_steps, do=refuse),
         Transition("refuse_holding", on=HOLDS, source=(*IDLE, *ANSWERING),
                    unless=may_hold, do=refuse),
         Transition("refuse_early_expiry", on="deny", source=(*IDLE, "acting", "waiting"),
@@ -210,6 +217,10 @@ TURN = Table(
         Transition("resume_waiting", on="wake", source=IDLE, dest="waiting",
                    when=decision_missing, do=(owe_nothing, show_status)),
 
+        Transition("refuse_unread", on="wake", source=IDLE, when=must_make_way, do=refuse),
+
+        Transition("wait_for_quiet", on="defer", source="queued",
+                   when=never_started, do=set_timer),
         Transition("inherit_calls", on="inherit", source="queued",
                    when=never_started, do=show_inherited),
         Transition("start", on="wake", source="queued", dest="starting",
@@ -225,6 +236,8 @@ TURN = Table(
         # Tools. Each model call and each spell of running tools has a lease of its own.
         Transition("stop_looping", on="call_tools", source=STREAM, dest="failed",
                    when=out_of_steps, reason="max_steps_exceeded", do=(close_step, *END)),
+        Transition("stop_spending", on="call_tools", source=STREAM, dest="failed",
+                   when=out_of_tokens, reason="max_tokens_exceeded", do=(close_step, *END)),
         Transition("act", on="call_tools", source=STREAM, dest="acting",
                    when=calls_to_run, do=(close_step, release_lease, *ACT)),
         Transition("ask", on="call_tools", source=STREAM, dest="waiting",
@@ -235,6 +248,8 @@ TURN = Table(
                    when=calls_to_run, do=(credit_result, start_calls)),
         Transition("wait", on=RESULTS, source="acting", dest="waiting",
                    when=decision_missing, do=(credit_result, release_lease, show_status)),
+        Transition("make_way", on=RESULTS, source="acting", dest="queued",
+                   when=must_make_way, do=(credit_result, release_lease, owe_start, show_status)),
         Transition("next_step", on=RESULTS, source="acting", dest="starting",
                    do=(credit_result, clear_crashes, release_lease, choose_first, take_lease,
                        call_model)),
@@ -274,8 +289,15 @@ TURN = Table(
                    reason="model_error", do=END),
         Transition("overrun", on="reply_too_long", source=STREAM, dest="failed",
                    reason="reply_too_long", do=END),
+        Transition("turn_down", on="request_refused", source="starting", dest="failed",
+                   reason="request_refused", do=END),
+        Transition("note_spending", on="spend", source=ANSWERING, do=count_tokens),
+        Transition("overspend", on="overspent", source=IDLE, dest="failed",
+                   when=out_of_tokens, reason="max_tokens_exceeded", do=announce),
         Transition("cancel", on="cancel", source=UNENDED, dest="cancelled",
                    reason="user_cancelled", do=(restore_text, *END)),
+        Transition("pass_on", on="supersede", source=IDLE, dest="superseded",
+                   when=is_steering, reason="steered", do=(note_successor, announce)),
         Transition("supersede", on="supersede", source=UNENDED, dest="superseded",
                    reason="conversation_changed", do=(note_successor, *END)),
         Transition("deliver_outcome", on="outcome_delivered", source=ENDINGS, do=owe_nothing),

@@ -23,6 +23,10 @@ SENTENCES = {
     "transient_error": "The model call fails with a transient error.",
     "permanent_error": "The model call fails with a permanent error.",
     "reply_too_long": "The reply grows past its size limit.",
+    "request_refused": "The service refuses the next request.",
+    "spend": "The provider reports tokens.",
+    "overspent": "A worker finds that the turn has no tokens left.",
+    "defer": "The message asks for a quiet time.",
     "handover": "A deploy hands the turn over.",
     "outage": "The model call fails, and the worker takes the provider to be down.",
     "hold": "The provider is down, so the worker holds the turn back.",
@@ -46,6 +50,7 @@ SENTENCES = {
 REPEATS = {
     "unknown": " (the same as one that is unknown)",
     "same_result": " (the same as three with one result)",
+    "pending": " (the same as one that another turn waits for)",
 }
 ELSEWHERE = {
     "leap": "A long time passes, longer than any limit.",
@@ -82,6 +87,8 @@ class Moment:
             return "The worker asks for a free restart, though there is no deploy."
         if self.name == "supersede" and self.event.if_waiting:
             return "A queued message asks for this turn's place, in case it waits for a person."
+        if self.name == "supersede" and self.event.steered:
+            return "The message that steers this turn asks to take over."
         if self.event.expired:
             return f"The timer of an approval fires{', too early' * bool(self.fault)}."
         if self.event.approval_timeout_ms:
@@ -111,7 +118,8 @@ class Moment:
         """Describes those values of the event that the search would not have tried."""
         event = self.event or Event("wake")
         told = [f"The backoff is {event.delay_ms:,} ms."] if event.delay_ms else []
-        told += ["An earlier turn has not ended."] if event.blocked else []
+        told += ["Another turn has to go first."] if event.blocked else []
+        told += ["A message steers it."] if event.steered and event.name != "supersede" else []
         told += [f"Its text is {event.text!r}."] if event.text not in ("", "text") else []
         return " ".join(told)
 

@@ -72,6 +72,7 @@ class TurnHistory(Ledger):
     calls_after_faults: int = 0
     free_restarts: int = 0
     """Handovers that no deploy asked for. The world reads it, so no search may leave it out."""
+    tokens: int = 0
     crashes_in_a_row: int = 0
     batches: int = 0
     batch_open: bool = False
@@ -114,6 +115,8 @@ class TurnHistory(Ledger):
             seen.next_call_is_free = True  # the design's own rule asks for it, and must bound it
         if event.name in TOOL_EVENTS or event.name == "wake":
             seen.undecided = event.outlook == "undecided"
+        if event.name == "spend" and event.tokens > seen.tokens:
+            seen.tokens = event.tokens
         seen.expiring = event.timeout_ms > 0
         if event.name in RESULTS and any(isinstance(e, CallModel) for e in effects):
             seen.crashes_in_a_row = 0

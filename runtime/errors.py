@@ -14,6 +14,8 @@ REJECTIONS = {
     "guardrail": "One of the assistant's own checks stopped this. Try putting it another way.",
 }
 """What a user is told if the provider refuses their message."""
+OUT_OF_TOKENS = "This reply has reached its spending limit. Try asking for less at once."
+REFUSED = "The service has declined to go on with this reply."
 RejectionKind = Literal["too_large", "unexplained", "content_filter", "malformed", "guardrail"]
 """The mildest comes first."""
 

@@ -25,6 +25,7 @@ JSON_DEPTH = 100
 CONVERTED_AT_ONCE = 64  # objects, each of which may become a copy of something large
 QUEUED_TURNS = 10_000  # in one conversation
 CALLS_IN_A_BATCH = 500
+QUIET_MS = 3_600_000
 SUB_AGENT_DEPTH, SUB_AGENTS_OF_A_CALL = 5, 64
 PROGRESS_CHARACTERS = 10_000
 RESULT_BYTES_IN_A_TURN = 64_000_000  # as JSON; an ended turn keeps them all in one column

@@ -16,7 +16,7 @@ from .commit import commands, decisions, hook_crashes, importing, submitting
 from .commit.commit import Commit
 from .commit.tenants import queue_place
 from .design_setup import declared, fields_of, handlers_of, setup_of, vet
-from .errors import REJECTIONS, Closed, StoreError
+from .errors import OUT_OF_TOKENS, REJECTIONS, Closed, StoreError
 from .hooks.calling import OptionalHook
 from .hooks.event_log import EventLog
 from .hooks.observer import Observer
@@ -85,6 +85,7 @@ class Runtime:
         max_running_per_tenant: Positive | None = None,
         max_queued_per_tenant: Positive | None = None,
         on_waiting: Hook[TurnInfo] | None = None,
+        on_request: Hook[TurnInfo] | None = None,
         hooks_in_threads: bool = False,
         max_threads: Positive | None = None,
     ) -> None:
@@ -114,6 +115,7 @@ class Runtime:
             on_outcome=on_outcome,
             on_waiting=on_waiting,
             on_recovery=on_recovery,
+            on_request=on_request,
             duties=handlers_of(design, duties or {}, works=worker),
             policy=self._setup.policy,
             vocabulary=design.vocabulary,
@@ -172,7 +174,8 @@ class Runtime:
         *,
         key: Name | None = None,
         context: Any = None,
-        if_busy: Literal["queue", "supersede", "reject"] = "queue",
+        if_busy: Literal["queue", "steer", "supersede", "reject"] = "queue",
+        quiet_ms: Count = 0,
         replaces: str | None = None,
         rewind: bool = False,
         tools: Iterable[str] | None = None,
@@ -187,13 +190,16 @@ class Runtime:
         send again. `replaces` names the latest turn, to regenerate or edit it; with `rewind`, any
         turn, which leaves the history with all after it. `tools` limits the turn to these names.
         When slots are short, tenants take turns. If the key or turn id that it `follows` has been
-        deleted, the message is refused.
+        deleted, the message is refused. With `if_busy="steer"` it takes over from the turn ahead
+        at that turn's next step. It does not start before `quiet_ms` have passed.
         """
+        if quiet_ms > limits.QUIET_MS:
+            raise ValueError(f"quiet_ms must be at most {limits.QUIET_MS:,}, not {quiet_ms:,}")
         stored_context = limits.plain_json("context", context)
         more = extras.of_submission(attachments, metadata, tools)
         self._check_tools(more)
         asked = conversation, text, key, stored_context, more, if_busy, replaces, rewind
-        new = submitting.Submission(*asked, False, tenant, self._most_queued, follows)
+        new = submitting.Submission(*asked, False, tenant, self._most_queued, follows, quiet_ms)
 
         def accept(commit: Commit) -> TurnInfo:
             row = submitting.submit(commit, new)
@@ -239,9 +245,15 @@ class Runtime:
         await self._change_turn(turn_id, partial(commands.summarize, text=text))
 
     @checked
-    def follow(self, turn_id: TurnId, after: Count = 0) -> AsyncGenerator[Frame, None]:
-        """Yields the committed frames with `seq > after`, live and from any process, to `end`."""
-        return self._node.feeds.follow(turn_id, min(after, EVERYTHING))
+    def follow(
+        self, turn_id: TurnId, after: Count = 0, *, onward: bool = True
+    ) -> AsyncGenerator[Frame, None]:
+        """Yields the committed frames with `seq > after`, live and from any process, to `end`.
+
+        Unless `onward` is false, it goes on into a turn that steers this one and takes over.
+        """
+        feeds = self._node.feeds
+        return (feeds.follow_onward if onward else feeds.follow)(turn_id, min(after, EVERYTHING))
 
     @checked
     def follow_conversation(
@@ -267,10 +279,13 @@ class Runtime:
 
     @checked
     async def wait(self, turn_id: TurnId) -> TurnInfo:
-        """Returns the turn, once it has ended."""
-        async with aclosing(self.follow(turn_id, EVERYTHING)) as nothing:
-            await anext(nothing, None)
-        return await self.get(turn_id)
+        """Returns the turn once it has ended or, if it was steered, the one that took over."""
+        while True:
+            async with aclosing(self.follow(turn_id, EVERYTHING, onward=False)) as nothing:
+                await anext(nothing, None)
+            if not (turn := await self.get(turn_id)).steered_by:
+                return turn
+            turn_id = turn.steered_by
 
     @checked
     async def cancel(self, turn_id: TurnId, *, read: int | str | None = None) -> TurnInfo:
@@ -292,13 +307,19 @@ class Runtime:
 
     @checked
     async def decide(
-        self, turn_id: TurnId, key: Text, approve: bool, *, reason: str | None = None
+        self,
+        turn_id: TurnId,
+        key: Text,
+        approve: bool,
+        *,
+        reason: str | None = None,
+        by: Name | None = None,
     ) -> TurnInfo:
         """Approve or deny one of the turn's `pending` calls, from any process.
 
-        Repeating a decision is harmless. Contradicting one raises `Conflict`.
+        `by` says who. Repeating a decision is harmless. Contradicting one raises `Conflict`.
         """
-        return await self.decide_all(turn_id, {key: approve}, reasons={key: reason})
+        return await self.decide_all(turn_id, {key: approve}, reasons={key: reason}, by=by)
 
     @checked
     async def decide_all(
@@ -307,10 +328,11 @@ class Runtime:
         approvals: Mapping[str, bool],
         *,
         reasons: Mapping[str, str | None] | None = None,
+        by: Name | None = None,
     ) -> TurnInfo:
         """Several decisions by their keys. If one raises, none is stored."""
         made = {
-            limits.check_text("key", key): decisions.verdict(approve, (reasons or {}).get(key))
+            limits.check_text("key", key): decisions.verdict(approve, (reasons or {}).get(key), by)
             for key, approve in approvals.items()
         }
         return await self._change_turn(turn_id, partial(decisions.decide, decisions=made))
@@ -516,9 +538,12 @@ class Runtime:
                 raise ValueError(f"there is no tool {name!r:.80}; the tools are {', '.join(known)}")
 
     def _explain(self, reason: str, cause: str) -> str:
+        if reason == "request_refused":  # the service has worded it
+            return cause
         message = self._failure_message
         if not isinstance(message, str):
             message = message(reason, reason)
         if isinstance(message, str) and message != FAILURE_MESSAGE:
             return limits.plain_str(message)
-        return REJECTIONS.get(cause, FAILURE_MESSAGE)
+        is_spent = reason == "max_tokens_exceeded"
+        return OUT_OF_TOKENS if is_spent else REJECTIONS.get(cause, FAILURE_MESSAGE)

@@ -129,6 +129,8 @@ class CallInfo:
     """The key of the call whose sub-agent has made this one."""
     progress: Any = None
     """What its tool has last reported."""
+    decided_by: str | None = None
+    """Who approved or denied it, if `decide` was told. Clients are not."""
 
     @property
     def settled(self) -> bool:
@@ -157,6 +159,8 @@ class TurnInfo:
     """Of a completed turn: its structured output, as plain JSON."""
     deleted: bool = False
     """Only for `on_outcome`: it has been deleted, and holds no text, arguments or results."""
+    steered_by: str | None = None
+    """The newer turn that has taken this one over between two steps, and gives its answer."""
 
     @property
     def pending(self) -> list[CallInfo]:

@@ -12,6 +12,7 @@ from .world import HOLD_MS, Batch
 PLAIN, IDEMPOTENT, GATED = Call(), Call(idempotent=True), Call(needs_approval=True)
 KINDS = (PLAIN, IDEMPOTENT, GATED, Call(idempotent=True, needs_approval=True))
 REPEAT, LOOP = Call(repeats="unknown"), Call(repeats="same_result")
+DUPLICATE = Call(needs_approval=True, repeats="pending")
 TIMED, TIMED_LONGER = (Call(needs_approval=True, approval_timeout_ms=ms) for ms in (1_000, 2_000))
 
 
@@ -24,6 +25,8 @@ class Bounds:
     continue_partial: tuple[bool, ...] = (False, True)
     extras: bool = False
     """With parts, inherited steps and the text of earlier steps, which multiply the states."""
+    both_wait: bool = False
+    """A turn that has overtaken another may ask for tools too, which squares the states."""
     remark: str = field(default="", compare=False)
     """What tells its title from that of a search which differs only in its policy."""
 
@@ -40,6 +43,8 @@ class Bounds:
             what += " with parts and inherited steps"
         if self.policy.max_hold_ms:
             limits["max_hold_ms"] = self.policy.max_hold_ms
+        if not self.policy.max_tokens:
+            del limits["max_tokens"]
         if self.batches and TIMED in self.batches[0][0]:
             what += " with two calls whose approvals can time out"
         elif self.batches and self.extras:
@@ -61,7 +66,7 @@ def small_policy(design: Design, *, deep: bool = False) -> Policy:
     policy = design.policy_type()
     small = {name: min(value, 2) for name, value in counts(policy).items()}
     small["max_free_restarts"] = 0  # each one repeats the whole graph, so they are left to z3
-    small["max_hold_ms"] = 0  # holds have a search of their own
+    small["max_hold_ms"] = small["max_tokens"] = 0  # these have searches of their own
     if deep:
         larger = {"max_attempts": 3, "max_recoveries": 4, "max_recovery_work": 2}
         return _with(policy, **small | larger | {"max_oom_retries": 1, "debounce_ms": 30_000})
@@ -93,7 +98,7 @@ def tool_bounds(design: Design, *, deep: bool = False) -> Bounds:
 
 
 def queue_bounds(design: Design, *, deep: bool = False) -> Bounds:
-    """Allows two messages with tools, so one can queue behind a turn that waits for a person."""
+    """Allows two messages with tools, so one can steer a turn, or overtake one that waits."""
     bounds = replace(tool_bounds(design), messages=2)
     if deep:
         return replace(bounds, policy=_with(bounds.policy, max_free_restarts=1))
@@ -132,6 +137,12 @@ def timeout_bounds(design: Design) -> Bounds:
     return _without_recovery(Bounds(1, policy, (tuple((TIMED, each) for each in mixes),), (False,)))
 
 
+def spending_bounds(design: Design) -> Bounds:
+    """Allows a request that spends all the tokens, before a recovery or a call."""
+    policy = _with(small_policy(design), max_tokens=1, max_recoveries=1, max_steps=3)
+    return Bounds(1, policy, (((PLAIN, GATED), (DUPLICATE,)),), (False,), remark="spending")
+
+
 def _without_recovery(bounds: Bounds) -> Bounds:
     with suppress(DesignError):  # a policy class that insists on recovery gets a longer search
         bounds = replace(bounds, policy=_with(bounds.policy, max_recoveries=0))
@@ -142,6 +153,7 @@ def searches(design: Design, *, deep: bool = False) -> list[Bounds]:
     small = small_policy(design)
     bounds = [Bounds(1, small), Bounds(2, small), tool_bounds(design), queue_bounds(design)]
     bounds += [extras_bounds(design), outage_bounds(design), timeout_bounds(design)]
+    bounds.append(spending_bounds(design))
     flags = {name: value for name, value in own_choices(small).items() if type(value) is bool}
     for name, value in flags.items():
         remark = f"{name} {'off' if value else 'on'}"
@@ -151,4 +163,5 @@ def searches(design: Design, *, deep: bool = False) -> list[Bounds]:
         larger += [tool_bounds(design, deep=True), queue_bounds(design, deep=True)]
         larger += [extras_bounds(design, deep=True), outage_bounds(design, deep=True)]
         bounds += [replace(each, remark="deep") for each in larger]
+        bounds.append(replace(queue_bounds(design), both_wait=True, remark="both may wait"))
     return bounds

@@ -64,24 +64,25 @@ class Conversation(Model[Node, WorldAction]):
         return [(flag, (self.turns.new,), False) for flag in self.bounds.continue_partial]
 
     def successors(self, state: Node) -> Iterator[Successor[WorldAction, Node]]:
-        (flag, turns, followed), states, blocked = state, self.states(state), False
-        for at, s in enumerate(states):
+        (flag, turns, followed), states = state, self.states(state)
+        for at in range(len(states)):
             newer = self.turns.reads_newer_message and (followed or at < len(states) - 1)
-            earlier, later = turns[:at], turns[at + 1 :]
+            earlier, later, blocked = turns[:at], turns[at + 1 :], world.is_blocked(states, at)
+            may_ask = self.bounds.both_wait or all(s.turn.ended for s in states[:at])
             for action, target, fired, broken in self._moves(at, turns[at], flag, blocked, newer):
-                yield action, (flag, (*earlier, target, *later), followed), fired, broken
-            if not blocked and not s.turn.ended:
-                blocked = True
-                by = "2" if self.actors == 1 else world.queued_behind(states, at)
-                if by and (o := self.turns.yield_to_queued(turns[at], flag, by)):
-                    after = (*earlier, self._kept(o), *later)
-                    yield _action(at, o.move), (flag, after, followed), o.fired, o.broken
+                if may_ask or action.name != "call_tools":
+                    yield action, (flag, (*earlier, target, *later), followed), fired, broken
+            by = "2" if self.actors == 1 else world.queued_behind(states, at)
+            for o in self.turns.with_a_newer(turns[at], flag, blocked, by) if by else ():
+                after = (*earlier, self._kept(o), *later)
+                yield _action(at, o.move), (flag, after, followed), o.fired, o.broken
         if self.actors == 1 or len(states) < self.actors:
             yield from self._arrivals(state, states)
         if (aged := tuple(map(self.turns.after_leap, turns))) != turns:
             yield LEAP, (flag, aged, followed), (), ()
         has_a_choice = len(self.bounds.continue_partial) > 1
-        if blocked and has_a_choice and all(s.seen.call == "none" for s in states):
+        is_idle = all(s.seen.call == "none" for s in states)
+        if has_a_choice and is_idle and not all(s.turn.ended for s in states):
             yield CHANGE_POLICY, (not flag, turns, followed), (), ()
 
     def _moves_of(self, at: int, *situation: Any) -> list[Successor[WorldAction, int]]:

@@ -47,7 +47,9 @@ class ConversationReplay:
         """Carry on without faults until every turn has ended."""
         for _ in range(most_steps):
             for at, s in enumerate(self.states):
-                moves = world.moves(s, blocked=_blocked(self.states, at), timer_just_set=False)
+                moves = world.moves(
+                    s, blocked=world.is_blocked(self.states, at), timer_just_set=False
+                )
                 healthy = [move for move in moves if not move.fault and not s.turn.ended]
                 if healthy:  # the last is the one that gets furthest: a finish before a chunk
                     self.play([WorldAction(healthy[-1].event, "", at, healthy[-1])])
@@ -59,7 +61,7 @@ class ConversationReplay:
     ) -> list[TurnMove]:
         """Lists the moves that are open to one turn, with the calls that `action` asks for."""
         move, chosen = action and action.move, action and action.choices
-        blocked = _blocked(states, at) or dict(chosen.fields if chosen else ()).get(
+        blocked = world.is_blocked(states, at) or dict(chosen.fields if chosen else ()).get(
             "blocked", False
         )
         return list(world.every_move(states[at], blocked, [move.calls] if move else []))
@@ -122,8 +124,8 @@ class ConversationReplay:
 
     def _send(self, at: int, move: TurnMove, now_ms: int, chosen: dict[str, Any]) -> None:
         s, newer = self.states[at], at + 1 < self._messages
-        blocked, by = _blocked(self.states, at), str(self._messages)
-        if move.if_waiting:
+        blocked, by = world.is_blocked(self.states, at), str(self._messages)
+        if move.if_waiting or move.steered:
             by = "2" if self._alone else world.queued_behind(self.states, at) or by
         event = replace(
             move.to_event(s.turn, blocked=blocked, newer_message=newer, by=by), **chosen
@@ -141,7 +143,3 @@ def take(design: Design, s: State, event: Event, now_ms: int) -> Change | None:
     except Refused:
         return None
     return Change.of(taken, s.seen)
-
-
-def _blocked(states: Sequence[State], at: int) -> bool:
-    return not all(s.turn.ended for s in states[:at])

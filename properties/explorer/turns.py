@@ -71,7 +71,7 @@ class Turns:
         self.answers = cache(self._answers)
         self.outcomes = cache(self._outcomes)
         self.outcome = cache(self._outcome)
-        self.yield_to_queued = cache(self._giving_way)
+        self.with_a_newer = cache(self._with_a_newer)
         self.after_leap = cache(self._after_leap)
         self.folded = cache(self._folded)
         accepted = self.abstraction.values(design.turn_type(accepted_at_ms=NOW_MS), TurnHistory())
@@ -144,9 +144,16 @@ class Turns:
         assert outcome
         return outcome
 
-    def _giving_way(self, number: int, continue_partial: bool, by: str) -> MoveResult | None:
+    def _with_a_newer(
+        self, number: int, continue_partial: bool, blocked: bool, by: str
+    ) -> list[MoveResult]:
+        """Returns the results of the moves that need a later message."""
         s = self.state(number, continue_partial)
-        return self._answer(s, number, False, True, world.yield_to_queued(s), by)
+        moves = [] if s.turn.ended or blocked else [world.yield_to_queued(s)]
+        moves += world.steered_moves(s, blocked) if self._batches else ()
+        moves = [move for move in moves if move.event != "tool_delegate" or self._extras]
+        outcomes = (self._answer(s, number, blocked, True, move, by) for move in moves)
+        return [outcome for outcome in outcomes if outcome]
 
     def _answer(
         self, s: State, number: int, blocked: bool, newer: bool, move: TurnMove, by: str

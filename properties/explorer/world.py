@@ -33,7 +33,8 @@ ASSUMPTIONS = (
 ENDS_OF_A_CALL = tuple(event for event in RESULTS if event != "tool_delegate")
 WITH_TEXT = ("chunk", "part", "call_tools", "inherit", "tool_progress", *FOR_ONE_CALL)
 OPEN_FIELDS = {
-    **dict.fromkeys(("allow", *HOLDS), ("delay_ms",)),
+    **dict.fromkeys(("allow", "defer", *HOLDS), ("delay_ms",)),
+    "spend": ("tokens",),
     **dict.fromkeys(WITH_TEXT, ("text",)),
     "call_tools": ("text", "notify", "resumed"),
 }
@@ -62,6 +63,7 @@ class TurnMove(NamedTuple):
     old_batch: bool = False
     unasked: bool = False
     if_waiting: bool = False
+    steered: bool = False
     earlier_text: bool = False
     expired: bool = False
     timed: bool = False
@@ -85,7 +87,9 @@ class TurnMove(NamedTuple):
             lease=turn.lease - self.old_lease,
             text="text" if self.event in WITH_TEXT or self.restoring else "",
             earlier_text=self.earlier_text,
-            delay_ms=HOLD_MS if self.event in HOLDS else 0,
+            delay_ms=HOLD_MS if self.event in (*HOLDS, "defer") else 0,
+            tokens=int(self.event == "spend"),
+            steered=self.steered,
             calls=self.calls,
             resumed=sum(bool(call.resumes) for call in self.calls),
             batch=turn.batches - self.old_batch if self.event in FOR_ONE_CALL else 0,
@@ -100,7 +104,7 @@ class TurnMove(NamedTuple):
             approval_timeout_ms=TIMEOUT_MS if self.timed else 0,
             notify=any(call.approval_timeout_ms for call in self.calls),  # one search has both
             own=self.own,
-            newer_message=self.if_waiting or newer_message,
+            newer_message=self.if_waiting or self.steered or newer_message,
         )
 
 
@@ -164,6 +168,7 @@ def searched(
         partial(_decisions, s),
         partial(_watch, s, timer_just_set),
         partial(_outages, s, blocked),
+        partial(_spending, s),
         partial(_stale_writes, s),
         partial(_own_events, s),
         partial(_withdrawals, s),
@@ -176,6 +181,7 @@ def sources(s: State, blocked: bool, batches: Sequence[Batch]) -> list[Source]:
         *searched(s, blocked, timer_just_set=True, batches=batches, crowded=True),
         partial(_seldom_searched, s, blocked),
         partial(extra_moves, s),
+        partial(steered_moves, s, blocked),
     ]
 
 
@@ -189,6 +195,32 @@ def yield_to_queued(s: State) -> TurnMove:
     return move("supersede", "supersede", required=waits, if_waiting=True)
 
 
+def steered_moves(s: State, blocked: bool) -> Iterator[TurnMove]:
+    """Yields what may happen to a turn while the next message steers it."""
+    steered = partial(move, fault="supersede", steered=True)
+    if s.turn.ended:
+        return
+    is_idle = bool(s.turn.duty in ("start", "review")) and not s.turn.vocabulary.state(s.turn.state)
+    is_settled = all(call.settled for call in s.seen.calls) and bool(s.turn.delegated <= 0)
+    yield steered("supersede", required=is_idle and is_settled)
+    if s.turn.duty == "start" and not blocked:
+        yield steered("wake", required=False)
+    for at in (at for at, call in enumerate(s.seen.calls) if call.running):
+        for event in ("tool_ok", "tool_delegate") if s.seen.call == "tools" else ():
+            yield steered(event, discharges=f"result {at}", position=at)
+
+
+def _is_spent(s: State) -> bool:
+    return bool(0 < s.policy.max_tokens <= s.seen.tokens)
+
+
+def is_blocked(states: Sequence[State], at: int) -> bool:
+    """A turn starts once none before it holds it up, and then waits only while another runs."""
+    if any(s.turn.leased for s in (*states[:at], *states[at + 1 :])):
+        return True
+    return not states[at].seen.started and any(s.turn.holds_up_others for s in states[:at])
+
+
 def queued_behind(states: Sequence[State], at: int) -> str:
     """Returns the id of the next unended turn, if there is one."""
     return next((str(n + 1) for n in range(at + 1, len(states)) if not states[n].turn.ended), "")
@@ -197,7 +229,11 @@ def queued_behind(states: Sequence[State], at: int) -> str:
 def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Iterator[TurnMove]:
     duty = s.turn.duty
     if duty == "start" and not blocked:
-        yield move("wake", discharges="start")
+        is_spent = _is_spent(s) and not s.turn.vocabulary.state(s.turn.state)
+        due = ("overspent", "permanent_error") if is_spent else ("wake",)
+        yield move(*due, discharges="start")
+        if s.policy.max_tokens > 0:
+            yield move("wake" if is_spent else "overspent", "repeated_wake", required=False)
         if timer_just_set:
             yield move("wake", "repeated_wake", required=False, early=True)
         if crowded or s.seen.crashes_in_a_row > 1:
@@ -238,6 +274,7 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[TurnMove]:
         return
     if s.seen.call == "made":
         yield move("open")
+        yield move("request_refused", "permanent_error", discharges="call")
     else:
         yield move("chunk")
     for fault in (*INTERRUPTIONS, "permanent_error", "handover"):
@@ -247,7 +284,8 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[TurnMove]:
         yield _finish(s, bool(s.seen.earlier_text))
         yield move("reply_too_long", "permanent_error", discharges="call")
         for calls in (*batches, (RESUMING,)) if s.turn.delegated > 0 else batches:
-            endless = "permanent_error" if s.seen.batches + 1 >= s.policy.max_steps else ""
+            is_last = s.seen.batches + 1 >= s.policy.max_steps or _is_spent(s)
+            endless = "permanent_error" if is_last else ""
             yield move("call_tools", endless, discharges="call", calls=calls)
 
 
@@ -263,7 +301,7 @@ def extra_moves(s: State) -> Iterator[TurnMove]:
     if s.seen.text_shown and not s.seen.text_held and not s.turn.ended:
         yield move("cancel", "cancel", restoring=True)
     if s.seen.untouched:
-        yield move("inherit")
+        yield from (move("inherit"), move("defer"))
     else:
         yield move("inherit", "repeated_wake", required=False)
     if s.seen.call in ("open", "writing"):
@@ -275,6 +313,11 @@ def extra_moves(s: State) -> Iterator[TurnMove]:
     if s.turn.lease != 0:
         for event in "part", *TOOL_NEWS:
             yield move(event, "stale_write", required=False, old_lease=bool(s.seen.call != "none"))
+
+
+def _spending(s: State) -> Iterator[TurnMove]:
+    if s.policy.max_tokens > 0 and s.seen.call in ("made", "open", "writing"):
+        yield move("spend", "permanent_error")
 
 
 def _tools(s: State) -> Iterator[TurnMove]:

@@ -4,20 +4,23 @@ from collections.abc import Iterable, Iterator
 from itertools import permutations
 
 from ...checker.smt.guesses import Guesses
-from ...checker.smt.terms import Term, constant, variable
+from ...checker.smt.terms import Term, conjoin, constant, variable
 from ..ledger import Ledger
 from .records import variables_of
 
 LEDGER = frozenset(variables_of("seen", Ledger).values())
 LEASE = variable("turn.lease", int)
+TOKENS, MAX_TOKENS = variable("seen.tokens", int), variable("policy.max_tokens", int)
+SPENT = conjoin([("<", constant(0), MAX_TOKENS), ("<=", MAX_TOKENS, TOKENS)])
 
 
 class TurnGuesses(Guesses):
     aside = LEDGER
 
     def _own_flags(self) -> Iterable[Term]:
-        """Adds the flag that the turn has never had a lease."""
-        return [("==", LEASE, constant(0))] if LEASE in self.state else []
+        """Adds the flags that the turn has never had a lease, and that its tokens are spent."""
+        flags = {LEASE: ("==", LEASE, constant(0)), TOKENS: SPENT}
+        return [flag for var, flag in flags.items() if var in self.state]
 
     def _is_count(self, var: Term) -> bool:
         return not var[1].endswith("_ms") and var not in LEDGER

@@ -39,6 +39,7 @@ SORTS = {name: var[2] for name, var in variables_of("event", Event).items()}
 UNUSUAL = (
     *("lease", "batch", "delay_ms", "text"),
     *("blocked", "crowded", "grouped", "newer_message", "unasked", "if_waiting", "notify"),
+    *("steered", "tokens"),
 )
 
 
@@ -95,7 +96,11 @@ class SymbolicRun(NamedTuple):
     ) -> Iterator["SymbolicRun"]:
         """Yields one longer run for each path through the step, feasible or not."""
         fixed = {"blocked": TRUE} if blocked else {}
-        fixed |= {"newer_message": TRUE} if move == world.SUPERSEDE or move.if_waiting else {}
+        fixed |= (
+            {"newer_message": TRUE}
+            if move == world.SUPERSEDE or move.if_waiting or move.steered
+            else {}
+        )
         unknowns = StepUnknowns.at(len(self.steps), move.open_fields)
         return self._through(move, unknowns._replace(fields=unknowns.fields | fixed), when)
 

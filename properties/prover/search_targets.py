@@ -72,7 +72,7 @@ def call_targets(
 
     def batches(bad: Mapping[Place, Term]) -> Iterator[Batch]:
         """Yields, for each kind of call, the shortest batch whose last call can get there."""
-        flags, repeats = (False, True), ("", "unknown", "same_result")
+        flags, repeats = (False, True), ("", "unknown", "same_result", "pending")
         for values in product(flags, flags, (0, TIMED.approval_timeout_ms), repeats, ("", "key")):
             kind = [("==", var, constant(v)) for var, v in zip(KINDS.values(), values, strict=True)]
 

@@ -21,11 +21,42 @@ def successors_exist(turns: Sequence[State]) -> bool:
     return all(s.turn.superseded_by in ("", *ids[at + 1 :]) for at, s in enumerate(turns))
 
 
+@on_each_step
+def steering_is_read_first(c: Change) -> bool:
+    """No model step starts while a message that steers the turn is unread, but a sub-agent's."""
+    return (
+        not (c.calls and c.event.steered)
+        or c.after.delegated > 0
+        or c.event.name == "tool_delegate"
+    )
+
+
+@on_each_step
+def steering_cuts_nothing(c: Change) -> bool:
+    """A message that steers takes a turn over only between two steps, when no call is open."""
+    if not (c.event.name == "supersede" and c.event.steered):
+        return c.keeps("reason") or c.after.reason != "steered"
+    is_idle = c.seen.call == "none" and c.event.outlook == "settled"
+    return is_idle and c.before.delegated <= 0 and c.after.reason == "steered"
+
+
+@on_each_step
+def quiet_time_is_kept(c: Change) -> bool:
+    """A turn is put off only before it has started, and then for as long as was asked."""
+    if c.event.name != "defer":
+        return True
+    return not c.seen.started and c.after.due_at_ms >= c.now_ms + c.event.delay_ms
+
+
 no_skip_while_unanswered = all_of(
     "no_skip_while_unanswered",
-    "No incident is skipped while its user message is unanswered.",
+    "No incident is skipped while its user message is unanswered. A message that steers a turn is"
+    " read before the next model step, and cuts no call.",
     skips_leave_nobody_waiting,
     successors_exist,
+    steering_is_read_first,
+    steering_cuts_nothing,
+    quiet_time_is_kept,
 )
 
 

@@ -6,7 +6,7 @@ first; and one that fails every turn passes everything but the second.
 
 from ...checker.rules import all_of
 from ..language import State, eventually
-from . import budget, tools, workers
+from . import budget, spending, tools, workers
 
 
 @eventually
@@ -16,8 +16,8 @@ def eventually_ends(s: State) -> bool:
 
 
 def budget_has_answered(s: State) -> bool:
-    """The turn is unended, and no interruption of it still waits for the budget's verdict."""
-    return not s.turn.ended and s.turn.incident != "detected"
+    """The turn is unended, has tokens left, and no interruption of it waits for a verdict."""
+    return not s.turn.ended and s.turn.incident != "detected" and not spending.is_spent(s)
 
 
 @eventually(

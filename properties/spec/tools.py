@@ -149,11 +149,19 @@ def loops_are_cut(c: CallChange) -> bool:
 
 
 @on_each_call_step
+def nobody_is_asked_twice(c: CallChange) -> bool:
+    """A call that is pending in another turn neither runs nor waits for a second approval."""
+    return c.before.repeats != "pending" or not (c.runs or c.after.state == "awaiting_approval")
+
+
+@on_each_call_step
 def only_repeats_are_declined(c: CallChange) -> bool:
     """A call is settled as it is asked for only if it is such a repeat, which nobody can approve,
     and its reason tells the model which."""
     if c.event != "call_tools" or c.after.state not in SETTLED:
         return True
+    if c.before.repeats == "pending":
+        return c.after.state == "error" and c.after.reason == "repeats_pending"
     if c.before.idempotent or c.after.state != "error":
         return False
     if c.before.repeats == "same_result":
@@ -165,9 +173,11 @@ def only_repeats_are_declined(c: CallChange) -> bool:
 asking_again_repeats_nothing = all_of(
     "asking_again_repeats_nothing",
     "While a call is `unknown`, the same one does not run unless it is idempotent or approved. Nor"
-    " does one that has given the same result three times in a row, unless it is idempotent.",
+    " does one that has given the same result three times in a row, unless it is idempotent, nor"
+    " one that is pending in another turn.",
     unknown_calls_are_not_repeated,
     loops_are_cut,
+    nobody_is_asked_twice,
     only_repeats_are_declined,
 )
 
@@ -289,9 +299,11 @@ def batches_are_counted(c: Change) -> bool:
 
 @on_each_step
 def the_model_waits_for_the_batch(c: Change) -> bool:
-    """The model is called only once the batch has settled, and at once if a worker is on it."""
+    """The model is called only once the batch has settled, and at once if a worker is on it and no
+    message steers the turn."""
     settled = c.event.outlook == "settled"
-    return bool(c.calls) == settled if c.event.name in RESULTS else settled or not c.calls
+    at_once = c.event.name in RESULTS and not c.event.steered
+    return bool(c.calls) == settled if at_once else settled or not c.calls
 
 
 @on_each_batch_step

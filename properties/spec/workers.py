@@ -54,9 +54,11 @@ def lease_covers_the_call(s: State) -> bool:
 
 @across_turns
 def turns_run_in_order(turns: Sequence[State]) -> bool:
-    """A conversation runs one turn at a time, oldest first."""
+    """A conversation runs one turn at a time, oldest first. Only one that has asked for tools, and
+    so may have waited for a person, is overtaken."""
     return all(
-        later.seen.call == "none" or all(earlier.turn.ended for earlier in turns[:at])
+        later.seen.call == "none"
+        or all(s.turn.ended or (s.seen.call == "none" and s.seen.batches > 0) for s in turns[:at])
         for at, later in enumerate(turns)
     )
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from ...model import CallModel, Effect, Frame, Report, RunTool, StopModel
-from ...model.events import DECISIONS, RESULTS
+from ...model.events import DECISIONS, RESULTS, TOOL_NEWS
 from ...properties.counterexample import Moment, TurnStory
 from .content import SequenceMessage
 
 STREAMED = ("open", "chunk", "part")
 SENT_BY = {
-    "User": ("cancel", "supersede", "new_message", "inherit", *DECISIONS),
-    "App": ("allow", "veto", "notice_delivered", "outcome_delivered"),
-    "Model": (*STREAMED, "finish", "transient_error", "permanent_error", "call_tools"),
-    "Tools": RESULTS,
+    "User": ("cancel", "supersede", "new_message", "inherit", "defer", *DECISIONS),
+    "App": ("allow", "veto", "request_refused", "notice_delivered", "outcome_delivered"),
+    "Model": (*STREAMED, "finish", "transient_error", "permanent_error", "call_tools", "spend"),
+    "Tools": (*RESULTS, *TOOL_NEWS),
 }  # whatever else happens, it is a worker that notices
 
 

@@ -14,11 +14,14 @@ PRUNED_AT_ONCE = 200  # keeps a write short
 
 
 def supersede_waiting(commit: Commit, conversation: str) -> bool:
-    match commit.unended(conversation, 2):
-        case [ahead, behind]:
-            event = commit.event(ahead, "supersede", by=behind.id, if_waiting=True)
-            return commit.offer(ahead, event)
-    return False
+    rows = commit.unended(conversation)
+    ended = [
+        commit.offer(row, commit.event(row, "supersede", by=latest.id, if_waiting=True))
+        for latest in commit.tx.latest([conversation])
+        for row in rows
+        if row.state == "waiting" and row.id != latest.id
+    ]
+    return any(ended)
 
 
 def cancel(commit: Commit, turn_id: str, read: int | str | None = None) -> None:
@@ -53,6 +56,8 @@ def prune(commit: Commit, older_than_ms: int) -> int:
 def summarize(commit: Commit, turn_id: str, text: str) -> None:
     if (row := commit.row(turn_id)).ended_at_ms is None or row.replaced:
         raise Conflict("a summary must end at a turn that has ended and has not been replaced")
+    if any(first.position < row.position for first in commit.unended(row.conversation, 1)):
+        raise Conflict("a summary cannot cover an earlier turn that has not ended")
     commit.set_extra(row, SUMMARY, to_json(text))
 
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from ... import model
 from ...model import CallModel, Effect, Event, Fired, Refused, RunBatch, RunTool, StopModel, Turn
-from ...model.events import DESIGN_ERROR, HOLDS
+from ...model.events import DESIGN_ERROR, HOLDS, RESULTS
 from ...model.incident import cause_of
 from ..logs import log
-from ..store.extras import SEPARATED, WINDOW
+from ..store.extras import SEPARATED, STEERS, WINDOW
 from ..store.rows import JournalRow, MessageRow, TurnRow
 from ..store.transaction import Transaction
 from ..text import encode, to_json
@@ -51,7 +51,9 @@ class Commit(UnitOfWork):
 
     def event(self, row: TurnRow, name: str, retry_after_ms: int = 0, **fields: Any) -> Event:
         """Every event is made here, with the facts that the store knows and its sender need not."""
-        if name == "wake":
+        if name in RESULTS and row.followed:
+            fields["steered"] = self.steerer_of(row) is not None
+        elif name == "wake":
             fields["blocked"] = bool(row.blocked)
         elif name == "allow":
             policy = self.setup.policy
@@ -61,6 +63,13 @@ class Commit(UnitOfWork):
         elif name == "approve" and fields["position"] < len(calls := self.turn(row).calls):
             fields["approval_timeout_ms"] = calls[fields["position"]].approval_timeout_ms
         return Event(name, newer_message=bool(row.followed), **fields)
+
+    def steerer_of(self, row: TurnRow) -> TurnRow | None:
+        """Returns the next message, if that has asked to be read before this turn's next step."""
+        for behind in self.in_line(row.conversation, row.position)[:1] if row.followed else ():
+            if not behind.started and self.tx.extras([behind.id], STEERS)[behind.id]:
+                return behind
+        return None
 
     def preview(self, row: TurnRow, event: Event) -> tuple[Turn, list[Effect]]:
         turn = self.turn(row)
@@ -177,7 +186,7 @@ class Commit(UnitOfWork):
             row.last_write = self.number
         if note:
             row.add_tokens(*note.get("tokens", ()))
-            row.cause = note.get("rejected", row.cause)
+            row.cause = note.get("rejected") or note.get("refusal") or row.cause
             for name in note.keys() & {WINDOW, SEPARATED}:
                 self.set_extra(row, name, to_json(note[name]))
             self.save(row)
@@ -194,6 +203,10 @@ class Commit(UnitOfWork):
             if row.followed and not row.blocked:
                 self.vacated[row.conversation] = None
             row.blocked = False
+        elif turn.holds_up_others != before.holds_up_others:
+            row.blocked = turn.holds_up_others  # another may have overtaken it meanwhile
+            if row.followed or row.blocked:
+                self.vacated[row.conversation] = None
         self._unsaved.records.add(row.id)
         self.save(row)
 

@@ -19,13 +19,14 @@ from .commit import Commit
 class Decision(NamedTuple):
     approve: bool
     details: dict[str, Any]
-    """The `reason`, or an answer's `result` or `error`."""
+    """The `reason` and `by` whom, or an answer's `result` or `error`."""
     is_answer: bool = False
 
 
-def verdict(approve: bool, reason: str | None) -> Decision:
+def verdict(approve: bool, reason: str | None, by: str | None) -> Decision:
     reason = reason if reason is None else limits.check_text("reason", reason, REASON_CHARACTERS)
-    return Decision(limits.check_flag("approve", approve), {"reason": reason} if reason else {})
+    details = {name: value for name, value in (("reason", reason), ("by", by)) if value}
+    return Decision(limits.check_flag("approve", approve), details)
 
 
 def answer(result: Any, error: str | None) -> Decision:

@@ -1,19 +1,23 @@
-"""Keeps a conversation's turns in order, and likewise the calls of `on_outcome` for them."""
+"""Keeps a conversation's turns in order, and likewise the calls of `on_outcome` for them.
+
+Of its unended turns, those that wait for a person stand aside. Of the others, one is not `blocked`.
+"""
 
 from collections.abc import Collection
 
+from ..store.extras import RESUMED_AFTER
 from ..store.rows import TurnRow
 from .commit import Commit
 from .lanes import START
 
 
 def advance_queues(commit: Commit) -> list[TurnRow]:
-    """Unblocks the next turn wherever the one before it has ended or been announced."""
+    """Unblocks the next turn wherever one has ended, begun or ceased to wait, or been announced."""
     vacated, announced = commit.vacated, commit.announced
     if not (vacated or announced):
         return []
     commit.vacated, commit.announced = {}, []
-    released = [row for conversation in vacated for row in commit.unended(conversation, 1)]
+    released = [row for conversation in vacated for row in _next_in_line(commit, conversation)]
     for row in released:
         row.lane = START  # also if only another design can read it
     commit.delete([row for row in announced if row.deleted])
@@ -25,7 +29,24 @@ def advance_queues(commit: Commit) -> list[TurnRow]:
     return released
 
 
+def note_overtakers(commit: Commit, row: TurnRow) -> None:
+    """What a turn does from now on comes, for the model, after the turns that went ahead of it."""
+    commit.flush()
+    if last := commit.tx.last_started(row.conversation, after=row.position):
+        commit.set_extra(row, RESUMED_AFTER, str(last))
+
+
 def first_owed(commit: Commit, conversations: Collection[str]) -> list[TurnRow]:
     if conversations:
         commit.flush()
     return commit.adopt(commit.tx.first_owed(conversations))
+
+
+def _next_in_line(commit: Commit, conversation: str) -> list[TurnRow]:
+    line = commit.in_line(conversation)
+    if not (going := [row for row in line if not row.blocked]):
+        return line[:1]
+    if going[0] is not line[0]:  # it has overtaken one that is ready again, and must wake that
+        going[0].followed = True
+        commit.save(going[0])
+    return []

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import limits
 from ..errors import Busy, Conflict, Deleted, NotFound
-from ..store.extras import ATTACHMENTS, IMPORTED, METADATA, TOOLS, file_bytes
+from ..store.extras import ATTACHMENTS, IMPORTED, METADATA, STEERS, TOOLS, file_bytes
 from ..store.rows import MessageRow, TurnRow, new_turn_id
 from ..text import to_json
 from ..transcript.steps import steps_of
@@ -30,6 +30,7 @@ class Submission:
     tenant: str | None = None
     most_queued: int | None = None
     follows: str | None = None
+    quiet_ms: int = 0
 
 
 def submit(commit: Commit, new: Submission) -> TurnRow:
@@ -64,6 +65,10 @@ def submit(commit: Commit, new: Submission) -> TurnRow:
         _inherit(commit, row, replaced, everything=new.is_retry)
     elif not new.extras:
         commit.plain_messages[row.id] = message
+    if new.if_busy == "steer" and latest:
+        commit.set_extra(row, STEERS, "true")
+    if new.quiet_ms:
+        commit.send(row, commit.event(row, "defer", delay_ms=new.quiet_ms))
     return row
 
 
@@ -122,7 +127,11 @@ def _make_room(
         ahead, displaced = [], commit.unended(new.conversation)
     else:
         kept_before = replaced[0].position if replaced else row.position
-        ahead = [r for r in commit.unended(new.conversation, 1) if r.position < kept_before]
+        is_strict = new.if_busy == "reject"  # for which a turn that waits for a person counts too
+        line = (
+            commit.unended(new.conversation, 1) if is_strict else commit.in_line(new.conversation)
+        )
+        ahead = [r for r in line if r.position < kept_before]
         displaced = [old for old in replaced if old.ended_at_ms is None]
     if ahead and new.if_busy == "reject":
         raise Busy(f"the conversation is busy with turn {ahead[0].id}")
@@ -139,6 +148,8 @@ def _make_room(
     for old in commit.in_parts(displaced):
         commit.send(old, commit.event(old, "supersede", by=row.id))
     row.blocked = bool(ahead)
+    if ahead and ahead[0].blocked:  # as behind a waiting turn of a store from schema 4
+        commit.vacated[new.conversation] = None
 
 
 def _inherit(commit: Commit, row: TurnRow, replaced: list[TurnRow], *, everything: bool) -> None:

@@ -101,6 +101,18 @@ class UnitOfWork:
         self.flush()
         return self.adopt(self.tx.unended(conversation, *limit))
 
+    def in_line(self, conversation: str, after: int = 0) -> list[TurnRow]:
+        """Returns the turns that wait for no person, as far as the first that has not started."""
+        limit = 4
+        while True:
+            rows = self.unended(conversation, limit)
+            line = [row for row in rows if row.position > after and row.state != "waiting"]
+            if unstarted := [at for at, row in enumerate(line) if not row.started]:
+                return line[: unstarted[0] + 1]
+            if len(rows) < limit:
+                return line
+            limit *= 4
+
     def frames_of(self, row: TurnRow) -> list[Frame]:
         self._work += FRAME_WORK * row.steps
         stored = self.tx.frames([row.id])[row.id]
@@ -112,9 +124,9 @@ class UnitOfWork:
 
     def in_parts(self, items: Iterable[T]) -> Iterator[T]:
         """Flushes now and then, since a transaction that falls silent is taken for frozen."""
-        for count, item in enumerate(items, 1):
+        for number, item in enumerate(items, 1):
             yield item
-            if count % TURNS_IN_A_PART == 0:
+            if number % TURNS_IN_A_PART == 0:
                 self.flush()
 
     def add(self, row: TurnRow, message: MessageRow, turn: Turn | None = None) -> None:

@@ -3,11 +3,15 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
 
 from ..errors import Closed, StoreError
 from ..store.base import READ_AGAIN_MS, Store
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
+from ..transcript.text import SEPARATOR
 from ..values import Frame
 from .reader import FRAMES_AT_ONCE, Reader
 
@@ -123,6 +127,27 @@ class Feeds:
             if not self._feeds[turn_id]:
                 del self._feeds[turn_id]
 
+    async def follow_onward(self, turn_id: str, cursor: int) -> AsyncGenerator[Frame, None]:
+        """Follows each turn that takes over in turn, as if they were one whose numbers go on."""
+        seq = length = 0
+        while True:
+            last = None
+            async with aclosing(self.follow(turn_id, max(cursor - seq, 0))) as frames:
+                async for last in frames:
+                    if last.reason == "steered":
+                        break
+                    yield _moved(last, seq, length) if seq else last
+            if last and last.reason != "steered":
+                return
+            row = await self._store.keep_reading(partial(self._reader.row, turn_id=turn_id))
+            if row.reason != "steered":
+                return
+            turn_id, seq = self._reader.record(row).superseded_by, seq + row.last_seq
+            gap = SEPARATOR if (text := row.reply or "")[-1:].strip() else ""
+            if gap and seq > cursor:  # in the place of its `end`
+                yield Frame(seq, "text", gap)
+            length += len(text) + len(gap)
+
     async def _read(self, feed: Feed, turn_id: str, cursor: int) -> tuple[list[Frame], bool]:
         while not self._closed:
             feed.behind = False
@@ -147,3 +172,8 @@ class Feeds:
         for row in tx.turns(t for t, new in news.items() if any(f.kind != "text" for f in new)):
             news[row.id] = [self._reader.for_clients(frame, row) for frame in news[row.id]]
         return last_seqs, news
+
+
+def _moved(frame: Frame, seq: int, length: int) -> Frame:
+    keep = frame.keep + length if frame.kind == "reset" else frame.keep
+    return replace(frame, seq=frame.seq + seq, keep=keep)

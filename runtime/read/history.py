@@ -3,7 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,6 +16,7 @@ from ..store import extras
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from ..tools.tool import Tool
+from ..transcript.calls import PENDING, StoredCall
 from ..transcript.steps import calls_in, messages_of, steps_of
 from ..transcript.text import as_written
 from ..values import Message, Reasoning, Request
@@ -48,9 +51,10 @@ class History:
         """`steps` must be up to date."""
         if (message := tx.messages([row.id]).get(row.id)) is None:
             raise NotFound(f"turn {row.id} was deleted")
-        names = extras.TOOLS, extras.ATTACHMENTS, extras.METADATA
+        names = extras.TOOLS, extras.ATTACHMENTS, extras.METADATA, extras.RESUMED_AFTER
         own = tx.extras([row.id], *names)[row.id]
-        prompt = self._prompt(tx, row, [_question(row, message.text, own), *steps.messages])
+        asked = [_question(row, message.text, own), *steps.messages]
+        prompt = self._prompt(tx, row, asked, own.get(extras.RESUMED_AFTER, 0))
         allowed = own.get(extras.TOOLS, tools)
         request = Request(
             turn_id=row.id,
@@ -67,7 +71,8 @@ class History:
         )
         return Prepared(request, prompt, steps)
 
-    def _prompt(self, tx: Transaction, row: TurnRow, own: list[Message]) -> Prompt:
+    def _prompt(self, tx: Transaction, row: TurnRow, own: list[Message], up_to: int) -> Prompt:
+        """`up_to` is the position of the last turn that has overtaken this one, if any has."""
         shrunk_at, stored = tx.latest_extra(row, extras.WINDOW, spoken=True)
         window, has_shrunk = Window(*stored or ()), shrunk_at == row.position
         if not has_shrunk:
@@ -81,7 +86,10 @@ class History:
             summed_up_to, text = 0, None
         summary = [] if text is None else [Message("system", SUMMARY_BEGINS + text)]
         after = max(summed_up_to, system_at)
-        rows = self._newest_first(tx, row.conversation, after, row.position, self.last_turns)
+        before = max(row.position, up_to + 1)
+        limit = self.last_turns and self.last_turns + (up_to > 0)
+        rows = self._newest_first(tx, row.conversation, after, before, limit)
+        rows = (each for each in rows if each.id != row.id)
         past, unread = self._within_limits(tx, rows, window)
         earlier = system, summary, summed_up_to, unread, past
         return Prompt(*earlier, own, row.position, window, has_shrunk)
@@ -105,7 +113,7 @@ class History:
                 without_files.add(row.id)
             else:
                 file_bytes -= row.file_bytes
-        return self._turns(tx, kept[::-1], without_files), unread
+        return self._turns(tx, kept[::-1], without_files, for_a_request=True), unread
 
     def _newest_first(
         self, tx: Transaction, name: str, after: int, before: int, limit: int | None
@@ -123,15 +131,22 @@ class History:
         return islice(pages(before, size), limit and min(limit, before))
 
     def _turns(
-        self, tx: Transaction, rows: Sequence[TurnRow], without_files: Container[str] = ()
+        self,
+        tx: Transaction,
+        rows: Sequence[TurnRow],
+        without_files: Container[str] = (),
+        *,
+        for_a_request: bool = False,
     ) -> list[PastTurn]:
         ids = [row.id for row in rows]
         questions, replies = tx.messages(ids), Reply.of(tx, rows, parts=False)
-        more = tx.extras(ids, extras.METADATA, extras.SEPARATED, extras.SYSTEM, extras.REASONING)
+        names = extras.METADATA, extras.SEPARATED, extras.SYSTEM, extras.REASONING
+        more = tx.extras(ids, *names, extras.RESUMED_AFTER)
         files = tx.extras((each for each in ids if each not in without_files), *WITH_FILES)
         turns = []
-        for row in rows:
+        for row in sorted(rows, key=partial(_place, more)) if for_a_request else rows:
             reply, own = replies[row.id], more[row.id] | files[row.id]
+            pending = _note_pending(reply) if for_a_request and row.reply is None else []
             if imported := own.get(extras.IMPORTED) or own.get(extras.SYSTEM):
                 messages = [extras.message_from(each, row.id) for each in imported]
             else:
@@ -140,9 +155,23 @@ class History:
                     question = replace(question, text=(question.text + FILES_LEFT_OUT).lstrip())
                 messages = [question, *_answer(row, reply, own)]
             turns.append(
-                PastTurn(messages, row.position, row.cause in REJECTIONS, bool(reply.text))
+                PastTurn(messages, row.position, row.cause in REJECTIONS, bool(reply.text), pending)
             )
         return turns
+
+
+def _place(more: dict[str, dict[str, Any]], row: TurnRow) -> tuple[int, bool]:
+    resumed_after = more[row.id].get(extras.RESUMED_AFTER, 0)
+    return resumed_after or row.position, resumed_after > 0
+
+
+def _note_pending(reply: Reply) -> list[StoredCall]:
+    """Gives the open calls of a turn that has been overtaken a result, as each provider demands."""
+    open_calls = [call for call in calls_in(reply.steps) if not call.settled]
+    pending = [copy(call) for call in open_calls if not (call.client or call.delegation)]
+    for call in open_calls:
+        call.status, call.reason, call.result, call.decision = "unknown", None, PENDING, None
+    return pending
 
 
 def _is_withdrawn(row: TurnRow) -> bool:

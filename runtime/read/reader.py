@@ -98,6 +98,7 @@ class Reader:
             tenant=row.tenant,
             output=said.get("output"),
             deleted=bool(row.deleted),
+            steered_by=turn.superseded_by if turn.reason == "steered" else None,
         )
 
     def exchanges(self, tx: Transaction, rows: Sequence[TurnRow]) -> list[Exchange]:

@@ -1,14 +1,12 @@
 """From what a client asks to calls on the runtime. Asking twice has the effect of asking once."""
 
-import asyncio
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from starlette.exceptions import HTTPException
 
-from .. import CallInfo, Closed, Conflict, Deleted, Exchange, NotFound, Runtime, StoreError
+from .. import CallInfo, Conflict, Deleted, Exchange, NotFound, Runtime
 from .access import Access, ToolNames
 from .bodies import REGENERATE, Decisions, Question, Regeneration
 from .ids import (
@@ -22,9 +20,8 @@ from .ids import (
 )
 from .messages import has_ended
 
-IfBusy = Literal["queue", "supersede", "reject"]
+IfBusy = Literal["queue", "steer", "supersede", "reject"]
 
-LOOK_AHEAD_MS = 250
 ID_IN_USE = "This message's id is stored with another text. To edit it, name it in `messageId`."
 NOT_LAST = "This is not the last message. Reload the chat, or name its reply in `messageId`."
 UNCHANGED = "This earlier message is unchanged. Reload the chat, or regenerate its reply."
@@ -43,6 +40,7 @@ class Actions:
     runtime: Runtime
     access: Access
     if_busy: IfBusy
+    quiet_ms: int
 
     async def ask(
         self,
@@ -79,6 +77,7 @@ class Actions:
                 key=replacement_key(question.id, known.turn_id) if known else question.id,
                 context=context,
                 if_busy=self.if_busy,
+                quiet_ms=0 if known else self.quiet_ms,
                 replaces=known.turn_id if known else None,
                 rewind=bool(known) and not is_last,
                 tools=tools,
@@ -90,8 +89,6 @@ class Actions:
         stored = await self.runtime.exchange(conversation, turn_id=turn.id)
         if not stored:
             raise Deleted("the message has just been deleted")
-        if stored.status == "queued":
-            await self._supersede_waiting(conversation)
         return Exchange(turn.id, stored.key, question.text)
 
     async def decide(
@@ -109,7 +106,9 @@ class Actions:
                 raise HTTPException(403, NOT_YOURS)
         unanswered = _unanswered(calls, decisions.answers)
         if decisions.approved:
-            await self.runtime.decide_all(turn_id, decisions.approved, reasons=decisions.reasons)
+            await self.runtime.decide_all(
+                turn_id, decisions.approved, reasons=decisions.reasons, by=caller
+            )
         for key in unanswered:
             await self.runtime.answer(turn_id, key, **decisions.answers[key])
         turn = await self._own(conversation, turn_id)
@@ -130,17 +129,6 @@ class Actions:
         newest_first = sorted(unended, reverse=True)
         turns = [await self.runtime.cancel(each, read=unended[each]) for each in newest_first]
         return [turn.id for turn in turns if turn.status == "cancelled"]
-
-    async def supersede_while_queued(self, conversation: str) -> None:
-        """Keeps looking, since the turn ahead may yet ask for an approval that nobody will see."""
-        while self.if_busy == "queue":
-            await asyncio.sleep(LOOK_AHEAD_MS / 1000)
-            await self._supersede_waiting(conversation)
-
-    async def _supersede_waiting(self, conversation: str) -> None:
-        if self.if_busy == "queue":
-            with suppress(StoreError, Closed):
-                await self.runtime.supersede_waiting(conversation)
 
     async def _stored(self, conversation: str, asked: Regeneration) -> Question:
         if asked.target is None:

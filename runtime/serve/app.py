@@ -47,6 +47,7 @@ def chat_app(
     origins: Collection[str] = (),
     client: Client = "v7",
     if_busy: IfBusy = "queue",
+    quiet_ms: int = 0,
     keep_alive_ms: int = 10_000,
     page: bool = False,
     tools: ChooseTools | None = None,
@@ -65,10 +66,15 @@ def chat_app(
     _check_choice("if_busy", if_busy, get_args(IfBusy))
     if type(keep_alive_ms) is not int or keep_alive_ms < 1:
         raise ValueError(f"keep_alive_ms must be a whole number, 1 or more, not {keep_alive_ms!r}")
+    if type(quiet_ms) is not int or quiet_ms < 0:
+        raise ValueError(f"quiet_ms must be a whole number, 0 or more, not {quiet_ms!r}")
     access, memory = Access(authorize, origins, tools, list_to_anyone, may_decide), MemoryLimiter()
     if authorize is not None and may_decide is None and runtime.tools_needing_approval:
         raise TypeError(WHO_DECIDES.format(", ".join(sorted(runtime.tools_needing_approval))))
-    actions, reading = Actions(runtime, access, if_busy), bodies.BodyReader(MemoryLimiter())
+    actions, reading = (
+        Actions(runtime, access, if_busy, quiet_ms),
+        bodies.BodyReader(MemoryLimiter()),
+    )
     chat = ChatRoutes(runtime, access, actions, reading, memory, client, keep_alive_ms)
     routes = [
         Route("/api/chat", chat.post, methods=["POST"]),
@@ -198,9 +204,8 @@ class ChatRoutes:
     ) -> Response:
         still_allowed = partial(self.access.is_still, caller, request)
         options = self.client, self.keep_alive_ms, still_allowed
-        while_queued = partial(self.actions.supersede_while_queued, name)
         room = self.memory.room_for(SMALL_BYTES, caller or name)
-        return TurnStream(self.runtime, name, turn, shown_steps, *options, while_queued, room)
+        return TurnStream(self.runtime, name, turn, shown_steps, *options, room)
 
 
 async def _refuse(status: int, _: Request, error: Exception) -> Response:

@@ -57,7 +57,9 @@ def metadata(
 ) -> Json:
     """The status alone decides whether there is an error. A client may overlook an empty one."""
     facts: Json = {"status": status}
-    if status in NOT_ANSWERED or failure is not None:
+    if reason == "steered":  # the reply goes on behind the newer message
+        facts["reason"] = reason
+    elif status in NOT_ANSWERED or failure is not None:
         facts |= {"reason": reason, "error": failure or NOT_ANSWERED.get(status, FAILURE_MESSAGE)}
     if has_ended(status, failure) and finish_reason not in (None, "stop"):
         facts["finishReason"] = finish_reason

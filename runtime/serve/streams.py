@@ -1,10 +1,8 @@
 """One response that follows one turn, as server-sent events."""
 
-import asyncio
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from dataclasses import replace
-from typing import Any
 
 from starlette.types import Scope
 
@@ -32,13 +30,11 @@ class TurnStream(EventStream):
         client: Client,
         keep_alive_ms: int,
         still_allowed: StillAllowed,
-        while_queued: Callable[[], Coroutine[Any, Any, None]],
         room: AbstractAsyncContextManager[None],
     ) -> None:
         super().__init__(keep_alive_ms, still_allowed, HEADERS)
         self._runtime, self._turn_id, self._seq = runtime, turn.turn_id, turn.seq
         self._chunks = Chunks(client, shown_steps)
-        self._while_queued = while_queued if turn.status == "queued" else None
         self._conversation, self._room = conversation, room
         # A reply that has begun may be long, so it is read again once its caller has room.
         has_begun = turn.text or turn.steps or turn.parts
@@ -53,15 +49,13 @@ class TurnStream(EventStream):
 
     async def write_events(self, out: ResponseWriter) -> bool:
         """Returns whether all was said. If not, the client must resume."""
-        queueing = asyncio.create_task(self._while_queued()) if self._while_queued else None
         try:
             await self._replay(out)
             if self._chunks.finished:
                 return True
-            async with aclosing(self._runtime.follow(self._turn_id, self._seq)) as frames:
+            own = self._runtime.follow(self._turn_id, self._seq, onward=False)
+            async with aclosing(own) as frames:
                 async for frame in frames:
-                    if queueing and frame.kind != "step":  # an inherited one comes while queued
-                        queueing.cancel()
                     if frame.kind == "end":
                         await self._read_totals()
                     await _write(out, self._chunks.of(frame))
@@ -73,9 +67,6 @@ class TurnStream(EventStream):
             return True
         except (MustResume, Closed, StoreError):
             pass
-        finally:
-            if queueing:
-                queueing.cancel()
         return False
 
     async def _replay(self, out: ResponseWriter) -> None:

@@ -24,6 +24,9 @@ SELECT * FROM turns WHERE conversation = ? AND key = ?;
 -- name: unended
 SELECT * FROM turns WHERE conversation = ? AND ended_at_ms IS NULL ORDER BY position LIMIT ?;
 
+-- name: last_started
+SELECT max(position) FROM turns WHERE conversation = ? AND position > ? AND started;
+
 -- name: history
 SELECT * FROM turns WHERE conversation = ? AND position > ? AND position < ? AND NOT replaced
 ORDER BY position DESC LIMIT ?;

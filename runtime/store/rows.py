@@ -45,8 +45,8 @@ class TurnRow:
 
     owner: str | None = None  # the worker that runs it or calls its hook
     last_write: int = 0  # which of its owner's commits last stepped or claimed it
-    blocked: bool = False  # an earlier turn has not ended or, if this one has, owes its outcome
-    followed: bool = False  # a later message arrived while it was unfinished
+    blocked: bool = False  # another turn goes first or, if this one has ended, owes its outcome
+    followed: bool = False  # another turn has come to wait for it
     replaced: bool = False
     pruned: bool = False
 

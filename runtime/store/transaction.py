@@ -91,6 +91,10 @@ class Transaction(ABC):
     def unended(self, conversation: str, limit: int = EVERYTHING) -> list[TurnRow]:
         return _turns(self.run("unended", encode(conversation), limit))
 
+    def last_started(self, conversation: str, after: int) -> int | None:
+        """Returns the position of the last turn after this one that a worker has taken up."""
+        return self.run("last_started", encode(conversation), after)[0][0]
+
     def oldest_turns(self, conversation: str, limit: int) -> list[TurnRow]:
         return _turns(self.run("oldest_turns", encode(conversation), limit))
 

@@ -14,7 +14,7 @@ from ..transcript.calls import StoredCall, call_key
 from ..transcript.steps import StoredStep
 from ..values import Reasoning, ToolCall
 from .bridge import BridgedCall
-from .repeats import digest_of, repeats
+from .repeats import digest_of, may_be_same, repeats
 from .tool import Tool
 
 
@@ -22,8 +22,15 @@ class CallCollector:
     """It keeps copies, since the responder may use its values again."""
 
     def __init__(
-        self, tools: Iterable[Tool], turn_id: str, batch: int, earlier: Sequence[list[StoredCall]]
+        self,
+        tools: Iterable[Tool],
+        turn_id: str,
+        batch: int,
+        earlier: Sequence[list[StoredCall]],
+        pending: Sequence[StoredCall] = (),
     ) -> None:
+        """`pending` are the open calls of the turns that this one has overtaken."""
+        self._pending = pending
         self._tools = {tool.name: tool for tool in tools}
         self._turn_id, self._batch, self._earlier = turn_id, batch, earlier
         self.reasoning: list[Reasoning] = []
@@ -77,9 +84,13 @@ class CallCollector:
         else:
             kind, call.client, validated = asked.kind, asked.client, asked.validated
             call.bridged = {"timeout_ms": asked.timeout_ms}
-        if kind.idempotent:  # it may repeat anything, so the work of comparing is saved
+        if kind.idempotent and not kind.needs_approval:  # the work of comparing is saved
             return kind
         call.digest = digest_of(validated, len(encoded))
+        if any(may_be_same(call, other) for other in self._pending):
+            return replace(kind, repeats="pending")
+        if kind.idempotent:
+            return kind
         repeated = repeats(call, self._earlier, self._turn_id)
         call.repeats_unknown = repeated == "unknown"
         return replace(kind, repeats=repeated)

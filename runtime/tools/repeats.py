@@ -36,7 +36,7 @@ def repeats(new: StoredCall, steps: Sequence[list[StoredCall]], turn_id: str) ->
     if len(runs) == SAME_RESULTS and outcomes.count(outcomes[0]) == SAME_RESULTS:
         return "same_result"
     in_doubt = (call for step in steps for call in step if call.status == "unknown")
-    return "unknown" if any(_may_be_same(new, call) for call in in_doubt) else ""
+    return "unknown" if any(may_be_same(new, call) for call in in_doubt) else ""
 
 
 class StartedCalls:
@@ -78,7 +78,7 @@ def _is_same(one: StoredCall, other: StoredCall) -> bool:
     return (one.digest or 0) == other.digest or one.arguments == other.arguments
 
 
-def _may_be_same(one: StoredCall, other: StoredCall) -> bool:
+def may_be_same(one: StoredCall, other: StoredCall) -> bool:
     """Without a digest, what only one of them gives may be the tool's default."""
     if one.name != other.name or (one.digest and other.digest):
         return _is_same(one, other)

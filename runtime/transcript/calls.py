@@ -1,13 +1,18 @@
 """A tool call as it is stored, from the responder's request to its result."""
 
 import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
 from ...model.record import OUTCOMES
 from ..values import CallInfo
 
 WITHHELD = "(Left out, because the provider refused a request that held this.)"
+PENDING = (
+    "This call is waiting for a person, and has no result yet. It goes on once they have decided,"
+    " and you are told its result then. Do not ask for it again."
+)
+NEVER_STARTED = "The turn ended before this call could start, so it did not run."
 UNDECIDED = ("turn_ended", "approval_timeout")
 SAFE_RESULTS = {
     "tool_error": "The tool failed.",
@@ -20,12 +25,16 @@ SAFE_RESULTS = {
         "This call did not run. The same call was cut off earlier, and may have had its effect."
         " Do not ask for it again: find out whether it had, or tell the user that this is unknown."
     ),
+    "repeats_pending": (
+        "This call did not run. The same call is waiting for a person's approval already."
+        " Do not ask for it again."
+    ),
     "repeats_same_result": (
         "This call did not run. The same call has given the same result three times in a row."
         " Do not ask for it again."
     ),
 }
-DECLINED = ("repeats_unknown", "repeats_same_result")
+DECLINED = ("repeats_unknown", "repeats_same_result", "repeats_pending")
 
 
 def call_key(turn_id: str, batch: int, position: int) -> str:
@@ -75,8 +84,10 @@ class StoredCall:
     memo: Any = None
     approved: bool | None = None
     decision: dict[str, Any] | None = None
-    """What came with a decision: its `reason`, or a client's `result` or `error`."""
+    """What came with a decision: its `reason` and `by` whom, or a client's `result` or `error`."""
     progress: Any = None
+    started: bool | None = field(default=None, compare=False)
+    """Whether its tool was ever set going. Older transcripts do not say."""
     delegation: dict[str, Any] | None = None
     """While it has sub-agents: whether it is `idempotent`, and when its code may `rerun`."""
 
@@ -89,7 +100,7 @@ class StoredCall:
         if self.status == "awaiting_approval" and data["reason"] not in UNDECIDED:
             self.approved = data["status"] == "requested"
         self.status, self.reason, self.result = data["status"], data["reason"], data["result"]
-        self.memo = data.get("memo")
+        self.memo, self.started = data.get("memo"), self.started or self.status == "running"
         if self.status in ("requested", "denied") and self.result:
             self.decision, self.result = self.result, None
         if self.status == "delegated":
@@ -113,12 +124,15 @@ class StoredCall:
         if self.status in ("requested", "running"):  # a client's answer waits for its batch
             reason, result = "tool_error" if "error" in decision else reason, decision.get("result")
         if reason and (for_clients or result is None):
-            result = SAFE_RESULTS.get(reason, reason)
+            has_not_run = self.started is False or self.status == "denied"
+            is_dropped = reason == "turn_ended" and has_not_run and not for_clients
+            result = NEVER_STARTED if is_dropped else SAFE_RESULTS.get(reason, reason)
         if (why := decision.get("reason")) and reason == "user_denied" and not for_clients:
             result = f"{result} Their reason: {why}"
         asked, outcome = (self.key, self.id, self.name, self.arguments), (reason, result)
-        flags = self.client, self.repeats_unknown, self.parent, self.progress
+        by = None if for_clients else decision.get("by")
+        flags = self.client, self.repeats_unknown, self.parent, self.progress, by
         return CallInfo(*asked, self.status, *outcome, self.approved, why, *flags)
 
 
-_DEFAULTS = [(field.name, field.default) for field in fields(StoredCall)]
+_DEFAULTS = [(each.name, each.default) for each in fields(StoredCall)]

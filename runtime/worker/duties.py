@@ -24,7 +24,7 @@ from ..commit.lanes import (
     own_lane,
     tenant_lane,
 )
-from ..commit.ordering import advance_queues, first_owed
+from ..commit.ordering import advance_queues, first_owed, note_overtakers
 from ..commit.tenants import room_in, take_place_to_run
 from ..logs import log
 from ..store.rows import TurnRow
@@ -196,13 +196,22 @@ class Duties:
 
     def _wake(self, row: TurnRow) -> bool:
         commit, turn = self._commit, self._commit.turn(row)
+        if row.followed and turn.batches:
+            note_overtakers(commit, row)
+        steerer = commit.steerer_of(row)
+        passing_on = steerer and commit.event(row, "supersede", by=steerer.id, steered=True)
+        if passing_on and commit.offer(row, passing_on):
+            return True
+        if commit.setup.policy.max_tokens and commit.offer(row, commit.event(row, "overspent")):
+            return True
         if self._slots.free > 0 and self._service.outage.holds(commit, row):
             return True
         if self._slots.free <= 0 or not self._tenant_has_room(row, turn):
             self._schedule.has_backlog = True
             return False
         if not (self._suspects and is_suspect(turn)):
-            commit.send(row, commit.event(row, "wake"))
+            if not (steerer and commit.offer(row, commit.event(row, "wake", steered=True))):
+                commit.send(row, commit.event(row, "wake"))
         elif not (
             self._group.has_room_for(turn, self._suspects)
             and commit.offer(

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 from collections.abc import AsyncIterator
+from contextlib import nullcontext
 from dataclasses import astuple, replace
 from operator import sub
 from typing import Any
@@ -13,7 +14,17 @@ from ...model import Call
 from .. import limits
 from ..commit.commit import Claim
 from ..design_setup import declared, fields_of
-from ..errors import PASSING, REJECTIONS, Rejected, Transient, describe, gravest
+from ..errors import (
+    DESCRIPTION_CHARACTERS,
+    PASSING,
+    REFUSED,
+    REJECTIONS,
+    Rejected,
+    Transient,
+    describe,
+    gravest,
+)
+from ..hooks.calling import call
 from ..logs import counted_log
 from ..read.history import Prepared
 from ..read.progress import NO_PROGRESS
@@ -81,9 +92,14 @@ class ModelJob(Job):
             self._size, self._last_life = len(request.partial), self._loop.time()
             self._leading_blanks = None if request.partial else []
             batch = self.turn.batches + 1
-            self._collector = CallCollector(request.tools, self.row.id, batch, self._so_far.batches)
+            past = self._prepared.prompt.past if self._prepared else ()
+            earlier = self._so_far.batches, [each for turn in past for each in turn.pending]
+            self._collector = CallCollector(request.tools, self.row.id, batch, *earlier)
             self._watch()
-            await self._consume(request)
+            if self.service.on_request and (refusal := await self._refusal()):
+                self._end("request_refused", note={"refusal": refusal})
+            else:
+                await self._consume(request)
         except asyncio.CancelledError as error:
             task = asyncio.current_task()
             if task and task.cancelling():
@@ -123,6 +139,20 @@ class ModelJob(Job):
             self.progress = self._so_far
         return self._prepared.request
 
+    async def _refusal(self) -> str | None:
+        """Asks `on_request`. No request is made unless it answers, since it may guard a limit."""
+        turn_id, hook = self.row.id, self.service.on_request
+        assert hook
+        turn = await self.read(lambda tx: self.service.reader.turn(tx, turn_id))
+        in_thread = self.pool.hook_threads.reserve("on_request", turn_id, hook)
+        async with in_thread if self.service.hooks_in_threads else nullcontext(hook) as runnable:
+            returned, answer = await call("on_request", runnable, turn)
+        if not returned:
+            raise Transient("on_request has raised")
+        if isinstance(answer, str):
+            return well_formed(answer.replace("\0", ""))[:DESCRIPTION_CHARACTERS] or REFUSED
+        return REFUSED if answer is False else None
+
     def _prepare(self, tx: Transaction) -> Prepared:
         steps = self.progress.caught_up(tx, self.row.id)
         return self.service.history.prepare(tx, self.row, self._kind, self.service.tools, steps)
@@ -157,7 +187,7 @@ class ModelJob(Job):
         if self._collector.kinds:
             if self._leading_blanks:
                 self.outbox.send_text("".join(self._leading_blanks))
-            asks = any(call.needs_approval for call in self._collector.kinds)
+            asks = any(kind.needs_approval for kind in self._collector.kinds)
             notify = asks and self.service.on_waiting is not None
             self._end("call_tools", fields=self._collector.fields() | {"notify": notify})
             return

@@ -53,6 +53,8 @@ class Round:
             loaded = commit.loaded.get(write.row.id)
             if not loaded or loaded.row.owner != self.worker:
                 self.lost.add(write.row.id)
+                if loaded:
+                    _count_late_tokens(commit, loaded.row, write.drafts)
             elif loaded.row.last_write < write.outbox.last_write:
                 self._start_over(commit, loaded.row)
             else:
@@ -132,6 +134,9 @@ class Round:
         for draft in write.drafts:
             if not _is_still_the_jobs(commit, row):
                 return
+            if commit.setup.policy.max_tokens and draft.note and "tokens" in draft.note:
+                total = sum(row.tokens[:2]) + sum(draft.note["tokens"][:2])
+                commit.offer(row, commit.event(row, "spend", tokens=total))
             if draft.name == "usage" and not draft.fields:
                 commit.add_usage(row, draft.note)
                 continue
@@ -145,7 +150,8 @@ class Round:
             if not self.service.outage.excuses(commit, row, draft, lease):
                 event = commit.event(row, draft.name, lease=lease, **draft.fields)
                 commit.send(row, event, draft.note)
-            for name, value in draft.extras.items():
+            is_kept = not draft.extras or commit.turn(row).state != "recovering"
+            for name, value in draft.extras.items() if is_kept else ():
                 commit.set_extra(row, name, value)
         if write.is_last and _is_still_the_jobs(commit, row):
             commit.release(row)
@@ -160,6 +166,13 @@ class Round:
 def _is_still_the_jobs(commit: Commit, row: TurnRow) -> bool:
     """An effect may have stopped the job, or given the turn to another."""
     return row.owner == commit.worker and row.id not in commit.claims
+
+
+def _count_late_tokens(commit: Commit, row: TurnRow, drafts: list[EventDraft]) -> None:
+    """The provider bills a request that was stopped, or whose worker was replaced, all the same."""
+    for note in (draft.note for draft in drafts if draft.note and "tokens" in draft.note):
+        if not row.pruned:
+            commit.add_usage(row, {"tokens": note["tokens"]})
 
 
 def _starts_an_effect(draft: EventDraft) -> bool:

@@ -24,6 +24,7 @@ class Service:
     on_outcome: Callable[[TurnInfo], Any] | None
     on_waiting: Callable[[TurnInfo], Any] | None
     on_recovery: Callable[[Recovery], Any] | None
+    on_request: Callable[[TurnInfo], Any] | None
     duties: Mapping[str, Callable[[TurnInfo], Any]]
     policy: Policy
     vocabulary: Vocabulary
