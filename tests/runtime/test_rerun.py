@@ -3,7 +3,9 @@
 import asyncio
 import json
 import logging
+import time
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 import pytest
@@ -11,6 +13,7 @@ import pytest
 from turnproof.runtime.tools.rerun import harmless, judge
 
 log, shared, tasks = logging.getLogger("shop"), [], []
+account, paid = {"credits": 9}, 0
 judged = harmless(partial(judge))
 
 
@@ -89,12 +92,68 @@ async def calls_what_it_is_given(effect=pay):
     return await child()
 
 
+async def pays_in_a_helper():
+    return [await pays_afterwards() for _ in range(2)][-1]
+
+
+async def pays_after_a_comprehension():
+    verdicts = [await child() for _ in range(2)]
+    pay()
+    return verdicts[-1]
+
+
+async def keeps_its_own_books(words="a"):
+    books, count = {"began": (time.monotonic(), datetime.now())}, 0
+    books["notes"] = count
+    count += 1
+    words += "b"
+    del books["notes"]
+    return await child(books, words)
+
+
+async def assigns():
+    account["credits"] -= 1
+    return await child()
+
+
+async def assigns_through_its_own():
+    books = {"account": account}
+    books["account"]["credits"] = 0
+    return await child()
+
+
+async def assigns_a_global():
+    global paid
+    paid += 1
+    return await child()
+
+
+async def appends_to_an_alias():
+    notes = []
+    notes = shared
+    notes.append("paid")
+    return await child()
+
+
+async def adds_to_an_alias():
+    notes = shared
+    notes += ["paid"]
+    return await child()
+
+
+async def prints():
+    print("paid")
+    return await child()
+
+
 VERDICTS = {
-    "always": [only_asks, asks_through_a_helper, asks_several],
-    "until_resumed": [pays_afterwards],
+    "always": [only_asks, asks_through_a_helper, asks_several, keeps_its_own_books],
+    "until_resumed": [pays_afterwards, pays_after_a_comprehension],
     "never": [
         *(pays_first, pays_in_a_loop, pays_in_a_caller, pays_while_it_asks),
-        *(pays_after_giving_up, calls_what_it_is_given),
+        *(pays_after_giving_up, calls_what_it_is_given, pays_in_a_helper, prints),
+        *(assigns, assigns_through_its_own, assigns_a_global),
+        *(appends_to_an_alias, adds_to_an_alias),
     ],
 }
 
