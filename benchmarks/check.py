@@ -36,7 +36,7 @@ def timed(folder: Path, arguments: list[str]) -> Timing:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", default="cdc63de", metavar="COMMIT")
+    parser.add_argument("--against", default="ae1fdcc", metavar="COMMIT")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("arguments", nargs="*")
     options = parser.parse_args()

@@ -27,7 +27,7 @@ async def bytes_of_a_turn(is_paced: bool, turns: int) -> float:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", default="cdc63de", metavar="COMMIT")
+    parser.add_argument("--against", default="ae1fdcc", metavar="COMMIT")
     against = parser.parse_args().against
     rows = [("Model", f"{against} kB", "Now kB", "Ratio")]
     for name, *load in ("instant", False, 5_000), ("20 chunks a second", True, 300):

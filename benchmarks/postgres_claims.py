@@ -9,7 +9,7 @@ from support import print_table
 from throwaway import Cluster, schema_of
 
 from turnproof.runtime import Runtime
-from turnproof.runtime.commit.commit import START
+from turnproof.runtime.commit.lanes import START
 from turnproof.runtime.store import store_at
 from turnproof.runtime.store.transaction import Transaction
 

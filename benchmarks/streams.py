@@ -88,7 +88,7 @@ if __name__ == "__main__":
     parser.add_argument("--streams", type=int, default=1_000)
     parser.add_argument("--rate", type=float, default=20, help="chunks a second in each stream")
     parser.add_argument("--seconds", type=float, default=30)
-    parser.add_argument("--against", default="cdc63de", metavar="COMMIT")
+    parser.add_argument("--against", default="ae1fdcc", metavar="COMMIT")
     options = parser.parse_args()
     print_table(
         ["Path", "p50 ms", "p99 ms", "Worst ms", "CPU", "Peak MB"],

@@ -26,6 +26,7 @@ from .tools.bridge import Bridge
 from .tools.context import CallContext, current_call
 from .tools.delegation import delegate
 from .tools.tool import Tool
+from .transcript.calls import INTERRUPTED_RESULT
 from .values import (
     Attachment,
     CallInfo,
@@ -51,6 +52,7 @@ from .values import (
 
 __all__ = [
     "FAILURE_MESSAGE",
+    "INTERRUPTED_RESULT",
     "Attachment",
     "BlockingClient",
     "Bridge",

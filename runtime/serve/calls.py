@@ -3,8 +3,7 @@
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
-from .. import CallInfo
-from ..transcript.calls import SAFE_RESULTS
+from .. import INTERRUPTED_RESULT, CallInfo
 from .parts import Json
 from .steps import Client
 
@@ -59,7 +58,7 @@ class CallChunks:
     def end(self) -> Iterator[Json]:
         """The end of a turn cuts off each call that still has a sub-agent."""
         for call in (call for call in self._calls.values() if call.status == "delegated"):
-            cut_off = replace(call, status="unknown", result=SAFE_RESULTS["interrupted"])
+            cut_off = replace(call, status="unknown", result=INTERRUPTED_RESULT)
             yield from _outcome_chunks(cut_off)
 
     def change(self, data: Json) -> Iterator[Json]:

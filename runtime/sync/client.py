@@ -77,13 +77,18 @@ class BlockingClient:
 
     @limits.checked
     def follow(
-        self, turn_id: limits.TurnId, after: limits.Count = 0, *, timeout_ms: int | None = None
+        self,
+        turn_id: limits.TurnId,
+        after: limits.Count = 0,
+        *,
+        onward: bool = True,
+        timeout_ms: int | None = None,
     ) -> Generator[Frame, None, None]:
         """Yields the frames with `seq > after`, up to `end`. Each may take `timeout_ms` to come.
 
         Between frames it holds nothing, so it may be dropped at any point.
         """
-        return self._follow(turn_id, after, _seconds(timeout_ms))
+        return self._follow(turn_id, after, onward, _seconds(timeout_ms))
 
     def follow_conversation(
         self, conversation: str, *, limit: int | None = None, timeout_ms: int | None = None
@@ -138,9 +143,9 @@ class BlockingClient:
             yield self._await(next_one, timeout_s)
 
     def _follow(
-        self, turn_id: str, after: int, timeout_s: float | None
+        self, turn_id: str, after: int, onward: bool, timeout_s: float | None
     ) -> Generator[Frame, None, None]:
-        while frames := self._await(partial(_next_frames, turn_id, after), timeout_s):
+        while frames := self._await(partial(_next_frames, turn_id, after, onward), timeout_s):
             yield from frames
             if frames[-1].kind == "end":
                 return
@@ -189,11 +194,12 @@ def _without_worker(like: Runtime) -> Runtime:
     return Runtime(**like._arguments | changes)
 
 
-async def _next_frames(turn_id: str, after: int, runtime: Runtime) -> list[Frame]:
+async def _next_frames(turn_id: str, after: int, onward: bool, runtime: Runtime) -> list[Frame]:
     """Waits for one, and takes all that came with it. There are none after the end."""
     frames: list[Frame] = []
     with suppress(TimeoutError):
-        async with aclosing(runtime.follow(turn_id, after)) as feed, asyncio.timeout(None) as limit:
+        following = runtime.follow(turn_id, after, onward=onward)
+        async with aclosing(following) as feed, asyncio.timeout(None) as limit:
             async for frame in feed:
                 if not frames:
                     limit.reschedule(0)

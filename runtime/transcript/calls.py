@@ -13,11 +13,12 @@ PENDING = (
     " and you are told its result then. Do not ask for it again."
 )
 NEVER_STARTED = "The turn ended before this call could start, so it did not run."
+INTERRUPTED_RESULT = "The tool was interrupted. It may or may not have had its effect."
 UNDECIDED = ("turn_ended", "approval_timeout")
 SAFE_RESULTS = {
     "tool_error": "The tool failed.",
     "timeout": "The tool timed out. It may or may not have had its effect.",
-    "interrupted": "The tool was interrupted. It may or may not have had its effect.",
+    "interrupted": INTERRUPTED_RESULT,
     "user_denied": "A person denied this call, so it did not run.",
     "approval_timeout": "Nobody decided on this call in time, so it did not run.",
     "turn_ended": "The turn ended before this call could run to its end.",

@@ -48,7 +48,7 @@ async def test_turns_are_listed_newest_first_as_get_gives_them(store):
         turns = [await ask(runtime, context=[1]), await ask(runtime, "bad")]
         turns.append(await reaches(runtime, await runtime.submit("b", "slow"), text="Hel"))
         turns.append(await reaches(runtime, await runtime.submit("c", "tool"), status="waiting"))
-        turns.append(await runtime.submit("c", "behind"))
+        turns.append(await runtime.submit("b", "behind"))
         assert await runtime.turns() == turns[::-1]
         for turn in turns:
             assert await runtime.turns(status=turn.status) == [turn]

@@ -61,7 +61,7 @@ REFUSED = {
     "object_in_context": ({"context": {"at": object()}}, TypeError, "plain JSON"),
     "number_as_json_key": ({"context": {1: 2}}, TypeError, "keys are strings"),
     "nan": ({"context": float("nan")}, ValueError, "plain JSON"),
-    "if_busy": ({"if_busy": "wait"}, ValueError, "queue, supersede or reject"),
+    "if_busy": ({"if_busy": "wait"}, ValueError, "queue, steer, supersede or reject"),
 }
 
 

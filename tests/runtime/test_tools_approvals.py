@@ -66,16 +66,14 @@ async def test_an_approved_call_starts_while_its_neighbour_still_runs(store, ref
 
 
 @controlled
-async def test_a_waiting_turn_holds_no_slot_but_keeps_its_place_in_the_conversation(
-    store, refund, model
-):
+async def test_a_waiting_turn_holds_no_slot_and_holds_up_no_message(store, refund, model):
     respond = by_message(Model(["Hello"]), Hi=model)
     async with Process(respond, store, tools=[refund], concurrency=1) as runtime:
         turn, behind = await waiting(runtime), await runtime.submit("chat", "And")
         assert (await ask(runtime, "Other", "elsewhere")).status == "completed"
-        assert (await runtime.get(behind.id)).status == "queued"
-        await runtime.decide(turn.id, turn.pending[0].key, approve=False)
         assert await ending(runtime, behind) == answered("Hello")
+        await runtime.decide(turn.id, turn.pending[0].key, approve=False)
+        await runtime.wait(turn.id)
     assert (statuses(model.requests[1].messages), refund.runs) == (["denied"], [])
 
 
