@@ -46,6 +46,7 @@ VERDICT_OF_SKIP: dict[str | None, IncidentVerdict] = {
     None: IncidentVerdict.DROPPED,
     "continue_disabled": IncidentVerdict.FAILED,
     "conversation_changed": IncidentVerdict.SUPERSEDED,
+    "steered": IncidentVerdict.SUPERSEDED,
     "no_unanswered_user_message": IncidentVerdict.SUPERSEDED,
     "user_cancelled": IncidentVerdict.CANCELLED,
     **dict.fromkeys(UNCLEAR_SKIPS, IncidentVerdict.UNCLEAR),
