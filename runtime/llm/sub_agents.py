@@ -1,19 +1,24 @@
 """Makes `await agent.run(...)` inside a tool a sub-agent of that call, with no change to either.
 
 pydantic-ai has no hook that reaches an agent which it was not given to, so the method is wrapped.
-Anywhere else it does what it did.
+So is `iter`, by which every other kind of run begins. Anywhere else each does what it did.
 """
 
 import inspect
 from functools import wraps
 from typing import Any
 
-from pydantic_ai.agent import AbstractAgent
+from pydantic_ai.agent import AbstractAgent, Agent
 
 from ..tools.context import running_call
 from ..tools.rerun import harmless
 
-plain_run = AbstractAgent.run
+UNAPPROVED = (
+    "{!r} needs approval, for which only a sub-agent can wait. In this call, start every agent"
+    " with `await agent.run(...)` in an async tool"
+)
+
+plain_run, plain_iter = AbstractAgent.run, Agent.iter
 
 
 @harmless
@@ -29,5 +34,14 @@ async def run(self: AbstractAgent[Any, Any], user_prompt: Any = None, **options:
     return await NestedAgent(self, user_prompt, options).run()
 
 
+@wraps(plain_iter)
+def iterate(self: Agent[Any, Any], *arguments: Any, **options: Any) -> Any:
+    """Such a run is a part of its tool's one call, so nothing could stop it for a person."""
+    for tool in call._inner_options if (call := running_call.get()) else ():
+        if tool.needs_approval:
+            raise RuntimeError(UNAPPROVED.format(tool.name))
+    return plain_iter(self, *arguments, **options)
+
+
 def install() -> None:
-    AbstractAgent.run = run
+    AbstractAgent.run, Agent.iter = run, iterate

@@ -17,6 +17,7 @@ from ...model import Call
 from .. import limits
 from ..errors import Transient, describe
 from ..values import Request, ToolCall
+from .context import running_call
 from .tool import TIMEOUT_MS, Tool
 
 CHANGED = "The tool has been changed or removed since this call was made."
@@ -198,6 +199,8 @@ class Bridge:
             now = replace(now, kind=replace(now.kind, needs_approval=False))
         if now.problem or is_stricter(now.kind, call.kind):
             return Outcome(CHANGED, failed=True)
+        if running := running_call.get():
+            running._inner_options = self._declared.within(call.name)
         result = await self._run(call, request)
         return result if isinstance(result, Outcome) else Outcome(result)
 

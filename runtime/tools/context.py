@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -15,6 +15,8 @@ class CallContext(ABC):
     context: Any
     checkpoint: Any
     """What an earlier run of this call has last saved, or None."""
+    _inner_options: Sequence[Any] = ()
+    """Each `Tool` that has been declared, by its path, for the tools of this call's sub-agents."""
 
     @abstractmethod
     def report(self, progress: Any) -> None:
@@ -25,9 +27,11 @@ class CallContext(ABC):
         """Stores JSON for this call's next run. Await it; in a plain function it blocks."""
 
     @abstractmethod
-    async def _delegate(self, child: Any, prompt: str, name: str, rerun: str | None) -> Any: ...
+    async def _delegate(
+        self, child: Any, prompt: str, name: str, rerun: str | None, given: Any
+    ) -> Any: ...
 
-    def _runs_in(self, task: asyncio.Task[Any], *, may_delegate: bool = True) -> None:  # noqa: B027
+    def _runs_in(self, task: asyncio.Task[Any]) -> None:  # noqa: B027
         """A bridge says so, if it runs the tool's function in a task of its own."""
 
     @property

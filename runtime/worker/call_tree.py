@@ -1,7 +1,7 @@
 """A turn's open calls as one job has read them, and how to get to the code of each.
 
-A run that waits for its sub-agents is kept in the worker, but only as a cache. Without it, the
-call's code is run again, and each sub-agent that has ended gives its stored result at once.
+A run that waits for its sub-agents is kept in the worker. After a restart the call's code is run
+again, and each sub-agent that has ended gives its stored result at once.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from ..tools.delegation import SubAgentResult
 from ..tools.tool import TIMEOUT_MS
 from ..transcript.calls import StoredCall
 from ..transcript.steps import calls_in
-from ..transcript.sub_agents import SubAgentHistory, histories_of
+from ..transcript.sub_agents import SubAgentHistory, histories_of, not_to_rerun
 from ..values import Message, Request
 from .job import Job
 from .service import responding
@@ -30,6 +30,7 @@ from .tool_run import SubAgent, ToolRun
 
 NOT_REACHED = "The sub-agent could not be started again, so this call did not run."
 LOOK_AGAIN_MS = 5
+CATCH_UP_MS = 10_000  # for a rerun that waits for one sub-agent to come to the other stored ones
 
 Bound = Callable[[], Any]
 
@@ -40,6 +41,7 @@ class CallTree:
         self._job, self._pool, self._row = job, job.pool, job.row
         self._steps, self._request, self._context = progress.steps, request, context
         self.calls = {call.key: call for call in calls_in(progress.steps)}
+        self.not_to_rerun = not_to_rerun(progress.steps)
         self._histories: dict[str, dict[int, SubAgentHistory]] = {}
 
     @property
@@ -65,28 +67,32 @@ class CallTree:
                 return partial(tool.function, **keywords()), tool.timeout_ms
         return None
 
+    def may_rerun(self, call: StoredCall) -> bool:
+        return call.key not in self.not_to_rerun and (call.delegation or {}).get("rerun") != "never"
+
+    def held_run(self, call: StoredCall, *, resuming: bool = False) -> ToolRun | None:
+        """Returns the run that waits here, unless another worker has taken the call further."""
+        if not (run := self._pool.waiting_runs.get(self._row.id, call.key)):
+            return None
+        is_current = run.resumed + resuming == self._times_resumed(call) and not run.is_given_up
+        for number, history in self.histories(call).items():
+            if own := run.sub_agents.get(number):
+                last = history.steps[-1]
+                is_current &= own.digest == last.digest and not (last.error and own.error is None)
+        return run if is_current else self._pool.waiting_runs.cancel(run)
+
     def new_run(self, call: StoredCall, idempotent: bool) -> ToolRun:
         idempotent = call.delegation["idempotent"] if call.delegation else idempotent
         run = ToolRun(
             self._row, call, self._context, idempotent=idempotent, depth=self._depth(call)
         )
-        run.stored = self
+        run.stored, run.resumed = self, self._times_resumed(call)
         return run
 
     async def read_checkpoint(self, run: ToolRun) -> None:
         name, turn_id = f"{CHECKPOINT} {run.key}", self._row.id
-        run.checkpoint = (await self._job.read(lambda tx: tx.extras([turn_id], name)))[turn_id].get(
-            name
-        )
-
-    def number_for(self, run: ToolRun, new: SubAgent) -> int:
-        """Those that ran side by side may be started in another order when the code runs again."""
-        histories = self.histories(run.call)
-        free = [number for number in histories if number not in run.sub_agents]
-        same = [number for number in free if histories[number].steps[0].digest == new.digest]
-        is_in_order = len({each.first_step for each in histories.values()}) == len(histories)
-        unused = max([-1, *histories, *run.sub_agents]) + 1
-        return min(same or (free if is_in_order else ()), default=unused)
+        extras = await self._job.read(lambda tx: tx.extras([turn_id], name))
+        run.checkpoint, run.passed = extras[turn_id].get(name, (None, []))
 
     def give_results(self, run: ToolRun) -> None:
         """Lets the tool go on from each sub-agent of which the store says that it has returned."""
@@ -97,8 +103,10 @@ class CallTree:
             if (last := history.steps[-1]).error is None:
                 request = self.request_for(run.call, number, sub_agent)
                 sub_agent.returned.set_result(SubAgentResult(last.text, last.output, request))
-            else:
-                sub_agent.returned.set_exception(sub_agent.error or RuntimeError(last.error))
+            elif sub_agent.error:
+                sub_agent.returned.set_exception(sub_agent.error)
+            else:  # only its words are stored, and the tool may act on its type
+                run.give_up()
 
     def request_for(self, call: StoredCall, number: int, sub_agent: SubAgent) -> Request:
         row, history = self._row, self.histories(call).get(number, SubAgentHistory())
@@ -108,27 +116,28 @@ class CallTree:
         recoveries = self._request.recoveries if self._request else 0
         return replace(asked, **own, recoveries=recoveries, parent=f"{call.key}/{number}")
 
-    async def sub_agents_of(self, call: StoredCall) -> dict[int, SubAgent]:
-        """Returns those that a delegated call has started, or none if they cannot be reached."""
-        run, histories = self._pool.waiting_runs.get(self._row.id, call.key), self.histories(call)
-        returned = {number for number, each in histories.items() if each.has_returned}
-        if run and any(n in returned and not s.returned.done() for n, s in run.sub_agents.items()):
-            run.task.cancel()  # another worker has taken the call further
-            run = None
-        if not (run := run or self._run_again(call)):
-            return {}
-        with suppress(TimeoutError):
-            async with asyncio.timeout((call.bridged or {}).get("timeout_ms", TIMEOUT_MS) / 1000):
-                while not (run.is_waiting and histories.keys() <= run.sub_agents.keys()):
-                    if run.has_ended or run.task.done():
-                        return {}
-                    await asyncio.sleep(LOOK_AGAIN_MS / 1000)
-                return dict(run.sub_agents)
-        run.task.cancel()
-        return {}
+    async def waiting_run(self, call: StoredCall) -> ToolRun | None:
+        """Returns a delegated call's run, once it has come to all of its stored sub-agents."""
+        if not (run := self.held_run(call) or self._run_again(call)):
+            return None
+        run.stored, clock = self, asyncio.get_running_loop().time
+        deadline = clock() + (call.bridged or {}).get("timeout_ms", TIMEOUT_MS) / 1000
+        while run.unclaimed and not (run.is_given_up or run.task.done()):
+            if run.is_waiting:
+                deadline = min(deadline, clock() + CATCH_UP_MS / 1000)
+            if clock() > deadline:
+                run.give_up()
+            await asyncio.sleep(LOOK_AGAIN_MS / 1000)
+        if run.is_given_up or run.task.done():
+            self.not_to_rerun.add(call.key)
+            return None
+        return run
 
     def _run_again(self, call: StoredCall) -> ToolRun | None:
-        if not may_rerun(call) or not (code := self.code_of(call, Call())):
+        """If no stored sub-agent is at work, that is left to the batch that resumes the call."""
+        if all(history.has_returned for history in self.histories(call).values()):
+            return None
+        if not self.may_rerun(call) or not (code := self.code_of(call, Call())):
             return None
 
         async def work() -> Any:
@@ -144,10 +153,10 @@ class CallTree:
         """Goes through the responder, so that one which picks among agents picks the same."""
         respond, request = self._job.service.respond, self._request
         if call.parent:
-            sub_agents = await self.sub_agents_of(parent := self.calls[call.parent])
-            if call.sub_agent not in sub_agents:
+            run = await self.waiting_run(parent := self.calls[call.parent])
+            if not run or call.sub_agent not in run.sub_agents:
                 return Outcome(NOT_REACHED, failed=True)
-            respond = (own := sub_agents[call.sub_agent]).bridge
+            respond = (own := run.sub_agents[call.sub_agent]).bridge
             request = self.request_for(parent, call.sub_agent, own)
         assert request
         threads_of_call.set(ToolExecutor(self._pool.tool_threads, call.name, self._row.id))
@@ -161,6 +170,5 @@ class CallTree:
     def _depth(self, call: StoredCall) -> int:
         return 1 + self._depth(self.calls[call.parent]) if call.parent else 0
 
-
-def may_rerun(call: StoredCall) -> bool:
-    return not call.delegation or call.delegation["rerun"] != "never"
+    def _times_resumed(self, call: StoredCall) -> int:
+        return sum(call.key in step.resumes for step in self._steps)

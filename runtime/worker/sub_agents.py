@@ -9,18 +9,18 @@ from ...model import Call
 from ..errors import PASSING, Transient, describe, gravest
 from ..logs import counted_log
 from ..tools.bridge import BridgedCall
-from ..transcript.calls import StoredCall
-from ..transcript.sub_agents import SubAgentHistory, SubAgentStep
+from ..transcript.sub_agents import NO_RERUN, SubAgentHistory, SubAgentStep
 from ..values import Checkpoint, Output, Part, Reasoning, Request, Usage
 from .call_tree import CallTree
 from .service import responding
-from .tool_run import SubAgent
+from .tool_run import SubAgent, ToolRun
 
 KEEP_ALIVE = Reasoning(" ", shown=False)
 
 
 @dataclass
 class _Taking:
+    parent: ToolRun
     sub_agent: SubAgent
     request: Request
     step: SubAgentStep
@@ -41,6 +41,7 @@ class _Taking:
                 raise
             counted_log.warning("the sub-agent of %s raised", self.step.parent, exc_info=error)
             self.sub_agent.error, self.step.error, self.calls = error, describe(error), []
+            self.parent.verdict = "never"  # another process could not raise the same error
         self.step.text, self.step.is_last = "".join(texts), not self.calls
         if not (self.calls or self.step.text.strip() or self.has_output or self.step.error):
             raise Transient("a sub-agent gave no answer")
@@ -68,16 +69,17 @@ class _Taking:
 async def take_step(tree: CallTree) -> AsyncGenerator[object, None]:
     """Yields what a responder would, and last a `Call` for each parent that can now go on."""
     parents = [call for call in tree.calls.values() if call.status == "delegated"]
-    reached = await asyncio.gather(*map(tree.sub_agents_of, parents))
+    runs = [run for run in await asyncio.gather(*map(tree.waiting_run, parents)) if run]
     takings: list[_Taking] = []
-    for parent, sub_agents in zip(parents, reached, strict=True):
-        for number, each in sub_agents.items():
+    for run in (run for run in runs if not run.has_ended):
+        parent = tree.calls[run.key]
+        for number, each in run.sub_agents.items():
             history = tree.histories(parent).get(number, SubAgentHistory())
             waits = any(call.status == "delegated" for call in history.calls)
             if not (waits or history.has_ended or each.returned.done()):
                 request = tree.request_for(parent, number, each)
                 takings.append(
-                    _Taking(each, request, SubAgentStep(parent.key, number, each.digest))
+                    _Taking(run, each, request, SubAgentStep(parent.key, number, each.digest))
                 )
     news = asyncio.Queue[object]()
     tasks = [asyncio.create_task(each.run(news.put_nowait)) for each in takings]
@@ -97,11 +99,12 @@ async def take_step(tree: CallTree) -> AsyncGenerator[object, None]:
             yield Part("data-sub-agent", about | {"text": each.step.text})
         for item in each.step.as_block(), *each.calls:
             yield item
+    tree.not_to_rerun |= {run.key for run in runs if run.verdict == "never"}
     blocked = {each.step.parent for each in takings if each.calls}
     blocked |= {call.parent for call in parents if call.parent}
-    for parent in (parent for parent in parents if parent.key not in blocked):
-        yield _resuming(parent)
-
-
-def _resuming(parent: StoredCall) -> Call:
-    return Call((parent.delegation or {}).get("rerun") == "always", resumes=parent.key)
+    for parent in parents:
+        if parent.key in tree.not_to_rerun:
+            yield Reasoning("", {NO_RERUN: parent.key})
+        if parent.key not in blocked:
+            is_pure = (parent.delegation or {}).get("rerun") == "always"
+            yield Call(is_pure and tree.may_rerun(parent), resumes=parent.key)

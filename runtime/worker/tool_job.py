@@ -19,7 +19,7 @@ from ..tools.lost_contact import leaves_doubt
 from ..tools.tool import encode_result
 from ..transcript.calls import SAFE_RESULTS, EncodedResult, StoredCall
 from ..transcript.steps import calls_in
-from .call_tree import Bound, CallTree, may_rerun
+from .call_tree import Bound, CallTree
 from .job import Job, JobPool
 from .outbox import EventDraft
 from .tool_run import RunListener, ToolRun
@@ -31,6 +31,7 @@ IN_DOUBT = "It may or may not have had its effect."
 UNSTORED = "The tool ran, but its result could not be stored."
 INTERRUPTED = to_json(SAFE_RESULTS["interrupted"])
 PROGRESS_EVERY_MS = 250
+SET_ASIDE_AFTER_MS = 1_000
 
 
 class ToolJob(Job):
@@ -40,6 +41,7 @@ class ToolJob(Job):
         self._so_far, self._result_bytes = self.progress, 0
         self._unreported: set[int] = set()
         self.open: dict[int, OpenCall] = {}
+        self._watching: asyncio.Task[None] | None = None
 
     @property
     def effects_under_way(self) -> list[StoredCall]:
@@ -54,12 +56,17 @@ class ToolJob(Job):
     async def run(self) -> None:
         batch = (tree := await self.read(self._read_tree)).batch
         self._result_bytes = self._so_far.result_bytes
+        if self.turn.delegated > 0:
+            self.watch_over_siblings()
         while not self.is_over:
             position = await self._orders.get()
             if batch[position].client and not batch[position].decision:
                 batch = (tree := await self.read(self._read_tree)).batch
             self._start(position, batch[position], tree)
             await asyncio.sleep(0)  # each call parses its own copy of what may be a long context
+
+    def watch_over_siblings(self) -> None:
+        self._watching = self._watching or self.pool.spawn(self._set_siblings_aside())
 
     def hand_over(self) -> None:
         self._settle_those_not_begun()
@@ -76,6 +83,8 @@ class ToolJob(Job):
 
     def stop(self) -> None:
         super().stop()
+        if self._watching:
+            self._watching.cancel()
         for each in list(self.open.values()):
             each.close("interrupted")
 
@@ -107,6 +116,20 @@ class ToolJob(Job):
         self._result_bytes += len(encoded)
         return encoded
 
+    async def _set_siblings_aside(self) -> None:
+        """They may be waiting for a lock that a delegated call holds until its sub-agent ends."""
+        while not self.is_over:
+            await asyncio.sleep(SET_ASIDE_AFTER_MS / 1000)
+            progress = await self.read(lambda tx: self.progress.caught_up(tx, self.row.id))
+            calls, opened = calls_in(progress.steps), list(self.open.values())
+            parents = {call.parent for call in calls if call.status == "delegated"}
+            in_the_way = {c.key for c in calls if not c.settled and c.status != "delegated"}
+            if in_the_way == {
+                e.run.key for e in opened if e.has_begun and e.run.call.parent in parents
+            }:
+                for each in (each for each in opened if each.run.key in in_the_way):
+                    each.on_delegate()
+
     def _read_tree(self, tx: Transaction) -> CallTree:
         row, service, request = self.row, self.service, None
         self._so_far = progress = self.progress.caught_up(tx, row.id)
@@ -126,10 +149,12 @@ class ToolJob(Job):
             self.report(position, "tool_error", to_json(answer.get("error", UNANSWERED)))
         elif not (code := tree.code_of(call, kind)):
             self.report(position, "tool_error", to_json(CHANGED))
-        elif kind.resumes and (run := self.pool.waiting_runs.get(self.row.id, call.key)):
+        elif kind.resumes and (run := tree.held_run(call, resuming=True)):
             self.pool.waiting_runs.take(run)
             OpenCall(self, position, run, code[1]).resume(tree)
-        elif not may_rerun(call) or not (kind.idempotent or kind.resumes or self._is_new(call)):
+        elif not tree.may_rerun(call) or not (
+            kind.idempotent or kind.resumes or self._is_new(call)
+        ):
             self.report(position, "tool_timeout", INTERRUPTED)
         else:
             OpenCall(self, position, tree.new_run(call, kind.idempotent), code[1]).start(
@@ -165,7 +190,6 @@ class OpenCall(RunListener):
         self._timeout: asyncio.TimerHandle | None = None
         self._pause: asyncio.TimerHandle | None = None  # between two reports
         self._progress: str | None = None
-        self._saving: list[Future[None]] = []
         job.open[position] = run.listener = self
 
     @property
@@ -179,19 +203,21 @@ class OpenCall(RunListener):
     def resume(self, tree: CallTree) -> None:
         self._begin()
         self.run.task.add_done_callback(self._on_cancelled)
-        self.run.go_on(tree)
+        self.run.go_on(tree, self)
 
     def close(self, outcome: str, *, goes_on: bool = False) -> None:
         del self._job.open[self._position]
-        self.run.listener = RunListener()
-        for pending in (*filter(None, (self._timeout, self._pause)), *self._saving):
+        self.run.listener = None
+        for pending in filter(None, (self._timeout, self._pause)):
             pending.cancel()
         self._span.end(outcome)
         if not goes_on and self.run.task is not asyncio.current_task(self._loop):
+            self.run.stop_saving()
             self.run.task.cancel()
 
-    def on_delegate(self, delegation: dict[str, Any]) -> None:
-        self._settle("tool_delegate", to_json(delegation))
+    def on_delegate(self) -> None:
+        self._settle("tool_delegate", to_json(self.run.delegation))
+        self._job.watch_over_siblings()
         self._job.pool.waiting_runs.keep(self.run)
 
     def on_progress(self, progress: str) -> None:
@@ -200,7 +226,6 @@ class OpenCall(RunListener):
             self._show_progress()
 
     def on_checkpoint(self, checkpoint: str, stored: Future[None]) -> None:
-        self._saving = [*(each for each in self._saving if not each.done()), stored]
         extras = {f"{CHECKPOINT} {self.run.key}": checkpoint}
         self._job.outbox.send(EventDraft("tool_checkpoint", extras=extras, stored=stored))
 
@@ -232,6 +257,8 @@ class OpenCall(RunListener):
         )
 
     def _show_progress(self) -> None:
+        if self._pause:
+            self._pause.cancel()
         progress, self._progress, self._pause = self._progress, None, None
         if progress is not None:
             text = to_json({"key": self.run.key, "progress": json.loads(progress)})
@@ -245,5 +272,6 @@ class OpenCall(RunListener):
 
     def _settle(self, event: str, result: str, note: Note = None) -> None:
         if self.run.listener is self:
+            self._show_progress()
             self.close(event, goes_on=event == "tool_delegate")
             self._job.report(self._position, event, result, note)

@@ -14,9 +14,10 @@ from processes import Log
 from pydantic_ai import Agent, ModelHTTPError, UsageLimitExceeded, UsageLimits
 from teams import Planner, Team
 
-from turnproof.runtime import Policy, Runtime, Tool, limits
+from turnproof.runtime import Policy, Runtime, Tool, current_call, limits
 from turnproof.runtime.llm import AgentResponder
 from turnproof.runtime.replay import verify_store
+from turnproof.runtime.worker import tool_job
 
 ASK = [("ask", {"task": "7 8"})]
 EACH = [("ask_each", {"tasks": ["1 2", "3"]})]
@@ -115,6 +116,77 @@ async def test_options_reach_its_tools_by_their_path(running):
         assert (await approve(runtime, turn)).arguments == {"order": 8}
         await reaches(runtime, turn, status="completed")
     assert team.noted("refund") == [7, 8]
+
+
+async def test_an_option_goes_to_whichever_sub_agent_has_the_tool(running, caplog):
+    options = [Tool(f"ask_each/{name}", needs_approval=True) for name in ("refund", "refnud")]
+    team = Team([("ask_each", {"tasks": ["7"]})])
+    async with running(team.front, tool_options=options) as runtime:
+        await approve(runtime, turn := await runtime.submit("chat", "Hi"))
+        turn = await reaches(runtime, turn, status="completed")
+    assert [each.status for each in turn.calls] == ["ok", "ok"]
+    assert ("ask_each/refnud" in caplog.text, "ask_each/refund" in caplog.text) == (True, False)
+
+
+@pytest.mark.parametrize("how", ["run_stream", "iter"])
+async def test_a_run_that_could_not_wait_for_an_approval_is_refused(running, how):
+    team, options = Team([("inline", {})]), [Tool("inline/refund", needs_approval=True)]
+
+    @team.front.tool_plain
+    async def inline() -> None:
+        with pytest.raises(RuntimeError, match="needs approval"):
+            async with getattr(team.billing, how)("7"):
+                pass
+
+    async with running(team.front, tool_options=options) as runtime:
+        assert ((await ask(runtime)).calls[0].status, team.log) == ("ok", [])
+
+
+@pytest.mark.parametrize("sequential", [False, True])
+async def test_calls_that_wait_for_one_another_all_get_their_turn(running, monkeypatch, sequential):
+    monkeypatch.setattr(tool_job, "SET_ASIDE_AFTER_MS", 20)
+    team, gate = Team([("gated", {"task": task}) for task in "123"]), asyncio.Semaphore(2)
+
+    @team.front.tool_plain(sequential=sequential)
+    async def gated(task: str) -> str:
+        async with gate:
+            return (await team.billing.run(task)).output
+
+    async with running(team.front, needs_approval=["gated/refund"]) as runtime:
+        turn, approved = await runtime.submit("chat", "Hi"), []
+
+        async def approve_all():
+            for pending in (now := await runtime.get(turn.id)).pending:
+                approved.append(pending.arguments["order"])
+                await runtime.decide(turn.id, pending.key, approve=True)
+            return now.status == "completed" and now
+
+        turn = await until(approve_all)
+    assert {each.status for each in turn.calls} == {"ok"}
+    assert sorted(approved) == sorted(team.noted("refund")) == [1, 2, 3]
+
+
+async def test_a_call_that_is_set_aside_loses_neither_its_news_nor_its_result(running, monkeypatch):
+    monkeypatch.setattr(tool_job, "SET_ASIDE_AFTER_MS", 20)
+    team, is_aside, saving = Team([("ask", {"task": ""}), ("export", {})]), asyncio.Event(), []
+
+    async def first_step(*_):
+        is_aside.set()
+        await until(lambda: saving)
+        assert not saving[0].done()
+
+    @team.front.tool_plain
+    async def export() -> str:
+        await is_aside.wait()
+        current_call().report("nearly")
+        saving.append(current_call().save(1))
+        await saving[0]
+        return "exported"
+
+    team.billing.model.on_request = first_step
+    async with running(team.front) as runtime:
+        asked, exported = (await ask(runtime)).calls
+    assert (asked.status, exported.result, exported.progress) == ("ok", "exported", "nearly")
 
 
 async def test_a_tool_with_an_effect_before_its_sub_agent_is_not_run_again(running):

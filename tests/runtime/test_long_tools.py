@@ -31,6 +31,15 @@ async def test_clients_see_the_latest_progress_while_the_tool_runs(store):
     assert await verify_store(store) == []
 
 
+async def test_the_last_report_is_kept_when_the_call_ends(store):
+    async def export():
+        for done in range(3):
+            current_call().report(done)
+
+    async with Runtime(Model(*EXPORT), store=store, tools=[Tool(export)]) as runtime:
+        assert (await ask(runtime)).calls[0].progress == 2
+
+
 @pytest.mark.parametrize("is_plain", [False, True])
 async def test_each_new_worker_goes_on_from_the_checkpoint(store, is_plain):
     pages, released = [], threading.Event()

@@ -9,7 +9,7 @@ responses and results until it has come to the same place.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import Context, ContextVar, copy_context
 
@@ -22,7 +22,6 @@ from ...threads import threads_of_call
 from ...tools.bridge import BridgedCall, Outcome
 from ...tools.context import running_call
 from ...tools.lost_contact import leaves_doubt
-from ...tools.tool import Tool
 from ...values import Request, ToolCall
 from ..attempt import Item
 from . import calls
@@ -33,8 +32,7 @@ IDLE_MS = 5_000  # then a parked run is dropped: its turn waits for a person, ha
 OUT_OF_LINE = "This call did not run, since the outcome of the one before it is unknown."
 NOT_REACHED = "The agent could not be started again for this call, so it did not run now."
 
-inner_options: ContextVar[Sequence[Tool]] = ContextVar("inner_options", default=())
-"""Inside a call: what has been declared for the tools of its sub-agents."""
+deps_of_call: ContextVar[object] = ContextVar("deps_of_call", default=None)
 
 
 class AgentRuns:
@@ -64,7 +62,7 @@ class AgentRuns:
 class AgentRun:
     def __init__(self, runs: AgentRuns, request: Request) -> None:
         self._cursor, self._loop = RunCursor(request), asyncio.get_running_loop()
-        self._declared, self._users = runs.setup.declared, 0
+        self._users = 0
         self._idle_timer: asyncio.TimerHandle | None = None
         context = copy_context() if runs.context is None else runs.context.copy()
         context.run(running_call.set, None)  # a call may have it rebuilt, but does not own it
@@ -101,7 +99,7 @@ class AgentRun:
                 return Outcome(NOT_REACHED, failed=True)
             context, running = parked.context.copy(), running_call.get()
             context.run(running_call.set, running)
-            context.run(inner_options.set, self._declared.within(call.name))
+            context.run(deps_of_call.set, parked.tools.ctx and parked.tools.ctx.deps)
             context.run(threads_of_call.set, threads_of_call.get())
             part = ai.ToolCallPart(call.name, call.arguments, call.id or "")
             kind = call.kind if isinstance(call, BridgedCall) else Call()
@@ -110,8 +108,7 @@ class AgentRun:
             def start() -> asyncio.Task[Outcome]:
                 task = self._loop.create_task(calls.run(tools, part, kind), context=context)
                 if running:
-                    # The calls behind it in a line would keep its batch from settling.
-                    running._runs_in(task, may_delegate=not parked.line)
+                    running._runs_in(task)
                 return task
 
             return await (_in_line(parked.line, start, kind) if parked.line else start())
