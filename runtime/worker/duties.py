@@ -1,10 +1,10 @@
 """Takes on stored duties, as far as the worker has room, and the turns of the dead."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...model import Refused, Turn
@@ -34,6 +34,7 @@ from .slots import Slot, Slots
 from .suspects import SuspectGroup, facts_of_group
 
 CLAIMS_AT_ONCE = 256  # keeps the write short
+LEFT_FOR_MS = 3_000  # in which every worker that is alive has swept
 
 
 @dataclass
@@ -44,9 +45,13 @@ class Schedule:
     group: SuspectGroup = field(default_factory=SuspectGroup)
     has_backlog: bool = False
     """Older turns are waiting for a slot."""
+    with_runs: Container[str] = ()
+    """The turns of which a tool waits in this worker for its sub-agent."""
+    left: dict[tuple[str, int], int] = field(default_factory=dict)
+    """Until when each turn, at each lease, is left to the worker in which its tool may wait."""
 
     def copy(self) -> "Schedule":
-        return Schedule(copy(self.tenants), copy(self.group), self.has_backlog)
+        return replace(self, tenants=copy(self.tenants), group=copy(self.group))
 
 
 class Duties:
@@ -206,6 +211,8 @@ class Duties:
             return True
         if self._slots.free > 0 and self._service.outage.holds(commit, row):
             return True
+        if self._slots.free > 0 and turn.delegated > 0 and self._leaves_to_another(row, turn):
+            return False
         if self._slots.free <= 0 or not self._tenant_has_room(row, turn):
             self._schedule.has_backlog = True
             return False
@@ -223,6 +230,19 @@ class Duties:
             self._slots.take(row.id, slot := Slot.of(row, commit.turn(row)))
             self._suspects += [slot.suspect] if slot.suspect else []
         return True
+
+    def _leaves_to_another(self, row: TurnRow, turn: Turn) -> bool:
+        """Here its tool would have to be run again, which not every tool allows."""
+        commit, schedule, now_ms = self._commit, self._schedule, self._commit.now_ms
+        alive = (worker for worker, until_ms in commit.tx.run("workers") if until_ms > now_ms)
+        if row.id in schedule.with_runs or all(worker == commit.worker for worker in alive):
+            return False
+        until_ms = schedule.left.get(key := (row.id, turn.lease), now_ms + LEFT_FOR_MS)
+        recent = {k: at_ms for k, at_ms in schedule.left.items() if at_ms > now_ms - 60_000}
+        schedule.left = recent | {key: until_ms}
+        if is_left := now_ms < until_ms <= now_ms + LEFT_FOR_MS:
+            self.look_again_at(until_ms)
+        return is_left
 
     def _tenant_has_room(self, row: TurnRow, turn: Turn) -> bool:
         """A turn that recovers has kept its place."""

@@ -38,7 +38,7 @@ class Worker:
         self._jobs, self._writes = self._pool.jobs, self._pool.writes
         self._lease = Lease(LockFile(service.store.lock_folder, self._id))
         self._running: dict[str, Slot] = {}
-        self._schedule = Schedule()
+        self._schedule = Schedule(with_runs=self._pool.waiting_runs)
         self._sweep_timer: asyncio.TimerHandle | None = None
         self._idle = asyncio.Event()
         self._sweep_wanted = self._is_waiting_for_effects = False

@@ -17,7 +17,7 @@ from teams import Planner, Team
 from turnproof.runtime import Policy, Runtime, Tool, current_call, limits
 from turnproof.runtime.llm import AgentResponder
 from turnproof.runtime.replay import verify_store
-from turnproof.runtime.worker import tool_job
+from turnproof.runtime.worker import duties, tool_job
 
 ASK = [("ask", {"task": "7 8"})]
 EACH = [("ask_each", {"tasks": ["1 2", "3"]})]
@@ -201,6 +201,24 @@ async def test_a_tool_with_an_effect_before_its_sub_agent_is_not_run_again(runni
     assert [name for name, _ in log] == ["charge", "refund"]
     assert [each.status for each in turn.calls] == ["unknown", "ok", "error"]
     assert 'already: refund({"order":7}) (ok)' in turn.text
+
+
+@pytest.mark.parametrize("holder_is_free", [True, False])
+async def test_a_turn_is_left_to_the_worker_in_which_its_tool_waits(
+    running, monkeypatch, holder_is_free
+):
+    monkeypatch.setattr(duties, "LEFT_FOR_MS", 600_000 if holder_is_free else 50)
+    holder, other = (Team([("charge_and_ask", {"task": "7"})], approval=True) for _ in range(2))
+    async with running(holder.front, {"concurrency": 1}) as first:
+        await reaches(first, turn := await first.submit("chat", "Hi"), status="waiting")
+        if not holder_is_free:
+            holder.front.model.on_request = lambda *_: hang()
+            await first.submit("busy", "Busy")
+            await until(lambda: ("Busy", 0) in holder.front.model.requests)
+        async with running(other.front) as second:
+            await approve(second, turn)
+            turn = await reaches(second, turn, status="completed")
+    assert (turn.calls[0].status, other.log) == ("ok" if holder_is_free else "unknown", [])
 
 
 async def test_a_cancel_reaches_its_call_and_its_tool(running):
