@@ -16,6 +16,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from .. import Busy, Closed, Conflict, Deleted, Exchange, NotFound, Runtime, StoreError, TooLarge
+from ..limits import QUIET_MS
 from . import bodies, messages
 from .access import Access, Authorize, ChooseTools, MayDecide, conversation
 from .actions import Actions, IfBusy
@@ -26,7 +27,7 @@ from .memory_limits import SMALL_BYTES, MemoryLimiter
 from .page.routes import ChatPage
 from .responses import PRIVATE, JsonList, as_json
 from .steps import Client
-from .streams import TurnStream
+from .streams import REPLY_HEADER, TurnStream
 
 log = logging.getLogger("turnproof")
 
@@ -58,23 +59,22 @@ def chat_app(
 
     `authorize` takes the request and returns the caller's name, or None to refuse. Passing
     `authorize=None` lets anyone in. `origins` lists other sites whose pages may call, and `client`
-    is the AI SDK's version. `tools` takes the caller and the request, and returns the names of the
-    tools that a new turn may use. With `authorize=None`, chats are listed only if `list_to_anyone`.
+    is the AI SDK's version. `if_busy` and `quiet_ms` are those of `Runtime.submit`.
+    `tools` takes the caller and the request, and returns the names of the tools that a new turn
+    may use. With `authorize=None`, chats are listed only if `list_to_anyone`.
     With `authorize`, a caller approves a call only if `may_decide(caller, call)` returns True.
     """
     _check_choice("client", client, get_args(Client))
     _check_choice("if_busy", if_busy, get_args(IfBusy))
     if type(keep_alive_ms) is not int or keep_alive_ms < 1:
         raise ValueError(f"keep_alive_ms must be a whole number, 1 or more, not {keep_alive_ms!r}")
-    if type(quiet_ms) is not int or quiet_ms < 0:
-        raise ValueError(f"quiet_ms must be a whole number, 0 or more, not {quiet_ms!r}")
+    if type(quiet_ms) is not int or not 0 <= quiet_ms <= QUIET_MS:
+        raise ValueError(f"quiet_ms must be a whole number, 0 to {QUIET_MS:,}, not {quiet_ms!r}")
     access, memory = Access(authorize, origins, tools, list_to_anyone, may_decide), MemoryLimiter()
     if authorize is not None and may_decide is None and runtime.tools_needing_approval:
         raise TypeError(WHO_DECIDES.format(", ".join(sorted(runtime.tools_needing_approval))))
-    actions, reading = (
-        Actions(runtime, access, if_busy, quiet_ms),
-        bodies.BodyReader(MemoryLimiter()),
-    )
+    actions = Actions(runtime, access, if_busy, quiet_ms)
+    reading = bodies.BodyReader(MemoryLimiter())
     chat = ChatRoutes(runtime, access, actions, reading, memory, client, keep_alive_ms)
     routes = [
         Route("/api/chat", chat.post, methods=["POST"]),
@@ -101,6 +101,7 @@ def chat_app(
         allow_methods=["GET", "POST", "DELETE"],
         allow_headers=["*"],
         allow_credentials=True,
+        expose_headers=[REPLY_HEADER],
     )
     handlers: dict[Any, Any] = {kind: partial(_refuse, code) for kind, code in REFUSALS.items()}
     return Starlette(
@@ -159,8 +160,10 @@ class ChatRoutes:
 
     async def resume(self, request: Request) -> Response:
         caller, name = await self._asker(request)
-        if (latest := await self.runtime.exchange(name)) and messages.has_reply(latest):
-            return self._stream(request, caller, name, latest)
+        turn_id = request.headers.get(REPLY_HEADER) or await self._at_work(name)
+        turn = await self.runtime.exchange(name, turn_id=turn_id)
+        if turn and messages.has_reply(turn):
+            return self._stream(request, caller, name, turn)
         return Response(status_code=204, headers=PRIVATE)
 
     async def cancel(self, request: Request) -> Response:
@@ -189,6 +192,18 @@ class ChatRoutes:
         if await self.runtime.is_healthy():
             return as_json({"status": "ok"})
         return as_json({"status": "unavailable"}, 503)
+
+    async def _at_work(self, name: str) -> str | None:
+        """Returns the newest turn that has begun and waits for nobody, or else the next in line."""
+        next_in_line = None
+        for turn in reversed(await self.runtime.outline(name)):
+            if turn.ended or not (found := await self.runtime.exchange(name, turn_id=turn.turn_id)):
+                continue
+            if found.status == "queued":
+                next_in_line = turn.turn_id
+            elif found.status != "waiting":
+                return turn.turn_id
+        return next_in_line
 
     async def _is_anew(self, name: str, last_seen: str) -> bool:
         has_turns = await self.runtime.outline(name, limit=1)

@@ -14,6 +14,7 @@ from .responses import LONG_WRITE_CHARACTERS, EventStream, ResponseWriter, Still
 from .steps import Client, MustResume
 
 HEADERS = {"x-vercel-ai-ui-message-stream": "v1"}
+REPLY_HEADER = "turnproof-reply"  # names the reply that a stream carries, or that a resume wants
 DELETED = metadata("failed", "deleted", "The conversation was deleted.")
 INTERRUPTED = "The connection was interrupted. The reply goes on, and can be resumed."
 
@@ -32,7 +33,7 @@ class TurnStream(EventStream):
         still_allowed: StillAllowed,
         room: AbstractAsyncContextManager[None],
     ) -> None:
-        super().__init__(keep_alive_ms, still_allowed, HEADERS)
+        super().__init__(keep_alive_ms, still_allowed, HEADERS | {REPLY_HEADER: turn.turn_id})
         self._runtime, self._turn_id, self._seq = runtime, turn.turn_id, turn.seq
         self._chunks = Chunks(client, shown_steps)
         self._conversation, self._room = conversation, room
