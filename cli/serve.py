@@ -13,6 +13,7 @@ import click
 
 from ..model import DesignError
 from ..runtime import Policy, Runtime
+from ..runtime.limits import QUIET_MS
 from ..runtime.logs import keep_as_text
 from . import serve_script
 from .exits import BadInput
@@ -46,6 +47,20 @@ DEFAULT_STORE = "turns.db"
     show_default=True,
     help="The AI SDK's version.",
 )
+@click.option(
+    "--if-busy",
+    type=click.Choice(["queue", "steer", "supersede", "reject"]),
+    default="queue",
+    show_default=True,
+    help="What a message does while a reply runs.",
+)
+@click.option(
+    "--quiet-ms",
+    type=click.IntRange(0, QUIET_MS),
+    default=0,
+    metavar="N",
+    help="How long a new message waits for more.",
+)
 @click.option("--show-reasoning", is_flag=True, help="Send the model's reasoning to clients.")
 def serve(
     responder: str | None,
@@ -60,6 +75,8 @@ def serve(
     list_to_anyone: bool,
     origins: tuple[str, ...],
     client: Any,
+    if_busy: Any,
+    quiet_ms: int,
     show_reasoning: bool,
 ) -> None:
     """Serve a chat page, and the AI SDK's protocol for useChat.
@@ -88,6 +105,8 @@ def serve(
                 authorize=names,
                 origins=origins,
                 client=client,
+                if_busy=if_busy,
+                quiet_ms=quiet_ms,
                 page=True,
                 list_to_anyone=list_to_anyone or is_a_trial,
                 may_decide=decides,

@@ -73,6 +73,8 @@ def folder(tmp_path, monkeypatch):
         (["--store", "my_chat.py"], "not a database"),
         (["--host", "0.0.0.0"], "give --authorize"),
         (["--authorize", ""], "write MODULE:NAME"),
+        (["--if-busy", "wait"], "'steer'"),
+        (["--quiet-ms", "3600001"], "not in the range"),
         (["--origin", "localhost:5173"], "an origin looks like"),
     ],
 )
