@@ -1,12 +1,23 @@
-// What the AI SDK's client lacks: it has no reconnect loop, hears nothing of other tabs, and its
-// stop() is only a disconnect.
+// What the AI SDK's client lacks: it has no reconnect loop, hears nothing of other tabs, sends
+// decisions only for its last message, and its stop() is only a disconnect.
 // `getChat` returns the Chat that these callbacks belong to.
 
 // The server marks a client's tool as `providerExecuted` once it has stored the output.
 const isUnsent = ({ state, providerExecuted }) =>
   state === "approval-responded" || (state?.startsWith("output-") && !providerExecuted);
 
-const isBusy = (chat) => chat.status === "submitted" || chat.status === "streaming";
+const isAsking = ({ state, providerExecuted }) =>
+  state === "approval-requested" || (state === "input-available" && !providerExecuted);
+
+const statusOf = (message) => message?.role === "assistant" && !message.metadata?.error && message.metadata?.status;
+const isWaiting = (message) => statusOf(message) === "waiting";
+const isAtWork = (message) => statusOf(message) && !["waiting", "completed", "superseded"].includes(statusOf(message));
+
+// The SDK has one status, though a message that is sent during a reply opens a second stream.
+const REPLY_HEADER = "turnproof-reply";
+const beingRead = new Set(); // the ids of replies
+const isBusy = (chat) =>
+  chat.status === "submitted" || chat.status === "streaming" || chat.messages.some(({ id }) => beingRead.has(id));
 const isRefusal = (error) => error.statusCode >= 400 && error.statusCode < 500;
 
 // By chat: the latest reply that it has seen, its messages with no answer yet, and a Stop under way.
@@ -20,33 +31,68 @@ function noteLatest({ id, lastMessage }) {
   if (isReply) notesOf(id).unanswered.clear();
 }
 
+const hasAnswersToSend = (reply) =>
+  isWaiting(reply) && reply.parts.some(isUnsent) && !reply.parts.some(isAsking) &&
+  !beingRead.has(reply.id) && !stopped.has(reply);
+
+// No public method of the SDK can name the reply whose decisions and outputs are to be sent.
+function sendAnswers(chat, { id }) {
+  beingRead.add(id);
+  return chat.makeRequest({ trigger: "submit-message", messageId: id });
+}
+
+// Of the replies that no stream brings up to date, the one to go on with.
+function nextToResume({ messages }) {
+  const atWork = messages.filter((each) => isAtWork(each) && !beingRead.has(each.id) && !stopped.has(each));
+  return messages.find(hasAnswersToSend) ?? atWork.findLast((each) => statusOf(each) !== "queued") ?? atWork[0];
+}
+
 export function reconnecting(getChat, delayMs = 1000) {
-  let timer;
+  let timer, isBroken;
   const resume = (chat) => {
     if (isBusy(chat)) return;
     const last = chat.lastMessage;
     // A message or a decision may not have arrived. Sending it again is harmless.
-    if (last?.role === "user") {
-      if (stopped.has(last)) return;
+    if (last?.role === "user" && isBroken && !stopped.has(last)) {
+      isBroken = false;
       // By name, since a bare sendMessage() prefers an earlier reply with a half-made decision.
       const message = { messageId: last.id, parts: last.parts, metadata: last.metadata };
       return chat.sendMessage(message, { body: notesOf(chat.id).unanswered.get(last.id) });
     }
-    return last?.parts.some(isUnsent) ? chat.sendMessage() : chat.resumeStream();
+    const next = nextToResume(chat);
+    if (!next && (!isBroken || last?.role === "user")) return;
+    isBroken = false;
+    if ((next ?? last)?.parts.some(isUnsent)) return sendAnswers(chat, next ?? last);
+    return chat.resumeStream({ headers: next && { [REPLY_HEADER]: next.id } });
   };
   const later = () => {
     clearTimeout(timer);
     timer = setTimeout(() => resume(getChat()), delayMs);
   };
+  const broke = () => {
+    isBroken = true;
+    later();
+  };
   return {
     onError(error) {
       const { id, lastMessage } = getChat();
       if (isRefusal(error)) notesOf(id).unanswered.delete(lastMessage?.id);
-      else if (!lastMessage?.metadata?.error) later();
+      else if (!lastMessage?.metadata?.error || nextToResume(getChat())) broke();
     },
-    onFinish({ isAbort, isError, finishReason }) {
-      noteLatest(getChat());
-      if (!isAbort && !isError && !finishReason) later(); // a proxy closed the stream politely
+    onFinish({ message, isAbort, isError, finishReason }) {
+      const chat = getChat();
+      const reply = chat.messages.find(({ id }) => id === message.id);
+      beingRead.delete(message.id);
+      noteLatest(chat);
+      if (isError && reply && isRefusal(chat.error)) stopped.add(reply);
+      if (isAbort) return;
+      if (!isError && !finishReason) broke(); // a proxy closed the stream politely
+      else if (isBroken || nextToResume(chat)) later();
+    },
+    // The SDK sends the last message when this holds. An earlier reply is sent from here.
+    sendAutomaticallyWhen({ messages }) {
+      messages.slice(0, -1).filter(hasAnswersToSend).forEach((reply) => void sendAnswers(getChat(), reply));
+      return hasAnswersToSend(messages.at(-1));
     },
   };
 }
@@ -124,9 +170,12 @@ function hasUnstoredEdit(own, stored) {
 function merged(own, stored, isReading) {
   const byId = new Map(stored.map((message) => [message.id, message]));
   const last = own.at(-1);
-  const isDeciding = (reply) => reply.parts.some(isUnsent) && byId.get(reply.id)?.metadata?.status === "waiting";
-  if (isReading) { // the SDK writes to the last message, so that must stay the last
-    const isOthers = (message) => message.role === "assistant" && message !== last && !isDeciding(message);
+  const isOpen = (reply, { toolCallId }) =>
+    byId.get(reply.id)?.parts.some((part) => part.toolCallId === toolCallId && isAsking(part));
+  const isDeciding = (reply) => reply.parts.some((part) => isUnsent(part) && isOpen(reply, part));
+  if (isReading) { // the last message may be about to get its stream, so it must stay the last
+    const isOthers = (message) =>
+      message.role === "assistant" && message !== last && !beingRead.has(message.id) && !isDeciding(message);
     return own.map((message) => (isOthers(message) && byId.get(message.id)) || message);
   }
   const deciding = new Map(own.filter(isDeciding).map((reply) => [reply.id, reply]));
@@ -141,10 +190,7 @@ function merged(own, stored, isReading) {
 // For the transport. Version 6 does not tell a refusal from a server that is away, and no version
 // notices a connection that died without a word. The server's keep-alives count as life.
 export async function watchedFetch(url, options, silenceMs = 45_000) {
-  const response = await fetch(url, options);
-  if (!response.ok) {
-    throw Object.assign(new Error(await response.text()), { statusCode: response.status });
-  }
+  const response = await checkedFetch(url, options);
   if (response.status === 204) return response;
   let timer;
   const watch = (stream) => {
@@ -159,7 +205,16 @@ export async function watchedFetch(url, options, silenceMs = 45_000) {
     },
     flush: () => clearTimeout(timer),
   });
-  return new Response(response.body.pipeThrough(watchdog), response);
+  const reply = response.headers.get(REPLY_HEADER);
+  beingRead.add(reply);
+  response.body.pipeTo(watchdog.writable).catch(() => {}).then(() => beingRead.delete(reply));
+  return new Response(watchdog.readable, response);
+}
+
+async function checkedFetch(url, options) {
+  const response = await fetch(url, options);
+  if (response.ok) return response;
+  throw Object.assign(new Error(await response.text()), { statusCode: response.status });
 }
 
 // For the transport's `prepareSendMessagesRequest`. The server has the history already, and with
@@ -192,16 +247,17 @@ export async function oneMessage({ id, messages, trigger, messageId, body, api, 
 }
 
 // It names what the user sees now, holds back what is unsent, and goes before any later request.
+// A reply that waits for a person is stopped only if it is the last, and nothing else is under way.
 export async function stop(chat, api = "/api/chat", options = {}, delayMs = 200) {
-  const isUnderWay = ({ role, metadata }) => role === "assistant" && !metadata?.error && metadata?.status !== "completed";
   const unsent = withoutReply(chat.messages);
-  const named = chat.messages.filter((each) => isUnderWay(each) || unsent.includes(each) || each === chat.lastMessage);
+  const isUnderWay = (each) => isAtWork(each) || beingRead.has(each.id) || unsent.includes(each);
+  const named = chat.messages.some(isUnderWay) ? chat.messages.filter(isUnderWay) : chat.messages.slice(-1);
   if (!named.length) return;
   unsent.forEach((message) => stopped.add(message));
   const query = new URLSearchParams(named.map(({ id }) => ["message", id]));
   const url = `${api}/${encodeURIComponent(chat.id)}/cancel?${query}`;
   const lastText = ({ parts }) => parts.findLast(({ type }) => type === "text")?.text;
-  const read = Object.fromEntries(named.filter(isUnderWay).map((reply) => [reply.id, lastText(reply)]));
+  const read = Object.fromEntries(named.filter(statusOf).map((reply) => [reply.id, lastText(reply)]));
   async function insist() {
     for (;;) {
       // Its message may still be on the way.
@@ -218,7 +274,7 @@ export async function stop(chat, api = "/api/chat", options = {}, delayMs = 200)
   const stopping = insist();
   notesOf(chat.id).stopping = stopping.catch(() => {});
   await stopping;
-  if (chat.status === "ready" && !unsent.length) await chat.resumeStream(); // it was waiting for an approval
+  if (chat.status === "ready" && !isBusy(chat) && !unsent.length) await chat.resumeStream(); // it was waiting for an approval
 }
 
 const withoutReply = (messages) => messages.slice(messages.findLastIndex(({ role }) => role !== "user") + 1);
@@ -226,5 +282,5 @@ const withoutReply = (messages) => messages.slice(messages.findLastIndex(({ role
 function post(url, options, body) {
   const headers = new Headers(options.headers);
   headers.set("content-type", "application/json");
-  return watchedFetch(url, { ...options, headers, method: "POST", body: JSON.stringify(body) });
+  return checkedFetch(url, { ...options, headers, method: "POST", body: JSON.stringify(body) });
 }

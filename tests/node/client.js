@@ -23,6 +23,10 @@ const BODIES = {
   }),
 };
 
+const isComplete = (state) =>
+  ai.lastAssistantMessageIsCompleteWithApprovalResponses(state) ||
+  ai.lastAssistantMessageIsCompleteWithToolCalls(state);
+
 let chat, api, statuses, done, ran, finishes, unfollow;
 
 function show() {
@@ -65,9 +69,7 @@ const commands = {
       id,
       state: newState(messages),
       transport: new ai.DefaultChatTransport({ api, fetch: watched, prepareSendMessagesRequest }),
-      sendAutomaticallyWhen: (state) =>
-        ai.lastAssistantMessageIsCompleteWithApprovalResponses(state) ||
-        ai.lastAssistantMessageIsCompleteWithToolCalls(state),
+      sendAutomaticallyWhen: loop.sendAutomaticallyWhen ?? isComplete,
       onData: (part) => part.transient && statuses.push(part.data.status),
       onToolCall({ toolCall: { toolName: tool, toolCallId } }) {
         if (!(tool in outputs)) process.exit(1); // the server runs it

@@ -177,6 +177,6 @@ async def test_following_keeps_what_the_sdks_client_has_not_sent(file):
         await chat.shows(turn="waiting", status="ready")
         await chat.do("decide", id=chat.calls[0]["approval"]["id"], approved=True)
         await http.runtime.submit("c", "Behind")
-        await chat.has(["Elsewhere", "Hello", " ", "refund", "", "Behind", ""])
+        await chat.has(["Elsewhere", "Hello", " ", "refund", "", "Behind", "Hello"])
         states = [part.get("state") for part in chat.state["messages"][4]["parts"][1:]]
         assert states == ["approval-responded", "approval-requested"]

@@ -61,7 +61,7 @@ async def test_a_new_message_does_not_queue_behind_an_unanswered_question(store)
         assert (await http.say("Never mind", "m2")).text == "Fine"
         history = await http.history()
     assert texts(history) == ["Hi", "May I?", "Never mind", "Fine"]
-    assert [part["state"] for part in history[1]["parts"][2:]] == ["output-denied"] * 2
+    assert [part["state"] for part in history[1]["parts"][2:]] == ["approval-requested"] * 2
     assert not made
 
 
@@ -96,7 +96,7 @@ async def test_queued_messages_go_on_when_the_turn_ahead_asks_for_an_approval(st
             await reaches(http.runtime, first, status="waiting")
         assert (await http.say("Third", "m3")).text == "Three"
         replies = (await http.history())[1::2]
-    assert [r["metadata"]["status"] for r in replies] == ["superseded", "completed", "completed"]
+    assert [r["metadata"]["status"] for r in replies] == ["waiting", "completed", "completed"]
     assert not made
 
 

@@ -20,6 +20,7 @@ class Chat:
         self.options = options
         self.process, self.commands, self.state = process, 0, {}
         self.screens = []  # every text that the last reply has shown
+        self.errors = set()
 
     async def do(self, command, **options):
         self.commands += 1
@@ -82,6 +83,7 @@ class Chat:
 
     def _note(self, state):
         self.state = state
+        self.errors |= {state.get("error")} - {None}
         if state["messages"] and (last := state["messages"][-1])["role"] == "assistant":
             state |= {"text": self.texts[-1], "turn": last.get("metadata", {}).get("status")}
             state["thought"] = "".join(p["text"] for p in self.parts if p["type"] == "reasoning")
