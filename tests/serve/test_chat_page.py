@@ -211,23 +211,50 @@ def test_each_way_that_an_approval_ends_reads_as_what_it_was(tab):
     expect(tab(".badge").first).to_have_text("Done")
     tab.press("Deny")  # what was typed has outlived the update
     tab.is_("completed")
-    tab.say(ASKING)
-    tab.is_("waiting")
     tab.say(scripts([HURRY], ["Late"]))
     expect(tab.replies.last).to_have_text("Late")
     tab.say(ASKING)
     tab.is_("waiting")
     tab.press("Stop")
-    expect(tab(".badge")).to_have_text(["Done", "Denied", "Closed", "Timed out", "Closed"])
+    expect(tab(".badge")).to_have_text(["Done", "Denied", "Timed out", "Closed"])
     expect(tab(".detail")).to_have_text(
         [
             "Reason: Wrong <b>order</b>",
-            "A newer message closed this request before anybody decided. It did not run.",
             "Nobody decided on this call in time, so it did not run.",
-            "The reply ended before anybody decided. It did not run.",
+            "The reply ended before anybody decided. The call did not run.",
         ]
     )
     assert not tab.button("Approve").count()
+
+
+def test_an_earlier_reply_waits_through_messages_and_a_stop_and_goes_on_when_approved(tab, server):
+    tab.say(ASKING)
+    tab.is_("waiting")
+    tab.say(again := scripts([REFUND], ["Soon", HANG]))
+    expect(tab.replies.last).to_have_text("Soon")
+    tab.is_("running")
+    tab.press("Stop")
+    expect(tab(".ending")).to_have_text("The reply was stopped.")
+    expect(tab(".badge")).to_have_text(["Needs your approval", "Not repeated"])
+    expect(tab.button("Stop")).to_be_hidden()
+    tab.press("Approve")
+    tab.shows([ASKING, again], ["May I?", "Over", "Soon"])
+    assert len(server.log.read("refund")) == 1
+
+
+def test_messages_steer_a_reply_and_are_answered_once(tab, tmp_path):
+    first = scripts(["On ", gate("on"), "it.", {"call": "look", "arguments": {}}])
+    with scripted_process(tmp_path, str(tmp_path / "turns.db"), "--if-busy", "steer") as server:
+        tab.open(server.url).say(first)
+        expect(tab.replies).to_have_text("On")
+        tab.say(ONE)
+        tab.say(TWO)
+        expect(tab(".progress.queued")).to_have_count(2)
+        (tmp_path / "on").touch()
+        tab.shows([first, ONE, TWO], ["On it.", "Two"])
+        tab.is_("completed")
+        expect(tab(".assistant")).to_have_count(2)
+        expect(tab(".ending, .assistant[data-status=superseded] button")).to_have_count(0)
 
 
 def test_a_reply_that_is_on_hold_says_so_and_can_be_stopped(tab):

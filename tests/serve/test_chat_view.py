@@ -119,3 +119,18 @@ def test_every_interruption_is_counted_once():
         Exchange("t", "m", "Hi"), "m", [step | {"transition": ""} for step in path], ()
     )
     assert "the model went silent (2 times), the server handed it over." in reply["html"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "client", "words"),
+    [
+        ("superseded", "denied", False, "A newer message ended this reply"),
+        ("cancelled", "denied", False, "before anybody decided"),
+        ("cancelled", "denied", True, "before a client answered"),
+        ("cancelled", "error", False, "before this call could finish"),
+    ],
+)
+def test_a_closed_call_says_why(ending, status, client, words):
+    call = CallInfo("t-1-0", "id", "refund", {}, status, "turn_ended", "", None, client=client)
+    turn = Exchange("t", "m", "Hi", ending, steps=[ModelStep("", [], [call])])
+    assert words in drawn(turn, "m", [], ())[1]["html"]

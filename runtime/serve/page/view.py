@@ -57,9 +57,9 @@ def drawn(
         ended = has_ended(turn.status, turn.failure)
         ending = metadata(turn.status, turn.reason, turn.failure).get("error")
         note = None if ended else UNDER_WAY.get(turn.status, turn.status)
-        html = _view.reply(
-            turn, list(contents(turn)), _interruptions(path), note, ending, decidable
-        )
+        steps, html = list(contents(turn)), ""
+        if any(items or calls for items, calls in steps) or not _is_steered(turn):
+            html = _view.reply(turn, steps, _interruptions(path), note, ending, decidable)
         asking = [call.key for step in turn.steps for call in step.calls if is_asking(call)]
         facts = {"status": turn.status, "ended": ended, "asking": asking, "question": message_id}
         facts["seq"] = turn.seq
@@ -81,6 +81,10 @@ def is_asking(call: CallInfo) -> bool:
     return call.status == "awaiting_approval" and not call.client
 
 
+def _is_steered(turn: Exchange) -> bool:
+    return turn.reason == "steered"
+
+
 def _is_inherited(call: CallInfo, turn: Exchange) -> bool:
     return not call.key.startswith(turn.turn_id)
 
@@ -97,6 +101,10 @@ def _outcome(call: CallInfo, turn: Exchange, may_decide: bool) -> CallLabel:
             return CallLabel("quiet", "Not repeated", REPEATS)
         case _, "repeats_same_result":
             return CallLabel("quiet", "Not repeated", "It has given the same result three times.")
+        case _, "repeats_pending":
+            return CallLabel(
+                "quiet", "Not repeated", "The same call was already waiting for approval."
+            )
         case "ok", _:
             return CallLabel("good", "Done")
         case "unknown", _:
@@ -119,10 +127,12 @@ def _outcome(call: CallInfo, turn: Exchange, may_decide: bool) -> CallLabel:
 
 def _why_closed(call: CallInfo, turn: Exchange) -> str:
     if call.status != "denied":
-        return call.result
-    if turn.status == "superseded" and not _is_inherited(call, turn):
-        return "A newer message closed this request before anybody decided. It did not run."
-    return "The reply ended before anybody decided. It did not run."
+        return "The reply ended before this call could finish."
+    if call.client:
+        return "The reply ended before a client answered."
+    if turn.status == "superseded" and not (_is_inherited(call, turn) or _is_steered(turn)):
+        return "A newer message ended this reply before anybody decided. The call did not run."
+    return "The reply ended before anybody decided. The call did not run."
 
 
 def _json(value: Any, most: int | None = None) -> str:
@@ -148,5 +158,7 @@ _environment.filters.update(
     clipped_json=lambda value: _json(value, RESULT_CHARACTERS),
     base64=lambda data: b64encode(data).decode(),
 )
-_environment.tests.update(link=is_link, inherited=_is_inherited, picture=PICTURES.__contains__)
+_environment.tests.update(
+    steered=_is_steered, link=is_link, inherited=_is_inherited, picture=PICTURES.__contains__
+)
 _view: Any = _environment.get_template("view.html").module

@@ -6,6 +6,8 @@ import { backoffMs, events, sleep } from "./server.js";
 const TURNS_AT_ONCE = 50;
 const OVERDUE_MS = 6_000; // longer than the server rests between two events
 
+const isAtWork = ({ ended, status }) => !ended && status !== "waiting";
+
 function turnsIn(messages) {
   const replies = messages.filter(({ role }) => role === "assistant").length;
   return Math.max(replies, messages.length - replies);
@@ -39,7 +41,9 @@ export class Conversation {
   }
 
   get current() {
-    return this.#replies.find(({ ended }) => !ended) ?? this.#replies.at(-1);
+    const atWork = this.#replies.filter(isAtWork);
+    const begun = atWork.findLast(({ status }) => status !== "queued");
+    return begun ?? atWork[0] ?? this.#replies.findLast(({ ended }) => !ended) ?? this.#replies.at(-1);
   }
 
   get mayHaveEarlier() {
@@ -52,10 +56,14 @@ export class Conversation {
     return [...this.#sent, ...this.#outbox.of(this.id).filter((entry) => !isKnown(entry))];
   }
 
-  // The ids of all that is under way or on its way, and is not being stopped already.
+  // The ids of all that is under way or on its way, and is not being stopped already. A reply
+  // that waits for a person counts only if it is the last, and nothing else is under way.
   get stoppable() {
-    const ids = new Set(this.#replies.filter(({ ended }) => !ended).map(({ id }) => id));
-    for (const { kind, about } of this.pending.filter(({ refusal }) => !refusal)) {
+    const pending = this.pending.filter(({ refusal }) => !refusal);
+    const ids = new Set(this.#replies.filter(isAtWork).map(({ id }) => id));
+    const last = this.messages.at(-1);
+    if (!ids.size && !pending.length && last?.status === "waiting") ids.add(last.id);
+    for (const { kind, about } of pending) {
       about.forEach((id) => (kind === "stop" ? ids.delete(id) : ids.add(id)));
     }
     return [...ids];
