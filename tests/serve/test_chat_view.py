@@ -134,3 +134,16 @@ def test_a_closed_call_says_why(ending, status, client, words):
     call = CallInfo("t-1-0", "id", "refund", {}, status, "turn_ended", "", None, client=client)
     turn = Exchange("t", "m", "Hi", ending, steps=[ModelStep("", [], [call])])
     assert words in drawn(turn, "m", [], ())[1]["html"]
+
+
+def test_what_a_sub_agent_does_stands_under_its_own_call():
+    def made(key, parent=None):
+        return CallInfo(key, key, key, {}, "running", None, None, None, parent=parent, progress=1)
+
+    steps = [[made("t-a"), made("t-b")], [made("t-b1", "t-b"), made("t-a1", "t-a")]]
+    said = Part("data-sub-agent", {"parent": "t-a", "name": "billing", "text": "Paid"}, step=2)
+    turn = Exchange("t", "m", "Hi", steps=[ModelStep("", [], each) for each in steps], parts=[said])
+    found = elements(drawn(turn, "m", [], ())[1]["html"])
+    order = [a.get("data-target", tag) for tag, a in found if a.get("role") or tag == "details"]
+    assert order == ["t-a", "t-a1", "details", "t-b", "t-b1"]
+    assert not any(a.get("class") == "result" for _, a in found)  # progress is no result

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ... import CallInfo, Exchange
+from ... import CallInfo, Exchange, Part
 from ..messages import contents, has_ended, has_question, has_reply, metadata
 from ..parts import Json
 from .markdown import is_link, markdown
@@ -57,15 +57,30 @@ def drawn(
         ended = has_ended(turn.status, turn.failure)
         ending = metadata(turn.status, turn.reason, turn.failure).get("error")
         note = None if ended else UNDER_WAY.get(turn.status, turn.status)
-        steps, html = list(contents(turn)), ""
-        if any(items or calls for items, calls in steps) or not _is_steered(turn):
-            html = _view.reply(turn, steps, _interruptions(path), note, ending, decidable)
+        tree, html = _by_parent(turn), ""
+        if tree[None] or not _is_steered(turn):
+            html = _view.reply(turn, tree, _interruptions(path), note, ending, decidable)
         asking = [call.key for step in turn.steps for call in step.calls if is_asking(call)]
         facts = {"status": turn.status, "ended": ended, "asking": asking, "question": message_id}
         facts["seq"] = turn.seq
         reply = {"id": turn.turn_id, "role": "assistant", "html": html, "path": _view.path(path)}
         messages.append(reply | facts)
     return messages
+
+
+def _by_parent(turn: Exchange) -> dict[str | None, list[str | Part | CallInfo]]:
+    """What a sub-agent has done stands under the key of its call, and the rest under None."""
+    tree: dict[str | None, list[str | Part | CallInfo]] = {None: []}
+    for items, calls in contents(turn):
+        for item in (*items, *calls):
+            match item:
+                case CallInfo(parent=key) | Part("data-sub-agent", {"parent": str(key)}):
+                    tree.get(key, tree[None]).append(item)
+                case _:
+                    tree[None].append(item)
+            if isinstance(item, CallInfo):
+                tree[item.key] = []
+    return tree
 
 
 def _interruptions(path: list[PathStep]) -> str:
@@ -159,6 +174,10 @@ _environment.filters.update(
     base64=lambda data: b64encode(data).decode(),
 )
 _environment.tests.update(
-    steered=_is_steered, link=is_link, inherited=_is_inherited, picture=PICTURES.__contains__
+    call=lambda item: isinstance(item, CallInfo),
+    steered=_is_steered,
+    link=is_link,
+    inherited=_is_inherited,
+    picture=PICTURES.__contains__,
 )
 _view: Any = _environment.get_template("view.html").module
