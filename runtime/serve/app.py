@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
@@ -195,8 +195,9 @@ class ChatRoutes:
 
     async def _at_work(self, name: str) -> str | None:
         """Returns the newest turn that has begun and waits for nobody, or else the next in line."""
-        next_in_line = None
-        for turn in reversed(await self.runtime.outline(name)):
+        async with aclosing(self.runtime.follow_outline(name, limit=1)) as outlines:
+            tail, next_in_line = await anext(outlines), None  # it holds all that have not ended
+        for turn in reversed(tail):
             if turn.ended or not (found := await self.runtime.exchange(name, turn_id=turn.turn_id)):
                 continue
             if found.status == "queued":
