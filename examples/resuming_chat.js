@@ -18,6 +18,7 @@ const REPLY_HEADER = "turnproof-reply";
 const beingRead = new Set(); // the ids of replies
 const isBusy = (chat) =>
   chat.status === "submitted" || chat.status === "streaming" || chat.messages.some(({ id }) => beingRead.has(id));
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const isRefusal = (error) => error.statusCode >= 400 && error.statusCode < 500;
 
 // By chat: the latest reply that it has seen, its messages with no answer yet, and a Stop under way.
@@ -31,9 +32,12 @@ function noteLatest({ id, lastMessage }) {
   if (isReply) notesOf(id).unanswered.clear();
 }
 
-const hasAnswersToSend = (reply) =>
-  isWaiting(reply) && reply.parts.some(isUnsent) && !reply.parts.some(isAsking) &&
-  !beingRead.has(reply.id) && !stopped.has(reply);
+// Outputs go once every tool of the client has one, and decisions once no question is open.
+function hasAnswersToSend(reply) {
+  if (!isWaiting(reply) || beingRead.has(reply.id) || stopped.has(reply)) return false;
+  const isComplete = (parts) => parts.some(isUnsent) && !parts.some(isAsking);
+  return isComplete(reply.parts) || isComplete(reply.parts.filter(({ providerExecuted }) => !providerExecuted));
+}
 
 // No public method of the SDK can name the reply whose decisions and outputs are to be sent.
 function sendAnswers(chat, { id }) {
@@ -95,6 +99,14 @@ export function reconnecting(getChat, delayMs = 1000) {
       return hasAnswersToSend(messages.at(-1));
     },
   };
+}
+
+// In the place of chat.addToolOutput(), whose output is overwritten if its reply is still being read
+// and a newer stream has been opened.
+export async function addToolOutput(chat, output) {
+  const hasCall = ({ parts }) => parts.some(({ toolCallId }) => toolCallId === output.toolCallId);
+  while (beingRead.has(chat.messages.find(hasCall)?.id)) await sleep(20);
+  await chat.addToolOutput(output);
 }
 
 // Keeps the chat's messages as they are stored, whoever adds to them. Returns a function that ends it.
@@ -268,7 +280,7 @@ export async function stop(chat, api = "/api/chat", options = {}, delayMs = 200)
       } catch (error) {
         if (isRefusal(error)) throw error;
       }
-      await new Promise((resolve) => setTimeout(resolve, delayMs));
+      await sleep(delayMs);
     }
   }
   const stopping = insist();

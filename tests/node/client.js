@@ -8,7 +8,7 @@ const ai = await import(process.argv[2]);
 // Loaded as text, since no package.json beside it tells Node that it is a module.
 const example = readFileSync(new URL("../../examples/resuming_chat.js", import.meta.url));
 const source = `data:text/javascript;base64,${example.toString("base64")}`;
-const { follow, oneMessage, reconnecting, stop, watchedFetch } = await import(source);
+const { addToolOutput, follow, oneMessage, reconnecting, stop, watchedFetch } = await import(source);
 
 const watched = (url, options) => watchedFetch(url, options, Number(process.argv[3]));
 
@@ -64,6 +64,7 @@ const commands = {
     const messages = await (await fetch(`${api}/${id}/messages`)).json();
     if (messages.length) await ai.validateUIMessages({ messages });
     const loop = reconnect ? reconnecting(() => own, 50) : {};
+    const answer = (output) => (reconnect ? addToolOutput(own, output) : own.addToolOutput(output));
     const prepareSendMessagesRequest = BODIES[body];
     const own = (chat = new Chat({
       id,
@@ -74,7 +75,7 @@ const commands = {
       onToolCall({ toolCall: { toolName: tool, toolCallId } }) {
         if (!(tool in outputs)) process.exit(1); // the server runs it
         ran.push(tool);
-        if (outputs[tool]) void own.addToolOutput({ tool, toolCallId, ...outputs[tool] });
+        if (outputs[tool]) void answer({ tool, toolCallId, ...outputs[tool] });
       },
       onError: loop.onError,
       onFinish(ending) {
@@ -86,6 +87,7 @@ const commands = {
     if (following) unfollow = follow(own, api, {}, 50);
   },
   send: (message) => void chat.sendMessage(message),
+  burst: ({ texts }) => texts.forEach((text) => void chat.sendMessage({ text })),
   regenerate: (options) => void chat.regenerate(options),
   output: (output) => chat.addToolOutput(output),
   resume: () => void chat.resumeStream(),

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from harness import HANG, Model, Spy, by_message, call, reaches, until
+from harness import HANG, Model, Spy, ask, by_message, call, reaches, until
 from sdk import sdk_chat
 from serving import approval, served
 
@@ -61,6 +61,20 @@ async def test_messages_steer_a_reply_and_nothing_is_an_error(file, client, duri
     assert chat.texts == ["Look", "On it.", "And mail me", "", "Thanks", "Done."]
     assert chat.state["messages"][1]["metadata"] == {"status": "superseded", "reason": "steered"}
     assert (chat.errors, len(model.requests)) == (set(), 2)
+
+
+async def test_a_burst_is_stored_in_order_and_waits_for_quiet_until_it_is_stopped(file, client):
+    async with (
+        served(Model(), file, client=client, if_busy="steer", quiet_ms=3_600_000) as http,
+        sdk_chat(client, http.base_url, body="one", following=True) as chat,
+    ):
+        await chat.do("burst", texts=["a", "b", "c"])
+        await chat._until(lambda: len(chat.texts) == 6)
+        await ask(http.runtime, conversation="other")
+        await chat.do("stop")
+        await has_statuses(chat, "cancelled", "cancelled", "cancelled")
+        await chat.comes_to(await http.history())
+    assert chat.texts == ["a", "", "b", "", "c", ""]
 
 
 async def test_a_reload_follows_the_reply_at_work_and_then_the_one_that_steers_it(file, client):
