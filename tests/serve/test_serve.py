@@ -65,7 +65,7 @@ async def test_cancel_stops_the_running_turn_and_the_queued_and_looks_like_no_su
         async with http.reading(body("More", "m2")) as read_second:
             second = await read_second("queued")
         async with http.reading() as read_resumed:
-            assert (await read_resumed("data-status")).statuses == ["queued"]
+            assert (await read_resumed("data-status")).id == first.id
         answer = await http.post("/api/chat/c/cancel")
         assert answer.json() == {"cancelled": [second.id, first.id]}
         for reply in await read(), await http.resume():

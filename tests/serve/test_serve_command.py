@@ -201,7 +201,7 @@ async def pay():
         await asyncio.sleep(0.01)
 
 async def respond(request):
-    yield ToolCall("pay")
+    yield ToolCall("pay") if request.messages[-1].role == "user" else "Paid"
 
 runtime = Runtime(respond, tools=[pay], drain_ms=0)
 

@@ -34,9 +34,7 @@ async def test_others_run_while_a_long_reply_is_replayed_to_a_fast_client(tmp_pa
     async with Runtime(model, store=tmp_path / "turns.db") as runtime:
         await ask(runtime)
         turn = await runtime.exchange("chat")
-        stream = streams.TurnStream(
-            runtime, "chat", turn, 0, "v7", 600_000, None, None, asyncio.Lock()
-        )
+        stream = streams.TurnStream(runtime, "chat", turn, 0, "v7", 600_000, None, asyncio.Lock())
         streaming = asyncio.create_task(stream({}, asyncio.Event().wait, send))
         while not streaming.done():
             rounds += 1
