@@ -9,7 +9,16 @@ import pytest
 from click.testing import CliRunner
 from controlled import FaultyStore, Process, controlled
 from harness import HANG, Hook, Model, answered, ending, pairs, reaches, recovery_events, until
-from paths import Driver, about_extras, about_holds, about_timeouts, about_tools, covering_paths
+from paths import (
+    NOT_DRIVEN,
+    Driver,
+    about_extras,
+    about_holds,
+    about_spending,
+    about_timeouts,
+    about_tools,
+    covering_paths,
+)
 from searching import searched
 
 from turnproof.checker.checking import collector_paused
@@ -21,6 +30,7 @@ from turnproof.properties.explorer.bounds import (
     extras_bounds,
     outage_bounds,
     small_policy,
+    spending_bounds,
     timeout_bounds,
     tool_bounds,
 )
@@ -36,6 +46,7 @@ SEARCHES = {
     "extras": extras_bounds(DEFAULT),
     "holds": outage_bounds(DEFAULT),
     "timeouts": timeout_bounds(DEFAULT),
+    "spending": spending_bounds(DEFAULT),
 }
 WANTED = {
     "text": lambda *_: True,
@@ -43,6 +54,7 @@ WANTED = {
     "extras": about_extras,
     "holds": about_holds,
     "timeouts": about_timeouts,
+    "spending": about_spending,
 }
 
 
@@ -57,7 +69,7 @@ def test_the_paths_cover_every_transition_of_the_three_machines_that_changes_a_t
     edges = (edge for search in SEARCHES for _, path in paths(search) for edge in path)
     covered = {name for edge in edges for name in edge["transitions"]}
     rows = (*DEFAULT.turn.transitions, *DEFAULT.incident.transitions, *DEFAULT.call.transitions)
-    assert covered == {row.name for row in rows if not row.refuses} - {"inherit_calls"}
+    assert covered == {row.name for row in rows if not row.refuses} - NOT_DRIVEN.keys()
 
 
 def thinned(all_paths, stride):
@@ -87,9 +99,7 @@ async def drive(store, policy, edges):
     async with Driver(store, DEFAULT, policy, edges) as driver:
         for edge in edges:
             await driver.play(edge)
-        fired = [
-            tuple(entry.transitions.split()) for entry in await driver.web.journal(driver.turn)
-        ]
+        fired = await driver.fired()
         assert fired == [edge["transitions"] for edge in edges if edge["transitions"]]
         assert comparable(await driver.web.record(driver.turn)) == comparable(model.turn)
         assert await verify_store(FaultyStore(store)) == []

@@ -16,15 +16,16 @@ import networkx as nx
 from controlled import DAY_MS, Process, client, pause, skip_time
 from harness import hang, until
 
+from turnproof.model.events import TOOL_NEWS
 from turnproof.properties.explorer.world import HOLD_MS
-from turnproof.runtime import Part, Tool, ToolCall, Transient, limits
+from turnproof.runtime import Part, Tool, ToolCall, Transient, Usage, current_call, limits
 from turnproof.runtime.commit import backoff, commands
 from turnproof.runtime.tools import collector
 from turnproof.runtime.worker.outage import Outage
 
 STALL_MS = 1_000
 NEVER_MS = 600_000
-FINISH = object()
+FINISH, REFUSE = object(), object()
 
 MODEL_DOES = {
     "open": lambda: None,
@@ -35,25 +36,40 @@ MODEL_DOES = {
     "transient_error": Transient,
     "out_of_memory": MemoryError,
     "permanent_error": ValueError,
+    "request_refused": lambda: REFUSE,
+    "spend": lambda: Usage(1, 0),
 }
 TOOL_DOES = {"tool_ok": lambda: "result", "tool_error": ValueError}
+
+# The transitions that no path takes, and the tests that do.
+NOT_DRIVEN = {
+    "inherit_calls": "tests/runtime/test_conversation_retry.py",
+    "delegate": "tests/llm/test_sub_agents.py",
+    "open_delegation": "tests/llm/test_sub_agents.py",
+}
 
 
 def covering_paths(graph, starts, wanted):
     """Shortest paths that take every transition from every state by every event that can."""
     graph = _as_the_runtime_goes(graph)
-    routes = nx.multi_source_dijkstra_path(graph, set(starts))
+    ways = graph.copy()
+    actions = graph.edges(keys=True, data="action")
+    ways.remove_edges_from(edge for edge in actions if _ends_a_path(edge[3]))
+    routes = nx.multi_source_dijkstra_path(ways, set(starts))
     nearest = {}
     for node, route in sorted(routes.items(), key=lambda item: len(item[1])):
         for _, target, edge in graph.out_edges(node, data=True):
+            if edge["action"].name == "defer" and len(route) > 1:  # it comes with the message
+                continue
             if edge["transitions"] and wanted(graph.nodes[node]["turns"][0], edge["action"]):
                 nearest.setdefault(_case(graph, node, edge), (route, edge | {"target": target}))
     paths, covered = [], set()
     for case, (route, last) in reversed(nearest.items()):
         if case not in covered:
-            edges = [*(next(iter(graph[a][b].values())) for a, b in nx.utils.pairwise(route)), last]
+            edges = [*(next(iter(ways[a][b].values())) for a, b in nx.utils.pairwise(route)), last]
             covered |= {_case(graph, *step) for step in zip(route, edges, strict=True)}
-            edges += _forced(graph, last["target"])
+            follows = _passing_on if "make_way" in last["transitions"] else _forced
+            edges += follows(graph, last["target"])
             paths.append((graph.nodes[route[0]]["continue_partial"], edges))
     return paths
 
@@ -64,7 +80,12 @@ def about_tools(turn, action):
 
 def about_extras(turn, action):
     earlier_text = action.move and action.move.earlier_text
-    return bool(turn.has_parts or earlier_text) or action.name == "part"
+    return bool(turn.has_parts or earlier_text) or action.name in ("part", "defer", *TOOL_NEWS)
+
+
+def about_spending(turn, action):
+    is_duplicate = action.move and any(call.repeats for call in action.move.calls)
+    return bool(turn.tokens or is_duplicate) or action.name == "spend"
 
 
 def about_holds(turn, action):
@@ -86,29 +107,53 @@ def _case(graph, node, edge):
 
 def _as_the_runtime_goes(graph):
     graph = graph.copy()
-    # Only a turn that replaces another inherits, which the runtime's own tests of retries cover.
-    actions = list(graph.edges(keys=True, data="action"))
-    graph.remove_edges_from(edge for edge in actions if edge[3].name == "inherit")
     for node, [turn] in graph.nodes(data="turns"):
-        edges = list(graph.out_edges(node, keys=True, data=True))
-        if forced := _forced(graph, node):
-            graph.remove_edges_from(edge for edge in edges if edge[3] not in forced)
-        elif turn.state == "acting":  # only a broken design makes it fail a turn here
-            graph.remove_edges_from(e for e in edges if e[3]["action"].name == "permanent_error")
+        edges, forced = list(graph.out_edges(node, keys=True, data=True)), _forced(graph, node)
+        graph.remove_edges_from(
+            edge
+            for edge in edges
+            if (edge[3] not in forced if forced else not _can_be_driven(turn, edge[3]))
+        )
     return graph
+
+
+def _can_be_driven(turn, edge):
+    action = edge["action"]
+    if NOT_DRIVEN.keys() & edge["transitions"]:
+        return False
+    if action.name == "spend":  # the model's total is always one, and comes on an open stream
+        return turn.state != "starting" and not turn.tokens
+    if _is_steered(action):  # a worker passes a turn on where it would have woken it
+        return action.name == "tool_ok" or turn.duty == "start"
+    # Only a broken design makes the runtime fail a turn while its tools run.
+    return (turn.state, action.name) != ("acting", "permanent_error")
+
+
+def _is_steered(action):
+    return bool(action.move and action.move.steered)
+
+
+def _ends_a_path(action):
+    """In the runtime a steering message stays, and a quiet time is real, unlike in the graph."""
+    return action.name == "defer" or _is_steered(action)
+
+
+def _passing_on(graph, node):
+    edges = graph.out_edges(node, data=True)
+    return [edge for *_, edge in edges if "pass_on" in edge["transitions"]]
 
 
 def _forced(graph, node):
     """It gives up on a spent budget, starts an approved call, and goes on after a timeout or a
     declined call, before anything else can come."""
     [turn] = graph.nodes[node]["turns"]
-    unasked = "approval_timeout", "repeats_unknown", "repeats_same_result"
+    unasked = "approval_timeout", "repeats_unknown", "repeats_same_result", "repeats_pending"
     goes_on = turn.state == "queued" and any(call.reason in unasked for call in turn.calls)
     return [
         edge
         for *_, edge in graph.out_edges(node, data=True)
         if (name := edge["action"].name) == "dispatch"
-        or (name == "wake" and goes_on and edge["transitions"])
+        or (name == "wake" and goes_on and edge["transitions"] and not _is_steered(edge["action"]))
         or (name == "allow" and "give_up" in edge["transitions"])
     ]
 
@@ -161,10 +206,12 @@ class Driver:
         self.tools, self.tool_cues = _tools_of(edges, self.run_tool), defaultdict(asyncio.Queue)
         self.worker, self.cues, self.move = None, None, None
         self.steps = self.batches = self.runs = 0
+        self.events = {edge["action"].name for edge in edges}
+        self.is_steered = False
 
     async def __aenter__(self):
         self.web = await client(self.store, design=self.design).__aenter__()
-        self.turn = await self.web.submit("chat", "Hi")
+        self.turn = await self.web.submit("chat", "Hi", quiet_ms=HOLD_MS * ("defer" in self.events))
         return self
 
     async def __aexit__(self, *error):
@@ -175,6 +222,9 @@ class Driver:
         """Make the edge's action happen, and wait until it is in the journal."""
         name, self.move = edge["action"].name, edge["action"].move
         self.steps += bool(edge["transitions"])
+        if _is_steered(edge["action"]) and not self.is_steered:
+            self.is_steered = True
+            await self.web.submit("chat", "In French, please", if_busy="steer")
         if name in MODEL_DOES:
             self.cues.put_nowait(MODEL_DOES[name]())
         elif name in TOOL_DOES:
@@ -186,7 +236,12 @@ class Driver:
             await self.stop_worker()
 
     async def is_journaled(self):
-        return len(await self.web.journal(self.turn)) >= self.steps
+        return len(await self.fired()) >= self.steps
+
+    async def fired(self):
+        """An entry that only notes usage has no transitions."""
+        entries = await self.web.journal(self.turn)
+        return [tuple(entry.transitions.split()) for entry in entries if entry.transitions]
 
     async def skip_the_wait(self):
         due_at_ms = (await self.web.record(self.turn)).due_at_ms
@@ -197,6 +252,8 @@ class Driver:
         options = {"on_recovery": hang, "on_outcome": hang, "drain_ms": 0}
         if any(tool.approval_timeout_ms for tool in self.tools):
             options["on_waiting"] = hang
+        if "request_refused" in self.events:
+            options["on_request"] = self.on_request
         options |= hooks
         worker = Process(
             self.respond,
@@ -213,6 +270,13 @@ class Driver:
         if worker:
             await worker.__aexit__(asyncio.CancelledError, None, None)  # which cuts its calls off
 
+    async def on_request(self, _):
+        """Any cue but a refusal is left for the model."""
+        cues = self.cues
+        if (cue := await cues.get()) is REFUSE:
+            return False
+        return cues.put_nowait(cue)
+
     async def respond(self, request):
         if request.turn_id != self.turn.id:
             await hang()
@@ -225,7 +289,18 @@ class Driver:
 
     async def run_tool(self, name):
         self.runs += 1
-        return await _next_of(self.tool_cues[name])
+        while (cue := await _next_of(self.tool_cues[name])) in TOOL_NEWS:
+            if cue == "tool_progress":
+                current_call().report("text")
+            else:
+                await current_call().save("text")
+        return cue
+
+    async def do_tool_progress(self):
+        states = [call.state for call in (await self.web.record(self.turn)).calls]
+        self.tool_cues[_name(self.batches, states.index("running"))].put_nowait(self.move.event)
+
+    do_tool_checkpoint = do_tool_progress
 
     async def do_call_tools(self):
         self.batches += 1
@@ -234,7 +309,7 @@ class Driver:
         self.cues.put_nowait(FINISH)
         # It takes many steps to repeat a call, so the path is the judge of that too.
         repeats = {_name(self.batches, at): call.repeats for at, call in enumerate(self.move.calls)}
-        with patch.object(collector, "repeats", lambda new, *_: repeats[new["name"]]):
+        with patch.object(collector, "repeats", lambda new, *_: repeats[new.name]):
             await until(self.is_journaled)
 
     async def do_tool_timeout(self):
@@ -275,6 +350,8 @@ class Driver:
             await self.skip_the_wait()
         await self.start_worker()
 
+    do_overspent = do_wake
+
     async def do_allow(self):
         await self.start_worker(on_recovery=lambda _: True)
 
@@ -299,6 +376,9 @@ class Driver:
             await self.web.cancel(self.turn.id, read=1 if self.move.restoring else None)
 
     async def do_supersede(self):
+        if self.is_steered:
+            await self.do_wake()
+            return
         await self.web.submit("chat", "Never mind", if_busy="supersede")
 
     async def do_new_message(self):
