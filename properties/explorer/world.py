@@ -229,7 +229,7 @@ def queued_behind(states: Sequence[State], at: int) -> str:
 def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Iterator[TurnMove]:
     duty = s.turn.duty
     if duty == "start" and not blocked:
-        is_spent = _is_spent(s) and not s.turn.vocabulary.state(s.turn.state)
+        is_spent = _is_spent(s)
         due = ("overspent", "permanent_error") if is_spent else ("wake",)
         yield move(*due, discharges="start")
         if s.policy.max_tokens > 0:
@@ -303,7 +303,7 @@ def extra_moves(s: State) -> Iterator[TurnMove]:
     if s.seen.untouched:
         yield from (move("inherit"), move("defer"))
     else:
-        yield move("inherit", "repeated_wake", required=False)
+        yield from (move(event, "repeated_wake", required=False) for event in ("inherit", "defer"))
     if s.seen.call in ("open", "writing"):
         yield move("part")
     if s.seen.call == "tools":

@@ -112,7 +112,7 @@ def both_machines_end_together(s: State) -> bool:
 @on_each_step
 def failed_attempts_say_so(c: Change) -> bool:
     """If the model's own failure ends a turn, the log says `failed`: no skip, and no exhaustion."""
-    its_failures = (*FATAL_ERRORS, *HOLDS, "call_tools")
+    its_failures = (*FATAL_ERRORS, *HOLDS, "call_tools", "overspent")
     by_the_model = c.event.name in its_failures and c.after.state == "failed"
     return not by_the_model or c.after.incident in ("none", "failed")
 

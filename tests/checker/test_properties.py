@@ -1,7 +1,7 @@
 """Every property can fail: a mistake that breaks it is found by each engine that takes it."""
 
 import pytest
-from broken_designs import BROKEN, BROKEN_TOOLS, also, without
+from broken_designs import BROKEN, BROKEN_RULES, BROKEN_TOOLS, also, without
 from searching import (
     ONE_RECOVERY,
     proof_of,
@@ -9,13 +9,16 @@ from searching import (
     rules_named,
     search,
     search_with_tools,
+    searched,
     stories,
 )
 
 from turnproof.model import DEFAULT
 from turnproof.model.reply import restore_text
 from turnproof.model.turn import note_successor
+from turnproof.properties.explorer.bounds import extras_bounds, queue_bounds, spending_bounds
 from turnproof.properties.language import is_provable
+from turnproof.properties.subject import rules_of
 
 LIVENESS = ("eventually_ends", "recovers_when_healed")
 
@@ -60,6 +63,20 @@ def test_both_engines_find_a_mistake_in_the_call_machine(name):
 )
 def test_z3_finds_a_mistake_about_a_repeat_or_a_late_stop(name, rule, design):
     [rule] = [each for each in rules_named(design, name) if each.name == rule]
+    assert proof_of(design, rule).story.moments[-1].change.breaks(rule)
+
+
+@pytest.mark.parametrize("name", BROKEN_RULES)
+def test_both_engines_find_a_mistake_about_sub_agents_steering_or_spending(name):
+    design = BROKEN_RULES[name]
+    [rule] = [each for each in rules_of(design) if each.name == name]
+    if name.startswith("steering"):
+        bounds = queue_bounds(design)
+    elif name.startswith(("tokens", "no_request", "nobody")):
+        bounds = spending_bounds(design)
+    else:
+        bounds = extras_bounds(design)
+    assert stories(searched(design, [rule], bounds, stop_at_first=True), [rule])
     assert proof_of(design, rule).story.moments[-1].change.breaks(rule)
 
 

@@ -37,6 +37,7 @@ SEARCHES = [
     "extras",
     "outages",
     "timeouts",
+    "spending",
 ]
 LARGEST = ("1 message", "tools")  # the searches of two messages take the same kinds of step
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from turnproof.model import DEFAULT, Policy, Step, Transition, budget
 from turnproof.model.call import idempotent, show_call
 from turnproof.model.reply import has_answer
-from turnproof.model.turn import END, owe_nothing
+from turnproof.model.spending import out_of_tokens
+from turnproof.model.turn import END, owe_nothing, set_timer
 
 
 def without(name, *functions):
@@ -30,6 +31,10 @@ def forget_recoveries(s: Step) -> None:
 
 def spend_an_attempt(s: Step) -> None:
     s.turn.attempt += 1
+
+
+def forget_tokens(s: Step) -> None:
+    s.turn.tokens = 0
 
 
 # A property, and a design that breaks it.
@@ -64,6 +69,20 @@ BROKEN_TOOLS = {
     "asking_again_repeats_nothing": DEFAULT.remove("decline_repeat"),
     "approval_is_respected": DEFAULT.remove("ask_approval"),
     "calls_are_paired": without("drop_question", show_call),
+}
+
+# A rule about sub-agents, steering or spending, and a design that breaks it.
+BROKEN_RULES = {
+    "only_a_sub_agent_delegates": DEFAULT.replace("store_error", dest="delegated"),
+    "parents_are_counted": DEFAULT.remove("open_delegation"),
+    "no_answer_leaves_a_child_behind": DEFAULT.remove("refuse_orphaning"),
+    "steering_is_read_first": DEFAULT.remove("make_way"),
+    "steering_cuts_nothing": DEFAULT.remove("refuse_cutting_in"),
+    "quiet_time_is_kept": without("wait_for_quiet", set_timer),
+    "nobody_is_asked_twice": DEFAULT.remove("decline_duplicate"),
+    "tokens_never_fall": also("interrupt", forget_tokens),
+    "no_request_once_spent": DEFAULT.remove("refuse_spending"),
+    "tokens_run_out_for_cause": without("overspend", out_of_tokens),
 }
 
 # It fails every turn at once, so that a whole check of it takes no time.

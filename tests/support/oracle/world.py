@@ -2,7 +2,6 @@
 
 from turnproof.model import Call, Event
 from turnproof.model.budget import SUSPECT_AFTER_CRASHES
-from turnproof.model.events import RESULTS
 
 from .climate import HEALED, spread
 
@@ -11,6 +10,7 @@ TEXTS = ("Hello", "Hello", " there.", " ", "\n", "[DONE]")
 RESULT_TEXTS = ('"done"', '{"rows":3}', "null", '""')
 STEP = '{"calls":[]}'
 STALE_WRITES = ("open", "chunk", "part", "finish", "crash", "handover", "tool_ok")
+ENDS_OF_A_CALL = ("tool_ok", "tool_error", "tool_timeout")
 LARGEST_BATCH = 8
 
 
@@ -126,7 +126,7 @@ class World:
         return self._decision(awaiting[0], unhurried=False) if awaiting else None
 
     def _result(self, position):
-        name = self.random.choice(RESULTS) if self._mishap(0.5) else "tool_ok"
+        name = self.random.choice(ENDS_OF_A_CALL) if self._mishap(0.5) else "tool_ok"
         text = "" if name == "tool_timeout" else self.random.choice(RESULT_TEXTS)
         books = self.books
         return self._event(
