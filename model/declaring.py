@@ -13,9 +13,15 @@ BUILT_IN_DUTIES = ("start", "review", "expire", "announce", "none")
 UNENDED_ROWS = ("refuse_stale_write", "refuse_displacing", "cancel", "supersede")
 # The rows that a new state joins, so that it is fenced, can be cancelled, and so on.
 ROWS_OF_A_ROLE = {
-    "held": (*UNENDED_ROWS, "refuse_free_restart", "hand_over", "fail"),
-    "timer": (*UNENDED_ROWS, "refuse_undue", "refuse_overtaking", "refuse_crowding"),
-    "outside": UNENDED_ROWS,
+    "held": (
+        *(*UNENDED_ROWS, "refuse_free_restart", "refuse_cutting_in", "refuse_orphaning"),
+        *("hand_over", "fail", "turn_down", "note_spending"),
+    ),
+    "timer": (
+        *(*UNENDED_ROWS, "refuse_undue", "refuse_overtaking", "refuse_crowding"),
+        *("refuse_spending", "overspend", "refuse_cutting_calls", "refuse_unread", "pass_on"),
+    ),
+    "outside": (*UNENDED_ROWS, "refuse_cutting_in"),
     "ending": ("refuse_undue", "deliver_outcome"),
 }
 CAPTIONS = {
