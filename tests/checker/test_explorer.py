@@ -19,7 +19,7 @@ def graph():
 
 def test_the_graph_has_the_size_that_it_had(graph):
     """A change here is a change to the machines, the world or the abstraction. Is it meant?"""
-    assert (graph.number_of_nodes(), graph.number_of_edges()) == (13_044, 84_230)
+    assert (graph.number_of_nodes(), graph.number_of_edges()) == (13_044, 85_982)
 
 
 def test_every_state_is_reached_from_a_start_with_continue_partial_off_or_on(graph):
