@@ -67,6 +67,8 @@ class Checkpoint:
     """
 
     value: Any
+    steerable: bool = True
+    """Once it is false, no message takes this turn over, since that would leave work half done."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -294,13 +296,17 @@ class Request:
     call: ToolCall | None = None
     """For a `Bridge`: no model step is wanted, but this call of its own is to be run."""
     checkpoint: Any = None
-    """The latest `Checkpoint` of this turn, or of an earlier one that has not been replaced."""
+    """The latest `Checkpoint` of this turn, or else of the last to run that is not replaced."""
     steps: Sequence[Message] = ()
     """The turn's steps and results, inherited ones included. Unlike `messages`, never clipped."""
     parent: str | None = None
     """For a sub-agent: an id of its run. `messages` are then its prompt and its own steps."""
     recoveries: int = 0
     """How often the turn has been recovered so far."""
+    steered: frozenset[str] = frozenset()
+    """The ids of the turns that this one has taken over, and answers too."""
+    overtaken: frozenset[str] = frozenset()
+    """The ids of the turns that have waited for a person, and will go on after this one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from ...model import CallModel, Effect, Event, Fired, Refused, RunBatch, RunTool
 from ...model.events import DESIGN_ERROR, HOLDS, RESULTS
 from ...model.incident import cause_of
 from ..logs import log
-from ..store.extras import SEPARATED, STEERS, WINDOW
+from ..store.extras import SEPARATED, STEERS, UNSTEERABLE, WINDOW
 from ..store.rows import JournalRow, MessageRow, TurnRow
 from ..store.transaction import Transaction
 from ..text import encode, to_json
@@ -67,7 +67,8 @@ class Commit(UnitOfWork):
     def steerer_of(self, row: TurnRow) -> TurnRow | None:
         """Returns the next message, if that has asked to be read before this turn's next step."""
         for behind in self.in_line(row.conversation, row.position)[:1] if row.followed else ():
-            if not behind.started and self.tx.extras([behind.id], STEERS)[behind.id]:
+            found = self.tx.extras([row.id, behind.id], STEERS, UNSTEERABLE)
+            if not (behind.started or UNSTEERABLE in found[row.id]) and STEERS in found[behind.id]:
                 return behind
         return None
 

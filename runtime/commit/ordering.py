@@ -6,7 +6,9 @@ Of its unended turns, those that wait for a person stand aside. Of the others, o
 from collections.abc import Collection
 
 from ..store.extras import RESUMED_AFTER
+from ..store.places import Places
 from ..store.rows import TurnRow
+from ..text import to_json
 from .commit import Commit
 from .lanes import START
 
@@ -30,10 +32,14 @@ def advance_queues(commit: Commit) -> list[TurnRow]:
 
 
 def note_overtakers(commit: Commit, row: TurnRow) -> None:
-    """What a turn does from now on comes, for the model, after the turns that went ahead of it."""
+    """What a turn does from now on comes, for the model, after all that others have done."""
+    if not row.started:
+        return
     commit.flush()
-    if last := commit.tx.last_started(row.conversation, after=row.position):
-        commit.set_extra(row, RESUMED_AFTER, str(last))
+    places = Places(commit.tx, row.conversation)
+    started = commit.tx.last_started(row.conversation, after=row.position) or row.position
+    if (last := max([(started, 0), *places.moved.values()])) > places.of(row):
+        commit.set_extra(row, RESUMED_AFTER, to_json([last[0], last[1] + 1]))
 
 
 def first_owed(commit: Commit, conversations: Collection[str]) -> list[TurnRow]:

@@ -17,6 +17,10 @@ def digest(*parts: Any) -> str:
     return sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:20]
 
 
+def is_node(call_id: str) -> bool:
+    return call_id.startswith(f"{NODE}-") and "?" not in call_id
+
+
 def versioned(fields: dict[str, Any]) -> dict[str, Any]:
     return {"langgraph": VERSION, **fields}
 

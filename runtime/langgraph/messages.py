@@ -2,6 +2,8 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from langchain_core.messages import (
@@ -15,12 +17,13 @@ from langchain_core.messages import (
 from ..prompts.openai import chat_messages
 from ..prompts.sendable import NO_REPLY
 from ..values import Message, Request
-from .log import MadeCall, digest
+from .log import MadeCall, digest, is_node
 
 NOT_RUN = "The turn ended before this call was made."
 NOT_KNOWN = "The turn ended here. This call may or may not have had its effect."
 EARLIER = "(These calls were made for an earlier message.)"
 LIBRARIES = "langchain", "langgraph"
+IN_DOUBT = "turn "  # begins the ids of a turn's messages while that turn may still change
 
 
 def split(request: Request) -> tuple[list[Message], Message]:
@@ -33,13 +36,60 @@ def messages_in(state: Any) -> list[BaseMessage]:
     return convert_to_messages(state.get("messages") or []) if isinstance(state, dict) else []
 
 
-def new_messages(request: Request, seen: Container[object]) -> list[BaseMessage]:
-    """Returns the user's message, after any history that the state lacks, such as an import."""
-    history, question = split(request)
+def missed_in(history: list[Message], seen: Container[object], *, is_new: bool) -> list[Message]:
+    """Returns the history that a state lacks, such as an import."""
     start = max((at + 1 for at, each in enumerate(history) if each.turn_id in seen), default=0)
-    missed = [each for each in history[start:] if each.turn_id or not seen]
-    plain = chat_messages(replace(request, messages=[*missed, question], partial=""))
-    return convert_to_messages(plain)
+    return [each for each in history[start:] if each.turn_id or is_new]
+
+
+def converted(messages: list[Message]) -> list[BaseMessage]:
+    return convert_to_messages(chat_messages(Request("", "", messages)))
+
+
+def joined(request: Request) -> Message:
+    """Returns the user's message with those of the turns that it has taken over."""
+    history, question = split(request)
+    asked = [m for m in history if m.role == "user" and m.turn_id in request.steered] + [question]
+    files = [file for each in asked for file in each.attachments]
+    return replace(question, text="\n\n".join(each.text for each in asked), attachments=files)
+
+
+def caught_up(
+    known: list[Any], history: list[Message], missed: list[Message], doubted: Container[object]
+) -> list[Any]:
+    """Returns a state's messages with the `missed` ones, and with those in doubt made anew."""
+    result, done = [], {each.turn_id for each in missed}
+    for turn_id, messages in groupby(known, _turn_in_doubt):
+        if turn_id is None:
+            result += messages
+        elif turn_id not in done:
+            result += _retold([each for each in history if each.turn_id == turn_id], doubted)
+            done.add(turn_id)
+    for _, messages in groupby(missed, attrgetter("turn_id")):
+        result += _retold(list(messages), doubted)
+    return result
+
+
+def _turn_in_doubt(message: Any) -> str | None:
+    id = getattr(message, "id", None) or ""
+    return id.split()[1] if id.startswith(IN_DOUBT) else None
+
+
+def _retold(turn: list[Message], doubted: Container[object]) -> list[BaseMessage]:
+    """A node that has finished is nothing that a model has asked for, so it is left out."""
+    if not turn:
+        return []
+    turn_id, kept = turn[0].turn_id, list[Message]()
+    nodes = {m.call_id for m in turn if m.status == "ok" and is_node(m.call_id or "")}
+    for at, each in enumerate(turn):
+        calls = [call for call in each.calls if call.id not in nodes]
+        calls = [replace(c, id=digest(turn_id, at, n)[:9]) for n, c in enumerate(calls)]
+        if each.call_id not in nodes and (calls or each.text or not each.calls):
+            kept.append(replace(each, calls=calls))
+    prefix = IN_DOUBT if turn_id in doubted else ""
+    name = turn_id or digest([each.text for each in turn])
+    told = converted([*kept, Message("user", "")])[:-1]  # which ends it with a reply
+    return [each.model_copy(update={"id": f"{prefix}{name} {at}"}) for at, each in enumerate(told)]
 
 
 def merges_messages(channel: Any, *, is_own: bool) -> bool:

@@ -2,12 +2,13 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import aclosing
 from dataclasses import astuple, replace
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
@@ -20,18 +21,21 @@ from ..tools.tool import Tool, encode_result
 from ..transcript.calls import WITHHELD
 from ..values import Checkpoint, Message, Output, Request, ToolCall, Usage
 from .graph import GatedGraph, Graph
-from .log import GraphLog, MadeCall, digest, fields_in, steps_in, tool_calls_in, versioned
+from .log import TOOL, GraphLog, digest, fields_in, steps_in, tool_calls_in, versioned
 from .messages import (
     answer_in,
+    caught_up,
     closing_messages,
+    converted,
+    joined,
     marked,
     merges_messages,
     messages_in,
-    new_messages,
+    missed_in,
     split,
 )
 from .models import ALIVE, ModelWatcher
-from .replay import RECEIPT, GraphReplay, Unfinished, current_replay
+from .replay import INTERRUPT, RECEIPT, GraphReplay, Unfinished, current_replay
 from .saver import LatestSaver
 
 TURNS_REMEMBERED = 50
@@ -43,15 +47,11 @@ class SavedThread(NamedTuple):
     """A conversation's checkpoint."""
 
     turn_ids: tuple[str, ...] = ()
-    """The latest turns that have written it."""
+    """The latest turns that it holds. The last of them has written it."""
     state: str | None = None
     log: dict[str, Any] | None = None
     """While the last of those turns runs, or if it ended early: what it has done since `state`."""
     origin: str = ""
-    was_cut: bool = False
-    """The turn that left `state` has ended early."""
-    lost_calls: Sequence[MadeCall] | None = ()
-    """The tool calls of that turn which `state` lacks, or None if the history did not tell."""
 
 
 class LangGraphResponder(Bridge):
@@ -123,7 +123,8 @@ class LangGraphResponder(Bridge):
             acts |= any(not call.client for call in replay.calls)
             step = log.add_step(request.turn_id, thread.origin, acts, replay.writes)
             yield step._replace(superstep=saver.superstep + 1).block()
-            yield _checkpoint(thread._replace(log=log.to_dict()))
+            steerable = all(map(_can_be_left, replay.calls))
+            yield replace(_checkpoint(thread._replace(log=log.to_dict())), steerable=steerable)
             for call in replay.calls or replay.receipts():
                 yield call
             return
@@ -162,26 +163,68 @@ class LangGraphResponder(Bridge):
 
     async def _thread_before(self, request: Request) -> SavedThread:
         """Returns the state from which the turn begins."""
-        saved = SavedThread(**fields_in(request.checkpoint) or {})
-        if request.turn_id in saved.turn_ids:
-            return saved
+        stored = fields_in(request.checkpoint) or {}
+        saved = SavedThread(**{name: stored[name] for name in stored.keys() & SavedThread._fields})
         history, question = split(request)
-        turn_ids, state, was_cut, lost = saved.turn_ids, saved.state, False, ()
+        if request.turn_id in saved.turn_ids:
+            return await self._with_overtakers(request, saved, history)
+        seen, state, closing = saved.turn_ids, saved.state, list[BaseMessage]()
+        last: Any = seen[-1:]
         if saved.log is not None:
-            its_own = [each for each in history if each.turn_id == turn_ids[-1]]
+            its_own = [each for each in history if each.turn_id == seen[-1]]
+            before = list(takewhile(lambda each: each.turn_id != seen[-1], history))
+            saved = await self._with_overtakers(request, saved, before if its_own else [])
             if its_own and its_own[0].text == WITHHELD:
                 # A provider has refused that turn, so only its calls enter the state, as history.
-                turn_ids, was_cut, lost = turn_ids[:-1], saved.was_cut, saved.lost_calls
+                seen, state, last = seen[:-1], saved.state, seen[-2:-1]
             else:
                 log = GraphLog.of_ended_turn(saved.log, its_own)
-                saver = await self._state_after(request, log, state)
-                made = tool_calls_in(
-                    its_own, lambda s: s.origin == saved.origin and s.superstep > saver.superstep
-                )
-                state, was_cut, lost = saver.packed(), True, made if its_own else None
-        origin = digest(turn_ids[-1:], question.text, [file.data for file in question.attachments])
-        turn_ids = *turn_ids[-TURNS_REMEMBERED:], request.turn_id
-        return SavedThread(turn_ids, state, None, origin, was_cut, lost)
+                saver = await self._state_after(request, log, saved.state)
+                if seen[-1] in request.overtaken:
+                    # That turn will go on, so it is told as history, which can be told anew.
+                    seen, last = seen[:-1], (last, len(its_own))
+                    if self._merges_messages:
+                        saver.overwrite("messages", await self._messages(request, saved.state))
+                elif self._merges_messages:
+                    made = tool_calls_in(
+                        its_own,
+                        lambda s: s.origin == saved.origin and s.superstep > saver.superstep,
+                    )
+                    known = convert_to_messages(await self._messages(request, saver.packed()))
+                    closing = closing_messages(known, made if its_own else None, saved.origin)
+                state = saver.packed()
+        origin = digest(last, question.text, [file.data for file in question.attachments])
+        if self._merges_messages:
+            missed = missed_in(history, seen, is_new=state is None)
+            known = await self._messages(request, state)
+            closed = [*known, *marked(closing, f"{origin} closing")]
+            state = self._with(state, known, caught_up(closed, history, missed, request.overtaken))
+            told = dict.fromkeys(each.turn_id for each in missed)
+            seen = *seen, *(each for each in told if each and each not in request.overtaken)
+        return SavedThread((*seen[-TURNS_REMEMBERED:], request.turn_id), state, None, origin)
+
+    async def _with_overtakers(
+        self, request: Request, thread: SavedThread, history: list[Message]
+    ) -> SavedThread:
+        """Puts the turns that have run while this one waited before its message."""
+        missed = missed_in(history, thread.turn_ids, is_new=False)
+        if not (self._merges_messages and missed):
+            return thread
+        known = await self._messages(request, thread.state)
+        messages = caught_up(known, history, missed, {each.turn_id for each in history})
+        return thread._replace(state=self._with(thread.state, known, messages))
+
+    async def _messages(self, request: Request, state: str | None) -> list[Any]:
+        config = _config(request, LatestSaver(self._serde, state))
+        values = (await self._graph.aget_state(config)).values if state else None
+        return list(values.get("messages") or ()) if isinstance(values, dict) else []
+
+    def _with(self, state: str | None, known: list[Any], messages: list[Any]) -> str | None:
+        if messages == known:
+            return state
+        saver = LatestSaver(self._serde, state)
+        saver.overwrite("messages", messages)
+        return saver.packed()
 
     async def _state_after(self, request: Request, log: GraphLog, state: str | None) -> LatestSaver:
         """Replays a turn that has ended early, so that what it did is not lost."""
@@ -214,7 +257,7 @@ class LangGraphResponder(Bridge):
         request, known = replay.request, []
         if thread.state and (self._merges_messages or not (self._input and self._answer)):
             known = messages_in((await self._graph.aget_state(_config(request, saver))).values)
-        given = None if replay.log.writes else self._input_of(replay, thread, known)
+        given = None if replay.log.writes else self._input_of(request, thread)
         version = saver.version_of(STRUCTURED)
         state = await self._run_graph(replay, saver, given, emit)
         if replay.paused:
@@ -226,24 +269,21 @@ class LangGraphResponder(Bridge):
         structured = state.get(STRUCTURED) if is_new else None
         return text if structured is None else structured
 
-    def _input_of(self, replay: GraphReplay, thread: SavedThread, known: list[BaseMessage]) -> Any:
-        """What the state's `messages` lack of the conversation goes before the user's message."""
-        request, closing = replay.request, []
-        if thread.was_cut and self._merges_messages:
-            closing = closing_messages(known, thread.lost_calls, thread.origin)
-        *missed, question = new_messages(request, thread.turn_ids[:-1])
+    def _input_of(self, request: Request, thread: SavedThread) -> Any:
+        history, question = split(request)
         # The input is made only if no step is replayed, so these calls are of an edited message.
-        if made := tool_calls_in(request.steps):
-            missed += closing_messages([], made, f"{thread.origin} edited")
+        made = tool_calls_in(request.steps)
+        before = closing_messages([], made, f"{thread.origin} edited")
         if not self._input:
-            return {"messages": marked([*closing, *missed, question], thread.origin)}
-        given = self._input(split(request)[1])
-        if not (self._merges_messages and isinstance(given, dict)):
-            return given
-        before = marked(closing + missed if "messages" in given else closing, thread.origin)
-        own = given.get("messages", [])
-        own = own if isinstance(own, list) else [own]
-        return given | {"messages": [*before, *own]} if before else given
+            seen = thread.turn_ids[:-1]
+            missed = [] if self._merges_messages else missed_in(history, seen, is_new=not seen)
+            *earlier, asked = converted([*missed, question])
+            return {"messages": marked([*earlier, *before, asked], thread.origin)}
+        given = self._input(question)
+        if not (self._merges_messages and isinstance(given, dict) and "messages" in given):
+            return self._input(joined(request)) if request.steered else given
+        own = given["messages"] if isinstance(given["messages"], list) else [given["messages"]]
+        return given | {"messages": [*marked(before, thread.origin), *own]} if before else given
 
     async def _run_graph(
         self, replay: GraphReplay, saver: LatestSaver, given: Any = None, emit: Any = None
@@ -275,6 +315,11 @@ def _config(request: Request, saver: LatestSaver) -> RunnableConfig:
 
 def _checkpoint(thread: SavedThread) -> Checkpoint:
     return Checkpoint(versioned(thread._asdict()))
+
+
+def _can_be_left(call: ToolCall) -> bool:
+    """A turn that took over would run a node again, and would lack a person's answer."""
+    return (call.id or "").startswith(TOOL) and call.name != INTERRUPT
 
 
 def _usage_of_last_calls(request: Request) -> Iterator[Usage]:

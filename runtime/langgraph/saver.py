@@ -5,8 +5,10 @@ from base64 import b64decode, b64encode
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, empty_checkpoint
 from langgraph.checkpoint.serde.base import SerializerProtocol
+
+BEFORE_ANY_INPUT = -2  # LangGraph's superstep
 
 
 def pack(serde: SerializerProtocol, value: Any) -> str:
@@ -33,6 +35,11 @@ class LatestSaver(BaseCheckpointSaver[int]):
     def superstep(self) -> int:
         """The last whole one."""
         return self._latest[1]["step"] if self._latest else -1
+
+    def overwrite(self, channel: str, value: Any) -> None:
+        """Triggers no node and takes no superstep, so that a turn's log still fits."""
+        self._latest[:] = self._latest or (empty_checkpoint(), {"step": BEFORE_ANY_INPUT})
+        self._latest[0]["channel_values"][channel] = value
 
     def version_of(self, channel: str) -> Any:
         return self._latest[0]["channel_versions"].get(channel) if self._latest else None

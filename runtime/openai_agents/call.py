@@ -36,8 +36,9 @@ class TeamCall:
         call: BridgedCall,
         context: TrackedContext,
         run_sub_agent: Callable[[FunctionTool, str], Awaitable[Any]],
+        clock: int,
     ) -> None:
-        self._run_sub_agent = run_sub_agent
+        self._run_sub_agent, self._clock = run_sub_agent, clock
         self._team, self._agent, self._call, self._context = team, agent, call, context
         self._hooks = team.hooks, agent.hooks or agents.AgentHooks()
         self._wrapper = RunContextWrapper(context.value, tool_input=team.tool_input)
@@ -155,7 +156,7 @@ class TeamCall:
         return self._outcome(WITHHELD, failed=failed, tripped=type(error).__name__)
 
     def _outcome(self, result: Any, *, failed: bool = False, **noted: Any) -> Outcome:
-        note = ResultNote(changes=self._context.changes(), **noted)
+        note = ResultNote(changes=self._context.changes(), clock=self._clock, **noted)
         return Outcome(result, failed, note.to_json())
 
 

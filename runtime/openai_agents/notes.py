@@ -35,6 +35,8 @@ class StepNote(Versioned):
     """All that the turn has changed in its context, up to this step's calls."""
     items: list[Any] = field(default_factory=list)
     """The model's whole response, reasoning included."""
+    clock: int = 0
+    """It is above that of each step that the conversation had until then."""
 
 
 @dataclass
@@ -47,6 +49,8 @@ class ResultNote(Versioned):
     changes: Changes = field(default_factory=dict)
     tripped: str | None = None
     """The guardrail that ends the turn."""
+    clock: int = 0
+    """That of the conversation's latest step when the call ran."""
 
 
 @dataclass
@@ -86,6 +90,20 @@ def left_by_earlier_turns(request: Request) -> NotedStep:
     if steps and steps[-1].note.agent:
         return steps[-1]
     return NotedStep(Message("assistant", "", reasoning=[Reasoning("", request.checkpoint)]))
+
+
+def clock_of(steps: Iterable[NotedStep]) -> int:
+    return max((step.note.clock for step in steps), default=0)
+
+
+def clock_at(request: Request) -> int:
+    steps = [*noted_steps(request.messages), last_step(request)]
+    return max(clock_of(steps), StepNote.from_json(request.checkpoint).clock)
+
+
+def steps_of_others(request: Request) -> list[NotedStep]:
+    steps = noted_steps(each for each in request.messages if each.turn_id != request.turn_id)
+    return [step for step in steps if step.note.agent]
 
 
 def last_step(request: Request) -> NotedStep:

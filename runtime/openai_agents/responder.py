@@ -17,7 +17,15 @@ from ..values import Request, ToolCall
 from . import internals
 from .call import TeamCall
 from .context import TrackedContext
-from .notes import StepNote, last_step, left_by_earlier_turns
+from .notes import (
+    NotedStep,
+    StepNote,
+    clock_at,
+    clock_of,
+    last_step,
+    left_by_earlier_turns,
+    steps_of_others,
+)
 from .provider import translating
 from .step import TeamStep
 from .team import Team, functions_of
@@ -38,10 +46,10 @@ class TeamBridge(Bridge):
 
     async def _take_step(self, request: Request) -> AsyncIterator[Any]:
         last = changed = last_step(request)
+        others = steps_of_others(request) if self._team.keeps_context else []
         if self._team.keeps_context and not request.steps:
-            changed = left_by_earlier_turns(request)
-        context = await self._team.context_for(request, changed.note.changes)
-        context.apply(*(note.changes for note in changed.result_notes))
+            changed, others = left_by_earlier_turns(request), others[:-1]
+        context = await self._context_after(request, changed, others)
         step = TeamStep(self._team, request, last, context)
         asked = (message for message in request.messages if message.turn_id == request.turn_id)
         with translating(has_files=any(message.attachments for message in asked)):
@@ -49,12 +57,29 @@ class TeamBridge(Bridge):
                 async for item in items:
                     yield item
 
+    async def _context_after(
+        self, request: Request, step: NotedStep, before: list[NotedStep]
+    ) -> TrackedContext:
+        """Turns that have overtaken the step began from its changes and its results so far."""
+        context, results = (
+            await self._team.context_for(request, step.note.changes),
+            step.result_notes,
+        )
+        theirs = []
+        if (clock := clock_of(before)) > step.note.clock:
+            theirs = [(await self._context_after(request, before[-1], before[:-1])).changes()]
+            results = [note for note in results if note.clock >= clock]
+        context.apply(*theirs, *(note.changes for note in results))
+        return context
+
     async def _make_call(self, call: ToolCall, request: Request) -> Outcome:
         team, config, note = self._team, self._team.config, last_step(request).note
         context = TrackedContext((await team.context_for(request, note.changes)).value)
         agent = team.named(note.agent or StepNote.from_json(request.checkpoint).agent)
         run_sub_agent = partial(self._run_sub_agent, request, context)
-        own = TeamCall(team, agent, cast(BridgedCall, call), context, run_sub_agent)
+        own = TeamCall(
+            team, agent, cast(BridgedCall, call), context, run_sub_agent, clock_at(request)
+        )
         with agents.trace(
             config.workflow_name,
             group_id=config.group_id or request.conversation,

@@ -18,7 +18,14 @@ from . import internals
 from .context import TrackedContext
 from .history import model_input
 from .hooks import StepHooks
-from .notes import NotedStep, StepNote, left_by_earlier_turns, noted_steps
+from .notes import (
+    NotedStep,
+    StepNote,
+    clock_at,
+    left_by_earlier_turns,
+    noted_steps,
+    steps_of_others,
+)
 from .provider import TokenLimit, ended_early, for_one_request
 from .team import Team, functions_of, handoffs_of
 
@@ -38,6 +45,8 @@ class TeamStep:
         note = last.note
         self._is_first = note.turn_id != request.turn_id  # inherited steps do not count
         self._earlier = [] if self._is_first else [*note.earlier_agents, note.agent or ""]
+        others = steps_of_others(request)
+        self._taken_over = [step for step in others if step.message.turn_id in request.steered]
         before = left_by_earlier_turns(request)
         self._opener = team.named(before.handed_to or before.note.agent)
         self._agent = team.named(last.handed_to or note.agent or self._opener.name)
@@ -56,7 +65,7 @@ class TeamStep:
                     yield item
         note = self._note()
         yield Reasoning("", note.to_json())
-        yield Checkpoint(StepNote(note.agent, changes=note.changes).to_json())
+        yield Checkpoint(StepNote(note.agent, changes=note.changes, clock=note.clock).to_json())
 
     async def _ask_the_model(self, declared: Declarations) -> AsyncGenerator[Any]:
         agent, hooks = await self._agent_for_this_step(), self._hooks
@@ -92,7 +101,8 @@ class TeamStep:
         return bool(self._guardrails) or not self._is_plain
 
     def _check_that_it_may_go_on(self) -> None:
-        for note in () if self._is_first else self._last.result_notes:
+        steps = self._taken_over[-1:] if self._is_first else [self._last]
+        for note in (note for step in steps for note in step.result_notes):
             if note.tripped:
                 raise Rejected("guardrail", note.tripped)
         if (most := self._team.max_turns) and len(self._earlier) >= most:
@@ -133,9 +143,8 @@ class TeamStep:
     @property
     def _resets_tool_choice(self) -> bool:
         """A choice that has forced an inherited call would force it again."""
-        steps = [
-            s.note for s in noted_steps(self._request.steps) if s.note.agent == self._agent.name
-        ]
+        made = *self._taken_over, *noted_steps(self._request.steps)
+        steps = [step.note for step in made if step.note.agent == self._agent.name]
         is_inherited = any(note.turn_id != self._request.turn_id for note in steps)
         return is_inherited or (self._agent.reset_tool_choice and bool(steps))
 
@@ -224,7 +233,8 @@ class TeamStep:
         for item in (item for response in responses for item in response.to_input_items()):
             items.append({k: v for k, v in item.items() if (k, v) != ("status", None)})
         changes, turn_id = self._context.changes(), self._request.turn_id
-        return StepNote(self._agent.name, turn_id, self._earlier, changes, items)
+        clock = clock_at(self._request) + 1
+        return StepNote(self._agent.name, turn_id, self._earlier, changes, items, clock)
 
     async def _ending_in_a_result(self) -> str | Output | None:
         """Applies `tool_use_behavior`. The words of an error are for the model, and no answer."""

@@ -8,7 +8,7 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from ..text import to_json
-from ..transcript.calls import WITHHELD, StoredCall
+from ..transcript.calls import WITHHELD
 from ..values import Message
 
 CLIPPED = "\n(The other {:,} characters are left out.)"
@@ -52,8 +52,6 @@ class PastTurn(NamedTuple):
     rejected: bool
     spoken: bool
     """It has text, so a provider has taken all up to it."""
-    pending: Sequence[StoredCall] = ()
-    """Its calls that have not run yet, if it has been overtaken while it waited for a person."""
 
 
 @dataclass(frozen=True)

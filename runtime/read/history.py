@@ -3,16 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
+from heapq import merge
+from itertools import islice, takewhile, tee
 from typing import Any, NamedTuple
 
 from .. import limits
 from ..errors import REJECTIONS, NotFound
 from ..prompts.window import BYTES_TO_A_CHARACTER, PastTurn, Prompt, Window, count_of
 from ..store import extras
+from ..store.places import Places
 from ..store.rows import TurnRow
 from ..store.transaction import Transaction
 from ..tools.tool import Tool
@@ -30,19 +30,30 @@ ROWS_AT_ONCE = 200
 WITH_FILES = extras.ATTACHMENTS, extras.IMPORTED
 
 
+class OtherCalls(NamedTuple):
+    """The calls of other turns that this one must not repeat."""
+
+    steered: list[list[StoredCall]]
+    """Those of each step of the turns that it has taken over."""
+    pending: list[StoredCall]
+    """Those that the turns which it has overtaken have yet to make."""
+
+
 class Prepared(NamedTuple):
     request: Request
     prompt: Prompt
     progress: Progress
+    others: OtherCalls
 
 
 @dataclass(frozen=True)
 class History:
     last_turns: int | None
-    """How many earlier ones a request holds at most."""
+    """How many earlier ones a request holds at most. A steered turn counts with its successor."""
 
     def messages(self, tx: Transaction, name: str, before: int, limit: int | None) -> list[Message]:
-        rows = list(self._newest_first(tx, name, 0, before, limit))[::-1]
+        size = min(limit or ROWS_AT_ONCE, ROWS_AT_ONCE)
+        rows = list(islice(_paged(tx, name, 0, before, size), limit and min(limit, before)))[::-1]
         return [message for turn in self._turns(tx, rows) for message in turn.messages]
 
     def prepare(
@@ -51,10 +62,13 @@ class History:
         """`steps` must be up to date."""
         if (message := tx.messages([row.id]).get(row.id)) is None:
             raise NotFound(f"turn {row.id} was deleted")
-        names = extras.TOOLS, extras.ATTACHMENTS, extras.METADATA, extras.RESUMED_AFTER
+        names = extras.TOOLS, extras.ATTACHMENTS, extras.METADATA, extras.CHECKPOINT
         own = tx.extras([row.id], *names)[row.id]
         asked = [_question(row, message.text, own), *steps.messages]
-        prompt = self._prompt(tx, row, asked, own.get(extras.RESUMED_AFTER, 0))
+        places, overtaken = Places(tx, row.conversation), tx.overtaken(row)
+        prompt, steered = self._prompt(tx, row, asked, places)
+        if extras.CHECKPOINT not in own:
+            own[extras.CHECKPOINT] = _last_checkpoint(tx, row, places)
         allowed = own.get(extras.TOOLS, tools)
         request = Request(
             turn_id=row.id,
@@ -66,13 +80,19 @@ class History:
             tools=tuple(tool for name, tool in tools.items() if name in allowed),
             tenant=row.tenant,
             allowed_tools=frozenset(allowed) if extras.TOOLS in own else None,
-            checkpoint=tx.latest_extra(row, extras.CHECKPOINT)[1],
+            checkpoint=own[extras.CHECKPOINT],
             steps=tuple(steps.messages),
+            steered=frozenset(each.id for each in steered),
+            overtaken=frozenset(each.id for each in overtaken),
         )
-        return Prepared(request, prompt, steps)
+        taken_over = [step.calls for each in steered for step in steps_of(each.transcript)]
+        others = OtherCalls(taken_over, _pending_calls(tx, overtaken))
+        return Prepared(request, prompt, steps, others)
 
-    def _prompt(self, tx: Transaction, row: TurnRow, own: list[Message], up_to: int) -> Prompt:
-        """`up_to` is the position of the last turn that has overtaken this one, if any has."""
+    def _prompt(
+        self, tx: Transaction, row: TurnRow, own: list[Message], places: Places
+    ) -> tuple[Prompt, list[TurnRow]]:
+        """Also returns the turns that this one has taken over."""
         shrunk_at, stored = tx.latest_extra(row, extras.WINDOW, spoken=True)
         window, has_shrunk = Window(*stored or ()), shrunk_at == row.position
         if not has_shrunk:
@@ -85,14 +105,28 @@ class History:
         if summed_up_to <= window.doubted_up_to:
             summed_up_to, text = 0, None
         summary = [] if text is None else [Message("system", SUMMARY_BEGINS + text)]
-        after = max(summed_up_to, system_at)
-        before = max(row.position, up_to + 1)
-        limit = self.last_turns and self.last_turns + (up_to > 0)
-        rows = self._newest_first(tx, row.conversation, after, before, limit)
-        rows = (each for each in rows if each.id != row.id)
+        rows, ahead = tee(self._read_before(tx, row, max(summed_up_to, system_at), places))
+        ended = (each for each in ahead if each.ended_at_ms is not None)
+        steered = list(takewhile(_is_steered, ended))[::-1]
         past, unread = self._within_limits(tx, rows, window)
         earlier = system, summary, summed_up_to, unread, past
-        return Prompt(*earlier, own, row.position, window, has_shrunk)
+        return Prompt(*earlier, own, row.position, window, has_shrunk), steered
+
+    def _read_before(
+        self, tx: Transaction, row: TurnRow, after: int, places: Places
+    ) -> Iterator[TurnRow]:
+        """Yields the turns that the model reads before this one, the last of them first."""
+        left, before = self.last_turns, places.of(row)[0] + 1
+        size = ROWS_AT_ONCE if left is None else min(left + 2, ROWS_AT_ONCE)
+        stayed = _paged(tx, row.conversation, after, before, size)
+        stayed = (each for each in stayed if each.id not in places.moved)
+        moved = (each for each in places.moved_rows(tx) if each.position > after)
+        for each in merge(stayed, moved, key=places.of, reverse=True):
+            if each.id == row.id:
+                continue
+            if left is not None and not _is_steered(each) and (left := left - 1) < 0:
+                return
+            yield each
 
     def _within_limits(
         self, tx: Transaction, rows: Iterator[TurnRow], window: Window
@@ -115,21 +149,6 @@ class History:
                 file_bytes -= row.file_bytes
         return self._turns(tx, kept[::-1], without_files, for_a_request=True), unread
 
-    def _newest_first(
-        self, tx: Transaction, name: str, after: int, before: int, limit: int | None
-    ) -> Iterator[TurnRow]:
-        """Yields the turns between two positions. Withdrawn ones use up none of the limit."""
-
-        def pages(before: int, size: int) -> Iterator[TurnRow]:
-            while page := tx.history(name, before, size, after):
-                yield from (row for row in reversed(page) if not _is_withdrawn(row))
-                if len(page) < size:
-                    return
-                before = page[0].position
-
-        size = min(limit or ROWS_AT_ONCE, ROWS_AT_ONCE)
-        return islice(pages(before, size), limit and min(limit, before))
-
     def _turns(
         self,
         tx: Transaction,
@@ -141,12 +160,13 @@ class History:
         ids = [row.id for row in rows]
         questions, replies = tx.messages(ids), Reply.of(tx, rows, parts=False)
         names = extras.METADATA, extras.SEPARATED, extras.SYSTEM, extras.REASONING
-        more = tx.extras(ids, *names, extras.RESUMED_AFTER)
+        more = tx.extras(ids, *names)
         files = tx.extras((each for each in ids if each not in without_files), *WITH_FILES)
         turns = []
-        for row in sorted(rows, key=partial(_place, more)) if for_a_request else rows:
+        for row in rows:
             reply, own = replies[row.id], more[row.id] | files[row.id]
-            pending = _note_pending(reply) if for_a_request and row.reply is None else []
+            if for_a_request and row.reply is None:
+                _note_pending(reply)
             if imported := own.get(extras.IMPORTED) or own.get(extras.SYSTEM):
                 messages = [extras.message_from(each, row.id) for each in imported]
             else:
@@ -155,23 +175,42 @@ class History:
                     question = replace(question, text=(question.text + FILES_LEFT_OUT).lstrip())
                 messages = [question, *_answer(row, reply, own)]
             turns.append(
-                PastTurn(messages, row.position, row.cause in REJECTIONS, bool(reply.text), pending)
+                PastTurn(messages, row.position, row.cause in REJECTIONS, bool(reply.text))
             )
         return turns
 
 
-def _place(more: dict[str, dict[str, Any]], row: TurnRow) -> tuple[int, bool]:
-    resumed_after = more[row.id].get(extras.RESUMED_AFTER, 0)
-    return resumed_after or row.position, resumed_after > 0
+def _paged(tx: Transaction, name: str, after: int, before: int, size: int) -> Iterator[TurnRow]:
+    """Yields the turns between two positions, newest first, without those that were withdrawn."""
+    while page := tx.history(name, before, size, after):
+        yield from (row for row in reversed(page) if not _is_withdrawn(row))
+        if len(page) < size:
+            return
+        before = page[0].position
 
 
-def _note_pending(reply: Reply) -> list[StoredCall]:
+def _last_checkpoint(tx: Transaction, row: TurnRow, places: Places) -> Any:
+    at, value = tx.latest_extra(replace(row, position=places.of(row)[0]), extras.CHECKPOINT)
+    for turn, place in places.moved.items():
+        if place > (at, 0) and (found := tx.extras([turn], extras.CHECKPOINT)[turn]):
+            return found[extras.CHECKPOINT]
+    return value
+
+
+def _pending_calls(tx: Transaction, overtaken: list[TurnRow]) -> list[StoredCall]:
+    replies = Reply.of(tx, overtaken, parts=False).values()
+    calls = (call for reply in replies for call in calls_in(reply.steps))
+    return [call for call in calls if not (call.settled or call.client or call.delegation)]
+
+
+def _note_pending(reply: Reply) -> None:
     """Gives the open calls of a turn that has been overtaken a result, as each provider demands."""
-    open_calls = [call for call in calls_in(reply.steps) if not call.settled]
-    pending = [copy(call) for call in open_calls if not (call.client or call.delegation)]
-    for call in open_calls:
+    for call in (call for call in calls_in(reply.steps) if not call.settled):
         call.status, call.reason, call.result, call.decision = "unknown", None, PENDING, None
-    return pending
+
+
+def _is_steered(row: TurnRow) -> bool:
+    return row.reason == "steered"
 
 
 def _is_withdrawn(row: TurnRow) -> bool:

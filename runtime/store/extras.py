@@ -11,7 +11,8 @@ from ..values import Attachment, Message, ToolCall
 
 ATTACHMENTS, METADATA, TOOLS = "attachments", "metadata", "tools"  # given to `submit`
 STEERS = "steers"  # the message is to be read before the next step of the turn ahead
-RESUMED_AFTER = "resumed after"  # the position of the last turn that overtook it as it waited
+RESUMED_AFTER = "resumed after"  # its `Place`, if other turns have run as it waited
+UNSTEERABLE = "unsteerable"  # its responder must run to the end
 PARTS = "parts"  # of an ended turn, whose frames may be pruned
 SEPARATED = "separated"  # the steps, from 0, whose text the runtime has begun with a blank line
 REASONING = "reasoning"  # the blocks of the step that gave the answer

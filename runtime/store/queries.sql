@@ -27,6 +27,13 @@ SELECT * FROM turns WHERE conversation = ? AND ended_at_ms IS NULL ORDER BY posi
 -- name: last_started
 SELECT max(position) FROM turns WHERE conversation = ? AND position > ? AND started;
 
+-- name: overtaken
+SELECT * FROM {unended_turns} WHERE conversation = ? AND ended_at_ms IS NULL AND started AND id <> ?;
+
+-- name: extras_named
+SELECT turn, value FROM extras CROSS JOIN turns
+WHERE extras.conversation = ? AND name = ? AND id = turn AND NOT replaced;
+
 -- name: history
 SELECT * FROM turns WHERE conversation = ? AND position > ? AND position < ? AND NOT replaced
 ORDER BY position DESC LIMIT ?;

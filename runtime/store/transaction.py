@@ -95,6 +95,15 @@ class Transaction(ABC):
         """Returns the position of the last turn after this one that a worker has taken up."""
         return self.run("last_started", encode(conversation), after)[0][0]
 
+    def overtaken(self, row: TurnRow) -> list[TurnRow]:
+        """Returns the other turns of its conversation that have started and not ended."""
+        return _turns(self.run("overtaken", encode(row.conversation), row.id))
+
+    def extras_named(self, conversation: str, name: str) -> dict[str, Any]:
+        """Returns the value of each unreplaced turn that has one."""
+        rows = self.run("extras_named", encode(conversation), name)
+        return {turn: json.loads(value) for turn, value in rows}
+
     def oldest_turns(self, conversation: str, limit: int) -> list[TurnRow]:
         return _turns(self.run("oldest_turns", encode(conversation), limit))
 

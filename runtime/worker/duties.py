@@ -201,7 +201,7 @@ class Duties:
 
     def _wake(self, row: TurnRow) -> bool:
         commit, turn = self._commit, self._commit.turn(row)
-        if row.followed and turn.batches:
+        if turn.batches:
             note_overtakers(commit, row)
         steerer = commit.steerer_of(row)
         passing_on = steerer and commit.event(row, "supersede", by=steerer.id, steered=True)

@@ -28,7 +28,7 @@ from ..hooks.calling import call
 from ..logs import counted_log
 from ..read.history import Prepared
 from ..read.progress import NO_PROGRESS
-from ..store.extras import CHECKPOINT, REASONING, SEPARATED, WINDOW
+from ..store.extras import CHECKPOINT, REASONING, SEPARATED, UNSTEERABLE, WINDOW
 from ..store.rows import MessageRow
 from ..store.transaction import Transaction
 from ..text import to_json, well_formed
@@ -92,8 +92,8 @@ class ModelJob(Job):
             self._size, self._last_life = len(request.partial), self._loop.time()
             self._leading_blanks = None if request.partial else []
             batch = self.turn.batches + 1
-            past = self._prepared.prompt.past if self._prepared else ()
-            earlier = self._so_far.batches, [each for turn in past for each in turn.pending]
+            steered, pending = self._prepared.others if self._prepared else ((), ())
+            earlier = [*steered, *self._so_far.batches], pending
             self._collector = CallCollector(request.tools, self.row.id, batch, *earlier)
             self._watch()
             if self.service.on_request and (refusal := await self._refusal()):
@@ -275,6 +275,7 @@ class ModelJob(Job):
             self.outbox.send_tokens(map(sub, self._usage, before))
         elif isinstance(item, Checkpoint):
             self._extras[CHECKPOINT] = limits.plain_json("a checkpoint", item.value)
+            self._extras |= {} if item.steerable else {UNSTEERABLE: "true"}
         else:
             raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
 
