@@ -8,7 +8,7 @@ from dataclasses import astuple, replace
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.messages import convert_to_messages
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
@@ -168,40 +168,44 @@ class LangGraphResponder(Bridge):
         history, question = split(request)
         if request.turn_id in saved.turn_ids:
             return await self._with_overtakers(request, saved, history)
-        seen, state, closing = saved.turn_ids, saved.state, list[BaseMessage]()
-        last: Any = seen[-1:]
+        files = [file.data for file in question.attachments]
         if saved.log is not None:
-            its_own = [each for each in history if each.turn_id == seen[-1]]
-            before = list(takewhile(lambda each: each.turn_id != seen[-1], history))
-            saved = await self._with_overtakers(request, saved, before if its_own else [])
-            if its_own and its_own[0].text == WITHHELD:
-                # A provider has refused that turn, so only its calls enter the state, as history.
-                seen, state, last = seen[:-1], saved.state, seen[-2:-1]
-            else:
-                log = GraphLog.of_ended_turn(saved.log, its_own)
-                saver = await self._state_after(request, log, saved.state)
-                if seen[-1] in request.overtaken:
-                    # That turn will go on, so it is told as history, which can be told anew.
-                    seen, last = seen[:-1], (last, len(its_own))
-                    if self._merges_messages:
-                        saver.overwrite("messages", await self._messages(request, saved.state))
-                elif self._merges_messages:
-                    made = tool_calls_in(
-                        its_own,
-                        lambda s: s.origin == saved.origin and s.superstep > saver.superstep,
-                    )
-                    known = convert_to_messages(await self._messages(request, saver.packed()))
-                    closing = closing_messages(known, made if its_own else None, saved.origin)
-                state = saver.packed()
-        origin = digest(last, question.text, [file.data for file in question.attachments])
+            saved = await self._left_by(request, saved, saved.log, history)
+        seen, state = saved.turn_ids, saved.state
+        origin = digest(seen[-1:], question.text, files, *filter(None, [saved.origin]))
         if self._merges_messages:
             missed = missed_in(history, seen, is_new=state is None)
             known = await self._messages(request, state)
-            closed = [*known, *marked(closing, f"{origin} closing")]
-            state = self._with(state, known, caught_up(closed, history, missed, request.overtaken))
+            state = self._with(state, known, caught_up(known, history, missed, request.overtaken))
             told = dict.fromkeys(each.turn_id for each in missed)
             seen = *seen, *(each for each in told if each and each not in request.overtaken)
         return SavedThread((*seen[-TURNS_REMEMBERED:], request.turn_id), state, None, origin)
+
+    async def _left_by(
+        self, request: Request, thread: SavedThread, log: dict[str, Any], history: list[Message]
+    ) -> SavedThread:
+        """Returns what a turn has left that has ended early, or waits for a person."""
+        turn_id, earlier = thread.turn_ids[-1], thread.turn_ids[:-1]
+        if its_own := [each for each in history if each.turn_id == turn_id]:
+            before = list(takewhile(lambda each: each.turn_id != turn_id, history))
+            thread = await self._with_overtakers(request, thread, before)
+        if its_own and its_own[0].text == WITHHELD:
+            # A provider has refused that turn, so only its calls enter the state, as history.
+            return SavedThread(earlier, thread.state)
+        saver = await self._state_after(request, GraphLog.of_ended_turn(log, its_own), thread.state)
+        if turn_id in request.overtaken:
+            # That turn will go on, so its messages enter as history, which can be told anew.
+            if self._merges_messages:
+                saver.overwrite("messages", await self._messages(request, thread.state))
+            return SavedThread(earlier, saver.packed(), origin=digest(turn_id, saver.superstep))
+        if self._merges_messages:
+            lost = tool_calls_in(
+                its_own, lambda s: s.origin == thread.origin and s.superstep > saver.superstep
+            )
+            known, name = await self._messages(request, saver.packed()), digest(turn_id)
+            closing = closing_messages(convert_to_messages(known), lost if its_own else None, name)
+            saver.overwrite("messages", known + marked(closing, name))
+        return SavedThread(thread.turn_ids, saver.packed())
 
     async def _with_overtakers(
         self, request: Request, thread: SavedThread, history: list[Message]

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from harness import Hook, Model, Spy, ask, by_message, call, reaches, results, until
 
-from turnproof.runtime import Busy, Conflict, Runtime
+from turnproof.runtime import Busy, Checkpoint, Conflict, Runtime
 from turnproof.runtime.replay import verify_store
 from turnproof.runtime.transcript.calls import NEVER_STARTED, PENDING
 
@@ -119,3 +119,24 @@ async def test_a_service_may_still_close_what_the_user_has_moved_on_from(store):
         assert (await runtime.wait(first.id)).status == "superseded"
         await ask(runtime, "Well?")
     assert results(model.requests[-1].messages) == [("denied", NEVER_STARTED)]
+
+
+@pytest.mark.parametrize("history", [None, 1])
+@pytest.mark.parametrize("order", ["ab", "ba"])
+async def test_later_turns_read_and_go_on_from_the_one_that_ran_last(store, order, history):
+    model = Model(REFUND, [call("refund", order=8)], *([Checkpoint(n), n] for n in order), ["c"])
+    refund = Spy("refund", needs_approval=True)
+    async with Runtime(model, store=store, tools=[refund], history=history) as runtime:
+        turns = {name: await waiting(runtime, name) for name in "ab"}
+        for name in order:
+            await runtime.wait((await approve(runtime, turns[name])).id)
+        await ask(runtime, "c")
+    read = [text for name in order[-(history or 2) :] for text in (name, "done", name)]
+    assert (texts(model.requests[-1]), model.requests[-1].checkpoint) == ([*read, "c"], order[-1])
+
+
+async def test_a_call_that_has_left_the_history_is_still_not_asked_for_twice(store):
+    model, refund = Model(REFUND, REFUND, ["Soon"]), Spy("refund", needs_approval=True)
+    async with Runtime(model, store=store, tools=[refund], history=0) as runtime:
+        await waiting(runtime)
+        assert (await ask(runtime)).calls[0].reason == "repeats_pending"

@@ -103,3 +103,24 @@ async def test_it_is_read_by_a_recovery_in_another_worker(store):
         assert (await runtime.wait(first.id)).text == "Hello"
     assert list(map(said, model.requests)) == [["Hi", "More"]]
     assert await verify_store(store) == []
+
+
+@pytest.mark.parametrize("history", [0, 1])
+async def test_a_limit_on_the_history_hides_none_of_a_burst(store, history):
+    async with Runtime(None, store=store, worker=False) as client:
+        burst = [await steer(client, text) for text in "abc"]
+    async with Runtime(model := Model(), store=store, history=history) as runtime:
+        await runtime.wait(burst[0].id)
+        await ask(runtime, "d")
+    assert list(map(said, model.requests)) == [list("abc"), list("abcd" if history else "d")]
+
+
+async def test_a_call_that_was_cut_off_is_not_made_again_after_a_takeover(store):
+    async def times_out():
+        await steer(runtime, "Hurry")
+        raise TimeoutError
+
+    model, refund = Model([call("refund")], [call("refund")], ["Unknown"]), Spy("refund", times_out)
+    async with Runtime(model, store=store, tools=[refund]) as runtime:
+        turn = await ask(runtime)
+    assert ([each.reason for each in turn.calls], len(refund.runs)) == (["repeats_unknown"], 1)
