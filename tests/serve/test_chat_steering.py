@@ -180,6 +180,23 @@ async def test_stop_spares_an_earlier_reply_that_waits(file, client):
         await has_statuses(chat, "cancelled", "cancelled")
 
 
+async def test_a_retry_or_an_edit_of_the_last_message_leaves_an_earlier_reply_waiting(file, client):
+    respond = by_message(Model(["One", HANG], ["Two"], ["Three"], ["Four"]), refund=Model(ASKING))
+    async with (
+        served(respond, file, tools=[Spy("refund", needs_approval=True)], client=client) as http,
+        sdk_chat(client, http.base_url, body="one") as chat,
+    ):
+        await overtaken(chat, "running")
+        await chat.shows("One")
+        await chat.finishes("stop")
+        for text in "Two", "Three":
+            await chat.do("regenerate")
+            await chat.answers(text)
+        await chat.do("send", text="And now?", messageId=chat.state["messages"][2]["id"])
+        await chat.answers("Four")
+        assert statuses(await http.history()) == ["waiting", "completed"]
+
+
 async def test_a_resume_streams_the_reply_that_it_names_or_that_is_at_work(file, client):
     respond = by_message(Model(["Soon"]), refund=Model(ASKING, [ends := asyncio.Event(), "Over"]))
     tools = [Spy("refund", needs_approval=True)]
