@@ -16,7 +16,6 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from .. import Busy, Closed, Conflict, Deleted, Exchange, NotFound, Runtime, StoreError, TooLarge
-from ..limits import QUIET_MS
 from . import bodies, messages
 from .access import Access, Authorize, ChooseTools, MayDecide, conversation
 from .actions import Actions, IfBusy
@@ -34,6 +33,7 @@ log = logging.getLogger("turnproof")
 REFUSALS = {ClientDisconnect: 400, NotFound: 404, Conflict: 409, Deleted: 410, TooLarge: 413}
 AWAY = StoreError, Closed, TimeoutError
 CHATS_IN_A_PAGE = 50
+QUIET_MS = 3_600_000  # the most that `submit` takes
 BEGUN_ANEW = "That chat has been deleted already. These messages are newer."
 WHO_DECIDES = (
     "some tools need approval ({}), so say who may give it: may_decide=lambda caller, call: True"
