@@ -31,7 +31,7 @@ async def run(self: AbstractAgent[Any, Any], user_prompt: Any = None, **options:
         return await plain_run(self, user_prompt, infer_name=False, **options)
     from .agents.nested import NestedAgent
 
-    return await NestedAgent(self, user_prompt, options).run()
+    return await NestedAgent(self, user_prompt, options, plain_run).run()
 
 
 @wraps(plain_iter)

@@ -79,6 +79,11 @@ def judge(tasks: list[asyncio.Task[Any]]) -> Judgement:
     return Judgement("until_resumed" if found else "always")
 
 
+def waits_for_a_lock(task: asyncio.Task[Any]) -> bool:
+    codes = asyncio.Lock.acquire.__code__, asyncio.Semaphore.acquire.__code__
+    return any(frame.f_code in codes for frame in _awaiting(task.get_coro()))
+
+
 def _callers(frame: FrameType | None) -> Iterator[FrameType]:
     while frame and frame.f_code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
         yield frame

@@ -93,6 +93,8 @@ async def take_step(tree: CallTree) -> AsyncGenerator[object, None]:
     finally:
         for task in tasks:
             task.cancel()
+    # A tool may have given up on its sub-agent meanwhile, whose calls must then not run.
+    takings = [each for each in takings if not each.sub_agent.returned.done()]
     for each in takings:
         if each.step.text.strip():
             about = {"parent": each.step.parent, "name": each.sub_agent.name}

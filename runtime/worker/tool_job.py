@@ -121,13 +121,19 @@ class ToolJob(Job):
         while not self.is_over:
             await asyncio.sleep(SET_ASIDE_AFTER_MS / 1000)
             progress = await self.read(lambda tx: self.progress.caught_up(tx, self.row.id))
-            calls, opened = calls_in(progress.steps), list(self.open.values())
+            calls = calls_in(progress.steps)
             parents = {call.parent for call in calls if call.status == "delegated"}
-            in_the_way = {c.key for c in calls if not c.settled and c.status != "delegated"}
-            if in_the_way == {
-                e.run.key for e in opened if e.has_begun and e.run.call.parent in parents
-            }:
-                for each in (each for each in opened if each.run.key in in_the_way):
+            running = {call.key for call in calls if call.status in ("requested", "running")}
+            # One that is at work stays, or its result would be unstored until a person decides.
+            has_question = any(call.status == "awaiting_approval" for call in calls)
+            siblings = [
+                each
+                for each in self.open.values()
+                if each.has_begun and each.run.call.parent in parents
+                if each.run.is_locked_out or not has_question
+            ]
+            if running == {each.run.key for each in siblings}:
+                for each in siblings:
                     each.on_delegate()
 
     def _read_tree(self, tx: Transaction) -> CallTree:

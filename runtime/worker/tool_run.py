@@ -16,7 +16,7 @@ from ..tools.bridge import Bridge
 from ..tools.context import CallContext, running_call
 from ..tools.delegation import SubAgentResult
 from ..tools.fingerprint import fingerprint
-from ..tools.rerun import harmless, judge
+from ..tools.rerun import harmless, judge, waits_for_a_lock
 from ..tools.tool import encode_result
 from ..transcript.calls import StoredCall
 from ..transcript.sub_agents import SubAgentHistory
@@ -109,10 +109,16 @@ class ToolRun(CallContext):
                 listener.on_result(result)
         finally:
             self.stop_saving()
+            for each in self.sub_agents.values():  # those in tasks that have outlived the tool
+                each.returned.cancel()
 
     @property
     def is_waiting(self) -> bool:
         return any(not each.returned.done() for each in self.sub_agents.values())
+
+    @property
+    def is_locked_out(self) -> bool:
+        return any(map(waits_for_a_lock, self._tasks))
 
     @property
     def rerun(self) -> str:

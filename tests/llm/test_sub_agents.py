@@ -156,7 +156,8 @@ async def test_calls_that_wait_for_one_another_all_get_their_turn(running, monke
         turn, approved = await runtime.submit("chat", "Hi"), []
 
         async def approve_all():
-            for pending in (now := await runtime.get(turn.id)).pending:
+            now = await runtime.get(turn.id)
+            for pending in now.pending if now.status == "waiting" else ():
                 approved.append(pending.arguments["order"])
                 await runtime.decide(turn.id, pending.key, approve=True)
             return now.status == "completed" and now
@@ -285,7 +286,8 @@ async def test_a_tool_may_give_up_on_its_sub_agent(running):
         giving_up.set()
         await until(lambda: "gave up" in done)
 
-    child, done = Agent(Planner(lambda _: [], lambda *_: slow())), []
+    child, done = Agent(Planner(lambda _: [[("act", {})]], lambda *_: slow())), []
+    child.tool_plain(name="act")(lambda: done.append("acted"))
 
     @front.tool_plain
     async def impatient() -> str:

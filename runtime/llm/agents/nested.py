@@ -1,6 +1,6 @@
 """One `agent.run(...)` that a tool has made, as a responder for its sub-agent."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import aclosing
 from contextvars import copy_context
 from copy import copy
@@ -19,7 +19,6 @@ from ...tools.context import current_call
 from ...tools.delegation import delegate
 from ...values import Output, Request
 from ..agent import AgentResponder
-from ..sub_agents import plain_run
 from .cursor import RunCursor
 from .driver import AgentSetup, Driver
 from .names import NameCheck
@@ -32,9 +31,14 @@ INCIDENTAL = "usage", "usage_limits", "cancellation_token", "event_stream_handle
 
 class NestedAgent(AgentResponder):
     def __init__(
-        self, agent: AbstractAgent[Any, Any], prompt: Any, options: dict[str, Any]
+        self,
+        agent: AbstractAgent[Any, Any],
+        prompt: Any,
+        options: dict[str, Any],
+        plain_run: Callable[..., Any],
     ) -> None:
         super().__init__(agent)
+        self.plain_run = plain_run
         self._declared = Declarations(options=current_call()._inner_options)
         self._offered = _OfferedNames(agent, Declarations())
         self._given = _given(agent, prompt, options)
@@ -117,7 +121,7 @@ class _Driver(Driver):
             "capabilities": [*ours, *(nested.options.get("capabilities") or ())],
             "usage": copy(nested.usage_before),  # a run that is rebuilt must not count twice
         }
-        result = await plain_run(self._agent, nested.prompt, infer_name=False, **options)
+        result = await nested.plain_run(self._agent, nested.prompt, infer_name=False, **options)
         if not (step := cursor.replayed):
             reply = self.replies.latest
             is_held = reply and reply.held and isinstance(result.output, str)

@@ -9,9 +9,10 @@ responses and results until it has come to the same place.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from contextvars import Context, ContextVar, copy_context
+from typing import Any
 
 from pydantic_ai import messages as ai
 
@@ -105,13 +106,16 @@ class AgentRun:
             kind = call.kind if isinstance(call, BridgedCall) else Call()
             tools = parked.tools
 
-            def start() -> asyncio.Task[Outcome]:
-                task = self._loop.create_task(calls.run(tools, part, kind), context=context)
-                if running:
+            def own_task(work: Coroutine[Any, Any, Outcome], **options: Any) -> Awaitable[Outcome]:
+                task = self._loop.create_task(work, **options)
+                if running:  # which looks at what its tasks are waiting for
                     running._runs_in(task)
                 return task
 
-            return await (_in_line(parked.line, start, kind) if parked.line else start())
+            def start() -> Awaitable[Outcome]:
+                return own_task(calls.run(tools, part, kind), context=context)
+
+            return await (own_task(_in_line(parked.line, start, kind)) if parked.line else start())
 
     def close(self) -> None:
         if not (self.task.cancelling() or self._loop.is_closed()):
