@@ -40,11 +40,11 @@ def note_attempt(s):
 
 
 def show_attempt(s):
-    s.effects.append(Frame("progress", text=s.turn.attempt))
+    s.effects.append(Frame("meter", text=s.turn.attempt))
 
 
-def show_progress(s):
-    s.effects.append(Frame("progress", position=s.turn.attempt))
+def show_meter(s):
+    s.effects.append(Frame("meter", position=s.turn.attempt))
 
 
 def wait_a_little_longer(s):
@@ -87,7 +87,7 @@ def note_cause(s):
 
 
 def quote_note(s):
-    s.effects.append(Frame("progress", reason=s.turn.older_note))
+    s.effects.append(Frame("meter", reason=s.turn.older_note))
 
 
 def close_step_first(s):
@@ -188,7 +188,7 @@ def test_an_ending_that_forgets_the_batches_fails():
 
 
 def test_a_frame_after_the_end_fails():
-    design = extended("complete", show_progress)
+    design = extended("complete", show_meter)
     assert "not the last frame" in fault_with("a plain reply", design)
     assert rules_broken(design, "ending_is_announced") == ["end_is_the_last_frame"]
 

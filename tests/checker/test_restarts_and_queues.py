@@ -101,7 +101,8 @@ def test_in_the_default_design_exactly_the_waiting_turns_give_way_to_a_queued_me
     for node, edges in enumerate(run.edges):
         if any(action.move and action.move.if_waiting for action, _, _ in edges):
             displaced.add(node)
-        if [s.turn.state for s in states_in(run, node)] == ["waiting", "queued"]:
+        states = [s.turn.state for s in states_in(run, node)]
+        if states in (["waiting", "queued"], ["waiting", "recovering"]):  # it may have overtaken
             waiting.add(node)
     assert not run.broken
     assert displaced == waiting != set()

@@ -28,7 +28,7 @@ def own_frame(d):
         *("reason=s.event.text", r'status="\0"'),
     )
     row = d.pick(*WORKING, *RESTING, *ENDING)
-    _on(d, row, "show_progress", f's.effects.append(Frame("progress", {columns}))')
+    _on(d, row, "show_meter", f's.effects.append(Frame("meter", {columns}))')
 
 
 def borrowed_frame(d):
