@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import astuple, replace
 from itertools import takewhile
@@ -21,7 +21,7 @@ from ..tools.tool import Tool, encode_result
 from ..transcript.calls import WITHHELD
 from ..values import Checkpoint, Message, Output, Request, ToolCall, Usage
 from .graph import GatedGraph, Graph
-from .log import TOOL, GraphLog, digest, fields_in, steps_in, tool_calls_in, versioned
+from .log import TOOL, GraphLog, digest, fields_in, tool_calls_in, versioned
 from .messages import (
     answer_in,
     caught_up,
@@ -116,8 +116,6 @@ class LangGraphResponder(Bridge):
             run.cancel()
         if replay.watcher.has_lost_text:
             raise Transient("the model's reply broke off after some of it was shown")
-        for usage in _usage_of_last_calls(request):
-            yield usage
         acts = any(node.acts for node in replay.finished)
         if replay.paused or acts:
             acts |= any(not call.client for call in replay.calls)
@@ -153,7 +151,8 @@ class LangGraphResponder(Bridge):
             return Outcome(CHANGED, failed=True)
         outcome = replay.outcome.result()
         usage = [astuple(item) for item in items if isinstance(item, Usage)]
-        return outcome._replace(memo=outcome.memo and versioned(outcome.memo | {"usage": usage}))
+        total = Usage(*map(sum, zip(*usage, strict=True))) if usage else None
+        return outcome._replace(memo=outcome.memo and versioned(outcome.memo), usage=total)
 
     async def _outcome(self, call: BridgedCall, request: Request) -> Outcome:
         """A limit on the turn's tools was applied when the call was made, and spares nodes."""
@@ -324,13 +323,6 @@ def _checkpoint(thread: SavedThread) -> Checkpoint:
 def _can_be_left(call: ToolCall) -> bool:
     """A turn that took over would run a node again, and would lack a person's answer."""
     return (call.id or "").startswith(TOOL) and call.name != INTERRUPT
-
-
-def _usage_of_last_calls(request: Request) -> Iterator[Usage]:
-    """Only a step can report tokens, so it reports those of the calls before it."""
-    for note, calls in list(steps_in(request.steps))[-1:]:
-        if note and note.turn_id == request.turn_id:
-            yield from (Usage(*each) for _, told in calls for each in told.memo.get("usage", ()))
 
 
 def _not_yet_shown(answer: str, spoken: str, request: Request) -> str:

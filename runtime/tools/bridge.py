@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from ...model import Call
 from .. import limits
 from ..errors import Transient, describe
-from ..values import Request, ToolCall
+from ..values import Request, ToolCall, Usage
 from .context import running_call
 from .tool import TIMEOUT_MS, Tool
 
@@ -49,6 +49,8 @@ class Outcome(NamedTuple):
     failed: bool = False
     memo: Any = None
     """JSON that is stored with it, and comes back as the `metadata` of its `tool` message."""
+    usage: Usage | None = None
+    """The tokens of the model requests that the call has made itself."""
 
 
 class Declarations:

@@ -96,7 +96,10 @@ class ModelJob(Job):
             earlier = [*steered, *self._so_far.batches], pending
             self._collector = CallCollector(request.tools, self.row.id, batch, *earlier)
             self._watch()
-            if self.service.on_request and (refusal := await self._refusal()):
+            if self.turn.tokens < self.service.policy.max_tokens <= sum(self.row.tokens[:2]):
+                # A call has spent the rest, which the turn learns of with this event.
+                self._end("transient_error", excusable=True)
+            elif self.service.on_request and (refusal := await self._refusal()):
                 self._end("request_refused", note={"refusal": refusal})
             else:
                 await self._consume(request)

@@ -134,9 +134,10 @@ class Round:
         for draft in write.drafts:
             if not _is_still_the_jobs(commit, row):
                 return
-            if commit.setup.policy.max_tokens and draft.note and "tokens" in draft.note:
-                total = sum(row.tokens[:2]) + sum(draft.note["tokens"][:2])
-                commit.offer(row, commit.event(row, "spend", tokens=total))
+            if commit.setup.policy.max_tokens:
+                total = sum(row.tokens[:2]) + sum((draft.note or {}).get("tokens", ())[:2])
+                if total > commit.turn(row).tokens:
+                    commit.offer(row, commit.event(row, "spend", tokens=total))
             if draft.name == "usage" and not draft.fields:
                 commit.add_usage(row, draft.note)
                 continue

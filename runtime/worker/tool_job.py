@@ -3,6 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import Future
+from dataclasses import astuple
 from typing import Any
 
 from ...model import RunTool
@@ -236,8 +237,9 @@ class OpenCall(RunListener):
         self._job.outbox.send(EventDraft("tool_checkpoint", extras=extras, stored=stored))
 
     def on_result(self, result: Any) -> None:
-        result, failed, memo = result if isinstance(result, Outcome) else Outcome(result)
-        self._settle("tool_error" if failed else "tool_ok", self._job.encoded(result, memo))
+        result, failed, memo, usage = result if isinstance(result, Outcome) else Outcome(result)
+        note = {"tokens": astuple(usage)} if usage else None
+        self._settle("tool_error" if failed else "tool_ok", self._job.encoded(result, memo), note)
 
     def on_error(self, error: BaseException) -> None:
         name, told, note = self.run.call.name, for_the_model(error), {"error": describe(error)}

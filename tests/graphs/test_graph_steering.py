@@ -1,4 +1,4 @@
-"""A graph whose turn is steered, or is overtaken while it waits for a person."""
+"""A graph whose turn is steered, is overtaken while it waits, or runs out of tokens."""
 
 import asyncio
 import operator
@@ -12,9 +12,10 @@ from langgraph.channels import DeltaChannel
 from langgraph.graph import MessagesState, add_messages
 from langgraph.types import interrupt
 from provider import Provider
-from provider_wires import Reply
+from provider_wires import INPUT_TOKENS, Reply
 
-from turnproof.runtime import Runtime, Tool
+from turnproof.runtime import Policy, Runtime, Tool
+from turnproof.runtime.langgraph import LangGraphResponder
 from turnproof.runtime.prompts.sendable import NO_REPLY
 from turnproof.runtime.transcript.calls import NEVER_STARTED, PENDING
 
@@ -173,3 +174,25 @@ async def test_the_state_of_the_turn_that_has_ended_last_goes_on(store):
         await runtime.answer(turn_id, key, "Monday")
         await runtime.wait(turn_id)
         assert (await ask(runtime, "When?")).text.startswith("Monday: Hm None:")
+
+
+@pytest.mark.parametrize("reason", ["max_tokens_exceeded", "request_refused"])
+@pytest.mark.parametrize("idempotent", [False, True])
+async def test_the_tokens_of_a_node_count_before_the_next_one_starts(
+    provider, store, reason, idempotent
+):
+    async def draft(state):
+        return {"messages": [await model_at(provider.url).ainvoke("Hi")]}
+
+    async def polish(state):
+        return await draft(state)
+
+    provider.script.append(Reply("Hello"))
+    limit = {"on_request": lambda turn: not turn.usage.input_tokens}
+    limit = limit if reason == "request_refused" else {"policy": Policy(max_tokens=1)}
+    respond = LangGraphResponder(
+        chain(draft, polish).compile(), tool_options=[Tool("polish", idempotent=idempotent)]
+    )
+    async with Runtime(respond, store=store, **limit) as runtime:
+        turn = await ask(runtime)
+    assert (turn.reason, turn.usage.input_tokens) == (reason, INPUT_TOKENS)
