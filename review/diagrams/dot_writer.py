@@ -84,12 +84,14 @@ class DotWriter:
                 self._edges.edge(label, chart.id(state), **INTO_A_LABEL, **ends, **plain)
             return
         drop = {"minlen": "2"} if arrow in chart.lowered else {}
+        # The label of an edited row keeps to its ending, so that the page can show both at once.
+        loose = {"weight": "0"} if colour != GREY and arrow.dest in chart.endings else {}
         for state, box in tails:
             tail = chart.id(state)
             if box and state != main and arrow.dest in chart.endings:
                 tail = self._foot(box, tail, label)
             ends = INTO_A_LABEL | {"arrowtail": _start(box), "ltail": self._cluster(box)} | drop
-            self._edges.edge(tail, label, **ends, **(bold if state == main else plain))
+            self._edges.edge(tail, label, **ends, **(bold if state == main else plain | loose))
         self._edges.edge(label, chart.id(arrow.dest), **(bold if main else plain | {"weight": "4"}))
 
     def _foot(self, box: States, beside: str, label: str) -> str:

@@ -57,7 +57,7 @@ def _signpost(word: str, states: Sequence[str]) -> str:
 
 
 def stacked(charts: Sequence[Chart], **attributes: str) -> Digraph:
-    graph = canvas(compound="true", newrank="true", nodesep="0.25", ranksep="0.3", **attributes)
+    graph = canvas(compound="true", newrank="true", nodesep="0.2", ranksep="0.3", **attributes)
     for chart in charts:
         frame = Digraph(f"cluster_{chart.name}")
         title = table([cell(text(chart.title, size=18, tag="B", width=70))])
