@@ -125,7 +125,7 @@ def _acts(node: ast.AST, own: set[str], names: dict[str, Any]) -> bool:
 def _is_harmless(callee: Any) -> bool:
     if isinstance(getattr(callee, "__self__", None), logging.Logger) or is_typeddict(callee):
         return True
-    return any(callee is known for known in (*HARMLESS, types.interrupt))
+    return any(callee is known for known in (*HARMLESS, print, types.interrupt))
 
 
 def _resolved(node: ast.expr, names: dict[str, Any]) -> Any:
