@@ -129,7 +129,9 @@ class Commit(UnitOfWork):
         loaded = self.loaded[row.id]
         if changes := turn != before:
             loaded.turn = turn
-        if row.owner and _cuts_a_tool(before, event, effects):
+        # A delegated tool stays in its worker, which the turn may no longer name when it ends.
+        holds_a_tool = max(before.delegated, turn.delegated) > 0 and event.name != "chunk"
+        if row.owner and (holds_a_tool or _cuts_a_tool(before, event, effects)):
             self._unsaved.cut_tools.append((row.owner, row.id, encode(row.conversation)))
         if row.owner and before.duty == "announce" != turn.duty:
             self.announced.append(row)

@@ -77,6 +77,7 @@ class Declarations:
         short = {option: value for option, value in short.items() if option not in for_all}
         for option, names in ("idempotent", idempotent), ("needs_approval", needs_approval):
             short[option] = dict.fromkeys(limits.check_names(option, names), True)
+        self.for_all = for_all
         self._default, self._named = Tool("any", **for_all), dict[str, Tool]()
         for name in {name for by_name in short.values() for name in by_name}:
             own = {option: by_name[name] for option, by_name in short.items() if name in by_name}
@@ -203,6 +204,7 @@ class Bridge:
             return Outcome(CHANGED, failed=True)
         if running := running_call.get():
             running._inner_options = self._declared.within(call.name)
+            running._inner_defaults = self._declared.for_all
         result = await self._run(call, request)
         return result if isinstance(result, Outcome) else Outcome(result)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -17,6 +17,8 @@ class CallContext(ABC):
     """What an earlier run of this call has last saved, or None."""
     _inner_options: Sequence[Any] = ()
     """Each `Tool` that has been declared, by its path, for the tools of this call's sub-agents."""
+    _inner_defaults: Mapping[str, Any] = {}
+    """The timeouts that were given for all tools, which hold for those of its sub-agents too."""
 
     @abstractmethod
     def report(self, progress: Any) -> None:

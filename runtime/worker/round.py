@@ -104,7 +104,8 @@ class Round:
         if sweeping or self.schedule.has_backlog or self._has_freed_a_suspect:
             duties.take_due(sweeping=sweeping)
         duties.take(changed)
-        has_cut_tools = sweeping and _forget_cut_tools(commit, self.worker, but=self.with_tools)
+        left = _forget_cut_tools(commit, self.worker, but=self.with_tools) if sweeping else ()
+        has_cut_tools = any(turn_id not in self.schedule.with_runs for turn_id in left)
         if self._owners or (sweeping and self.jobs) or commit.claims or has_cut_tools:
             duties.look_again_at(commit.now_ms + SWEEP_MS)
         self.next_due_ms = duties.next_due_ms
@@ -186,9 +187,9 @@ def _remove_worker(commit: Commit, worker: str) -> None:
     _forget_cut_tools(commit, worker)
 
 
-def _forget_cut_tools(commit: Commit, worker: str, but: Container[str] = ()) -> bool:
-    """A deletion waits for tools that were cut off. Returns whether any are left."""
+def _forget_cut_tools(commit: Commit, worker: str, but: Container[str] = ()) -> list[str]:
+    """A deletion waits for tools that were cut off or delegated. Returns the turns with any."""
     commit.flush()
     turn_ids = [turn_id for (turn_id,) in commit.tx.run("cut_tools_of", worker)]
     commit.tx.run_over("remove_cut_tools", [(worker, t) for t in turn_ids if t not in but])
-    return any(turn_id in but for turn_id in turn_ids)
+    return [turn_id for turn_id in turn_ids if turn_id in but]

@@ -208,6 +208,7 @@ class OpenCall(RunListener):
         self.run.task.add_done_callback(self._on_cancelled)
 
     def resume(self, tree: CallTree) -> None:
+        self.run.end_stretch_if_idle()
         self._begin()
         self.run.task.add_done_callback(self._on_cancelled)
         self.run.go_on(tree, self)
@@ -259,10 +260,9 @@ class OpenCall(RunListener):
             return await tool()
 
     def _begin(self) -> None:
+        self.run.deadline = self.run.deadline or self._loop.time() + self._timeout_ms / 1000
         # A timer, because a timeout would wait for a tool that ignores cancellation.
-        self._timeout = self._loop.call_later(
-            self._timeout_ms / 1000, self._settle, "tool_timeout", ""
-        )
+        self._timeout = self._loop.call_at(self.run.deadline, self._settle, "tool_timeout", "")
 
     def _show_progress(self) -> None:
         if self._pause:

@@ -83,6 +83,8 @@ class ToolRun(CallContext):
         """How many of the steps that resume its call it has been through."""
         self.verdict = "always"
         """When the code that has led to its sub-agents may be run again."""
+        self.deadline: float | None = None
+        """When this stretch of its own code times out, however often it is set aside."""
         self.has_ended = self.is_given_up = False
         self._is_awaited = asyncio.Event()
         self._is_awaited.set()
@@ -134,7 +136,13 @@ class ToolRun(CallContext):
         """Lists the stored sub-agents that its code has yet to come to."""
         return sorted(self.stored.histories(self.call).keys() - {*self.sub_agents, *self.passed})
 
+    def end_stretch_if_idle(self) -> None:
+        """The time in which it waits for a sub-agent, a lock or its job is not its own."""
+        if self.is_waiting or self.is_locked_out or self.has_ended:
+            self.deadline = None
+
     def set_aside(self) -> None:
+        self.end_stretch_if_idle()
         self.listener = None
         self._is_awaited.clear()
 
@@ -216,6 +224,7 @@ class ToolRun(CallContext):
             self.give_up()
             raise asyncio.CancelledError
         self.sub_agents[number] = new = SubAgent(child, prompt, name or self.call.name, digest)
+        self.deadline = None
         self.stored.give_results(self)
         if not new.returned.done():
             self._loop.call_soon(self._announce)  # behind the others that it starts at once

@@ -165,8 +165,9 @@ class Worker:
                 return HOOK_JOBS.get(hook_of(claim.turn), DutyJob)(self._pool, claim)
 
     def _turns_with_tools(self) -> set[str]:
-        batches = (turn_id for turn_id, job in self._jobs.items() if isinstance(job, ToolJob))
-        return {*batches, *self._pool.tool_tasks.values(), *self._pool.tool_threads.by_turn}
+        jobs = self._jobs.items()
+        at_work = (id for id, job in jobs if isinstance(job, ToolJob) or job.turn.delegated > 0)
+        return {*at_work, *self._pool.tool_tasks.values(), *self._pool.tool_threads.by_turn}
 
     def _sweep_in(self, delay_ms: float) -> None:
         if self._sweep_timer:

@@ -17,7 +17,7 @@ from teams import Planner, Team
 from turnproof.runtime import Policy, Runtime, Tool, current_call, limits
 from turnproof.runtime.llm import AgentResponder
 from turnproof.runtime.replay import verify_store
-from turnproof.runtime.worker import duties, tool_job
+from turnproof.runtime.worker import duties, tool_job, waiting_runs
 
 ASK = [("ask", {"task": "7 8"})]
 EACH = [("ask_each", {"tasks": ["1 2", "3"]})]
@@ -299,6 +299,104 @@ async def test_a_tool_may_give_up_on_its_sub_agent(running):
 
     async with running(front) as runtime:
         assert ((await ask(runtime)).text, done) == ("Hi: too slow", ["gave up"])
+
+
+async def test_a_sub_agent_that_was_never_awaited_is_cancelled_when_its_tool_ends(running):
+    team, tasks = Team([("forgetful", {})]), []
+
+    @team.front.tool_plain
+    async def forgetful() -> str:
+        tasks.append(asyncio.create_task(team.billing.run("7")))
+        await asyncio.sleep(0)
+        return "left"
+
+    async with running(team.front) as runtime:
+        turn = await ask(runtime)
+        await until(tasks[0].cancelled)
+    assert (turn.text, len(turn.calls), team.log) == ("Hi: left", 1, [])
+
+
+async def test_a_waiting_run_is_dropped_once_another_worker_has_resumed_its_call(
+    running, monkeypatch
+):
+    monkeypatch.setattr(duties, "LEFT_FOR_MS", 0)
+    holder, other = (Team([("both", {})], approval=True) for _ in range(2))
+    is_free, tasks, passed = asyncio.Event(), [], []
+
+    def add_tool(team):
+        @team.front.tool_plain
+        async def both() -> str:
+            tasks.append(asyncio.current_task())
+            first = await team.billing.run("7")
+            passed.append(team)
+            return f"{first.output}; {(await team.billing.run('8')).output}"
+
+    add_tool(holder), add_tool(other)
+    async with running(holder.front, {"concurrency": 1}, idempotent=["both"]) as first:
+        await reaches(first, turn := await first.submit("chat", "Hi"), status="waiting")
+        holder.front.model.plan = lambda prompt: [[("both", {})]] * (prompt == "Hi")
+        holder.front.model.on_request = lambda *_: is_free.wait()
+        await first.submit("busy", "Busy")
+        await until(lambda: ("Busy", 0) in holder.front.model.requests)
+        async with running(other.front, idempotent=["both"]) as second:
+            await approve(second, turn)
+            await calls_reach(second, turn, "delegated", "ok", "awaiting_approval")
+        is_free.set()
+        await approve(first, turn)
+        turn = await reaches(first, turn, status="completed")
+        assert tasks[0].cancelled()
+    assert (turn.text, passed) == ("Hi: 7: refunded 7; 8: refunded 8", [other, holder])
+    assert (other.noted("refund"), holder.noted("refund")) == ([7], [8])
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+@pytest.mark.parametrize("stage", ["request", "approval"])
+async def test_a_deletion_waits_for_a_delegated_tool(running, monkeypatch, stage, elsewhere):
+    monkeypatch.setattr(waiting_runs, "LOOK_EVERY_MS", 20)
+    team, has_ended = Team([("tidy", {})], approval=True), asyncio.Event()
+
+    @team.front.tool_plain
+    async def tidy() -> None:
+        try:
+            await team.billing.run("7")
+        finally:
+            await asyncio.sleep(0.2)
+            has_ended.set()
+
+    team.billing.model.on_request = lambda *_: stage == "request" and hang()
+    async with running(team.front) as runtime, running(None, {"worker": False}) as other:
+        turn = await runtime.submit("chat", "Hi")
+        await until(lambda: team.billing.model.requests)
+        if stage == "approval":
+            await reaches(runtime, turn, status="waiting")
+        await (other if elsewhere else runtime).delete("chat")
+        assert has_ended.is_set()
+
+
+async def test_a_timeout_for_all_tools_applies_to_those_of_a_sub_agent(running):
+    team = Team([("ask", {"task": "7"})], approval=True)
+    async with running(team.front, approval_timeout_ms=1) as runtime:
+        turn = await reaches(runtime, await runtime.submit("chat", "Hi"), status="completed")
+    assert (turn.calls[1].reason, team.log) == ("approval_timeout", [])
+
+
+async def test_a_call_that_is_set_aside_again_and_again_still_times_out(running, monkeypatch):
+    monkeypatch.setattr(tool_job, "SET_ASIDE_AFTER_MS", 20)
+    team, has_ended = Team([("ask", {"task": "busy"}), ("stuck", {})]), asyncio.Event()
+    steps = [[("refund", {"order": order})] for order in range(40)]
+    team.billing.model.plan = lambda _: [] if has_ended.is_set() else steps
+
+    @team.front.tool_plain
+    async def stuck() -> None:
+        try:
+            await hang()
+        finally:
+            has_ended.set()
+
+    async with running(team.front, timeout_ms={"stuck": 200}) as runtime:
+        turn = await ask(runtime)
+    assert (turn.status, turn.calls[1].reason) == ("completed", "timeout")
+    assert len(team.log) < 15
 
 
 async def test_sub_agents_nest_as_deep_as_the_limit(running):

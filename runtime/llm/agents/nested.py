@@ -39,7 +39,8 @@ class NestedAgent(AgentResponder):
     ) -> None:
         super().__init__(agent)
         self.plain_run = plain_run
-        self._declared = Declarations(options=current_call()._inner_options)
+        call = current_call()
+        self._declared = Declarations(options=call._inner_options, **call._inner_defaults)
         self._offered = _OfferedNames(agent, Declarations())
         self._given = _given(agent, prompt, options)
         self.prompt, self.options, self._name = prompt, options, agent.name or ""
