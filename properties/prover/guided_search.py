@@ -176,7 +176,8 @@ class GuidedSearch:
     ) -> SymbolicRun | None:
         if not edges:
             return run
-        for move, when, blocked in run.offered(()):
+        # A loop is fair only if it does the due work, so the moves that do so are tried first.
+        for move, when, blocked in sorted(run.offered(()), key=lambda each: not each[0].discharges):
             if move.event == edges[0].event and move.fault not in rule.excused_by:
                 for longer in run.continuations(move, when, blocked):
                     fits = longer.fired[: len(edges[0].fired)] == edges[0].fired
