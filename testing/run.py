@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from ..model import Turn
-from ..runtime import Closed, Runtime, StoreError
+from ..runtime import Closed, Conflict, Runtime, StoreError
 from ..runtime.commit.commit import Commit
 from ..runtime.commit.hook_crashes import hook_of
 from ..runtime.commit.lanes import EXPIRE
@@ -72,6 +72,7 @@ class Run:
         """Wait until no worker has anything left to do. No fault comes after that."""
         pause_ms = LOOK_AGAIN_MS
         while any(_is_busy(row) for row, _ in await self.insist(_all_turns)):
+            await self.insist(_put_back)
             await asyncio.sleep(pause_ms / 1000)
             pause_ms = min(2 * pause_ms, LOOK_AT_LEAST_EVERY_MS)
         self._fault_at = None
@@ -167,3 +168,10 @@ def _loss(row: TurnRow, turn: Turn, is_answered: bool) -> str | None:
         return f"still waits for {hook_of(turn)} to return" if _is_busy(row) else None
     waits_for_the_service = turn.vocabulary.state(turn.state) and not _is_busy(row)
     return None if row.blocked or waits_for_the_service else f"is still {turn.status}"
+
+
+async def _put_back(runtime: Runtime) -> None:
+    """Deaths that keep meeting one hook's call get it set aside, though they are not its fault."""
+    for turn_id in await runtime.calls_set_aside():
+        with suppress(Conflict):
+            await runtime.put_back(turn_id)

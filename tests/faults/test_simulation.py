@@ -21,7 +21,7 @@ def seeds(usual):
 def no_surprise_is_logged(caplog):
     caplog.set_level(logging.ERROR)
     yield
-    expected = ("cannot write", "could not hand turns over", "permanent_error")
+    expected = ("cannot write", "could not hand turns over", "permanent_error", "is set aside")
     errors = [record.getMessage() for record in caplog.get_records("call")]
     assert [error for error in errors if not any(text in error for text in expected)] == []
 
