@@ -24,6 +24,9 @@ class Source:
     title: str
 
 
+_replies = count(1)
+
+
 class Reply:
     """Parts (text, `Thought`, `Call`), each sent a word at a time, and how the stream then ends.
 
@@ -34,6 +37,7 @@ class Reply:
 
     def __init__(self, *parts, end="stop", pause_s=0, reason=None, events=()):
         self.reason, self.events = reason, events
+        self.id = f"{next(_replies):012x}"  # an address is used again, and an SDK drops repeats
         self.parts, self.end, self.pause_s = parts, end, pause_s
         self.has_calls = any(isinstance(part, Call) for part in parts)
 
@@ -90,7 +94,7 @@ def _response_events(reply):
     response |= {"output": [], "status": "in_progress"}
     yield "created", {"response": response}
     for index, part in enumerate(reply.parts):
-        item, done, kind, text = _response_item(part, f"{id(reply):x}{index}")
+        item, done, kind, text = _response_item(part, f"{reply.id}{index}")
         place = {"output_index": index, "content_index": 0, "summary_index": 0}
         yield "output_item.added", {"output_index": index, "item": item}
         for word in words(text):
