@@ -1,6 +1,7 @@
 """A scripted reply as the events of OpenAI's two streaming APIs and of Anthropic's."""
 
 from dataclasses import dataclass
+from itertools import count
 
 INPUT_TOKENS, OUTPUT_TOKENS = 11, 7
 FINISHED = ("stop", "length", "filtered")
