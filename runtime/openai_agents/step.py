@@ -4,6 +4,7 @@ import json
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import agents
@@ -13,7 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from ..errors import Rejected
 from ..tools.bridge import NO_OBJECT, Declarations
-from ..values import Checkpoint, Finish, Output, Reasoning, Request, ToolCall, Usage
+from ..values import Checkpoint, Finish, Message, Output, Reasoning, Request, ToolCall, Usage
 from . import internals
 from .context import TrackedContext
 from .history import model_input
@@ -152,15 +153,17 @@ class TeamStep:
         """Beside the request, they would come too late for the text that has been shown."""
         if not self._is_first:
             return []
-        if self._request.steps:
-            guardrails = list(map(self._without_inherited_steps, guardrails))
-        return [replace(each, run_in_parallel=False) for each in guardrails]
+        messages = self._request.messages
+        own = [message.turn_id for message in messages].index(self._request.turn_id)
+        # A turn that a newer one took over may have ended before its message was checked.
+        earlier = takewhile(lambda at: _is_a_question(messages[at]), reversed(range(own)))
+        checks = [self._ending_with(at, each) for at in sorted(earlier) for each in guardrails]
+        checks += (self._ending_with(own, g) if self._request.steps else g for g in guardrails)
+        return [replace(each, run_in_parallel=False) for each in checks]
 
-    def _without_inherited_steps(self, guardrail: agents.InputGuardrail) -> agents.InputGuardrail:
-        """A guardrail expects the input to end with the user's message, which may be edited."""
-        request = self._request
-        end = [message.turn_id for message in request.messages].index(request.turn_id) + 1
-        asked = replace(request, messages=request.messages[:end], partial="")
+    def _ending_with(self, at: int, guardrail: agents.InputGuardrail) -> agents.InputGuardrail:
+        """A guardrail expects its input to end with the message that it is to check."""
+        asked = replace(self._request, messages=self._request.messages[: at + 1], partial="")
 
         async def check(context: Any, agent: Agent, _: Any) -> Any:
             given = await model_input(self._team, asked, context)
@@ -257,6 +260,10 @@ class TeamStep:
         await self._hooks.on_agent_end(about, agent, output)
         await internals.run_output_guardrails(self._guardrails, agent, output, wrapper)
         return output if self._is_plain else Output(to_jsonable_python(output))
+
+
+def _is_a_question(message: Message) -> bool:
+    return message.role == "user" and message.turn_id is not None
 
 
 def _parsed(call: ResponseFunctionToolCall) -> Any:

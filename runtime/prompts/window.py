@@ -52,6 +52,8 @@ class PastTurn(NamedTuple):
     rejected: bool
     spoken: bool
     """It has text, so a provider has taken all up to it."""
+    superseded: bool = False
+    """The turn after it was to answer its message too, so a refusal of that may be about it."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,8 @@ class Prompt:
         is_wary = window.caution >= Caution.UNANSWERED or self._follows_a_refusal
         trusted, suspect = [], False
         for turn in reversed(self.past):
-            suspect = turn.rejected or (suspect and is_wary and not turn.spoken)
+            is_unread = (is_wary or turn.superseded) and not turn.spoken
+            suspect = turn.rejected or (suspect and is_unread)
             trusted.append(not suspect and turn.position > window.doubted_up_to)
         return trusted[::-1]
 

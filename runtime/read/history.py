@@ -174,9 +174,8 @@ class History:
                 if row.id in without_files:
                     question = replace(question, text=(question.text + FILES_LEFT_OUT).lstrip())
                 messages = [question, *_answer(row, reply, own)]
-            turns.append(
-                PastTurn(messages, row.position, row.cause in REJECTIONS, bool(reply.text))
-            )
+            facts = row.cause in REJECTIONS, bool(reply.text), row.state == "superseded"
+            turns.append(PastTurn(messages, row.position, *facts))
         return turns
 
 

@@ -94,6 +94,25 @@ async def test_a_guardrail_finds_an_edited_message_at_the_end_of_its_input(shop)
         assert tripped(await ask(runtime, "A secret?", replaces=(await ask(runtime)).id))
 
 
+@pytest.mark.parametrize("if_busy", ["steer", "supersede"])
+async def test_a_guardrail_checks_each_message_of_a_burst(shop, if_busy):
+    async def checks_the_last(context, agent, items):
+        await goes_on.wait()
+        return forbids_secrets(context, agent, items[-1])
+
+    goes_on = asyncio.Event()
+    agent = shop(input_guardrails=[InputGuardrail(checks_the_last)])
+    answers = [DONE] * (3 if if_busy == "steer" else 2)  # a supersede ends the first turn too
+    async with serving(agent, *answers) as (runtime, provider):
+        await reaches(runtime, await runtime.submit("chat", "Hi"), status="running")
+        await runtime.submit("chat", "A secret?")
+        last = await runtime.submit("chat", "Thanks.", if_busy=if_busy)
+        goes_on.set()
+        assert tripped(await runtime.wait(last.id))
+        assert [(await ask(runtime, text)).text for text in ("Sorry.", "Well?")] == ["Done."] * 2
+    assert "secret" not in json.dumps(provider.requests)
+
+
 @pytest.mark.parametrize("resets", [True, False])
 async def test_a_regeneration_is_not_forced_to_repeat_a_call(shop, resets):
     forced = agents.ModelSettings(tool_choice="refund")
