@@ -5,12 +5,13 @@ in a turn that has ended. The turn ahead only makes way: at its next model step 
 one take over, whose history then holds both messages and all that was done between them.
 """
 
+from .batch import batch_settled, sub_agents_at_work
 from .table import Step
 
 
 def must_make_way(s: Step) -> bool:
     """A sub-agent's steps belong to its parent's call, which is not cut."""
-    return s.event.steered and s.turn.delegated <= 0 and s.event.name != "tool_delegate"
+    return is_steering(s) and not sub_agents_at_work(s) and s.event.name != "tool_delegate"
 
 
 def is_steering(s: Step) -> bool:
@@ -18,4 +19,4 @@ def is_steering(s: Step) -> bool:
 
 
 def between_steps(s: Step) -> bool:
-    return s.event.outlook == "settled" and s.turn.delegated <= 0
+    return batch_settled(s) and not sub_agents_at_work(s)

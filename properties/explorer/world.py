@@ -21,6 +21,7 @@ from ...model.events import (
 from ...model.incident import cause_of
 from ...model.vocabulary import Vocabulary
 from ..language import State
+from ..spec.spending import is_spent
 
 ASSUMPTIONS = (
     "Due work is eventually done: a stored duty is taken once no other turn is in its way.",
@@ -210,10 +211,6 @@ def steered_moves(s: State, blocked: bool) -> Iterator[TurnMove]:
             yield steered(event, discharges=f"result {at}", position=at)
 
 
-def _is_spent(s: State) -> bool:
-    return bool(0 < s.policy.max_tokens <= s.seen.tokens)
-
-
 def is_blocked(states: Sequence[State], at: int) -> bool:
     """A turn starts once none before it holds it up, and then waits only while another runs."""
     if any(s.turn.leased for s in (*states[:at], *states[at + 1 :])):
@@ -229,11 +226,11 @@ def queued_behind(states: Sequence[State], at: int) -> str:
 def _duties(s: State, blocked: bool, timer_just_set: bool, crowded: bool) -> Iterator[TurnMove]:
     duty = s.turn.duty
     if duty == "start" and not blocked:
-        is_spent = _is_spent(s)
-        due = ("overspent", "permanent_error") if is_spent else ("wake",)
+        spent = bool(is_spent(s))
+        due = ("overspent", "permanent_error") if spent else ("wake",)
         yield move(*due, discharges="start")
         if s.policy.max_tokens > 0:
-            yield move("wake" if is_spent else "overspent", "repeated_wake", required=False)
+            yield move("wake" if spent else "overspent", "repeated_wake", required=False)
         if timer_just_set:
             yield move("wake", "repeated_wake", required=False, early=True)
         if crowded or s.seen.crashes_in_a_row > 1:
@@ -284,7 +281,7 @@ def _model_call(s: State, batches: Sequence[Batch]) -> Iterator[TurnMove]:
         yield _finish(s, bool(s.seen.earlier_text))
         yield move("reply_too_long", "permanent_error", discharges="call")
         for calls in (*batches, (RESUMING,)) if s.turn.delegated > 0 else batches:
-            is_last = s.seen.batches + 1 >= s.policy.max_steps or _is_spent(s)
+            is_last = s.seen.batches + 1 >= s.policy.max_steps or is_spent(s)
             endless = "permanent_error" if is_last else ""
             yield move("call_tools", endless, discharges="call", calls=calls)
 

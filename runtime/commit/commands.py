@@ -14,12 +14,12 @@ PRUNED_AT_ONCE = 200  # keeps a write short
 
 
 def supersede_waiting(commit: Commit, conversation: str) -> bool:
-    rows = commit.unended(conversation)
+    commit.flush()
     ended = [
         commit.offer(row, commit.event(row, "supersede", by=latest.id, if_waiting=True))
         for latest in commit.tx.latest([conversation])
-        for row in rows
-        if row.state == "waiting" and row.id != latest.id
+        for row in commit.adopt(commit.tx.overtaken(latest))
+        if row.state == "waiting"
     ]
     return any(ended)
 

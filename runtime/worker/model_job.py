@@ -278,7 +278,8 @@ class ModelJob(Job):
             self.outbox.send_tokens(map(sub, self._usage, before))
         elif isinstance(item, Checkpoint):
             self._extras[CHECKPOINT] = limits.plain_json("a checkpoint", item.value)
-            self._extras |= {} if item.steerable else {UNSTEERABLE: "true"}
+            if not item.steerable:
+                self._extras[UNSTEERABLE] = "true"
         else:
             raise TypeError(f"the responder yielded {type(item).__name__}; it must yield str")
 

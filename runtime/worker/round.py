@@ -152,9 +152,9 @@ class Round:
             if not self.service.outage.excuses(commit, row, draft, lease):
                 event = commit.event(row, draft.name, lease=lease, **draft.fields)
                 commit.send(row, event, draft.note)
-            is_kept = not draft.extras or commit.turn(row).state != "recovering"
-            for name, value in draft.extras.items() if is_kept else ():
-                commit.set_extra(row, name, value)
+            if draft.extras and commit.turn(row).state != "recovering":  # or it is taken again
+                for name, value in draft.extras.items():
+                    commit.set_extra(row, name, value)
         if write.is_last and _is_still_the_jobs(commit, row):
             commit.release(row)
 

@@ -18,7 +18,7 @@ from ..text import to_json
 from ..tools.bridge import CHANGED, Outcome
 from ..tools.lost_contact import leaves_doubt
 from ..tools.tool import encode_result
-from ..transcript.calls import SAFE_RESULTS, EncodedResult, StoredCall
+from ..transcript.calls import INTERRUPTED_RESULT, EncodedResult, StoredCall
 from ..transcript.steps import calls_in
 from .call_tree import Bound, CallTree
 from .job import Job, JobPool
@@ -30,7 +30,7 @@ NOT_BEGUN = "The call was stopped before it began, so the tool did not run."
 FORGOTTEN = "turn %s: the store has lost the record of a call of %r that ran, so it is not repeated"
 IN_DOUBT = "It may or may not have had its effect."
 UNSTORED = "The tool ran, but its result could not be stored."
-INTERRUPTED = to_json(SAFE_RESULTS["interrupted"])
+INTERRUPTED = to_json(INTERRUPTED_RESULT)
 PROGRESS_EVERY_MS = 250
 SET_ASIDE_AFTER_MS = 1_000
 

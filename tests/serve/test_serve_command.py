@@ -3,29 +3,25 @@
 import asyncio
 import json
 import os
-import re
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import asynccontextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 
 import httpx
 import pytest
 from click.testing import CliRunner
-from harness import PATIENCE_S, ask, calls_reach, until
-from processes import kill
+from harness import PATIENCE_S, ask, calls_reach
 from provider import Provider
 from provider_wires import Reply
-from serving import COMMAND, Client, body, server_process, texts
+from serving import COMMAND, Client, body, example_under_uvicorn, server_process, texts
 
 from turnproof.cli import serve_script
 from turnproof.cli.serve import serve
 from turnproof.runtime import Policy, Runtime
 from turnproof.runtime.replay import replay_turn
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 MODULE = """
 from turnproof.runtime import Reasoning, Runtime
 
@@ -154,22 +150,9 @@ async def test_a_real_providers_client_answers(tmp_path):
     assert (len(provider.requests), provider.complaints) == (1, [])
 
 
-@asynccontextmanager
-async def fastapi_example(folder):
-    log = folder / "uvicorn.log"
-    command = [sys.executable, "-m", "uvicorn", "fastapi_app:app", "--app-dir", EXAMPLES]
-    command += ["--timeout-graceful-shutdown", "1", "--port", "0"]
-    environment = os.environ | {"CHAT_USERS": json.dumps({"one": "user-1", "two": "user-2"})}
-    with log.open("w") as output:
-        process = subprocess.Popen(command, cwd=folder, env=environment, stderr=output)
-    try:
-        await until(lambda: "running on" in log.read_text() or process.poll() is not None)
-        url = re.search(r"http://127.0.0.1:\d+", log.read_text())
-        assert url, log.read_text()
-        async with Client(url[0], headers={"authorization": "Bearer one"}) as http:
-            yield process, http
-    finally:
-        kill(process)
+def fastapi_example(folder):
+    users = json.dumps({"one": "user-1", "two": "user-2"})
+    return example_under_uvicorn("fastapi_app", folder, "one", CHAT_USERS=users)
 
 
 async def test_the_fastapi_example_keeps_callers_apart_and_hands_over_on_sigterm(tmp_path):

@@ -1,46 +1,26 @@
 """examples/support_service.py on PostgreSQL, through a deploy and a kill."""
 
 import json
-import os
-import re
-import subprocess
-import sys
-from contextlib import asynccontextmanager
-from pathlib import Path
 
 import psycopg
 from cluster import url_at
 from harness import PATIENCE_S, until
-from processes import kill
 from provider import Provider
 from provider_wires import INPUT_TOKENS, OUTPUT_TOKENS, Call, Reply
-from serving import Client, approval, body, texts
+from serving import approval, body, example_under_uvicorn, texts
 
 from turnproof.runtime import Runtime
 from turnproof.runtime.replay import verify_store
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 AS_STAFF = {"authorization": "Bearer staff"}
 
 
-@asynccontextmanager
-async def service(folder, database, provider):
-    log = folder / "uvicorn.log"
-    command = [sys.executable, "-m", "uvicorn", "support_service:app", "--app-dir", EXAMPLES]
-    command += ["--timeout-graceful-shutdown", "1", "--port", "0"]
+def service(folder, database, provider):
     settings = {"OPENAI_BASE_URL": f"{provider.url}/v1", "OPENAI_API_KEY": "key"}
     settings |= {"CUSTOMERS": '{"customer": "ada"}', "STAFF": '{"staff": "bob"}'}
-    with log.open("w") as output:
-        environment = os.environ | settings | {"DATABASE_URL": database}
-        process = subprocess.Popen(command, cwd=folder, env=environment, stderr=output)
-    try:
-        await until(lambda: "running on" in log.read_text() or process.poll() is not None)
-        url = re.search(r"http://127.0.0.1:\d+", log.read_text())
-        assert url, log.read_text()
-        async with Client(url[0], headers={"authorization": "Bearer customer"}) as http:
-            yield process, http
-    finally:
-        kill(process)
+    return example_under_uvicorn(
+        "support_service", folder, "customer", DATABASE_URL=database, **settings
+    )
 
 
 async def test_the_support_service_pays_one_refund_through_a_deploy_and_a_kill(cluster, tmp_path):

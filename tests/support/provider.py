@@ -72,14 +72,16 @@ class Provider:
             with suppress(ConnectionError, asyncio.CancelledError):
                 head = (await reader.readuntil(b"\r\n\r\n")).decode()
                 length = int(re.search(r"content-length: (\d+)", head, re.IGNORECASE)[1])
-                wire = WIRES[head.split()[1].partition("?")[0]]
-                act = self._next_act(wire, json.loads(await reader.readexactly(length)))
-                if isinstance(act, Refusal):
-                    _refuse(writer, act)
-                elif act:
-                    await self._stream(reader, writer, wire, act)
+                body = json.loads(await reader.readexactly(length))
+                await self._answer(reader, writer, head.split()[1].partition("?")[0], body)
         finally:
             writer.close()
+
+    async def _answer(self, reader, writer, path, body):
+        if isinstance(act := self._next_act(WIRES[path], body), Refusal):
+            _refuse(writer, act)
+        elif act:
+            await self._stream(reader, writer, WIRES[path], act)
 
     def _next_act(self, wire, body):
         self.requests.append(body)

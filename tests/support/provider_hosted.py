@@ -1,10 +1,7 @@
 """The loopback provider for the clients of Google, Bedrock, Groq, Mistral and OpenRouter too."""
 
-import asyncio
 import json
-import re
 import struct
-from contextlib import suppress
 from zlib import crc32
 
 from provider import WIRES, Provider, Refusal, _chunk, _head, _refuse, _send
@@ -73,22 +70,15 @@ class HostedProvider(Provider):
         provider = OpenRouterProvider(openai_client=plain.client)
         return OpenRouterModel("anthropic/claude-sonnet-4.5", provider=provider)
 
-    async def _serve(self, reader, writer):
-        self._tasks.add(asyncio.current_task())
-        try:
-            with suppress(ConnectionError, asyncio.CancelledError):
-                head = (await reader.readuntil(b"\r\n\r\n")).decode()
-                length = int(re.search(r"content-length: (\d+)", head, re.IGNORECASE)[1])
-                self.requests.append(body := json.loads(await reader.readexactly(length)))
-                act = self.screen(body) or (self.script.pop(0) if self.script else ENDED)
-                if isinstance(act, Refusal):
-                    _refuse(writer, act)
-                elif self.wire in WIRES.values():
-                    await self._stream(reader, writer, self.wire, act)
-                else:
-                    await self._stream_own(reader, writer, act)
-        finally:
-            writer.close()
+    async def _answer(self, reader, writer, path, body):
+        self.requests.append(body)
+        act = self.screen(body) or (self.script.pop(0) if self.script else ENDED)
+        if isinstance(act, Refusal):
+            _refuse(writer, act)
+        elif self.wire in WIRES.values():
+            await self._stream(reader, writer, self.wire, act)
+        else:
+            await self._stream_own(reader, writer, act)
 
     async def _stream_own(self, reader, writer, reply):
         _head(writer, 200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})

@@ -23,7 +23,26 @@ from turnproof.runtime import Policy, Runtime, Tool, ToolCall, Transient
 from turnproof.runtime.serve import chat_app
 
 COMMAND = [sys.executable, "-c", "from turnproof.cli.main import main; main()", "serve"]
+EXAMPLES = Path(__file__).parents[2] / "examples"
 SECRET = "s3cret"
+
+
+@asynccontextmanager
+async def example_under_uvicorn(module, folder, token, **settings):
+    """Gives the process of one of examples/, and a client that is signed in with the token."""
+    log = folder / "uvicorn.log"
+    command = [sys.executable, "-m", "uvicorn", f"{module}:app", "--app-dir", EXAMPLES]
+    command += ["--timeout-graceful-shutdown", "1", "--port", "0"]
+    with log.open("w") as output:
+        process = subprocess.Popen(command, cwd=folder, env=os.environ | settings, stderr=output)
+    try:
+        await until(lambda: "running on" in log.read_text() or process.poll() is not None)
+        url = re.search(r"http://127.0.0.1:\d+", log.read_text())
+        assert url, log.read_text()
+        async with Client(url[0], headers={"authorization": f"Bearer {token}"}) as http:
+            yield process, http
+    finally:
+        kill(process)
 
 
 def user(text="Hi", id="m1"):
